@@ -1,0 +1,64 @@
+// Where a case runs. The CPU and the GPU each implement this, and share all that is built on it.
+#pragma once
+
+#include "check/compare.h"
+#include "check/reference.h"
+#include "core/device.h"
+#include "core/text.h"
+
+// Addresses on the machine, indexed by Operand.
+typedef struct {
+    void *at[OPERAND_COUNT];
+} Operands;
+
+// Something that computes the problem: a built-in kernel, cuBLAS or a user's kernel.
+typedef struct Runner Runner;
+struct Runner {
+    // Starts one call. False, with the reason, if the launch is refused.
+    bool (*launch)(Runner *self, Operands operands, Reason *why);
+    // The kernel that took over in the last call, or NULL. May itself be NULL.
+    const char *(*fallback)(Runner *self);
+    void (*destroy)(Runner *self);
+};
+
+// Consecutive calls of a runner, which are timed as one.
+typedef struct Burst Burst;
+
+typedef struct {
+    double clock_mhz; // 0 if unknown
+    char throttling[64];
+} Sensors;
+
+// A failure of the machine itself ends in machine_failed(); only a runner's faults are returned.
+typedef struct {
+    Device device;
+
+    size_t (*free_bytes)(void);
+    void *(*allocate)(size_t bytes);
+    void (*release)(void *memory);
+    // Either side may be on the host. Returns when the copy is done.
+    void (*copy)(void *to, const void *from, size_t bytes);
+    // Waits for all work on all streams. False, with the reason, if some of it faulted.
+    bool (*finish)(Reason *why);
+
+    void (*fill)(const Inputs *inputs, Operand operand, void *array);
+    // Counts the elements that are no longer what fill() wrote.
+    int64_t (*count_changed)(const Inputs *inputs, Operand operand, const void *array);
+    void (*compare)(const Comparison *comparison, Verdict *verdict);
+    // The machine's own stand-in for the triple loop, and the sampling that checks it. NULL on the
+    // CPU.
+    void (*reference)(const ReferenceJob *job);
+    void (*gather)(const Sample *sample);
+
+    // Call i of the burst uses sets[i % set_count]. With `replay`, the calls are recorded once as a
+    // graph, and NULL comes back if the runner cannot be recorded.
+    Burst *(*burst_create)(Runner *runner, const Operands *sets, int set_count, int calls,
+                           bool replay);
+    // Runs it, after emptying the cache if `cold`. False, with the reason, if the runner faulted.
+    bool (*burst_run)(Burst *burst, bool cold, double *seconds, Reason *why);
+    void (*burst_destroy)(Burst *burst);
+
+    void (*read_sensors)(Sensors *sensors);
+} Machine;
+
+const Machine *cpu_machine(void);

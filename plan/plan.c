@@ -1,0 +1,93 @@
+#include "plan/plan.h"
+
+#include "kernels/shape.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+int request_setting(const Request *request, const char *name, int otherwise) {
+    const size_t length = strlen(name);
+    for (const char *line = request->defines; line && *line; line = strchr(line, '\n') + 1)
+        if (!strncmp(line, name, length) && line[length] == '=')
+            otherwise = (int)strtol(line + length + 1, NULL, 0);
+    return otherwise;
+}
+
+Step *plan_step(Plan *plan, const Problem *problem, const char *rung, const char *entry) {
+    assert(plan->step_count < PLAN_STEP_LIMIT);
+    Step *step = &plan->steps[plan->step_count++];
+    *step = (Step){.entry = entry, .grid = {1, 1, 1}, .block = {1, 1, 1}};
+    TEXT_SET(step->source.macros, "RUNG_%s IN_TYPE=%s OUT_TYPE=%s", rung, type_name(problem->type),
+             type_name(problem->out));
+    step_define(step, "A_TRANSPOSED", problem->a_transposed);
+    step_define(step, "B_TRANSPOSED", problem->b_transposed);
+    step_define(step, "READS_C", problem->beta != 0);
+    return step;
+}
+
+Address plan_counters(Plan *plan) {
+    plan->workspace_bytes = MAX(plan->workspace_bytes, PLAN_COUNTER_BYTES);
+    return (Address){BUFFER_WORKSPACE, 0};
+}
+
+Address plan_workspace(Plan *plan, size_t bytes) {
+    const Address address = {BUFFER_WORKSPACE, MAX(plan->workspace_bytes, PLAN_COUNTER_BYTES)};
+    plan->workspace_bytes = address.offset + ROUND_UP(bytes, 1024);
+    return address;
+}
+
+void step_define(Step *step, const char *name, int64_t value) {
+    TEXT_APPEND(step->source.macros, " %s=%lld", name, (long long)value);
+    assert(strlen(step->source.macros) + 1 < sizeof step->source.macros);
+}
+
+void step_define_tile(Step *step, Tile tile) {
+    step_define(step, "TILE_M", tile.m);
+    step_define(step, "TILE_N", tile.n);
+    step_define(step, "TILE_K", tile.k);
+}
+
+static Arg *next_arg(Step *step) {
+    assert(step->arg_count < STEP_ARG_LIMIT);
+    return &step->args[step->arg_count++];
+}
+
+void step_pass(Step *step, const void *value, size_t bytes) {
+    Arg *arg = next_arg(step);
+    assert(bytes <= sizeof arg->value);
+    arg->kind = ARG_VALUE;
+    memcpy(arg->value, value, bytes);
+}
+
+void step_pass_address(Step *step, Address address) {
+    *next_arg(step) = (Arg){.kind = ARG_ADDRESS, .address = address};
+}
+
+void step_pass_tensor_map(Step *step, TensorMap map) {
+    *next_arg(step) = (Arg){.kind = ARG_TENSOR_MAP, .map = map};
+}
+
+void step_pass_shape(Step *step, const Problem *problem) {
+    Shape shape = {.m = (int)problem->m,
+                   .n = (int)problem->n,
+                   .k = (int)problem->k,
+                   .batch = (int)problem->batch};
+    const Format sum = type_info(type_info(problem->type)->sum)->format;
+    const double scales[] = {problem->alpha, problem->beta};
+    Scalar *const scalars[] = {&shape.alpha, &shape.beta};
+    for (int i = 0; i < 2; i++)
+        element_store(sum, scalars[i], 0, scales[i]);
+    step_pass(step, &shape, sizeof shape);
+}
+
+void step_pass_problem(Step *step, const Problem *problem) {
+    for (Buffer buffer = BUFFER_A; buffer <= BUFFER_C; buffer++)
+        step_pass_address(step, (Address){buffer, 0});
+    step_pass_shape(step, problem);
+}
+
+int copy_tiles(const Tile *table, int count, Tile *tiles, int limit) {
+    count = MIN(count, limit);
+    memcpy(tiles, table, count * sizeof *tiles);
+    return count;
+}
