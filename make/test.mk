@@ -1,0 +1,27 @@
+# `make test` runs everything; `make test PYTEST_ARGS='-k sweep -x'` passes options to pytest.
+# Host code is tested in a second build under AddressSanitizer and UBSan. Tests that need a GPU
+# run the ordinary program.
+
+SANITIZED := $(BUILD)/sanitized
+SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow \
+	-fno-sanitize-recover=all
+UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+FIND_PYTHON := sh make/python.sh $(BUILD)/venv
+
+.PHONY: test sanitized test-programs
+
+# Offline, pytest alone will do: the plot tests then skip and say why.
+test: $(PROGRAM) sanitized
+	python=$$($(FIND_PYTHON) pytest matplotlib || $(FIND_PYTHON) pytest) && \
+		"$$python" -m pytest --program=$(PROGRAM) --sanitized=$(SANITIZED) $(PYTEST_ARGS)
+
+sanitized:
+	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) PROGRAM=$(SANITIZED)/gemmbench \
+		CFLAGS='$(SANITIZER_FLAGS)' test-programs
+
+test-programs: $(PROGRAM) $(UNIT_PROGRAMS)
+
+$(UNIT_PROGRAMS): %: %.o $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+-include $(UNIT_PROGRAMS:=.d)

@@ -1,0 +1,119 @@
+"""What all tests share: the program under test, a private kernel cache, and the `gpu` marker.
+
+A test marked `gpu` runs the ordinary program. Every other test runs the sanitized one with the
+GPUs hidden, so that it sees the same machine everywhere.
+"""
+
+import csv
+import io
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SANITIZER_OPTIONS = {
+    # A crash must reach the supervisor as a signal and a huge allocation must return NULL, as they
+    # do in the ordinary program. The CUDA driver maps memory in the shadow gap.
+    "ASAN_OPTIONS": "handle_segv=0:allocator_may_return_null=1:protect_shadow_gap=0",
+    "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/leaks.txt':print_suppressions=0",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+}
+
+
+class Run:
+    """A finished process."""
+
+    def __init__(self, process):
+        self.returncode = process.returncode
+        self.stdout = process.stdout.decode(errors="replace")
+        self.stderr = process.stderr.decode(errors="replace")
+
+    def __repr__(self):
+        return f"exit {self.returncode}\n{self.stdout}{self.stderr}"
+
+    @property
+    def rows(self):
+        """stdout as CSV: a dict for each row."""
+        return list(csv.DictReader(io.StringIO(self.stdout, newline="")))
+
+    @property
+    def row(self):
+        """The only row."""
+        assert len(self.rows) == 1, self
+        return self.rows[0]
+
+
+def run_command(*command, code=None, input="", env=None, cwd=None, timeout=300):
+    """Runs a command. A sanitizer's report fails the test, as does an exit other than `code`."""
+    run = Run(
+        subprocess.run(
+            [str(word) for word in command],
+            input=input.encode() if isinstance(input, str) else input,
+            env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+            cwd=cwd,
+            timeout=timeout,
+            capture_output=True,
+        )
+    )
+    # A worker's report does not change the supervisor's exit code, so look for the text.
+    assert "Sanitizer:" not in run.stderr, run
+    assert ": runtime error: " not in run.stderr, run
+    assert code is None or run.returncode == code, run
+    return run
+
+
+def pytest_addoption(parser):
+    parser.addoption("--program", default=ROOT / "gemmbench", help="the ordinary program")
+    parser.addoption("--sanitized", help="the folder of the sanitized build; `make test` gives it")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        for name, value in SANITIZER_OPTIONS.items():
+            patch.setenv(name, value)
+        yield
+
+
+@pytest.fixture(scope="session")
+def _why_no_gpu(pytestconfig):
+    program = Path(pytestconfig.getoption("program")).resolve()
+    probe = run_command(program, "--device", 0, "-k", "cublas", "-s", 8, "--seconds", 0)
+    # Only the machine's failure excuses a test: any other leaves the tests to run and show it.
+    if probe.returncode != 3:
+        return None
+    return probe.stderr.strip() or probe.row["detail"]
+
+
+@pytest.fixture(autouse=True)
+def _gpu_or_none(request, monkeypatch):
+    if not request.node.get_closest_marker("gpu"):
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    elif reason := request.getfixturevalue("_why_no_gpu"):
+        pytest.skip(reason)
+
+
+@pytest.fixture
+def program(request, monkeypatch):
+    """The path of the program that this test is to run. The scripts find it in $GEMMBENCH."""
+    path = Path(request.config.getoption("program"))
+    sanitized = request.config.getoption("sanitized")
+    if sanitized and not request.node.get_closest_marker("gpu"):
+        path = Path(sanitized) / "gemmbench"
+    monkeypatch.setenv("GEMMBENCH", str(path.resolve()))
+    return path.resolve()
+
+
+@pytest.fixture
+def run():
+    """run("make", "dist", code=0): any command, with the keywords of run_command."""
+    return run_command
+
+
+@pytest.fixture
+def gemmbench(program):
+    """gemmbench("-s", 64, "-k", "cpu", code=0).rows, with the keywords of run_command."""
+    return lambda *options, **keywords: run_command(program, *options, **keywords)
