@@ -34,6 +34,7 @@ typedef struct {
     char kernel[1024]; // a built-in kernel's name in lower case, or the path of a user's file
     char entry[256];   // what follows the colon of FILE.cu:entry
     bool is_user_kernel;
+    bool type_is_default; // no type was asked for, so a user's kernel runs in that of its pointers
     Tile tile;
     int device; // a GPU's index, or DEVICE_CPU (always so for the `cpu` kernel)
     Pattern init;

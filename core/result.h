@@ -32,6 +32,8 @@ typedef struct {
     double peak_gflops, peak_gbps, clock_mhz;
     char throttling[64];
     UserLaunch launch; // how a user's kernel was launched, the inferred parts included
+    bool retyped;      // a user's kernel ran in the two types below, not in the case's
+    Type type, out;
 } Result;
 
 // A skipped result with every figure empty.
