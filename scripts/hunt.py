@@ -1,0 +1,161 @@
+#!/usr/bin/env python3
+"""Hunts for holes: runs random problems and prints the failures and the worst ratios to cuBLAS.
+
+M, N, K and the batch are log-uniform. One seed always draws the same problems. The exit code is 1
+if a row is not `ok`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import random
+from collections.abc import Sequence
+
+from command import (
+    add_run_options,
+    execute,
+    geometric_mean,
+    list_of,
+    new_parser,
+    print_table,
+    run_or_read,
+    shown,
+)
+from results import InputError, Problem, Row, grouped
+
+TYPES = ("f64", "f32", "tf32", "f16", "bf16", "e4m3", "i32", "i8", "u8")
+LAYOUTS = ("nn", "nt", "tn", "tt")
+LEVEL = 0.95  # of cuBLAS: anything lower is a hole
+MOST_PROBLEMS = 50_000  # with --best, that is gemmbench's limit on a sweep
+MOST_TRIES = 10_000
+BEST_TAG = "best-tile"
+
+
+def span(text: str) -> tuple[int, int]:
+    low, _, high = text.partition(":")
+    if not (low.isdigit() and (high or low).isdigit() and 1 <= int(low) <= int(high or low)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not N or LOW:HIGH with 1 <= LOW <= HIGH")
+    return int(low), int(high or low)
+
+
+def log_uniform(generator: random.Random, low: int, high: int) -> int:
+    return min(high, int(low * ((high + 1) / low) ** generator.random()))
+
+
+def draw(generator: random.Random, limits: argparse.Namespace) -> Problem:
+    fewest, most = limits.batch
+    for _ in range(MOST_TRIES):
+        m, n, k = (log_uniform(generator, *limits.sides) for _ in range(3))
+        room = min(
+            limits.max_flops / (2 * m * n * k), limits.max_elements / (m * k + k * n + m * n)
+        )
+        if room >= fewest:
+            # Left to the logarithm alone, hardly any problem would be a single product.
+            single = fewest == 1 and generator.random() < 0.5
+            batch = 1 if single else log_uniform(generator, fewest, int(min(most, room)))
+            dtype, layout = generator.choice(limits.dtype), generator.choice(limits.layout)
+            return Problem(dtype, m, n, k, layout, batch)
+    raise InputError("next to no problem of these sizes fits --max-flops and --max-elements")
+
+
+def print_failures(failures: Sequence[Row]) -> None:
+    print_table(
+        ["not ok", "chosen", "status", "why"],
+        "<<<<",
+        (
+            [row.problem.options(), row["chosen"], row["status"], f"{row['fault']} {row['detail']}"]
+            for row in failures
+        ),
+    )
+    print()
+
+
+def print_lowest(title: str, rows: Sequence[Row], column: str, count: int) -> None:
+    print_table(
+        [title, "chosen", "tile", "us", "cuBLAS us", "vs cuBLAS", "% roofline"],
+        "<<<>>>>",
+        (
+            [
+                *(row.problem.options(), row["chosen"], row["tile"]),
+                *(shown(row.figure(name), "{:.1f}") for name in ("time_us", "cublas_us")),
+                shown(row.figure("vs_cublas"), "{:.2f}x"),
+                shown(row.figure("pct_roofline"), "{:.1f}"),
+            ]
+            for row in sorted(rows, key=lambda row: row.figure(column))[:count]
+        ),
+    )
+    print()
+
+
+def print_against_best(rows: Sequence[Row], best_rows: Sequence[Row], count: int) -> None:
+    best = {row.problem: row for row in best_rows}
+    pairs = [(row, best[row.problem]) for row in rows if row.problem in best]
+    shares = [(own.figure("gflops") / top.figure("gflops"), own, top) for own, top in pairs]
+    shares.sort(key=lambda entry: entry[0])
+    print_table(
+        ["furthest from --tile best", "chosen", "tile", "best", "of its speed"],
+        "<<<<>",
+        (
+            [own.problem.options(), own["chosen"], own["tile"], top["tile"], f"{share:.0%}"]
+            for share, own, top in shares[:count]
+        ),
+    )
+    mean = geometric_mean(share for share, _, _ in shares)
+    print(f"Against --tile best: {mean:.1%} in geometric mean over {len(shares)}.\n")
+
+
+def report(rows: Sequence[Row], count: int) -> int:
+    failures = [row for row in rows if row["status"] != "ok"]
+    by_tag = grouped((row for row in rows if row["status"] == "ok"), lambda r: r["tag"] == BEST_TAG)
+    own, best = by_tag.get(False, []), by_tag.get(True, [])
+    if failures:
+        print_failures(failures)
+    if own and best:
+        print_against_best(own, best, count)
+    if alone := [row for row in own if not row["vs_cublas"] and row["pct_roofline"]]:
+        print_lowest("furthest from the roofline, with no cuBLAS", alone, "pct_roofline", count)
+    if rated := [row for row in own if row["vs_cublas"]]:
+        print_lowest("slowest against cuBLAS", rated, "vs_cublas", count)
+        ratios = [row.figure("vs_cublas") for row in rated]
+        level = sum(ratio >= LEVEL for ratio in ratios)
+        print(
+            f"Against cuBLAS: {level} of {len(ratios)} ({level / len(ratios):.0%}) at {LEVEL}x or "
+            f"better; geometric mean {geometric_mean(ratios):.2f}x; lowest {min(ratios):.2f}x."
+        )
+    print(f"{len(rows) - len(failures)} of {len(rows)} rows are ok.")
+    return int(bool(failures))
+
+
+def main() -> int:
+    parser = new_parser(__doc__)
+    add = parser.add_argument
+    add("-n", "--count", type=int, default=200, help="how many problems (%(default)s)")
+    add("--seed", type=int, default=1, help="of the draw (%(default)s)")
+    add("--sides", type=span, default="1:16384", metavar="LOW:HIGH", help="(%(default)s)")
+    add("-b", "--batch", type=span, default="1:262144", metavar="LOW:HIGH", help="(%(default)s)")
+    add("-d", "--dtype", type=list_of(TYPES), default=TYPES, metavar="LIST", help="(all)")
+    add("-l", "--layout", type=list_of(LAYOUTS), default=LAYOUTS, metavar="LIST", help="(all)")
+    add("--max-flops", type=float, default=2e11, metavar="X", help="of a problem (%(default)g)")
+    add("--max-elements", type=float, default=1e8, metavar="X", help="in A, B, C (%(default)g)")
+    add("--best", action="store_true", help="run each problem with --tile best too, and compare")
+    add("--worst", type=int, default=15, metavar="N", help="lines in each table (%(default)s)")
+    add("--dry-run", action="store_true", help="print the problems as a --cases file")
+    add_run_options(parser)
+    arguments, options = parser.parse_known_args()
+    if not 1 <= arguments.count <= MOST_PROBLEMS:
+        raise InputError(f"--count takes 1 to {MOST_PROBLEMS}")
+
+    generator = random.Random(arguments.seed)
+    problems = [draw(generator, arguments) for _ in range(arguments.count)]
+    variants = ["", f" --tile best --tag {BEST_TAG}"] if arguments.best else [""]
+    cases = [problem.options() + variant for problem in problems for variant in variants]
+    if arguments.dry_run:
+        print("\n".join(cases))
+        return 0
+    rows, code = run_or_read(f"hunt-seed{arguments.seed}", cases, arguments, options)
+    failed = report(rows, arguments.worst)
+    return code or failed
+
+
+if __name__ == "__main__":
+    execute(main)

@@ -1,0 +1,184 @@
+"""Reads gemmbench's results as people keep them.
+
+That is CSV or JSON lines; several runs in one file, each under its own header; columns reordered,
+added or dropped; or a copy that a spreadsheet saved with semicolons and decimal commas.
+"""
+
+from __future__ import annotations
+
+import csv
+import itertools
+import json
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+REQUIRED = ("kernel", "dtype", "m", "n", "k", "status")
+DEFAULTS = {"op": "gemm", "layout": "nn", "batch": "1"}
+NAMES = ("dtype", "out", "op", "layout", "tile", "status", "init", "cache")
+COUNTS = ("m", "n", "k", "batch")
+FIGURES = (
+    *("time_us", "gflops", "gbps", "cublas_us", "vs_cublas", "pct_peak", "noise_pct"),
+    *("pct_roofline", "peak_gflops", "peak_gbps", "alpha", "beta"),
+)
+TIMED = ("ok", "unchecked")
+FAILED = ("wrong", "crashed", "timeout")
+# Beside the kernel, the tile and the shape, these make two rows different cases.
+SETTINGS = ("op", "dtype", "out", "layout", "alpha", "beta", "init", "cache", "defines")
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class InputError(Exception):
+    """The user's input is at fault, and the message says how."""
+
+
+class Problem(NamedTuple):
+    dtype: str
+    m: int
+    n: int
+    k: int
+    layout: str
+    batch: int
+
+    def options(self) -> str:
+        return f"-s {self.m}x{self.n}x{self.k} -d {self.dtype} -l {self.layout} -b {self.batch}"
+
+    def size(self) -> str:
+        sides = "x".join(str(side) for side in (self.m, self.n, self.k) if side)
+        return sides + (f" batch {self.batch}" if self.batch > 1 else "")
+
+    def __str__(self) -> str:
+        return f"{self.dtype} {self.layout} {self.size()}"
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def figure(self, column: str) -> float:
+        """NaN for an empty cell."""
+        return float(self[column] or "nan")
+
+    @property
+    def timed(self) -> bool:
+        return self["status"] in TIMED
+
+    @property
+    def problem(self) -> Problem:
+        m, n, k, batch = (int(self[column] or 0) for column in COUNTS)
+        return Problem(self["dtype"], m, n, k, self["layout"], batch)
+
+
+def read_results(paths: Sequence[str], needed: Sequence[str] = ()) -> list[Row]:
+    """The rows of all the files, each of which must have the `needed` columns."""
+    rows: list[Row] = []
+    for path in paths:
+        try:
+            with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
+                found = list(_parse(file, needed))
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        if not found:
+            raise InputError(
+                f"{path}: no results; expected UTF-8 text from --format csv or json, with rows "
+                f"under a header that has {', '.join(REQUIRED)}"
+            )
+        rows += found
+    return rows
+
+
+def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
+    """In order of first appearance."""
+    groups: dict[Key, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return groups
+
+
+def varying(rows: Sequence[Row], columns: Iterable[str]) -> list[str]:
+    return [column for column in columns if len({row[column] for row in rows}) > 1]
+
+
+def _parse(file: Iterable[str], needed: Sequence[str]) -> Iterator[Row]:
+    # `cat` leaves a later file's byte order mark at the start of a line.
+    lines = enumerate((line.lstrip("\ufeff") for line in file), 1)
+    header: list[str] = []
+    delimiter = ","
+    marks: dict[str, str] = {}
+    for number, line in lines:
+        try:
+            if found := _as_header(line):
+                (header, delimiter), marks = found, {}
+            elif line.startswith('{"'):
+                cells = {k: "" if v is None else str(v) for k, v in json.loads(line).items()}
+                yield _row(cells, needed, {})
+            elif header and not line.startswith("#"):
+                # A quoted cell may run on over the lines that follow.
+                record = itertools.chain([line], (text for _, text in lines))
+                values = next(csv.reader(record, delimiter=delimiter, skipinitialspace=True))
+                # A line with a single cell is a title or a note.
+                if sum(1 for value in values if value.strip()) > 1:
+                    yield _row(_under(header, values), needed, marks)
+        except (InputError, csv.Error, json.JSONDecodeError) as error:
+            raise InputError(f"line {number}: {error}") from None
+
+
+def _as_header(line: str) -> tuple[list[str], str] | None:
+    for delimiter in ",;\t":
+        names = [name.strip().strip('"').strip().lower() for name in line.split(delimiter)]
+        if "kernel" in names and "dtype" in names:
+            for name in (*REQUIRED, *NAMES, *FIGURES):
+                if names.count(name) > 1:
+                    raise InputError(f"two columns are called {name}")
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            return [cell.strip().lower() for cell in cells], delimiter
+    return None
+
+
+def _under(header: list[str], values: list[str]) -> dict[str, str]:
+    if any(header[len(values) :]) or any(value.strip() for value in values[len(header) :]):
+        raise InputError(f"{len(values)} cells under a header of {len(header)}")
+    return {name: value.strip() for name, value in zip(header, values)}
+
+
+def _row(cells: dict[str, str], needed: Sequence[str], marks: dict[str, str]) -> Row:
+    if missing := [column for column in (*REQUIRED, *needed) if column not in cells]:
+        raise InputError(f"no column called {' or '.join(missing)}")
+    cells = {**DEFAULTS, **cells}
+    for column in cells.keys() & NAMES:
+        cells[column] = cells[column].lower()
+    if cells["status"] not in (*TIMED, *FAILED, "skipped"):
+        raise InputError(f"{cells['status']!r} is not a status")
+    for column in (*COUNTS, *FIGURES):
+        if cells.get(column):
+            cells[column] = _number(column, cells[column], marks)
+    row = Row(cells)
+    for column in ("m", "n", "batch", *(needed if row.timed else ())):
+        if not row.figure(column) > 0:
+            raise InputError(f"{column} is {row[column]!r}, not a positive number")
+    return row
+
+
+def _number(column: str, text: str, marks: dict[str, str]) -> str:
+    """In one spelling, so that equal numbers are equal cells. `marks` gathers the decimal marks
+    of the table: if it has both, one of them groups digits, and 1,234 could be either."""
+    marks.update({mark: text for mark in ".," if mark in text})
+    if len(marks) > 1:
+        raise InputError(
+            f"{column} is {text!r}, and the table has both '.' ({marks['.']}) and "
+            f"',' ({marks[',']}) in its numbers; save it without thousands separators"
+        )
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value) or (column in COUNTS and not value.is_integer()):
+        raise InputError(f"{column} is {text!r}, not a {'whole ' * (column in COUNTS)}number")
+    return f"{value:.15g}"
