@@ -27,6 +27,25 @@ template <int BYTES> DEVICE void copy_async(void *to, const void *from, int vali
 #endif
 }
 
+// The same for a piece that is there whole or not at all, which takes fewer instructions.
+template <int BYTES> DEVICE void copy_async_or_zero(void *to, const void *from, bool exists) {
+#if __CUDA_ARCH__ >= 800
+#define CP_ASYNC(cache)                                                                            \
+    asm volatile("{ .reg .pred absent; setp.eq.u32 absent, %3, 0;"                                 \
+                 "cp.async." cache ".shared.global.L2::128B [%0], [%1], %2, absent; }" ::"r"(      \
+                     (uint32_t)__cvta_generic_to_shared(to)),                                      \
+                 "l"(from), "n"(BYTES), "r"((uint32_t)exists)                                      \
+                 : "memory")
+    if constexpr (BYTES == 16)
+        CP_ASYNC("cg");
+    else
+        CP_ASYNC("ca");
+#undef CP_ASYNC
+#else
+    copy_async<BYTES>(to, from, exists ? BYTES : 0);
+#endif
+}
+
 // Closes a group of this thread's copies.
 DEVICE void commit_copies() {
 #if __CUDA_ARCH__ >= 800
@@ -69,10 +88,10 @@ DEVICE uint32_t round_to_tf32(uint32_t bits) {
 }
 
 #define MMA_16X8(form, kind, d)                                                                    \
-    asm("mma.sync.aligned." form " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "                 \
-        "{%0, %1, %2, %3};"                                                                        \
-        : kind(d[0]), kind(d[1]), kind(d[2]), kind(d[3])                                           \
-        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
+    asm volatile("mma.sync.aligned." form " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "        \
+                 "{%0, %1, %2, %3};"                                                               \
+                 : kind(d[0]), kind(d[1]), kind(d[2]), kind(d[3])                                  \
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
 
 // Turing's integer instruction does a quarter of that.
 #define MMA_8X8(types)                                                                             \
@@ -104,7 +123,8 @@ DEVICE void mma_16x8(SumOf<T> (&sums)[4], const uint32_t (&a)[4], const uint32_t
     if constexpr (same_type<T, f16>)
 #pragma unroll
         for (int i = 0; i < 2; i++)
-            asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, "
+            asm volatile(
+                "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, "
                 "{%6}, {%0, %1, %2, %3};"
                 : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
                 : "r"(a[2 * i]), "r"(a[2 * i + 1]), "r"(b[i]));
@@ -141,14 +161,16 @@ DEVICE void mma_16x8(SumOf<T> (&sums)[4], const uint32_t (&a)[4], const uint32_t
 template <class T>
 DEVICE void mma_16x8(double (&sums)[4], const double (&a)[4], const double (&b)[2]) {
 #if __CUDA_ARCH__ >= 900
-    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
+    asm volatile(
+        "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
         "{%8, %9}, {%0, %1, %2, %3};"
         : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
         : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
 #else
 #pragma unroll
     for (int i = 0; i < 4; i++)
-        asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+        asm volatile(
+            "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
             : "+d"(sums[i % 2 * 2]), "+d"(sums[i % 2 * 2 + 1])
             : "d"(a[i]), "d"(b[i / 2]));
 #endif

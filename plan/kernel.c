@@ -20,12 +20,13 @@ static const Kernel cublas_kernel = {.name = "cublas",
                                      .runs_on = RUNS_ON_GPU,
                                      .adds = true};
 
+extern const Kernel naive_kernel, coalesced_kernel, tiled_kernel, outer_kernel, warp_kernel,
+    mma_kernel, add_kernel;
 extern const Kernel auto_kernel;
 
 static const Kernel *const ladder[] = {
-    &cpu_kernel,
-    &auto_kernel,
-    &cublas_kernel,
+    &cpu_kernel,  &naive_kernel, &coalesced_kernel, &tiled_kernel, &outer_kernel,
+    &warp_kernel, &mma_kernel,   &add_kernel,       &auto_kernel,  &cublas_kernel,
 };
 
 int kernel_count(void) {
@@ -48,7 +49,7 @@ static bool suits_arch(const Kernel *kernel, int arch) {
 }
 
 bool kernel_suits(const Kernel *kernel, const Device *device, Op op) {
-    if (op == OP_ADD && !kernel->adds)
+    if (op == OP_ADD ? !kernel->adds : kernel->only_adds)
         return false;
     if (!device->is_gpu)
         return kernel->runs_on == RUNS_ON_CPU;
@@ -66,6 +67,8 @@ bool kernel_plan(const Kernel *kernel, const Request *request, Plan *plan, Reaso
     const int arch = request->device->arch;
     if (request->problem.op == OP_ADD && !kernel->adds)
         return refuse(why, "%s only multiplies; --op add runs on auto", kernel->name);
+    if (request->problem.op == OP_GEMM && kernel->only_adds)
+        return refuse(why, "%s does not multiply; it needs --op add", kernel->name);
     if (!suits_arch(kernel, arch))
         return refuse(why, "%s needs sm_%d%s; this GPU is sm_%d", kernel->name, kernel->first_arch,
                       kernel->last_arch ? "" : " or later", arch);

@@ -1,0 +1,137 @@
+// The frame that `warp` and `mma` share. Tiles of A and B pass through a ring of STAGES buffers in
+// shared memory, so later ones load while this one is multiplied. In the same way each warp reads
+// the fragments for its next step along K into registers while it multiplies the current ones.
+//
+// Macros: TILE_M, TILE_N, TILE_K; a warp's part of the tile, WARP_M x WARP_N; THREADS; STAGES;
+// A_ALIGNMENT, B_ALIGNMENT and C_ALIGNMENT, the bytes (up to 16) that divide a stored row; SLICED,
+// whether some blocks share a tile.
+//
+// A rung supplies the arithmetic as a Core, with:
+//   STEPS                           the steps along K in a tile, an even number
+//   sums[][4]                       this lane's part of the result
+//   Feed<IS_A>                      an operand's way into shared memory, with:
+//     Buffers                         its part of shared memory
+//     request(buffers, stage)         starts to load the next tile
+//     deliver(buffers, stage)         stores what request() left in registers, if anything
+//     REARRANGES, rearrange(..)       a pass over a tile that has arrived, if it needs one
+//     read(buffers, stage, step, ..)  this lane's Fragment: what it needs for one step
+//   multiply(a, b)                  one step
+//   write_slab(slab, i)             rows 16i to 16i + 15 of the warp's sums
+#pragma once
+
+#include "kernels/mma_ptx.cuh"
+#include "kernels/pipeline/finish.cuh"
+#include "kernels/pipeline/slices.h"
+
+constexpr int WARPS_ACROSS = TILE_N / WARP_N;
+
+// Where this warp's part of the tile starts, along the side of A or of B.
+template <bool IS_A> DEVICE int warp_start() {
+    const int warp = threadIdx.x / WARP_SIZE;
+    return IS_A ? warp / WARPS_ACROSS * WARP_M : warp % WARPS_ACROSS * WARP_N;
+}
+
+template <class Core>
+DEVICE void multiply_share(Core &core, const In *a, const In *b, const Shape &shape, Share share) {
+    using FeedA = typename Core::template Feed<true>;
+    using FeedB = typename Core::template Feed<false>;
+    struct Ring {
+        typename FeedA::Buffers a;
+        typename FeedB::Buffers b;
+    } &ring = shared_as<Ring>();
+    FeedA a_feed(a, shape, share);
+    FeedB b_feed(b, shape, share);
+    typename FeedA::Fragment a_fragments[2];
+    typename FeedB::Fragment b_fragments[2];
+
+    // A request past the end of K reads nothing, so the loop needs no special last turns.
+    const auto request = [&](int stage) {
+        a_feed.request(ring.a, stage);
+        b_feed.request(ring.b, stage);
+        commit_copies();
+    };
+    const auto deliver = [&](int stage) {
+        a_feed.deliver(ring.a, stage);
+        b_feed.deliver(ring.b, stage);
+    };
+    const auto await_tile = [&](int stage) {
+        await_copies<STAGES - 2>();
+        __syncthreads();
+        if (FeedA::REARRANGES || FeedB::REARRANGES) {
+            a_feed.rearrange(ring.a, stage);
+            b_feed.rearrange(ring.b, stage);
+            __syncthreads();
+        }
+    };
+    const auto read = [&](int stage, int step) {
+        a_feed.read(ring.a, stage, step, a_fragments[step % 2]);
+        b_feed.read(ring.b, stage, step, b_fragments[step % 2]);
+    };
+
+    await_previous_kernel();
+#pragma unroll
+    for (int stage = 0; stage < STAGES - 1; stage++) {
+        request(stage);
+        deliver(stage);
+    }
+    await_tile(0);
+    read(0, 0);
+
+    int stage = 0, free_stage = STAGES - 1;
+#pragma unroll 1
+    for (int k = share.first_k; k < share.end_k; k += TILE_K) {
+#pragma unroll
+        for (int step = 0; step < Core::STEPS; step++) {
+            if (step == Core::STEPS - 1) {
+                // The one barrier says both that the next tile is there and that this one is read.
+                deliver(free_stage);
+                free_stage = stage;
+                stage = stage == STAGES - 1 ? 0 : stage + 1;
+                await_tile(stage);
+            }
+            read(stage, (step + 1) % Core::STEPS);
+            if (step == 0)
+                request(free_stage);
+            core.multiply(a_fragments[step % 2], b_fragments[step % 2]);
+        }
+    }
+    await_copies<0>();
+    __syncthreads(); // the slabs take the ring's place
+}
+
+template <class Core>
+DEVICE void store_tile(const Core &core, Out *c, const Shape &shape, Corner corner) {
+    Slab &slab = (&shared_as<Slab>())[threadIdx.x / WARP_SIZE];
+    const int top = corner.row + warp_start<true>(), left = corner.column + warp_start<false>();
+    c += corner.item * shape.m * shape.n;
+#pragma unroll
+    for (int i = 0; i < WARP_M / SLAB_ROWS; i++) {
+        const int row = top + i * SLAB_ROWS;
+        core.write_slab(slab, i);
+        __syncwarp();
+        store_slab(slab, c + c_index(shape, row, left), shape, shape.m - row, shape.n - left);
+        __syncwarp();
+    }
+}
+
+// All the work of block number `block`.
+template <class Core>
+DEVICE void run_block(unsigned block, const In *a, const In *b, Out *c, const Shape &shape,
+                      Slices slices, Sum *partials, unsigned *arrivals) {
+    constexpr int BAND = MAX(1536 / TILE_M, 1);
+    const bool is_slice = SLICED && block >= slices.whole_tiles;
+    const unsigned shared_tile = is_slice ? (block - slices.whole_tiles) / slices.count : 0;
+    const int slice = is_slice ? (block - slices.whole_tiles) % slices.count : 0;
+    const Corner corner =
+        tile_corner<BAND>(shape, is_slice ? slices.whole_tiles + shared_tile : block);
+    const int first_k = slice * slices.depth;
+    const int depth = is_slice ? MIN(slices.depth, shape.k - first_k) : shape.k;
+
+    Core core;
+    multiply_share(core, a, b, shape, {corner, first_k, first_k + depth});
+    if (is_slice &&
+        !join_slices(core.sums, {partials + (int64_t)shared_tile * slices.count * TILE_M * TILE_N,
+                                 arrivals + shared_tile, slice, slices.count}))
+        return;
+    store_tile(core, c, shape, corner);
+}

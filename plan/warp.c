@@ -1,0 +1,84 @@
+#include "plan/warp.h"
+
+#include "plan/pipeline.h"
+
+static const Tile warp_tiles[] = {{128, 256, 0}, {256, 128, 0}, {128, 128, 0}, {128, 64, 0},
+                                  {64, 128, 0},  {64, 64, 0},   {128, 32, 0},  {32, 128, 0},
+                                  {64, 32, 0},   {32, 64, 0},   {32, 32, 0},   {16, 32, 0}};
+
+// Enough arithmetic between barriers, but no more code than the instruction cache holds.
+static int usual_k(const Problem *problem, Tile tile) {
+    return tile.m * tile.n * sum_bytes(problem) >= 128 * 128 * 4 ? 8 : 16;
+}
+
+static int ring_bytes(const Problem *problem, Tile tile, int stages) {
+    const int padding = 4 * (!problem->a_transposed + problem->b_transposed);
+    return stages * tile.k * (tile.m + tile.n + padding) * sum_bytes(problem);
+}
+
+// cp.async cannot widen what it copies.
+static bool copies_async(const Request *request) {
+    return request->device->arch >= 80 && type_bytes(request->problem.type) >= 4 &&
+           request_setting(request, "ASYNC", 1);
+}
+
+static Core simt_core(const Request *request) {
+    const Problem *problem = &request->problem;
+    return (Core){.rung = "WARP",
+                  .name = "warp",
+                  .unit = {16, 32, 8},
+                  .stage_limit = copies_async(request) ? 4 : 2,
+                  .step_bytes = 6 * sum_bytes(problem),
+                  .tiles = warp_tiles,
+                  .tile_count = COUNT_OF(warp_tiles),
+                  .usual_k = usual_k,
+                  .ring_bytes = ring_bytes,
+                  .rate = simt_rate(request->device, problem->type),
+                  .half_rate_side = 10};
+}
+
+static bool append_step(const Request *request, const Address *gate, bool may_slice, Plan *plan,
+                        Schedule *schedule, Reason *why) {
+    const Core core = simt_core(request);
+    if (!schedule_choose(request, &core, may_slice, schedule, why))
+        return false;
+    Step *step = plan_blocks(plan, &request->problem, &core, schedule);
+    step_define(step, "ASYNC", copies_async(request));
+    step_define(step, "GATED", gate != NULL);
+    if (gate) {
+        const unsigned wave = request->device->processors * schedule->blocking.resident;
+        step->grid.x = MIN(step->grid.x, wave);
+        step_pass_address(step, *gate);
+    } else {
+        step_pass_slices(plan, step, &request->problem, schedule);
+    }
+    return true;
+}
+
+bool plan_warp_step(const Request *request, const Address *gate, Plan *plan, Reason *why) {
+    // The tile and the settings are meant for the kernel whose plan this is.
+    const Request own = {.problem = request->problem, .device = request->device};
+    Schedule schedule;
+    return append_step(&own, gate, false, plan, &schedule, why);
+}
+
+static bool plan_warp(const Request *request, Plan *plan, Reason *why) {
+    Schedule schedule;
+    if (!append_step(request, NULL, true, plan, &schedule, why))
+        return false;
+    plan->tile = schedule.blocking.tile;
+    plan->seconds = schedule.seconds;
+    return true;
+}
+
+static int list_tiles(const Request *request, Tile *tiles, int limit) {
+    const Core core = simt_core(request);
+    return core_tiles(request, &core, tiles, limit);
+}
+
+const Kernel warp_kernel = {.name = "warp",
+                            .idea = "warp tiles, 16-byte loads and double buffering",
+                            .runs_on = RUNS_ON_GPU,
+                            .in_auto = true,
+                            .plan = plan_warp,
+                            .tiles = list_tiles};
