@@ -1,0 +1,11 @@
+# The program that runs kernels on the CPU, for tests/test_shim.py. The kernels that it compiles
+# call back into it, hence -rdynamic.
+
+SHIM_OBJECTS := $(BUILD)/tests/shim/run.o $(BUILD)/tests/shim/threads.o
+
+test-programs: $(BUILD)/tests/shim/run
+
+$(BUILD)/tests/shim/run: $(SHIM_OBJECTS) $(filter $(BUILD)/core/% $(BUILD)/plan/%,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -rdynamic $^ -lm -ldl -o $@
+
+-include $(SHIM_OBJECTS:.o=.d)

@@ -1,0 +1,89 @@
+// kernels.cu as C++ for the CPU: CUDA's keywords and intrinsics, then the real source. The headers
+// of tests/shim/kernels/ stand in for those that are PTX. ENTRY names the __global__ function.
+#include "core/portable.h"
+
+// The host's names are kept from clashing with the kernels'.
+namespace host {
+extern "C" {
+#include "tests/shim/threads.h"
+}
+} // namespace host
+using host::blockDim, host::blockIdx, host::gridDim, host::threadIdx;
+
+#define __host__
+#define __device__
+#define __global__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+// Inside a function this is static, and unlike `static` it may follow `extern`.
+#define __shared__ thread_local
+
+template <class To, class From> To bits_as(const From &from) {
+    To to;
+    __builtin_memcpy(&to, &from, sizeof to);
+    return to;
+}
+
+inline float __uint_as_float(uint32_t bits) {
+    return bits_as<float>(bits);
+}
+
+inline uint32_t __float_as_uint(float value) {
+    return bits_as<uint32_t>(value);
+}
+
+inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {
+    return ((uint64_t)high << 32 | low) >> shift % 32;
+}
+
+inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selectors) {
+    uint32_t result = 0;
+    for (int i = 0; i < 4; i++)
+        result |= (((uint64_t)high << 32 | low) >> 8 * (selectors >> 4 * i & 7) & 255) << 8 * i;
+    return result;
+}
+
+inline void __syncthreads() {
+    host::shim_block_barrier(false);
+}
+
+inline int __syncthreads_or(int vote) {
+    return host::shim_block_barrier(vote) > 0;
+}
+
+// Masks are ignored: all lanes that have not returned must take part.
+inline void __syncwarp(unsigned mask = ~0U) {
+    host::shim_warp_exchange(&mask, 0);
+}
+
+template <class T> T __shfl_sync(unsigned, T value, int lane) {
+    return bits_as<T>(host::shim_warp_exchange(&value, sizeof value)[lane % 32]);
+}
+
+template <class T> T __shfl_xor_sync(unsigned mask, T value, int lane_bits) {
+    return __shfl_sync(mask, value, host::shim_lane() ^ lane_bits);
+}
+
+inline void __threadfence() {}
+
+inline unsigned atomicInc(unsigned *counter, unsigned last) {
+    const unsigned old = *counter;
+    *counter = old >= last ? 0 : old + 1;
+    return old;
+}
+
+#include "kernels.cu"
+
+template <class... Parameters> void call_with(void (*kernel)(Parameters...), void **args) {
+    struct InOrder { // braces evaluate from left to right
+        InOrder(void (*kernel)(Parameters...), Parameters... values) {
+            kernel(values...);
+        }
+    };
+    InOrder{kernel, *(Parameters *)*args++...};
+}
+
+extern "C" void call_kernel(void **args) {
+    call_with(ENTRY, args);
+}

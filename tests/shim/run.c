@@ -1,0 +1,227 @@
+// Runs built-in kernels on the CPU, from their real plans and source, and checks every element.
+//
+//   run FOLDER <cases
+//
+// is started in the project's root, and keeps compiled kernels in FOLDER. A case is a line of
+//
+//   KERNEL OP TYPE OUT LAYOUT MxNxK BATCH ALPHA BETA TILE_MxTILE_NxTILE_K [SETTING=VALUE ...]
+//
+// and is answered by a line that starts with `ok`, `wrong` or `skipped`. The GPU is a small Hopper,
+// unless the settings ARCH and SMS say otherwise. There are no clusters and no TMA.
+#include "core/hash.h"
+#include "plan/kernel.h"
+#include "tests/shim/threads.h"
+
+#include <assert.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define COMPILER                                                                                   \
+    "${CXX:-c++} -std=c++17 -g1 -shared -fPIC -fno-strict-aliasing -fno-extern-tls-init "          \
+    "-Itests/shim -I. "                                                                            \
+    "-fsanitize=address,alignment,bounds,signed-integer-overflow -fno-sanitize-recover=all "       \
+    "tests/shim/kernel.cpp"
+
+static const char *folder;
+
+static KernelCall *compile(const Step *step) {
+    char path[1024], command[4096];
+    TEXT_SET(path, "%s/%s-%llx.so", folder, step->entry,
+             (unsigned long long)hash_text(HASH_START, step->source.macros));
+    setenv("LIBRARY", path, true);
+    TEXT_SET(command, COMPILER " -o \"$LIBRARY\" -DENTRY=%s $(printf ' -D%%s' %s)", step->entry,
+             step->source.macros);
+    // NOLINTNEXTLINE(cert-env33-c): the words come from the planners, and the path by a variable
+    if (access(path, F_OK) && system(command))
+        exit(EXIT_FAILURE);
+    void *library = dlopen(path, RTLD_NOW);
+    if (!library) {
+        notice("%s", dlerror());
+        exit(EXIT_FAILURE);
+    }
+    return (KernelCall *)dlsym(library, "call_kernel");
+}
+
+static void run_step(Step *step, char *const buffers[], bool backwards) {
+    void *args[STEP_ARG_LIMIT], *pointers[STEP_ARG_LIMIT];
+    for (int i = 0; i < step->arg_count; i++) {
+        Arg *arg = &step->args[i];
+        assert(arg->kind != ARG_TENSOR_MAP);
+        args[i] = arg->value;
+        if (arg->kind == ARG_ADDRESS) {
+            pointers[i] = buffers[arg->address.buffer] + arg->address.offset;
+            args[i] = &pointers[i];
+        }
+    }
+    shim_launch(compile(step), args, step->grid, step->block, step->shared_bytes, backwards);
+}
+
+// Of exactly that size, so that the sanitizer sees one byte too far. It starts as NaNs.
+static char *allocate(size_t bytes) {
+    void *memory = NULL;
+    if (posix_memalign(&memory, 256, bytes))
+        abort();
+    return memset(memory, 0xFF, bytes);
+}
+
+static Format format_of(const Problem *problem, Operand operand) {
+    return type_info(problem_type(problem, operand))->format;
+}
+
+// Whole numbers, whose sums are exact in any order: any for an integer type, else small ones.
+static double input(const Problem *problem, Operand operand, int64_t index) {
+    uint64_t bits = (3 * index + operand + 1) * 0x9E3779B97F4A7C15;
+    bits = (bits ^ bits >> 31) * 0xD6E8FEB86659FD93 >> 32;
+    const Format format = format_of(problem, operand);
+    return format_round(format, format_is_integer(format) ? (double)bits : (double)(bits % 15) - 7);
+}
+
+static void fill(const Problem *problem, Operand operand, char *buffer) {
+    for (int64_t i = 0; i < problem_elements(problem, operand); i++)
+        element_store(format_of(problem, operand), buffer, i, input(problem, operand, i));
+}
+
+static double *inputs(const Problem *problem, Operand operand) {
+    double *values = (double *)allocate(problem_elements(problem, operand) * sizeof *values);
+    for (int64_t i = 0; i < problem_elements(problem, operand); i++)
+        values[i] = input(problem, operand, i);
+    return values;
+}
+
+// Unsigned, so that it wraps. The floating-point cases stay far from doing so.
+static uint32_t whole(double value) {
+    return (uint32_t)(int64_t)value;
+}
+
+static double *reference(const Problem *problem) {
+    double *a = inputs(problem, OPERAND_A), *b = inputs(problem, OPERAND_B);
+    double *c = inputs(problem, OPERAND_C);
+    const Matrix left = problem_matrix(problem, OPERAND_A),
+                 right = problem_matrix(problem, OPERAND_B);
+    for (int64_t i = 0; i < problem_elements(problem, OPERAND_C); i++) {
+        const Position at = matrix_position(problem_matrix(problem, OPERAND_C), i);
+        uint32_t sum = 0;
+        if (problem->op == OP_ADD)
+            sum = whole(a[matrix_index(left, at.item, at.row, at.column)]) +
+                  whole(b[matrix_index(right, at.item, at.row, at.column)]);
+        for (int64_t k = 0; problem->op == OP_GEMM && k < problem->k; k++)
+            sum += whole(a[matrix_index(left, at.item, at.row, k)]) *
+                   whole(b[matrix_index(right, at.item, k, at.column)]);
+        sum = whole(problem->alpha) * sum + whole(problem->beta) * whole(c[i]);
+        c[i] = format_round(format_of(problem, OPERAND_C),
+                            (int32_t)(problem->out == TYPE_FOLD8 ? sum + (sum >> 8) : sum));
+    }
+    free(a);
+    free(b);
+    return c;
+}
+
+static bool matches(const Problem *problem, const char *c, const double *expected, Reason *why) {
+    for (int64_t i = 0; i < problem_elements(problem, OPERAND_C); i++) {
+        const double got = element_load(format_of(problem, OPERAND_C), c, i);
+        if (got != expected[i])
+            return refuse(why, "row %lld, column %lld is %g, not %g", (long long)(i / problem->n),
+                          (long long)(i % problem->n), got, expected[i]);
+    }
+    return true;
+}
+
+// Twice, the second time backwards and on the workspace that the first left.
+static bool plan_is_right(Plan *plan, const Problem *problem, Reason *why) {
+    char *buffers[BUFFER_COUNT];
+    for (Operand operand = OPERAND_A; operand < OPERAND_COUNT; operand++)
+        buffers[operand] = allocate(problem_bytes(problem, operand));
+    buffers[BUFFER_WORKSPACE] = allocate(plan->workspace_bytes);
+    memset(buffers[BUFFER_WORKSPACE], 0, MIN(plan->workspace_bytes, PLAN_COUNTER_BYTES));
+    fill(problem, OPERAND_A, buffers[BUFFER_A]);
+    fill(problem, OPERAND_B, buffers[BUFFER_B]);
+    double *expected = reference(problem);
+    bool right = true;
+    for (int call = 0; call < 2 && right; call++) {
+        memset(buffers[BUFFER_C], 0xFF, problem_bytes(problem, OPERAND_C));
+        if (problem->beta != 0)
+            fill(problem, OPERAND_C, buffers[BUFFER_C]);
+        for (int i = 0; i < plan->step_count; i++)
+            run_step(&plan->steps[i], buffers, call == 1);
+        right = matches(problem, buffers[BUFFER_C], expected, why);
+    }
+    free(expected);
+    for (int i = 0; i < BUFFER_COUNT; i++)
+        free(buffers[i]);
+    return right;
+}
+
+static const char *next_word(char **line) {
+    const char *word = strsep(line, " x\n");
+    assert(word);
+    return word;
+}
+
+static int next_number(char **line) {
+    return (int)strtol(next_word(line), NULL, 10);
+}
+
+static Type next_type(char **line) {
+    const char *name = next_word(line);
+    Type type = 0;
+    while (strcmp(type_name(type), name) != 0)
+        type++;
+    return type;
+}
+
+static Problem next_problem(char **line) {
+    Problem problem = {.op = strcmp(next_word(line), "add") ? OP_GEMM : OP_ADD};
+    problem.type = next_type(line);
+    problem.out = next_type(line);
+    const char *layout = next_word(line);
+    problem.a_transposed = layout[0] == 't';
+    problem.b_transposed = layout[1] == 't';
+    problem.m = next_number(line);
+    problem.n = next_number(line);
+    problem.k = next_number(line);
+    problem.batch = next_number(line);
+    problem.alpha = next_number(line);
+    problem.beta = next_number(line);
+    return problem;
+}
+
+static void run_case(char *line) {
+    const Kernel *kernel = kernel_named(next_word(&line));
+    Request request = {.problem = next_problem(&line), .workspace_limit = SIZE_MAX};
+    request.tile.m = next_number(&line);
+    request.tile.n = next_number(&line);
+    request.tile.k = next_number(&line);
+    for (char *space = strchr(line, ' '); space; space = strchr(space, ' '))
+        *space = '\n';
+    request.defines = line;
+    request.device = &(Device){.is_gpu = true,
+                               .name = "RTX shim",
+                               .arch = request_setting(&request, "ARCH", 90),
+                               .processors = request_setting(&request, "SMS", 4),
+                               .clock_mhz = 1980,
+                               .bytes_per_second = 3.35e12,
+                               .cache_bytes = 50 << 20,
+                               .shared_bytes_per_block = 227 << 10,
+                               .shared_bytes_per_sm = 228 << 10,
+                               .threads_per_sm = 2048};
+    static Plan plan;
+    Reason why;
+    if (!kernel_plan(kernel, &request, &plan, &why))
+        printf("skipped %s\n", why.text);
+    else if (!plan_is_right(&plan, &request.problem, &why))
+        printf("wrong %s\n", why.text);
+    else
+        printf("ok %s\n", plan.steps[plan.step_count - 1].source.macros);
+    fflush(stdout);
+}
+
+int main(int count, char **words) {
+    assert(count == 2);
+    folder = words[1];
+    char line[1024];
+    while (fgets(line, sizeof line, stdin))
+        run_case(line);
+    return 0;
+}
