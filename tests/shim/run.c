@@ -14,6 +14,7 @@
 
 #include <assert.h>
 #include <dlfcn.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -60,9 +61,8 @@ static void run_step(Step *step, char *const buffers[], bool backwards) {
 
 // Of exactly that size, so that the sanitizer sees one byte too far. It starts as NaNs.
 static char *allocate(size_t bytes) {
-    void *memory = NULL;
-    if (posix_memalign(&memory, 256, bytes))
-        abort();
+    void *memory = memalign(256, bytes);
+    assert(memory);
     return memset(memory, 0xFF, bytes);
 }
 
