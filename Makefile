@@ -10,7 +10,7 @@ override CFLAGS += -std=c11 -Wall -Wextra -fopenmp -pthread
 override CPPFLAGS += -I. -D_GNU_SOURCE
 override LDLIBS += -lm -ldl
 
-SOURCES := cpu_ref.c report.c $(wildcard core/*.c cli/*.c bench/*.c check/*.c plan/*.c user/*.c diagnose/*.c)
+SOURCES := cpu_ref.c report.c $(wildcard core/*.c cli/*.c bench/*.c check/*.c cpu/*.c plan/*.c user/*.c diagnose/*.c)
 DEVICE_SOURCES := kernels.cu $(wildcard kernels/*.*h kernels/*/*.*h check/*.*h core/*.h)
 
 ifneq ($(wildcard $(CUDA_HOME)/bin/nvcc),)
@@ -36,8 +36,9 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-# The loops of the reference and the `cpu` kernel vectorise only at -O3.
-$(BUILD)/cpu_ref.o $(BUILD)/bench/cpu_kernel.o: private override CFLAGS += -O3 -ffp-contract=off
+# These loops vectorise only at -O3. The reference's error terms must not be fused away.
+$(BUILD)/cpu_ref.o: private override CFLAGS += -O3 -ffp-contract=off
+$(BUILD)/cpu/%.o: private override CFLAGS += -O3 -ffp-contract=fast
 
 # Rewritten only when the flags change, so that a change of toolkit rebuilds everything.
 $(BUILD)/flags: FORCE

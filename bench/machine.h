@@ -6,9 +6,11 @@
 #include "core/device.h"
 #include "core/text.h"
 
-// Addresses on the machine, indexed by Operand.
+// What changes from call to call. The exact pass brings its own scales, though never in place of 0
+// or 1.
 typedef struct {
-    void *at[OPERAND_COUNT];
+    void *at[OPERAND_COUNT]; // addresses on the machine, indexed by Operand
+    double alpha, beta;
 } Operands;
 
 // Something that computes the problem: a built-in kernel, cuBLAS or a user's kernel.
@@ -59,6 +61,9 @@ typedef struct {
     void (*burst_destroy)(Burst *burst);
 
     void (*read_sensors)(Sensors *sensors);
+    // In operations a second at the rated clock; 0 if unknown.
+    double (*peak)(Type type);
 } Machine;
 
-const Machine *cpu_machine(void);
+// A burst's calls, made one by one.
+bool launch_calls(Runner *runner, const Operands *sets, int set_count, int calls, Reason *why);

@@ -1,7 +1,5 @@
 #include "plan/plan.h"
 
-#include "kernels/shape.h"
-
 #include <assert.h>
 #include <stdlib.h>
 
@@ -67,17 +65,19 @@ void step_pass_tensor_map(Step *step, TensorMap map) {
     *next_arg(step) = (Arg){.kind = ARG_TENSOR_MAP, .map = map};
 }
 
+void shape_set_scales(Shape *shape, Type sum, double alpha, double beta) {
+    element_store(type_info(sum)->format, &shape->alpha, 0, alpha);
+    element_store(type_info(sum)->format, &shape->beta, 0, beta);
+}
+
 void step_pass_shape(Step *step, const Problem *problem) {
     Shape shape = {.m = (int)problem->m,
                    .n = (int)problem->n,
                    .k = (int)problem->k,
                    .batch = (int)problem->batch};
-    const Format sum = type_info(type_info(problem->type)->sum)->format;
-    const double scales[] = {problem->alpha, problem->beta};
-    Scalar *const scalars[] = {&shape.alpha, &shape.beta};
-    for (int i = 0; i < 2; i++)
-        element_store(sum, scalars[i], 0, scales[i]);
+    shape_set_scales(&shape, type_info(problem->type)->sum, problem->alpha, problem->beta);
     step_pass(step, &shape, sizeof shape);
+    step->args[step->arg_count - 1].is_shape = true;
 }
 
 void step_pass_problem(Step *step, const Problem *problem) {

@@ -4,6 +4,7 @@
 #include "core/case.h"
 #include "core/device.h"
 #include "core/text.h"
+#include "kernels/shape.h"
 
 typedef struct {
     Problem problem;
@@ -37,6 +38,7 @@ typedef struct {
 
 typedef struct {
     enum { ARG_VALUE, ARG_ADDRESS, ARG_TENSOR_MAP } kind;
+    bool is_shape; // a value whose scales are replaced by those of each call
     union {
         _Alignas(16) unsigned char value[160];
         Address address;
@@ -98,9 +100,12 @@ void step_define_tile(Step *step, Tile tile); // TILE_M, TILE_N and TILE_K
 void step_pass(Step *step, const void *value, size_t bytes);
 void step_pass_address(Step *step, Address address);
 void step_pass_tensor_map(Step *step, TensorMap map);
+// The only way to pass alpha and beta.
 void step_pass_shape(Step *step, const Problem *problem);
 // The four arguments that most kernels start with: a, b, c and the Shape.
 void step_pass_problem(Step *step, const Problem *problem);
+
+void shape_set_scales(Shape *shape, Type sum, double alpha, double beta);
 
 // Copies the tiles of a table that fit in `limit`, for Kernel.tiles.
 int copy_tiles(const Tile *table, int count, Tile *tiles, int limit);

@@ -1,0 +1,12 @@
+// Kernels for the open GPU: from the cache, or compiled on background threads. For one caller
+// thread.
+#pragma once
+
+#include "gpu/context.h"
+#include "plan/plan.h"
+
+// Returns at once.
+void compiler_request(const Source *source);
+
+// Waits for the cubin, and loads it.
+bool compiler_load(const Source *source, CUmodule *module, Reason *why);

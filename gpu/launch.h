@@ -1,0 +1,16 @@
+// Launches on the GPU's stream.
+#pragma once
+
+#include "core/case.h"
+#include "gpu/context.h"
+
+typedef struct {
+    Dim grid, block;
+    unsigned cluster, shared_bytes;
+    bool starts_early;
+} Geometry;
+
+// Lets the function have that much dynamic shared memory.
+bool launch_allow_shared(CUfunction function, unsigned shared_bytes, Reason *why);
+
+bool launch_function(CUfunction function, Geometry geometry, void **args, Reason *why);
