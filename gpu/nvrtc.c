@@ -9,7 +9,8 @@
 
 enum { OPTION_LIMIT = 96, OPTION_BYTES = 64 };
 
-static const char *const fixed_options[] = {"--std=c++17", "--generate-line-info", "--minimal",
+static const char *const fixed_options[] = {"--std=c++17", "--device-as-default-execution-space",
+                                            "--generate-line-info", "--minimal",
                                             "--ptxas-options=--verbose"};
 
 static uint64_t toolchain_hash;

@@ -1,0 +1,107 @@
+// Every kernel compiles for every architecture that it claims.
+#include "tests/unit/check.h"
+
+#ifdef CUDA_HOME
+
+#include "gpu/nvrtc.h"
+#include "plan/kernel.h"
+#include "tests/unit/devices.h"
+
+typedef struct {
+    Source source;
+    int arch;
+} Job;
+
+static Job jobs[4096];
+static int job_count;
+
+static void add_job(const Source *source, int arch) {
+    for (int i = 0; i < job_count; i++)
+        if (jobs[i].arch == arch && !strcmp(jobs[i].source.macros, source->macros))
+            return;
+    CHECK(job_count < COUNT_OF(jobs));
+    jobs[job_count++] = (Job){*source, arch};
+}
+
+// Plans the first of some unlike shapes that the kernel accepts. `turn` varies all else.
+static bool add_plan(const Kernel *kernel, const Device *device, Type type, int turn) {
+    static const int64_t shapes[][4] = {
+        {2048, 2048, 2048, 1}, {1001, 999, 1003, 1}, {3, 4097, 4099, 1}, {7, 5, 9, 1000}};
+    for (int i = 0; i < 2 * COUNT_OF(shapes); i++) {
+        const int64_t *shape = shapes[(turn + i) % COUNT_OF(shapes)];
+        const bool adds = i >= COUNT_OF(shapes);
+        const Problem problem = {.op = adds ? OP_ADD : OP_GEMM,
+                                 .type = type,
+                                 .out = turn % 3 || adds ? type_info(type)->out
+                                                         : type_info(type)->other_out,
+                                 .a_transposed = turn / 2 % 2,
+                                 .b_transposed = turn / 4 % 2,
+                                 .m = shape[0],
+                                 .n = shape[1],
+                                 .k = adds ? 1 : shape[2],
+                                 .batch = shape[3],
+                                 .alpha = 1,
+                                 .beta = !adds && turn % 3 == 1};
+        const Request request = {
+            .problem = problem, .device = device, .workspace_limit = device->memory_bytes};
+        Plan plan;
+        Reason why;
+        if (!kernel_plan(kernel, &request, &plan, &why))
+            continue;
+        for (int step = 0; step < plan.step_count; step++)
+            add_job(&plan.steps[step].source, device->arch);
+        return true;
+    }
+    return false;
+}
+
+// Every type where the kernels are tuned and on the oldest GPU, and a third of them elsewhere.
+static void add_kernel(const Kernel *kernel, const Device *device, int turn) {
+    const int stride = device->arch == 90 || device->arch == MAX(kernel->first_arch, 75) ? 1 : 3;
+    bool planned = false;
+    for (int start = turn; !planned && start < turn + stride; start++)
+        for (int type = start % stride; type < TYPE_FOLD8; type += stride)
+            planned |= add_plan(kernel, device, type, turn + type);
+    CHECK_THAT(planned, "%s plans nothing for sm_%d", kernel->name, device->arch);
+}
+
+static void compile(const Job *job) {
+    Blob cubin;
+    char *log;
+    Reason why;
+    const bool compiled = nvrtc_compile(&job->source, job->arch, &cubin, &log, &why);
+    CHECK_THAT(compiled && !strstr(log, "warning") && !strstr(log, "Performance Loss"),
+               "sm_%d %s:\n%s", job->arch, job->source.macros, log);
+    if (strstr(job->source.macros, "RUNG_WGMMA"))
+        CHECK_THAT(strstr(log, " 0 bytes spill stores"), "%s spills:\n%s", job->source.macros, log);
+    free(cubin.bytes);
+    free(log);
+}
+
+int main(void) {
+    for (int i = 0; i < COUNT_OF(test_archs); i++) {
+        const Device device = test_device(test_archs[i]);
+        if (!nvrtc_knows(device.arch))
+            continue;
+        add_job(&(Source){""}, device.arch);
+        for (int k = 0; k < kernel_count(); k++) {
+            const Kernel *kernel = kernel_at(k);
+            if (kernel->plan && kernel->runs_on == RUNS_ON_GPU &&
+                (kernel_suits(kernel, &device, OP_GEMM) || kernel_suits(kernel, &device, OP_ADD)))
+                add_kernel(kernel, &device, i + k);
+        }
+    }
+#pragma omp parallel for schedule(dynamic)
+    for (int i = 0; i < job_count; i++)
+        compile(&jobs[i]);
+    printf("compiled %d kernels\n", job_count);
+    return 0;
+}
+
+#else
+
+int main(void) {
+    skip_test("built without the CUDA Toolkit");
+}
+
+#endif
