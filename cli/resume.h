@@ -1,0 +1,19 @@
+// Reads back the rows of an earlier run, to learn which cases it finished.
+#pragma once
+
+#include "cli/list.h"
+#include "core/text.h"
+#include "report.h"
+
+typedef struct {
+    uint64_t case_id;
+    Status status;
+    bool claimed;
+} Finished;
+
+// Fills the list, and sets `whole` to the size of the text without a last row that was cut short.
+bool resume_read(const char *text, size_t size, ReportFormat format, List *finished, size_t *whole,
+                 Reason *why);
+
+// Finds a row for the case that no other has claimed: a case asked for twice needs two rows.
+const Finished *resume_claim(List *finished, uint64_t case_id);

@@ -1,0 +1,69 @@
+// gemmbench: options become cases, and cases become rows.
+#include "cli/about.h"
+#include "cli/cases.h"
+#include "cli/options.h"
+#include "cli/resolve.h"
+#include "cli/run.h"
+#include "cli/worker.h"
+#include "core/version.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <unistd.h>
+
+// Always one line, whatever the text that it quotes.
+static int bad_usage(Reason *why) {
+    for (char *letter = why->text; *letter; letter++)
+        if (iscntrl((unsigned char)*letter))
+            *letter = '?';
+    notice("%s", why->text);
+    return EXIT_USAGE;
+}
+
+static int benchmark(const Settings *settings) {
+    Sweep sweep = {0};
+    Output output = {.file = STDOUT_FILENO};
+    Reason why;
+    bool ready = (settings->cases_path ? cases_read(settings, &sweep, &why)
+                                       : sweep_add(&sweep, settings, &why)) &&
+                 output_open(&output, settings, &why);
+    if (ready) {
+        sweep_keep_shard(&sweep, settings->shard, settings->shard_count);
+        ready = jobs_resolve(&sweep.jobs, &why);
+    }
+    const int code = ready ? run_jobs(&sweep.jobs, &output) : bad_usage(&why);
+    output_close(&output);
+    sweep_free(&sweep);
+    return code;
+}
+
+static int act(const Settings *settings) {
+    switch (settings->action) {
+    case ACTION_RUN:
+        return benchmark(settings);
+    case ACTION_INFO:
+        return about_device(settings->common.device) ? 0 : EXIT_MACHINE_FAILED;
+    case ACTION_LIST:
+        about_list();
+        break;
+    case ACTION_HELP:
+        options_print_help();
+        break;
+    case ACTION_VERSION:
+        puts("gemmbench " GEMMBENCH_VERSION);
+        break;
+    }
+    return 0;
+}
+
+int main(int argc, char **argv) {
+    Settings settings = settings_default();
+    Reason why;
+    const int code =
+        options_parse(&settings, argc, argv, false, &why) ? act(&settings) : bad_usage(&why);
+    worker_stop();
+    settings_free(&settings);
+    if (fflush(stdout) || ferror(stdout))
+        machine_failed("cannot write to stdout: %s", strerror(errno));
+    return code;
+}

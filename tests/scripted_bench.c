@@ -1,0 +1,104 @@
+// Stands in for bench/ when linked with --wrap, so that the supervisor meets every way in which a
+// worker can end without a GPU. A case's tag says what happens to it. GPUs 0 and 1 exist.
+#include "bench/bench.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static int gpu = DEVICE_CPU;
+static int64_t last_prepared_m;
+
+bool __wrap_bench_describe(int index, Device *device, Reason *why) {
+    if (index > 1)
+        return refuse(why, "there are two GPUs");
+    if (index != DEVICE_CPU && gpu != DEVICE_CPU)
+        abort();
+    if (index != DEVICE_CPU)
+        gpu = index;
+    *device = (Device){.is_gpu = index != DEVICE_CPU,
+                       .arch = 90,
+                       .processors = 132,
+                       .clock_mhz = 1980,
+                       .bytes_per_second = 3e12,
+                       .memory_bytes = 80ULL << 30,
+                       .cache_bytes = 50 << 20,
+                       .shared_bytes_per_block = 227 << 10,
+                       .shared_bytes_per_sm = 228 << 10,
+                       .threads_per_sm = 2048};
+    TEXT_SET(device->name, "scripted %d", index);
+    return true;
+}
+
+void __wrap_bench_prepare(const Case *coming) {
+    if (!strcmp(coming->tag, "poison"))
+        abort();
+    last_prepared_m = coming->problem.m;
+}
+
+static _Noreturn void hang(void) {
+    for (;;)
+        pause();
+}
+
+// The child stands for a compiler that is at work when the worker ends.
+static void start_child(void) {
+    const pid_t child = fork();
+    if (child == 0)
+        hang();
+    fprintf(stderr, "processes %d %d\n", getpid(), child);
+}
+
+// Loses three workers, each in another way, and reports what the Watch said after each.
+static WorkerState investigate(Watch *page) {
+    char *notes = (char *)page->notebook;
+    text_append(notes, sizeof page->notebook, "%d", page->last_death);
+    page->resumable = strlen(notes) < 3;
+    if (strlen(notes) == 1)
+        raise(SIGSEGV);
+    if (strlen(notes) == 2) {
+        watch_arm(0.01, 1);
+        hang();
+    }
+    TEXT_SET(page->result.detail, "deaths %s", notes);
+    return strlen(notes) == 3 ? WORKER_RETRY : WORKER_FIT;
+}
+
+static WorkerState misbehave(const char *how, Watch *page) {
+    if (!strcmp(how, "crash") || !strcmp(how, "poison"))
+        raise(SIGSEGV);
+    if (!strcmp(how, "exit"))
+        _exit(EXIT_MACHINE_FAILED);
+    if (!strcmp(how, "machine"))
+        machine_failed("the memory ran out");
+    if (!strcmp(how, "print"))
+        puts("a kernel's own output");
+    if (!strncmp(how, "child-", 6))
+        start_child();
+    if (!strcmp(how, "child-crash"))
+        raise(SIGSEGV);
+    if (!strcmp(how, "child-hang"))
+        watch_arm(0.05, 1);
+    if (!strcmp(how, "child-hang") || !strcmp(how, "child-wait"))
+        hang();
+    if (!strcmp(how, "slow"))
+        usleep(300000);
+    if (!strcmp(how, "investigate"))
+        return investigate(page);
+    return !strcmp(how, "spent") ? WORKER_SPENT : !strcmp(how, "retry") ? WORKER_RETRY : WORKER_FIT;
+}
+
+WorkerState __wrap_bench_run(const Case *request) {
+    if (request->device != DEVICE_CPU && request->device != gpu)
+        abort();
+    Result *result = &watch()->result;
+    const bool is_wrong = !strcmp(request->tag, "wrong") ||
+                          (!strcmp(request->tag, "wrong-at-16") && request->tile.m == 16);
+    result->status = is_wrong ? STATUS_WRONG : STATUS_OK;
+    result->tile = request->tile;
+    result->launch = request->launch;
+    if (!is_wrong)
+        result->time_us = 1 + abs(request->tile.m - 64);
+    TEXT_SET(result->detail, "worker %d prepared %lld", getpid(), (long long)last_prepared_m);
+    return misbehave(request->tag, watch());
+}
