@@ -3,6 +3,16 @@
 
 #include "kernels/pipeline/reader.cuh"
 
+// Scales the sums, and returns the shape with an alpha of 1. Doing so before any 16-byte store lets
+// the compiler keep the running sums in whichever registers avoid bank conflicts.
+template <int FOURS> DEVICE Shape apply_alpha(Sum (&sums)[FOURS][4], Shape shape) {
+#pragma unroll
+    for (int i = 0; i < 4 * FOURS; i++)
+        sums[i / 4][i % 4] *= scalar_as<Sum>(shape.alpha);
+    *(Sum *)&shape.alpha = 1;
+    return shape;
+}
+
 // Where the blocks that share a tile meet.
 struct Meeting {
     Sum *partials;      // a tile of sums for each of them

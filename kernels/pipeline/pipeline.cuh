@@ -129,9 +129,9 @@ DEVICE void run_block(unsigned block, const In *a, const In *b, Out *c, const Sh
 
     Core core;
     multiply_share(core, a, b, shape, {corner, first_k, first_k + depth});
-    if (is_slice &&
-        !join_slices(core.sums, {partials + (int64_t)shared_tile * slices.count * TILE_M * TILE_N,
+    const Shape rest = apply_alpha(core.sums, shape);
+    if (is_slice && !join_slices(core.sums, {partials + (int64_t)shared_tile * slices.count * TILE_M * TILE_N,
                                  arrivals + shared_tile, slice, slices.count}))
         return;
-    store_tile(core, c, shape, corner);
+    store_tile(core, c, rest, corner);
 }
