@@ -19,9 +19,14 @@ sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) PROGRAM=$(SANITIZED)/gemmbench \
 		CFLAGS='$(SANITIZER_FLAGS)' test-programs
 
-test-programs: $(PROGRAM) $(UNIT_PROGRAMS)
+test-programs: $(PROGRAM) $(UNIT_PROGRAMS) $(BUILD)/tests/scripted
 
 $(UNIT_PROGRAMS): %: %.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
--include $(UNIT_PROGRAMS:=.d)
+# The program with a bench that misbehaves to order, for the tests of the supervisor.
+$(BUILD)/tests/scripted: $(BUILD)/tests/scripted_bench.o $(BUILD)/gemmbench.o $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=bench_describe,--wrap=bench_prepare,--wrap=bench_run \
+		$^ $(LDLIBS) -o $@
+
+-include $(UNIT_PROGRAMS:=.d) $(BUILD)/tests/scripted_bench.d

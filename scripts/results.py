@@ -10,6 +10,7 @@ import csv
 import itertools
 import json
 import math
+import statistics
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
@@ -46,8 +47,7 @@ class Problem(NamedTuple):
         return f"-s {self.m}x{self.n}x{self.k} -d {self.dtype} -l {self.layout} -b {self.batch}"
 
     def size(self) -> str:
-        sides = "x".join(str(side) for side in (self.m, self.n, self.k) if side)
-        return sides + (f" batch {self.batch}" if self.batch > 1 else "")
+        return f"{self.m}x{self.n}x{self.k}" + (f" batch {self.batch}" if self.batch > 1 else "")
 
     def __str__(self) -> str:
         return f"{self.dtype} {self.layout} {self.size()}"
@@ -70,7 +70,7 @@ class Row:
 
     @property
     def problem(self) -> Problem:
-        m, n, k, batch = (int(self[column] or 0) for column in COUNTS)
+        m, n, k, batch = (int(self[column]) for column in COUNTS)
         return Problem(self["dtype"], m, n, k, self["layout"], batch)
 
 
@@ -102,8 +102,25 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Ro
     return groups
 
 
-def varying(rows: Sequence[Row], columns: Iterable[str]) -> list[str]:
-    return [column for column in columns if len({row[column] for row in rows}) > 1]
+def split_by(rows: Iterable[Row], columns: Sequence[str]) -> list[list[Row]]:
+    return list(grouped(rows, lambda row: tuple(row[column] for column in columns)).values())
+
+
+def varying(rows: Sequence[Row], columns: Iterable[str], given: Sequence[str] = ()) -> list[str]:
+    """The columns that tell rows apart which `given` and the columns before them do not. So in a
+    sweep of types, `out` changes but is not among them."""
+    found: list[str] = []
+    for column in columns:
+        groups = split_by(rows, [*given, *found])
+        if any(row[column] != group[0][column] for group in groups for row in group):
+            found.append(column)
+    return found
+
+
+def median(rows: Iterable[Row], column: str) -> float:
+    """Over the rows that have this figure; NaN if none has."""
+    known = [row.figure(column) for row in rows if row[column]]
+    return statistics.median(known) if known else math.nan
 
 
 def _parse(file: Iterable[str], needed: Sequence[str]) -> Iterator[Row]:
@@ -145,7 +162,8 @@ def _as_header(line: str) -> tuple[list[str], str] | None:
 def _under(header: list[str], values: list[str]) -> dict[str, str]:
     if any(header[len(values) :]) or any(value.strip() for value in values[len(header) :]):
         raise InputError(f"{len(values)} cells under a header of {len(header)}")
-    return {name: value.strip() for name, value in zip(header, values)}
+    # gemmbench puts an apostrophe before any text that a spreadsheet would run as a formula.
+    return {name: value.strip().removeprefix("'") for name, value in zip(header, values)}
 
 
 def _row(cells: dict[str, str], needed: Sequence[str], marks: dict[str, str]) -> Row:
@@ -160,7 +178,7 @@ def _row(cells: dict[str, str], needed: Sequence[str], marks: dict[str, str]) ->
         if cells.get(column):
             cells[column] = _number(column, cells[column], marks)
     row = Row(cells)
-    for column in ("m", "n", "batch", *(needed if row.timed else ())):
+    for column in COUNTS:
         if not row.figure(column) > 0:
             raise InputError(f"{column} is {row[column]!r}, not a positive number")
     return row

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import csv
 import math
-import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -23,7 +22,7 @@ from command import (
     run_or_read,
     shown,
 )
-from results import InputError, Problem, Row, grouped
+from results import InputError, Problem, Row, grouped, median
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,7 @@ class Score:
 
     def figure(self, column: str) -> float:
         """The median of the runs. Only a problem that was right every time scores."""
-        known = [row.figure(column) for row in self.runs if row[column]]
-        return statistics.median(known) if known and self.status == "ok" else math.nan
+        return median(self.runs, column) if self.status == "ok" else math.nan
 
     @property
     def share_of_goal(self) -> float:

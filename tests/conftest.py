@@ -8,6 +8,7 @@ import csv
 import io
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -73,6 +74,8 @@ def pytest_addoption(parser):
 def _environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        # The scripts' `env python3` is to find the Python that has the tests' packages.
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
         for name, value in SANITIZER_OPTIONS.items():
             patch.setenv(name, value)
         yield
@@ -81,11 +84,9 @@ def _environment(tmp_path_factory):
 @pytest.fixture(scope="session")
 def _why_no_gpu(pytestconfig):
     program = Path(pytestconfig.getoption("program")).resolve()
-    probe = run_command(program, "--device", 0, "-k", "cublas", "-s", 8, "--seconds", 0)
+    probe = run_command(program, "--device", 0, "--info")
     # Only the machine's failure excuses a test: any other leaves the tests to run and show it.
-    if probe.returncode != 3:
-        return None
-    return probe.stderr.strip() or probe.row["detail"]
+    return probe.stderr.strip() if probe.returncode == 3 else None
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,1 @@
+"""A module for each picture, with suits(rows) and draw(rows), and what they share."""

@@ -1,0 +1,112 @@
+"""Sorts rows into panels and series, and names them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from results import COUNTS, FAILED, SETTINGS, Row, grouped, median, split_by, varying
+
+# A change in one of these changes cuBLAS's speed or the peak too, so it takes another panel.
+CONDITIONS = ("device", *(column for column in SETTINGS if column != "defines"))
+# A change in one of these makes another series of the same kernel.
+VARIANTS = ("tile", "defines", "block", "tag")
+LONGEST_LABEL = 48
+
+
+class Scale(NamedTuple):
+    """The measure of speed that suits some rows."""
+
+    column: str
+    divisor: float
+    unit: str
+
+    def speed(self, runs: Sequence[Row]) -> float:
+        """NaN unless the case passed every time."""
+        timed = [row for row in runs if row.timed]
+        return math.nan if failure(runs) else median(timed, self.column) / self.divisor
+
+    def cublas(self, rows: Sequence[Row]) -> float:
+        if own := [row for row in rows if row["kernel"] == "cublas"]:
+            return self.speed(own)
+        # From the fastest kernel's row: a slow neighbour lets cuBLAS run cooler than it would.
+        rated = [row for row in rows if row.timed and row.figure("vs_cublas") > 0]
+        best = max(rated, key=lambda row: row.figure("vs_cublas"), default=None)
+        return self.speed([best]) / best.figure("vs_cublas") if best else math.nan
+
+    def peak(self, rows: Sequence[Row]) -> float:
+        peaks = [row.figure(f"peak_{self.column}") for row in rows]
+        return max((peak for peak in peaks if peak > 0), default=math.nan) / self.divisor
+
+
+def scale_of(rows: Sequence[Row], by_bandwidth: bool = True) -> Scale:
+    if by_bandwidth and all(row["op"] == "add" and "gbps" in row.cells for row in rows):
+        return Scale("gbps", 1, "GB/s")
+    unit = "OP/s" if all(row["dtype"][:1] in "iu" for row in rows) else "FLOP/s"
+    if any(row.figure("gflops") >= 1000 for row in rows):
+        return Scale("gflops", 1000, f"T{unit}")
+    return Scale("gflops", 1, f"G{unit}")
+
+
+def failure(runs: Sequence[Row]) -> str:
+    return next((row["status"] for row in runs if row["status"] in FAILED), "")
+
+
+def figure_text(value: float) -> str:
+    return f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
+
+
+def plain(text: str, longest: int = LONGEST_LABEL) -> str:
+    """On one line, and shortened in the middle."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
+
+
+def shape_text(row: Row) -> str:
+    sides = [row["m"], row["n"]] + ([] if row["op"] == "add" else [row["k"]])
+    return "\N{MULTIPLICATION SIGN}".join(sides)
+
+
+def describe(row: Row, columns: Sequence[str]) -> str:
+    words = []
+    for column in columns:
+        if column in ("m", "n", "k"):
+            words.append(shape_text(row))
+        elif column in ("device", "op", "dtype", "layout", "kernel", "defines", "tag"):
+            words.append(row[column])
+        elif row[column]:
+            words.append(f"{column} {row[column]}")
+    return ", ".join(plain(word) for word in dict.fromkeys(words) if word)
+
+
+def panels(rows: Sequence[Row], columns: Sequence[str]) -> dict[str, list[Row]]:
+    """The rows under each title. The `cpu` kernel joins the panel of the GPU that it ran beside."""
+    devices = varying(rows, ["device"], ["kernel"])
+    found = varying(rows, [name for name in columns if name != "device" or devices])
+    return {describe(group[0], found): group for group in split_by(rows, found)}
+
+
+def series(rows: Sequence[Row], given: Sequence[str] = COUNTS) -> list[tuple[str, list[Row]]]:
+    """Labelled rows for each kernel, and for each tile or tag where it has several for a shape."""
+    found = []
+    for runs in grouped(rows, lambda row: row["kernel"]).values():
+        columns = ["kernel", *varying(runs, VARIANTS, given)]
+        found += [(describe(group[0], columns), group) for group in split_by(runs, columns)]
+    return found
+
+
+def common_facts(rows: Sequence[Row]) -> str:
+    """What all the rows share, leaving out defaults."""
+    defaults = {"op": "gemm", "batch": "1", "alpha": "1", "beta": "0", "init": "uniform"}
+    defaults |= {"cache": "cold"}
+    rows = [row for row in rows if row["kernel"] != "cpu"] or rows
+    one_shape = len(split_by(rows, ("m", "n", "k"))) == 1
+    columns = ("op", "dtype", "m", "batch", "layout", "alpha", "beta", "init", "cache", "device")
+    shared = [
+        column
+        for column in columns
+        if (one_shape if column == "m" else not varying(rows, [column]))
+        and rows[0][column] != defaults.get(column)
+    ]
+    return describe(rows[0], shared)

@@ -1,0 +1,106 @@
+"""scripts/scoreboard.py and scripts/hunt.py."""
+
+import math
+import shlex
+
+import pytest
+
+from result_files import line_with, row, script, write
+from results import read_results
+from scoreboard import read_goals
+
+
+def goal_rows(*groups):
+    goals = [goal for goal in read_goals() if goal.group in groups]
+    return [row(**goal.problem._asdict()) for goal in goals]
+
+
+@pytest.fixture
+def report(run, tmp_path):
+    def report(name, rows, code):
+        return run(*script(name), "--report", write(tmp_path / "a.csv", rows), code=code).stdout
+
+    return report
+
+
+def test_every_problem_has_one_goal():
+    goals = read_goals()
+    assert len({goal.problem for goal in goals}) == len(goals)
+    assert all(math.isnan(goal.ratio) != math.isnan(goal.gflops) for goal in goals)
+
+
+def test_means_are_geometric_and_leave_out_rows_judged_by_speed(report):
+    rows = goal_rows("dense", "beyond")
+    for i in range(10):
+        rows[i]["vs_cublas"] = 8 if i % 2 else 0.5
+    rows[10]["gflops"] = 36000
+    text = report("scoreboard.py", rows, code=0)
+    assert line_with(text, "all ") == ["all", "10/10", "2.000x", "1.000x", "0.50x", "200%", "50%"]
+    assert "50%" in line_with(text, "beyond  i32 nn 1024x")
+
+
+def test_rows_that_are_wrong_unchecked_or_missing_do_not_score(report):
+    rows = goal_rows("dense")[1:]
+    rows[0] |= {"status": "wrong", "fault": "race"}
+    rows[1] |= {"status": "unchecked", "vs_cublas": 100}
+    text = report("scoreboard.py", rows, code=1)
+    assert line_with(text, "all ")[1:3] == ["7/10", "1.250x"]
+    assert "missing" in text
+    assert "wrong race" in text
+
+
+def test_scoreboard_runs_a_group_and_passes_options_on(run, program, tmp_path):
+    # With the GPUs hidden this kernel is skipped, which spares the CPU the work.
+    options = ["-g", "f32", "--shard", "0/100", "-k", "tiled"]
+    result = run(*script("scoreboard.py"), *options, cwd=tmp_path, code=3)
+    (saved,) = read_results(list(tmp_path.glob("results/scoreboard-*.csv")))
+    assert (str(saved.problem), saved["kernel"]) == ("f32 nn 1024x1024x1024", "tiled")
+    assert "skipped" in line_with(result.stdout, "f32    f32 nn 1024x")
+
+
+def test_an_old_file_is_neither_overwritten_nor_reported(run, program, tmp_path):
+    old = write(tmp_path / "old.csv", goal_rows("dense"))
+    result = run(*script("scoreboard.py"), "-o", old, code=2)
+    assert "--resume" in result.stderr
+    assert not result.stdout
+
+
+def test_the_draw_is_seeded_varied_and_capped(run):
+    def draw(*options):
+        return run(*script("hunt.py"), "--dry-run", "--max-flops", 1e9, *options, code=0).stdout
+
+    assert draw() == draw("--seed", 1) != draw("--seed", 2)
+    cases = [shlex.split(line)[1::2] for line in draw().splitlines()]
+    sizes = [[*map(int, size.split("x")), int(batch)] for size, _, _, batch in cases]
+    assert len(cases) == 200
+    assert all(2 * math.prod(size) <= 1e9 for size in sizes)
+    assert [len({case[i] for case in cases}) for i in (1, 2)] == [9, 4]
+    assert (min(size[0] for size in sizes), max(size[0] for size in sizes) > 8192) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--sides 9:1", "LOW <= HIGH"),
+        ("--sides 9000", "fits --max-flops"),
+        ("-d f31", "not a list of f64"),
+        ("-n 0", "--count takes"),
+    ],
+)
+def test_a_hunt_that_cannot_be_drawn_is_refused(run, options, message):
+    assert message in run(*script("hunt.py"), *options.split(), code=2).stderr
+
+
+def test_hunt_reports_failures_holes_and_the_best_tile(report):
+    rows = [row(size, vs_cublas=ratio) for size, ratio in ((1, 2), (2, 0.5), (3, 0.95), (4, 1))]
+    rows += [row(5, status="timeout"), row(2, gflops=2001, vs_cublas=9, tag="best-tile")]
+    text = report("hunt.py", rows, code=1)
+    assert "timeout" in line_with(text, "-s 5x5x5")
+    assert text.split("slowest against cuBLAS")[1].splitlines()[1].startswith("-s 2x2x2")
+    assert "3 of 4 (75%) at 0.95x or better" in text
+    assert "--tile best: 50.0%" in text
+
+
+def test_hunt_on_the_cpu(run, program, tmp_path):
+    options = ["-n", "12", "--sides", "1:40", "-b", "1:3", "--seconds", "0", "--best"]
+    assert "24 of 24 rows are ok" in run(*script("hunt.py"), *options, cwd=tmp_path, code=0).stdout
