@@ -9,6 +9,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 // Always one line, whatever the text that it quotes.
@@ -26,7 +27,7 @@ static int benchmark(const Settings *settings) {
     Reason why;
     bool ready = (settings->cases_path ? cases_read(settings, &sweep, &why)
                                        : sweep_add(&sweep, settings, &why)) &&
-                 output_open(&output, settings, &why);
+                 sweep_check_launch(&sweep, &why) && output_open(&output, settings, &why);
     if (ready) {
         sweep_keep_shard(&sweep, settings->shard, settings->shard_count);
         ready = jobs_resolve(&sweep.jobs, &why);
@@ -56,7 +57,17 @@ static int act(const Settings *settings) {
     return 0;
 }
 
+// Were a standard stream closed, the next file to be opened would get what is meant for it.
+static void occupy_standard_streams(void) {
+    int file;
+    do
+        file = open("/dev/null", O_RDONLY);
+    while (file >= 0 && file <= STDERR_FILENO);
+    close(file);
+}
+
 int main(int argc, char **argv) {
+    occupy_standard_streams();
     Settings settings = settings_default();
     Reason why;
     const int code =

@@ -234,7 +234,8 @@ static const struct {
                      {"gflops", 8, 4}, {"pct_peak", 8, 3}, {"vs_cublas", 9, 3}};
 
 // Names only what differs from the defaults.
-static void format_problem(char text[CELL_BYTES], const Problem *problem) {
+static void format_problem(char text[CELL_BYTES], const Case *request) {
+    const Problem *problem = &request->problem;
     const bool adds = problem->op == OP_ADD;
     text_set(text, CELL_BYTES, "%s%s", adds ? "add " : "", type_name(problem->type));
     if (problem->out != type_info(problem->type)->out)
@@ -250,11 +251,15 @@ static void format_problem(char text[CELL_BYTES], const Problem *problem) {
         text_append(text, CELL_BYTES, " alpha %g", problem->alpha);
     if (problem->beta != 0)
         text_append(text, CELL_BYTES, " beta %g", problem->beta);
+    if (request->init != PATTERN_UNIFORM)
+        text_append(text, CELL_BYTES, " %s", pattern_name(request->init));
+    if (request->cache == CACHE_WARM)
+        text_append(text, CELL_BYTES, " warm");
 }
 
 void report_make_room(Report *report, const Row *row) {
     char problem[CELL_BYTES];
-    format_problem(problem, &row->request.problem);
+    format_problem(problem, &row->request);
     report->problem_width = MAX(report->problem_width, (int)strlen(problem));
     report->kernel_width = MAX(report->kernel_width, (int)strlen(row->kernel));
 }
@@ -278,7 +283,7 @@ static void format_note(char text[CELL_BYTES], const Cells *cells) {
 static void put_table_line(FILE *out, const Report *report, const Cells *cells) {
     char line[4 * CELL_BYTES], text[CELL_BYTES] = "problem";
     if (cells)
-        format_problem(text, &cells->row.request.problem);
+        format_problem(text, &cells->row.request);
     TEXT_SET(line, "%-*s  %-*s ", MAX(report->kernel_width, 6),
              cells ? cells->row.kernel : "kernel", MAX(report->problem_width, 7), text);
     for (int i = 0; i < (int)COUNT_OF(table_columns); i++) {

@@ -63,6 +63,15 @@ static bool agrees(Span text, const char *lead) {
     return !memcmp(text.start, lead, MIN(span_size(text), strlen(lead)));
 }
 
+// Whether a line ends as a row does, in its case_id and its format. What a kill leaves has no such
+// line; what follows a stray quote has, and must not be dropped.
+static bool holds_row_end(Span text) {
+    for (const char *at = text.start; at + ID_DIGITS + 4 <= text.end; at++)
+        if (*at == ',' && at[ID_DIGITS + 1] == ',' && at[ID_DIGITS + 3] == '\n')
+            return true;
+    return false;
+}
+
 bool resume_read(const char *text, size_t size, ReportFormat format, List *finished, size_t *whole,
                  Reason *why) {
     char *header = report_header(&(Report){.format = format});
@@ -86,6 +95,8 @@ bool resume_read(const char *text, size_t size, ReportFormat format, List *finis
         rest.start = end + 1;
     }
     free(header);
+    if (read && holds_row_end(rest))
+        read = refuse(why, "a quote is not closed, %zu bytes in or later", rest.start - text);
     *whole = rest.start - text;
     if (finished->count)
         qsort(finished->items, finished->count, sizeof(Finished), compare_ids);

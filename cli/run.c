@@ -64,6 +64,9 @@ static void drop_finished(List *list, List *finished, Tally *tally) {
     if (finished->count)
         notice("resuming: %d of the file's %d rows belong to this sweep; %d cases are left", found,
                finished->count, kept);
+    if (tally->statuses[STATUS_SKIPPED])
+        notice("%d of them were skipped; delete those rows to try them again",
+               tally->statuses[STATUS_SKIPPED]);
 }
 
 static Row run_job(const Job *jobs, int count) {

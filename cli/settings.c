@@ -34,7 +34,8 @@ static bool set_real(double *field, const char *text, double least, double most,
 }
 
 bool set_out(Settings *settings, const char *text, Reason *why) {
-    return parse_type(text, &settings->out, why);
+    return parse_type(text, &settings->out, why) ||
+           refuse(why, "'%.40s' is not a type (for a file, use --output)", text);
 }
 
 bool set_alpha(Settings *settings, const char *text, Reason *why) {

@@ -138,6 +138,23 @@ bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why) {
     return true;
 }
 
+bool sweep_check_launch(const Sweep *sweep, Reason *why) {
+    const char *unused = NULL;
+    for (int i = 0; i < sweep->jobs.count; i++) {
+        const Job *job = &LIST_AT(&sweep->jobs, Job, i);
+        const UserLaunch *launch = &job->common->launch;
+        if (job->kernel.is_user_kernel)
+            return true;
+        unused = *launch->args          ? "args"
+                 : launch->block.x      ? "block"
+                 : launch->grid_rule    ? "grid"
+                 : launch->shared_bytes ? "smem"
+                                        : unused;
+    }
+    return !unused ||
+           refuse(why, "--%s: it needs -k FILE.cu; a built-in kernel takes --tile", unused);
+}
+
 void sweep_keep_shard(Sweep *sweep, uint64_t index, uint64_t count) {
     Job *jobs = sweep->jobs.items;
     Problem previous = {0};

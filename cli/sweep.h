@@ -10,6 +10,8 @@ typedef struct {
 
 // Adds a job for each combination of the settings' lists.
 bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why);
+// Refuses --args, --block, --grid and --smem where they would all be ignored.
+bool sweep_check_launch(const Sweep *sweep, Reason *why);
 // Keeps the jobs of every `count`th problem, starting with problem `index`.
 void sweep_keep_shard(Sweep *sweep, uint64_t index, uint64_t count);
 // False if `extra` more jobs would pass the limit.

@@ -108,7 +108,17 @@ bool parse_sizes(const char *text, List *sizes, Reason *why) {
     return size.count && add_size(sizes, size, why);
 }
 
+// Nobody who writes 4,096 means 4 and 96.
+static bool has_thousands_comma(const char *text) {
+    for (const char *at = text; (at = strstr(at, ",0")); at++)
+        if (strspn(at + 1, "0123456789") == 3)
+            return true;
+    return false;
+}
+
 bool parse_items(const char *text, ItemParser *parse_item, List *list, Reason *why) {
+    if (has_thousands_comma(text))
+        return refuse(why, "'%.40s' has a comma inside a number, but commas separate items", text);
     for (;;) {
         const size_t length = strcspn(text, ",");
         char *item = copy_trimmed(text, length);
