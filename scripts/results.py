@@ -10,6 +10,7 @@ import csv
 import itertools
 import json
 import math
+import re
 import statistics
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -149,13 +150,13 @@ def _parse(file: Iterable[str], needed: Sequence[str]) -> Iterator[Row]:
 
 def _as_header(line: str) -> tuple[list[str], str] | None:
     for delimiter in ",;\t":
-        names = [name.strip().strip('"').strip().lower() for name in line.split(delimiter)]
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        names = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
         if "kernel" in names and "dtype" in names:
             for name in (*REQUIRED, *NAMES, *FIGURES):
                 if names.count(name) > 1:
                     raise InputError(f"two columns are called {name}")
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            return [cell.strip().lower() for cell in cells], delimiter
+            return names, delimiter
     return None
 
 
@@ -172,6 +173,8 @@ def _row(cells: dict[str, str], needed: Sequence[str], marks: dict[str, str]) ->
     cells = {**DEFAULTS, **cells}
     for column in cells.keys() & NAMES:
         cells[column] = cells[column].lower()
+    if "." not in cells["kernel"]:  # case matters only in the name of a file
+        cells["kernel"] = cells["kernel"].lower()
     if cells["status"] not in (*TIMED, *FAILED, "skipped"):
         raise InputError(f"{cells['status']!r} is not a status")
     for column in (*COUNTS, *FIGURES):

@@ -38,7 +38,7 @@ def draw(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("rows", "texts"),
     [
-        (LADDER, ["Speed by kernel", f"1.50 1.25{TIMES} cuBLAS", "wrong race", "peak 2.00"]),
+        (LADDER, ["Speed by kernel", "1.50", f"1.25{TIMES}", "wrong race", "peak 2.00"]),
         ([row(tile=side) for side in (8, 16, 32)], ["Speed of auto", "auto, tile 16"]),
         ([row(dtype="f32"), row(dtype="i8")], ["Speed of auto", "f32", "i8"]),
         (SIZES, ["Speed against size", "M = N = K", "tiled", "warp", "cuBLAS", "peak"]),

@@ -22,48 +22,58 @@ from pictures.series import (
 from results import COUNTS, Row, median, split_by, varying
 
 Bars = list[tuple[str, list[Row]]]
+HEADING = -0.85  # the place of the line above the first bar
 
 
 def suits(rows: Sequence[Row]) -> bool:
     return len(split_by(rows, COUNTS)) == 1
 
 
+def write_column(axes: Axes, points: int, heading: str, texts: Sequence[str]) -> None:
+    """Figures stand to the right of the panel, clear of its lines."""
+    for place, text in [(HEADING, heading), *enumerate(texts)]:
+        axes.annotate(
+            text,
+            (1, place),
+            xycoords=axes.get_yaxis_transform(),
+            xytext=(points, 0),
+            textcoords="offset points",
+            ha="right",
+            va="center",
+            size=9 if place == HEADING else 10,
+            color=MUTED if place == HEADING else INK,
+        )
+
+
 def draw_panel(axes: Axes, bars: Bars, rows: Sequence[Row], one_problem: bool) -> None:
     scale = scale_of(rows)
     speeds = [scale.speed(runs) for _, runs in bars]
+    ratios = [math.nan if failure(runs) else median(runs, "vs_cublas") for _, runs in bars]
     for place, ((_, runs), speed) in enumerate(zip(bars, speeds)):
-        is_cublas = runs[0]["kernel"] == "cublas"
-        if math.isnan(speed):
-            note = plain(f"{failure(runs)}  {runs[-1]['fault']}")
+        if failure(runs):
+            note = plain(f"  {failure(runs)}  {runs[-1]['fault']}")
+            axes.text(0, place, note, va="center", size=9, color=ALARM)
         else:
-            axes.barh(place, speed, 0.68, color=MUTED if is_cublas else COLOURS[0])
-            ratio = math.nan if is_cublas else median(runs, "vs_cublas")
-            note = figure_text(speed) + shown(ratio, f"   {{:.{2 + (ratio < 0.1)}f}}{TIMES} cuBLAS")
-        axes.annotate(
-            note,
-            (speed if speed > 0 else 0, place),
-            xytext=(5, 0),
-            textcoords="offset points",
-            va="center",
-            size=9,
-            color=INK if speed > 0 else ALARM,
-            bbox={"facecolor": "white", "linewidth": 0, "pad": 1},
-        )
-    right = 1.33 * max((speed for speed in speeds if speed > 0), default=1)
-    if one_problem:
-        marks = [
-            ("cuBLAS", scale.cublas(rows), "--", "right"),
-            ("peak", scale.peak(rows), ":", "left"),
-        ]
-        for name, speed, dashes, side in marks:
-            if speed > 0:
-                axes.axvline(speed, color=MUTED, linestyle=dashes, linewidth=1.1, zorder=0.8)
-                text = f" {name} {figure_text(speed)} "
-                axes.text(speed, -0.85, text, ha=side, va="center", size=9, color=MUTED)
-                right = max(right, 1.16 * speed)
+            colour = MUTED if runs[0]["kernel"] == "cublas" else COLOURS[0]
+            axes.barh(place, speed, 0.68, color=colour)
+    write_column(axes, 44, scale.unit, [figure_text(speed) for speed in speeds])
+    if any(ratio > 0 for ratio in ratios):
+        texts = [shown(ratio, ("{:.3f}" if ratio < 0.1 else "{:.2f}") + TIMES) for ratio in ratios]
+        write_column(axes, 104, "vs cuBLAS", texts)
+
+    # Two lines of labels, so that they cannot collide.
+    marks = [("peak", scale.peak(rows), ":", -1.45), ("cuBLAS", scale.cublas(rows), "--", HEADING)]
+    marks = [mark for mark in marks if one_problem and mark[1] > 0]
+    right = max((x for x in [*speeds, *(mark[1] for mark in marks)] if x > 0), default=1)
+    for name, speed, dashes, top in marks:
+        axes.plot([speed] * 2, [top - 0.25, len(bars)], dashes, color=MUTED, lw=1.1, zorder=0.8)
+        side = "right" if speed > right / 5 else "left"
+        text = f" {name} {figure_text(speed)} "
+        axes.text(speed, top, text, ha=side, va="center", size=9, color=MUTED)
     axes.set_yticks(range(len(bars)), [label for label, _ in bars])
     axes.tick_params(axis="y", length=0)
-    axes.set(xlim=(0, right), ylim=(len(bars) - 0.4, -1.2 if one_problem else -0.6))
+    axes.set(xlim=(0, 1.02 * right), ylim=(len(bars) - 0.4, -1.8 if marks else -1.2))
+    axes.spines["left"].set_bounds(-0.6, len(bars) - 0.4)
     axes.set_xlabel(scale.unit)
 
 
@@ -88,7 +98,7 @@ def draw(rows: Sequence[Row]) -> Picture:
     bars = [label_bars(each, columns) for each in problems.values()]
     most = max(map(len, bars))
     check_count(most, 100, "bars")
-    figure, axes = new_figure(list(problems), 8 if len(bars) == 1 else 6.5, 1 + 0.3 * most, 2)
+    figure, axes = new_figure(list(problems), 8 if len(bars) == 1 else 6.5, 1.15 + 0.3 * most, 2)
     for panel, own_bars, own_rows in zip(axes, bars, problems.values()):
         draw_panel(panel, own_bars, own_rows, one_problem=not columns)
     return Picture(

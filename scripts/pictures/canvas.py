@@ -18,13 +18,16 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from pictures.series import common_facts, plain
 from results import InputError, Row
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
+# The first six are Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31", "#7B61B8")
 MARKERS = "osD^vPX"
 INK, MUTED, FAINT, ALARM = "#222222", "#6B6B6B", "#E6E6E6", "#C0182B"
 MOST_PANELS = 36
 TIMES = "\N{MULTIPLICATION SIGN}"
 HEAD_INCHES, FOOT_INCHES = 0.72, 0.28
+
+if matplotlib.__version_info__ < (3, 6):
+    raise OSError(f"the pictures need matplotlib 3.6 or later, not {matplotlib.__version__}")
 
 matplotlib.rcParams.update(
     {
@@ -62,13 +65,20 @@ def new_figure(
     across = min(most_across, math.ceil(math.sqrt(len(titles))))
     down = math.ceil(len(titles) / across)
     width, height = max(width * across, 7), height * down + HEAD_INCHES + FOOT_INCHES
-    figure = Figure(figsize=(width, height), layout="constrained")
-    body = (0.01, FOOT_INCHES / height, 0.98, 1 - (HEAD_INCHES + FOOT_INCHES) / height)
-    figure.set_layout_engine("constrained", rect=body, w_pad=0.1, h_pad=0.08)
+    figure = Figure(figsize=(width, height))
+    lay_out(figure, 0)
     axes = [figure.add_subplot(down, across, i + 1) for i in range(len(titles))]
     for panel, title in zip(axes, titles):
         panel.set_title(title)
     return figure, axes
+
+
+def lay_out(figure: Figure, legend_inches: float) -> None:
+    """Keeps the panels clear of the title, the footnote and the legend."""
+    width, height = figure.get_size_inches()
+    body = 0.98 - legend_inches / width, 1 - (HEAD_INCHES + FOOT_INCHES) / height
+    rect = (0.01, FOOT_INCHES / height, *body)
+    figure.set_layout_engine("constrained", rect=rect, w_pad=0.1, h_pad=0.08)
 
 
 def check_count(count: int, most: int, what: str) -> None:
@@ -89,10 +99,13 @@ def style_of(label: str, seen: list[str]) -> tuple[str, str]:
 
 def add_legend(figure: Figure, lines: Mapping[str, Artist]) -> None:
     check_count(len(lines), 24, "lines")
-    legend = figure.legend(list(lines.values()), [" "] * len(lines), loc="outside right center")
+    legend = figure.legend(list(lines.values()), [" "] * len(lines), loc="center right")
     # Set afterwards, because matplotlib leaves out a label that starts with an underscore.
     for text, label in zip(legend.get_texts(), lines):
         text.set_text(label)
+    inches = legend.get_window_extent().width / figure.dpi
+    figure.set_figwidth(figure.get_figwidth() + inches)
+    lay_out(figure, inches)
 
 
 def label_log_axis(axis: Axis, base: int = 10) -> None:
@@ -110,5 +123,9 @@ def save(picture: Picture, rows: Sequence[Row], title: str | None, path: Path) -
     figure.text(left, 1 - 0.56 / height, common_facts(rows), color=MUTED)
     statuses = Counter(row["status"] for row in rows)
     tally = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    if any(
+        row.figure("pct_peak") > 100 and "split" in (row["kernel"], row["chosen"]) for row in rows
+    ):
+        tally += ". split passes its type's peak by using the tensor cores of a narrower type."
     figure.text(left, 0.12 / height, f"gemmbench rows: {tally}", size=8, color=MUTED)
     figure.savefig(path)

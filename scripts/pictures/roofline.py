@@ -68,7 +68,7 @@ def draw(rows: Sequence[Row]) -> Picture:
     if not rows:
         raise InputError("a roofline needs the gbps column; try --picture bars")
     groups = panels(rows, ("device", "dtype"))
-    figure, axes = new_figure(list(groups), *((8.5, 4.8) if len(groups) == 1 else (4.6, 3.3)))
+    figure, axes = new_figure(list(groups), *((7.5, 4.8) if len(groups) == 1 else (4.2, 3.3)))
     seen: list[str] = []
     legend: dict[str, Artist] = {}
     for panel, each in zip(axes, groups.values()):

@@ -42,7 +42,7 @@ def draw_score(axes: Axes, place: float, each: Score) -> None:
     else:
         text, ink = each.status, MUTED if each.status == "missing" else ALARM
     if value > 0:
-        axes.plot(each.goal.ratio, place, "|", color=INK, markersize=9, markeredgewidth=1.4)
+        axes.plot(each.goal.ratio, place, "D", color="white", mec=INK, ms=3.5, mew=0.7, zorder=3)
     axes.text(max(right, 1) * 1.06, place, text, va="center", size=8.5, color=ink)
 
 
@@ -71,7 +71,7 @@ def draw_panel(axes: Axes, groups: Groups, lines: int) -> None:
     axes.spines["left"].set_visible(False)
     axes.axvline(1, color=INK, linewidth=0.8)
     axes.grid(axis="x", color=FAINT)
-    axes.set_xlabel("speed over cuBLAS's   ( | is the goal)")
+    axes.set_xlabel("speed over cuBLAS's   (\N{WHITE DIAMOND} goal)")
 
 
 def count_lines(groups: Groups) -> int:

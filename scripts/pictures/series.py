@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from command import shown
 from results import COUNTS, FAILED, SETTINGS, Row, grouped, median, split_by, varying
 
 # A change in one of these changes cuBLAS's speed or the peak too, so it takes another panel.
@@ -30,10 +32,9 @@ class Scale(NamedTuple):
     def cublas(self, rows: Sequence[Row]) -> float:
         if own := [row for row in rows if row["kernel"] == "cublas"]:
             return self.speed(own)
-        # From the fastest kernel's row: a slow neighbour lets cuBLAS run cooler than it would.
         rated = [row for row in rows if row.timed and row.figure("vs_cublas") > 0]
-        best = max(rated, key=lambda row: row.figure("vs_cublas"), default=None)
-        return self.speed([best]) / best.figure("vs_cublas") if best else math.nan
+        speeds = [self.speed([row]) / row.figure("vs_cublas") for row in rated]
+        return statistics.median(speeds) if speeds else math.nan
 
     def peak(self, rows: Sequence[Row]) -> float:
         peaks = [row.figure(f"peak_{self.column}") for row in rows]
@@ -54,7 +55,7 @@ def failure(runs: Sequence[Row]) -> str:
 
 
 def figure_text(value: float) -> str:
-    return f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
+    return shown(value, "{:.0f}" if value >= 99.95 else "{:#.3g}")
 
 
 def plain(text: str, longest: int = LONGEST_LABEL) -> str:

@@ -92,7 +92,7 @@ def draw(rows: Sequence[Row]) -> Picture:
     if not suits(rows):
         raise InputError("the shapes are not one rising series; try --picture roofline or bars")
     groups = panels_of(rows)
-    figure, axes = new_figure(list(groups), *((8.5, 4.2) if len(groups) == 1 else (5.2, 3.3)))
+    figure, axes = new_figure(list(groups), *((7.5, 4.2) if len(groups) == 1 else (5.2, 3.3)))
     seen: list[str] = []
     legend: dict[str, Artist] = {}
     for panel, each in zip(axes, groups.values()):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import PowerNorm
 from matplotlib.patches import Rectangle
 
 from pictures.canvas import ALARM, COLOURS, INK, MUTED, TIMES, Picture, check_count, new_figure
@@ -19,6 +19,7 @@ from results import COUNTS, InputError, Row, grouped, split_by, varying
 PANEL_COLUMNS = (*CONDITIONS, "batch", "kernel", "defines", "tag")
 MOST_LINES = 6  # with more tiles than this, a line for each is harder to read than a map
 COLOUR_MAP = matplotlib.colormaps["YlGnBu"]
+SHADE = PowerNorm(2, 0, 100)  # most of the colours go to the tiles near the best
 
 
 def with_tile_sides(rows: Sequence[Row]) -> list[Row]:
@@ -63,8 +64,8 @@ def draw_panel(axes: Axes, rows: Sequence[Row], rivals: Sequence[Row], x: str, y
         column, line = across.index(runs[0][x]), down.index(runs[0][y])
         share = scale.speed(runs) / best[runs[0]["size"]]
         if share > 0:
-            text, fill = figure_text(scale.speed(runs)), COLOUR_MAP(share)
-            ink = "white" if share > 0.55 else INK
+            text, fill = figure_text(scale.speed(runs)), COLOUR_MAP(SHADE(100 * share))
+            ink = "white" if share > 0.73 else INK
         else:
             text, ink = (failure(runs), ALARM) if failure(runs) else ("skipped", MUTED)
             fill = (0.96, 0.96, 0.96, 1)
@@ -107,7 +108,7 @@ def draw(rows: Sequence[Row]) -> Picture:
     for panel, (_, own, rivals) in zip(axes, maps):
         draw_panel(panel, own, rivals, x, y)
         panel.set_title(scale_of(rivals).unit, loc="right", size=9, color=MUTED)
-    shares = ScalarMappable(Normalize(0, 100), COLOUR_MAP)
+    shares = ScalarMappable(SHADE, COLOUR_MAP)
     bar = figure.colorbar(shares, ax=axes, label="% of the best tile's speed", aspect=30)
     bar.ax.spines[:].set_visible(False)
     kernel = "" if varying(rows, ["kernel"]) else f" of {rows[0]['kernel']}"
