@@ -10,9 +10,9 @@ FIND_PYTHON := sh make/python.sh $(BUILD)/venv
 
 .PHONY: test sanitized test-programs
 
-# Offline, pytest alone will do: the plot tests then skip and say why.
+# Offline, pytest alone will do: the plot and property tests then skip and say why.
 test: $(PROGRAM) sanitized
-	python=$$($(FIND_PYTHON) pytest matplotlib || $(FIND_PYTHON) pytest) && \
+	python=$$($(FIND_PYTHON) pytest hypothesis matplotlib || $(FIND_PYTHON) pytest) && \
 		"$$python" -m pytest --program=$(PROGRAM) --sanitized=$(SANITIZED) $(PYTEST_ARGS)
 
 sanitized:
