@@ -19,7 +19,7 @@ lint-c: $(TIDIED:%.c=$(BUILD)/lint/%.o)
 $(BUILD)/lint/%.o: %.c .clang-tidy $(BUILD)/flags
 	@echo "lint $<"
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(CPPFLAGS) -std=c11 -Wall -Wextra -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(CPPFLAGS) -std=c11 -fopenmp -Wall -Wextra -fno-caret-diagnostics
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -Werror -MMD -MP -c $< -o $@
 
 lint-shell:

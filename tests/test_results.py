@@ -23,6 +23,7 @@ FROM_SPREADSHEET = "\ufeff" + as_csv(
     [with_decimal_commas(each) for each in ROWS], delimiter=";", lineterminator="\r\n"
 )
 HEADER, BODY = CLEAN.split("\n", 1)
+HEADER_IN_WORDS = HEADER.title().replace("_", " ")
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_cells_and_figures(read):
         as_csv(ROWS, quoting=1),
         as_csv([with_decimal_commas(each) for each in ROWS]),
         as_csv([dict(reversed(each.items())) for each in ROWS]),
-        f"Sweep of Monday, second try\n\n{HEADER.title().replace('_', ' ')}\n,,,\n# slow, hot\n{BODY}\n",
+        f"Sweep of Monday, second try\n\n{HEADER_IN_WORDS}\n,,,\n# slow, hot\n{BODY}\n",
         "".join(json.dumps({k: None if v == "" else v for k, v in r.items()}) + "\n" for r in ROWS),
     ],
     ids=["spreadsheet", "tabs", "quoted", "quoted commas", "reordered", "titled", "json"],
