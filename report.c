@@ -31,15 +31,15 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    Kind kind;
     size_t offset; // in Cells
+    Kind kind;
     int digits;
 } Column;
 
 #define COLUMN(name, kind, member)                                                                 \
-    { name, KIND_##kind, offsetof(Cells, member), 0 }
+    { name, offsetof(Cells, member), KIND_##kind, 0 }
 #define FIGURE(member, digits)                                                                     \
-    { #member, KIND_FIGURE, offsetof(Cells, row.result.member), digits }
+    { #member, offsetof(Cells, row.result.member), KIND_FIGURE, digits }
 
 static const Column columns[] = {
     COLUMN("kernel", TEXT, row.kernel),

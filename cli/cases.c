@@ -65,7 +65,7 @@ static bool add_line(char *line, const Settings *defaults, Sweep *sweep, Reason 
 
 static bool add_lines(FILE *file, const char *name, const Settings *defaults, Sweep *sweep,
                       Reason *why) {
-    char line[LINE_LIMIT + 1];
+    char line[LINE_LIMIT + 1] = "";
     Reason cause;
     for (long number = 1; !feof(file); number++)
         if (!read_line(file, line, &cause) || !add_line(line, defaults, sweep, &cause))

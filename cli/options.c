@@ -11,7 +11,6 @@
 
 typedef struct {
     const char *name;
-    char letter;
     const char *value; // its name in --help; NULL for a flag
     Setter *set;
     const char *meaning;
@@ -19,6 +18,7 @@ typedef struct {
     const char *otherwise; // the default
     void (*choices)(char *text, size_t size);
     const char *heading; // starts a section of --help
+    char letter;
     bool for_whole_run;
 } Option;
 

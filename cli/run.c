@@ -84,7 +84,8 @@ static Row run_job(const Job *jobs, int count) {
     }
     if (!result->tile.m && result->status == STATUS_SKIPPED)
         result->tile = row.request.tile;
-    if (!*result->chosen && strcmp(row.request.kernel, jobs->kernel.name) != 0)
+    if (!*result->chosen && result->status != STATUS_SKIPPED &&
+        strcmp(row.request.kernel, jobs->kernel.name) != 0)
         TEXT_SET(result->chosen, "%s", row.request.kernel);
     return row;
 }

@@ -7,4 +7,4 @@
 enum { EXIT_KERNEL_FAILED = 1, EXIT_USAGE = 2 };
 
 // Runs the resolved jobs that the output still lacks.
-int run_jobs(List *jobs, Output *output);
+int run_jobs(List *list, Output *output);

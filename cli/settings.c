@@ -121,7 +121,8 @@ bool set_cases(Settings *settings, const char *text, Reason *why) {
 }
 
 bool set_output(Settings *settings, const char *text, Reason *why) {
-    return set_path(&settings->output_path, strcmp(text, "-") ? text : NULL, why);
+    settings->output_path = NULL;
+    return !strcmp(text, "-") || set_path(&settings->output_path, text, why);
 }
 
 bool set_args(Settings *settings, const char *text, Reason *why) {

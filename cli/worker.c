@@ -78,7 +78,7 @@ static _Noreturn void serve(int parent) {
 static int kill_group(void) {
     int status = 0;
     kill(-worker, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(worker, &status, 0));
+    waitpid(worker, &status, 0);
     worker = 0;
     close(channel);
     return status;

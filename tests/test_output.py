@@ -1,0 +1,156 @@
+"""Rows and where they go: formats, files, failed writes, --resume and --shard."""
+
+import csv
+import json
+import shutil
+import subprocess
+import time
+
+import pytest
+
+QUICK = ("--device", "cpu", "--seconds", 0)
+AWKWARD = '=1+2,"a"\n"case_id":"0000000000000000"\\'
+
+
+def read_rows(path):
+    with path.open(newline="") as file:
+        if path.suffix == ".json":
+            return [json.loads(line) for line in file]
+        return list(csv.DictReader(file))
+
+
+def sizes(path):
+    return [int(row["m"]) for row in read_rows(path)]
+
+
+def test_the_columns_that_scripts_rely_on_come_first(gemmbench):
+    assert gemmbench("-s", 4, *QUICK, code=0).stdout.startswith(
+        "kernel,dtype,m,n,k,tile,status,time_us,gflops,pct_peak,vs_cublas,op,out,layout,batch,"
+        "chosen,cublas_us,gbps,pct_roofline,noise_pct,error,fault,detail,"
+    )
+
+
+def test_json_has_the_same_columns_with_numbers_and_nulls(gemmbench):
+    options = ("-s", "4x5x6", "--alpha", 0.1, "--seed", 2**64 - 1, *QUICK)
+    row = json.loads(gemmbench(*options, "--format", "json", code=0).stdout)
+    assert list(row) == list(gemmbench(*options, code=0).row)
+    assert (row["k"], row["alpha"], row["seed"], row["vs_cublas"]) == (6, 0.1, 2**64 - 1, None)
+    assert row["gflops"] == pytest.approx(2 * 4 * 5 * 6 / row["time_us"] / 1e3, rel=1e-3)
+
+
+def test_the_table_is_aligned_and_gives_reasons(gemmbench):
+    options = ("-s", "4,100x2x30", "-k", "cpu,coalesced", "-l", "nt", "--format", "table")
+    header, *lines = gemmbench(*options, *QUICK, code=0).stdout.splitlines()
+    assert len(header) <= 100
+    assert [line[header.index("status") :].split()[0] for line in lines] == ["ok", "skipped"] * 2
+    assert "f32 100x2x30 nt" in lines[3]
+    assert "needs a GPU" in lines[3]
+
+
+def test_a_dash_is_stdout(gemmbench, tmp_path):
+    assert gemmbench("-s", 4, "-o", "rows.csv", "-o", "-", *QUICK, cwd=tmp_path, code=0).rows
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_file_with_anything_in_it_is_never_overwritten(gemmbench, tmp_path):
+    path = tmp_path / "notes.csv"
+    path.write_text("my notes")
+    for extra in [(), ("--resume",), ("--resume", "--format", "json")]:
+        gemmbench("-s", 4, "-o", path, *extra, *QUICK, code=2)
+        assert path.read_text() == "my notes"
+
+
+@pytest.mark.parametrize(
+    "redirect", ["-o /dev/full", ">/dev/full", "--help >/dev/full", ">&-", "-o absent/rows.csv"]
+)
+def test_a_failed_write_is_the_machines_failure(run, program, tmp_path, redirect):
+    command = f'"$0" -s 4 --device cpu --seconds 0 {redirect}'
+    assert "cannot write" in run("sh", "-c", command, program, cwd=tmp_path, code=3).stderr
+
+
+def test_a_disk_that_fills_leaves_whole_rows_to_resume(run, program, tmp_path):
+    path = tmp_path / "rows.csv"
+    command = (program, "-s", "1:30:1", "-o", path, "--resume", *QUICK)
+    run("sh", "-c", 'ulimit -f 4; exec "$@"', "sh", *command, code=3)
+    assert path.read_text().endswith("\n")
+    assert 0 < len(sizes(path)) < 30
+    run(*command, code=0)
+    assert sizes(path) == list(range(1, 31))
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_resume_from_a_file_cut_anywhere(gemmbench, tmp_path, form):
+    path = tmp_path / f"rows.{form}"
+    options = ("-s", "1,2,2,3", "--tag", AWKWARD, "--format", form, "-o", path, "--resume", *QUICK)
+    gemmbench(*options, code=0)
+    whole = path.read_bytes()
+    in_tag = whole.rindex(b"0" * 16 + (b'""' if form == "csv" else b'\\"'))
+    for size in [*range(0, len(whole), len(whole) // 7), 5, in_tag, len(whole) - 1, len(whole)]:
+        path.write_bytes(whole[:size])
+        gemmbench(*options, code=0)
+        assert sizes(path) == [1, 2, 2, 3], size
+    assert path.read_bytes() == whole
+
+
+def test_resume_after_a_kill_and_no_second_writer_before_it(gemmbench, program, tmp_path):
+    path = tmp_path / "rows.csv"
+    lines = "-s 1:3:1\n-s 4 --seconds 60\n-s 5\n"
+    options = ("--cases", "-", "-o", path, "--resume", *QUICK)
+    with subprocess.Popen([program, *map(str, options)], stdin=subprocess.PIPE) as first:
+        first.stdin.write(lines.encode())
+        first.stdin.close()
+        try:
+            while first.poll() is None and not (path.exists() and len(sizes(path)) == 3):
+                time.sleep(0.01)
+            assert "another run" in gemmbench(*options, input=lines, code=2).stderr
+        finally:
+            first.kill()
+    before = path.read_bytes()
+    gemmbench(*options, input=lines.replace(" --seconds 60", ""), code=0)
+    assert path.read_bytes().startswith(before)
+    assert sizes(path) == [1, 2, 3, 4, 5]
+
+
+def test_resume_tells_cases_apart_by_what_was_asked(gemmbench, tmp_path):
+    path = tmp_path / "rows.csv"
+    lines = ["-b 1", "-b 2", "-t 2", "-t best", "-d i8", "-l nt", "--seed 2", "--beta 1", "-D X"]
+    lines += ["--tag x", "--init ones", "--cache warm", "--verify off", "-k cpu", "--op add"]
+    for count in [1, 4, len(lines), len(lines)]:
+        options = ("-s", 4, "--cases", "-", "-o", path, "--resume", *QUICK)
+        gemmbench(*options, input="\n".join(lines[:count]), code=0)
+        assert len({row["case_id"] for row in read_rows(path)}) == len(sizes(path)) == count
+
+
+def test_resume_keeps_an_earlier_failure_in_the_exit_code(gemmbench, tmp_path):
+    path = tmp_path / "rows.csv"
+    gemmbench("-s", 1, "-o", path, *QUICK, code=0)
+    path.write_text(path.read_text().replace(",ok,", ",wrong,"))
+    gemmbench("-s", "1,2", "-o", path, "--resume", *QUICK, code=1)
+
+
+def test_resume_drops_no_rows_after_a_stray_quote(gemmbench, tmp_path):
+    path = tmp_path / "rows.csv"
+    options = ("-s", "1:3:1", "-o", path, "--resume", *QUICK)
+    gemmbench(*options, code=0)
+    edited = path.read_text().replace("uniform", 'uni"form', 1)
+    path.write_text(edited)
+    assert "quote" in gemmbench(*options, code=2).stderr
+    assert path.read_text() == edited
+
+
+def test_shards_under_gnu_parallel_give_each_case_once(run, gemmbench, program, tmp_path):
+    if not shutil.which("parallel") or "GNU" not in run("parallel", "--version").stdout:
+        pytest.skip("GNU parallel is not installed")
+    sweep = ("-s", "1:5:1", "-d", "f32,i8", "-t", "2,4", *QUICK)
+    shard = ("--shard", "{}/3", "-o", "{}.csv")
+    command = ("parallel", "--will-cite", "-q", program, *sweep, *shard, ":::", 0, 1, 2)
+    run(*command, cwd=tmp_path, env={"PARALLEL_HOME": tmp_path}, code=0)
+    shards = [read_rows(tmp_path / f"{index}.csv") for index in range(3)]
+    together = sorted(row["case_id"] for rows in shards for row in rows)
+    assert together == sorted(row["case_id"] for row in gemmbench(*sweep, code=0).rows)
+    # Ten problems, each with both of its tiles.
+    assert [len(rows) for rows in shards] == [8, 6, 6]
+
+
+def test_a_shard_with_no_problem_succeeds(gemmbench):
+    assert gemmbench("-s", 4, "--shard", "1/2", *QUICK, code=0).rows == []
