@@ -99,6 +99,18 @@ PORTABLE double exact_value(const Inputs *inputs, Operand operand, Position at) 
     return (bits >> 63 ? -sign : sign) * (double)(1 + bits % sizes);
 }
 
+// Nonzero in a few runs of k, spread over K. They are runs because tensor cores truncate once for
+// each instruction: lone terms would suffer that 16 times as often as real data does. No value is
+// near 0, so an emulation has no cause to fall back, and is itself what gets judged.
+PORTABLE double precision_value(const Inputs *inputs, Operand operand, Position at, uint64_t bits) {
+    const int64_t length = 16, used = PRECISION_TERMS / length,
+                  runs = CEIL_DIV(inputs->problem.k, length);
+    const int64_t run = (operand == OPERAND_A ? at.column : at.row) / length;
+    if (operand != OPERAND_C && (run + 1) * used / runs == run * used / runs)
+        return 0;
+    return copysign(0.25 + 0.75 * random_fraction(bits), random_signed(bits));
+}
+
 PORTABLE double wide_value(Format format, uint64_t bits) {
     // f16 stays low enough for its sums to fit in f16.
     const int top = format.exponent_bits >= 8 ? 20 : format.bytes == 2 ? 2 : 7;
@@ -134,7 +146,6 @@ PORTABLE double hostile_value(const Inputs *inputs, Operand operand, Position at
 }
 
 PORTABLE double random_real(const Inputs *inputs, Operand operand, Position at, uint64_t bits) {
-    const int64_t k = inputs->problem.k, depth = operand == OPERAND_A ? at.column : at.row;
     switch (inputs->pattern) {
     case PATTERN_UNIFORM:
         return random_signed(bits);
@@ -147,10 +158,7 @@ PORTABLE double random_real(const Inputs *inputs, Operand operand, Position at, 
     case PATTERN_EXACT:
         return exact_value(inputs, operand, at);
     case PATTERN_PRECISION:
-        if (operand != OPERAND_C &&
-            (depth + 1) * PRECISION_TERMS / k == depth * PRECISION_TERMS / k)
-            return 0;
-        return random_signed(bits);
+        return precision_value(inputs, operand, at, bits);
     default:
         return operand == OPERAND_C ? random_signed(bits)
                                     : hostile_value(inputs, operand, at, bits);
