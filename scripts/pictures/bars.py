@@ -8,7 +8,17 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 
 from command import shown
-from pictures.canvas import ALARM, COLOURS, INK, MUTED, TIMES, Picture, check_count, new_figure
+from pictures.canvas import (
+    ALARM,
+    COLOURS,
+    INK,
+    MUTED,
+    OFF_SCALE,
+    TIMES,
+    Picture,
+    check_count,
+    new_figure,
+)
 from pictures.series import (
     CONDITIONS,
     describe,
@@ -45,6 +55,19 @@ def write_column(axes: Axes, points: int, heading: str, texts: Sequence[str]) ->
         )
 
 
+def draw_marks(axes: Axes, marks: dict[str, float], right: float, bottom: int) -> None:
+    """Each label has a line to itself, so that they cannot collide."""
+    for (name, speed), top in zip(marks.items(), (HEADING, HEADING - 0.6)):
+        text = f" {name} {figure_text(speed)} "
+        if speed > right:
+            text += "\N{RIGHTWARDS ARROW}"
+        else:
+            dashes = ":" if name == "peak" else "--"
+            axes.plot([speed] * 2, [top - 0.25, bottom], dashes, color=MUTED, lw=1.1, zorder=0.8)
+        side = "right" if speed > right / 5 else "left"
+        axes.text(min(speed, right), top, text, ha=side, va="center", size=9, color=MUTED)
+
+
 def draw_panel(axes: Axes, bars: Bars, rows: Sequence[Row], one_problem: bool) -> None:
     scale = scale_of(rows)
     speeds = [scale.speed(runs) for _, runs in bars]
@@ -61,18 +84,14 @@ def draw_panel(axes: Axes, bars: Bars, rows: Sequence[Row], one_problem: bool) -
         texts = [shown(ratio, ("{:.3f}" if ratio < 0.1 else "{:.2f}") + TIMES) for ratio in ratios]
         write_column(axes, 104, "vs cuBLAS", texts)
 
-    # Two lines of labels, so that they cannot collide.
-    marks = [("peak", scale.peak(rows), ":", -1.45), ("cuBLAS", scale.cublas(rows), "--", HEADING)]
-    marks = [mark for mark in marks if one_problem and mark[1] > 0]
-    right = max((x for x in [*speeds, *(mark[1] for mark in marks)] if x > 0), default=1)
-    for name, speed, dashes, top in marks:
-        axes.plot([speed] * 2, [top - 0.25, len(bars)], dashes, color=MUTED, lw=1.1, zorder=0.8)
-        side = "right" if speed > right / 5 else "left"
-        text = f" {name} {figure_text(speed)} "
-        axes.text(speed, top, text, ha=side, va="center", size=9, color=MUTED)
+    marks = {"cuBLAS": scale.cublas(rows), "peak": scale.peak(rows)} if one_problem else {}
+    marks = {name: speed for name, speed in marks.items() if speed > 0}
+    best = max((speed for speed in speeds if speed > 0), default=max(marks.values(), default=1))
+    right = 1.02 * max([best, *(speed for speed in marks.values() if speed <= OFF_SCALE * best)])
+    draw_marks(axes, marks, right, len(bars))
     axes.set_yticks(range(len(bars)), [label for label, _ in bars])
     axes.tick_params(axis="y", length=0)
-    axes.set(xlim=(0, 1.02 * right), ylim=(len(bars) - 0.4, -1.8 if marks else -1.2))
+    axes.set(xlim=(0, right), ylim=(len(bars) - 0.4, -1.8 if len(marks) > 1 else -1.2))
     axes.spines["left"].set_bounds(-0.6, len(bars) - 0.4)
     axes.set_xlabel(scale.unit)
 

@@ -23,6 +23,7 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8
 MARKERS = "osD^vPX"
 INK, MUTED, FAINT, ALARM = "#222222", "#6B6B6B", "#E6E6E6", "#C0182B"
 MOST_PANELS = 36
+OFF_SCALE = 4  # a peak this many times the best speed would flatten the picture, so is only named
 TIMES = "\N{MULTIPLICATION SIGN}"
 HEAD_INCHES, FOOT_INCHES = 0.72, 0.28
 
@@ -58,7 +59,7 @@ class Picture(NamedTuple):
 
 
 def new_figure(
-    titles: Sequence[str], width: float, height: float, most_across: int = 3
+    titles: Sequence[str], width: float, height: float, most_across: int = 4
 ) -> tuple[Figure, list[Axes]]:
     """A panel for each title. The sizes are those of one panel, in inches."""
     check_count(len(titles), MOST_PANELS, "panels")

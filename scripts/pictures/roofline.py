@@ -43,7 +43,7 @@ def draw_roof(axes: Axes, rows: Sequence[Row], scale: Scale) -> None:
 
 
 def draw_panel(axes: Axes, rows: Sequence[Row], seen: list[str], legend: dict[str, Artist]) -> None:
-    scale = scale_of(rows, by_bandwidth=False)
+    scale = scale_of(rows, for_roofline=True)
     axes.set(xscale="log", yscale="log", xlabel="operations per byte", ylabel=scale.unit)
     by_kernel = grouped(rows, lambda row: plain(row["chosen"] or row["kernel"]))
     for label, runs in by_kernel.items():

@@ -41,11 +41,11 @@ class Scale(NamedTuple):
         return max((peak for peak in peaks if peak > 0), default=math.nan) / self.divisor
 
 
-def scale_of(rows: Sequence[Row], by_bandwidth: bool = True) -> Scale:
-    if by_bandwidth and all(row["op"] == "add" and "gbps" in row.cells for row in rows):
+def scale_of(rows: Sequence[Row], for_roofline: bool = False) -> Scale:
+    if not for_roofline and all(row["op"] == "add" and "gbps" in row.cells for row in rows):
         return Scale("gbps", 1, "GB/s")
     unit = "OP/s" if all(row["dtype"][:1] in "iu" for row in rows) else "FLOP/s"
-    if any(row.figure("gflops") >= 1000 for row in rows):
+    if any(row.figure("peak_gflops" if for_roofline else "gflops") >= 1000 for row in rows):
         return Scale("gflops", 1000, f"T{unit}")
     return Scale("gflops", 1, f"G{unit}")
 

@@ -12,13 +12,14 @@ from pictures.canvas import (
     ALARM,
     INK,
     MUTED,
+    OFF_SCALE,
     Picture,
     add_legend,
     label_log_axis,
     new_figure,
     style_of,
 )
-from pictures.series import CONDITIONS, failure, panels, scale_of, series
+from pictures.series import CONDITIONS, failure, figure_text, panels, scale_of, series
 from results import COUNTS, InputError, Row, grouped, split_by, varying
 
 SIDES = ("m", "n", "k")
@@ -75,7 +76,12 @@ def draw_panel(
     cublas = [scale.cublas(each) for each in sizes.values()]
     if not all(map(math.isnan, cublas)):
         (legend["cuBLAS"],) = axes.plot(list(sizes), cublas, "--.", color=INK, lw=1.2, ms=dot)
-    if (peak := scale.peak(rows)) > 0:
+    peak = scale.peak(rows)
+    if peak > OFF_SCALE * axes.dataLim.ymax:
+        axes.set_title(
+            f"peak {figure_text(peak)} \N{UPWARDS ARROW}", loc="right", size=9, color=MUTED
+        )
+    elif peak > 0:
         legend["peak"] = axes.axhline(peak, color=MUTED, linestyle=":", linewidth=1.2)
 
     ordered = list(sizes)
@@ -92,7 +98,7 @@ def draw(rows: Sequence[Row]) -> Picture:
     if not suits(rows):
         raise InputError("the shapes are not one rising series; try --picture roofline or bars")
     groups = panels_of(rows)
-    figure, axes = new_figure(list(groups), *((7.5, 4.2) if len(groups) == 1 else (5.2, 3.3)))
+    figure, axes = new_figure(list(groups), *((7.5, 4.2) if len(groups) == 1 else (4.6, 3.1)))
     seen: list[str] = []
     legend: dict[str, Artist] = {}
     for panel, each in zip(axes, groups.values()):
