@@ -11,7 +11,7 @@ override CPPFLAGS += -I. -D_GNU_SOURCE
 override LDLIBS += -lm -ldl
 
 SOURCES := cpu_ref.c report.c $(wildcard core/*.c cli/*.c bench/*.c check/*.c cpu/*.c plan/*.c user/*.c diagnose/*.c)
-DEVICE_SOURCES := kernels.cu $(wildcard kernels/*.*h kernels/*/*.*h check/*.*h core/*.h)
+DEVICE_SOURCES := kernels.cu $(wildcard kernels/*.*h kernels/*/*.*h check/*.*h core/*.h user/*.cuh include/*.h)
 
 ifneq ($(wildcard $(CUDA_HOME)/bin/nvcc),)
 CUDA_LIB := $(firstword $(wildcard $(CUDA_HOME)/lib64 $(CUDA_HOME)/targets/*/lib) $(CUDA_HOME)/lib)

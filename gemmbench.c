@@ -67,6 +67,8 @@ static void occupy_standard_streams(void) {
 }
 
 int main(int argc, char **argv) {
+    if (argc == 3 && !strcmp(argv[1], "--launch-once"))
+        return bench_launch_once(argv[2]);
     occupy_standard_streams();
     Settings settings = settings_default();
     Reason why;

@@ -3,7 +3,12 @@
 #include "bench/baseline.h"
 #include "bench/print.h"
 #include "bench/rates.h"
+#include "bench/user_subject.h"
 #include "cpu/cpu.h"
+#include "diagnose/explain.h"
+#include "diagnose/investigation.h"
+#include "diagnose/notebook.h"
+#include "diagnose/replay.h"
 #include "gpu/gpu.h"
 
 static const Machine *machine_at(int index, Reason *why) {
@@ -25,32 +30,19 @@ void bench_prepare(const Case *coming) {
         subject_prepare(coming, &machine->device);
 }
 
-static WorkerState record_failure(const Trial *trial, Result *result) {
-    result->status = trial->outcome == TRIAL_WRONG ? STATUS_WRONG : STATUS_CRASHED;
-    TEXT_SET(result->detail, "%s", trial->why.text);
-    if (trial->outcome == TRIAL_WRONG)
-        result->error = trial->verdict.worst;
-    if (trial->outcome == TRIAL_REFUSED)
-        TEXT_SET(result->fault, "launch");
-    if (trial->inputs_changed)
-        TEXT_SET(result->fault, "writes-input");
-    // A wrong kernel may have written anywhere, the kept references included.
-    return trial->outcome == TRIAL_REFUSED ? WORKER_FIT : WORKER_SPENT;
-}
-
-static WorkerState check_and_time(Workbench *bench, Subject *subject, Result *result) {
+static Trial check_and_time(Workbench *bench, Subject *subject, Result *result) {
     Trial before = bench->request.print ? print_call(bench, subject->runner)
                                         : (Trial){.outcome = TRIAL_PASSED};
     if (before.outcome == TRIAL_PASSED)
         before = trial_before_timing(bench, subject->runner);
     if (before.outcome != TRIAL_PASSED)
-        return record_failure(&before, result);
+        return before;
 
     Runner *baseline = baseline_for(bench);
     Timing timing;
     const Trial after = timing_run(bench, subject->runner, baseline, before.seconds, &timing);
     if (after.outcome != TRIAL_PASSED)
-        return record_failure(&after, result);
+        return after;
 
     subject_note_fallback(subject, result);
     rates_record(bench, subject, &timing, result);
@@ -62,26 +54,54 @@ static WorkerState check_and_time(Workbench *bench, Subject *subject, Result *re
     }
     if (!baseline)
         TEXT_SET(result->detail, "%s", bench->no_baseline.text);
-    return WORKER_FIT;
+    return after;
+}
+
+// NULL, with the reason, if the case cannot run.
+static Workbench *set_up(Case request, Subject *subject, Result *result, Reason *why) {
+    const Machine *machine = machine_at(request.device, why);
+    Compiled compiled = {0};
+    result->tile = request.tile;
+    result->machine_failed = !machine;
+    if (!machine)
+        return NULL;
+    result->device = machine->device;
+    if (request.is_user_kernel && !user_subject_compile(&request, &compiled, result, why))
+        return NULL;
+    Workbench *bench = workbench_for(machine, &request, why);
+    result->machine_failed = !bench;
+    const bool opened =
+        bench && (request.is_user_kernel ? user_subject_open(bench, &compiled, subject, why)
+                                         : subject_open(bench, subject, result, why));
+    compiled_free(&compiled);
+    return opened ? bench : NULL;
 }
 
 WorkerState bench_run(const Case *request) {
     Result *result = &watch()->result;
     Reason why;
-    result->tile = request->tile;
-    const Machine *machine = machine_at(request->device, &why);
-    if (machine)
-        result->device = machine->device;
-    Workbench *bench = machine ? workbench_for(machine, request, &why) : NULL;
-    result->machine_failed = !bench;
-
     Subject subject;
-    if (!bench || !subject_open(bench, &subject, result, &why)) {
+    Workbench *bench = set_up(*request, &subject, result, &why);
+    if (!bench) {
         TEXT_SET(result->detail, "%s", why.text);
         return WORKER_FIT;
     }
-    const WorkerState state = check_and_time(bench, &subject, result);
-    if (state == WORKER_FIT)
-        subject_close(&subject);
-    return state;
+    if (!investigate(bench, &subject, check_and_time, result))
+        return WORKER_SPENT;
+    if (request->explain && status_has_speed(result->status))
+        explain(bench, &subject, notebook()->chosen, result);
+    subject_close(&subject);
+    return WORKER_FIT;
+}
+
+int bench_launch_once(const char *replay_path) {
+    Replay replay;
+    Subject subject;
+    Result result = result_blank();
+    Reason why = {"--launch-once is for gemmbench's own use"};
+    Workbench *bench =
+        replay_load(replay_path, &replay) ? set_up(replay.request, &subject, &result, &why) : NULL;
+    if (!bench)
+        notice("%s", why.text);
+    return !bench || !replay_call(&replay, bench, &subject);
 }

@@ -22,6 +22,10 @@ typedef enum {
 // Leaves the result in watch()->result.
 WorkerState bench_run(const Case *request);
 
+// All of `gemmbench --launch-once FILE`, which is how the program runs itself under
+// compute-sanitizer or ncu. Gives the exit code.
+int bench_launch_once(const char *replay_path);
+
 // --- For any process. ---
 
 #define TILE_CHOICE_LIMIT 64

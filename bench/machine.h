@@ -21,6 +21,8 @@ struct Runner {
     // The kernel that took over in the last call, or NULL. May itself be NULL.
     const char *(*fallback)(Runner *self);
     void (*destroy)(Runner *self);
+    // Puts filled inputs in the order that it takes them, or back. May itself be NULL.
+    void (*arrange)(Runner *self, Operands operands, bool undo);
 };
 
 // Consecutive calls of a runner, which are timed as one.
@@ -64,6 +66,9 @@ typedef struct {
     // In operations a second at the rated clock; 0 if unknown.
     double (*peak)(Type type);
 } Machine;
+
+// Brackets a call whose result is to be checked.
+void runner_arrange(Runner *runner, Operands operands, bool undo);
 
 // A burst's calls, made one by one.
 bool launch_calls(Runner *runner, const Operands *sets, int set_count, int calls, Reason *why);

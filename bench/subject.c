@@ -6,6 +6,9 @@
 #include "gpu/embedded.h"
 #include "gpu/gpu.h"
 #include "plan/kernel.h"
+#include "user/compile.h"
+
+#include <stdlib.h>
 
 static Request request_for(const Case *request, const Device *device, size_t workspace_limit) {
     return (Request){request->problem, request->tile, device, request->defines, workspace_limit};
@@ -28,7 +31,8 @@ static bool open_planned(const Workbench *bench, const Kernel *kernel, Subject *
     }
     *subject = (Subject){.runner = gpu_plan_runner(&plan, request.problem.type, why),
                          .products = plan.products,
-                         .product_type = plan.product_type};
+                         .product_type = plan.product_type,
+                         .uses_shared = true};
     return subject->runner;
 }
 
@@ -63,7 +67,22 @@ void subject_note_fallback(Subject *subject, Result *result) {
     }
 }
 
+void subject_use_launch(Subject *subject, int index) {
+    if (subject->launches)
+        subject->launch = subject->launches->list[index];
+}
+
+void subject_note_launch(const Subject *subject, Result *result) {
+    if (subject->launches) {
+        result->launch = subject->launch.how;
+        result->tile = subject->launch.tile;
+    }
+}
+
 void subject_close(Subject *subject) {
+    free(subject->launches);
+    if (subject->staggered)
+        subject->staggered->destroy(subject->staggered);
     if (subject->runner && !subject->is_baseline)
         subject->runner->destroy(subject->runner);
 }
@@ -92,7 +111,8 @@ int bench_tiles(const Case *request, const Device *device, Tile tiles[TILE_CHOIC
 }
 
 uint64_t bench_source_hash(const Case *request) {
-    (void)request;
+    if (request->is_user_kernel)
+        return user_source_hash(request);
     static uint64_t built_in;
     if (!built_in)
         built_in = embedded_hash();

@@ -67,8 +67,10 @@ static Trial check_timed_path(Workbench *bench, Runner *runner, Stopwatch *stopw
     Trial fault = {.outcome = TRIAL_FAULTED,
                    .pass = PASS_FINAL,
                    .why = {"it could not be recorded a second time"}};
+    runner_arrange(runner, operands, false);
     if (!stopwatch->burst || !stopwatch_read(stopwatch, &fault.seconds, &fault.why))
         return fault;
+    runner_arrange(runner, operands, true);
     return trial_judge(bench, operands, PASS_FINAL);
 }
 

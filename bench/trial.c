@@ -10,6 +10,7 @@ Trial trial_call(const Workbench *bench, Runner *runner, Operands operands) {
     Trial trial = {.outcome = TRIAL_PASSED};
     if (!bench->machine->finish(&trial.why))
         machine_failed("making the inputs failed: %s", trial.why.text);
+    runner_arrange(runner, operands, false);
     watch_arm(workbench_timeout(bench), 1);
     const double start = clock_seconds();
     if (!runner->launch(runner, operands, &trial.why))
@@ -18,6 +19,8 @@ Trial trial_call(const Workbench *bench, Runner *runner, Operands operands) {
         trial.outcome = TRIAL_FAULTED;
     trial.seconds = clock_seconds() - start;
     watch_disarm();
+    if (trial.outcome != TRIAL_FAULTED)
+        runner_arrange(runner, operands, true);
     return trial;
 }
 

@@ -1,6 +1,7 @@
 // Stands in for all of gpu/ in a build without the CUDA Toolkit. With no machine to be had,
 // nothing reaches the other calls.
 #include "gpu/gpu.h"
+#include "gpu/user.h"
 
 #include <stdlib.h>
 
@@ -23,5 +24,41 @@ Runner *gpu_plan_runner(const Plan *plan, Type type, Reason *why) {
 int gpu_cublas_runners(const Problem *problem, Runner *runners[CUBLAS_CANDIDATE_LIMIT],
                        Reason *why) {
     (void)problem, (void)runners, (void)why;
+    abort();
+}
+
+bool gpu_guarded_allocate(size_t bytes, Span *span) {
+    (void)bytes, (void)span;
+    abort();
+}
+
+void gpu_guarded_release(Span span) {
+    (void)span;
+    abort();
+}
+
+Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem *problem,
+                          const Launch *how, size_t *static_shared, Reason *why) {
+    (void)cubin, (void)signature, (void)problem, (void)how, (void)static_shared, (void)why;
+    abort();
+}
+
+Runner *gpu_launcher_runner(const char *path, const Case *request, size_t workspace_bytes,
+                            bool *declined, Reason *why) {
+    (void)path, (void)request, (void)workspace_bytes, (void)declined, (void)why;
+    abort();
+}
+
+Runner *gpu_fenced_runner(Runner *inner, const Problem *problem) {
+    (void)inner, (void)problem;
+    abort();
+}
+
+int gpu_usage(Runner *runner, Operands operands, Usage *usages, int limit) {
+    (void)runner, (void)operands, (void)usages, (void)limit;
+    abort();
+}
+
+void gpu_start_profile(void) {
     abort();
 }

@@ -17,18 +17,27 @@ static bool launch_all(const Burst *burst, Reason *why) {
     return launch_calls(burst->runner, burst->sets, burst->set_count, burst->calls, why);
 }
 
-static bool record(Burst *burst) {
+cudaGraph_t gpu_record(Runner *runner, const Operands *sets, int set_count, int calls) {
     Reason why;
     cudaGraph_t graph = NULL;
     size_t nodes = 0;
     REQUIRE(cudaStreamBeginCapture(gpu.stream, cudaStreamCaptureModeThreadLocal));
-    const bool launched = launch_all(burst, &why);
+    const bool launched = launch_calls(runner, sets, set_count, calls, &why);
     // With no nodes, the work went to some other stream.
-    const bool recorded =
-        runtime_succeeded(cudaStreamEndCapture(gpu.stream, &graph), &why) && launched &&
-        runtime_succeeded(cudaGraphGetNodes(graph, NULL, &nodes), &why) && nodes &&
-        runtime_succeeded(cudaGraphInstantiate(&burst->graph, graph, 0), &why) &&
-        runtime_succeeded(cudaGraphUpload(burst->graph, gpu.stream), &why);
+    if (runtime_succeeded(cudaStreamEndCapture(gpu.stream, &graph), &why) && launched &&
+        runtime_succeeded(cudaGraphGetNodes(graph, NULL, &nodes), &why) && nodes)
+        return graph;
+    if (graph)
+        cudaGraphDestroy(graph);
+    return NULL;
+}
+
+static bool record(Burst *burst) {
+    Reason why;
+    cudaGraph_t graph = gpu_record(burst->runner, burst->sets, burst->set_count, burst->calls);
+    const bool recorded = graph &&
+                          runtime_succeeded(cudaGraphInstantiate(&burst->graph, graph, 0), &why) &&
+                          runtime_succeeded(cudaGraphUpload(burst->graph, gpu.stream), &why);
     if (graph)
         cudaGraphDestroy(graph);
     return recorded;

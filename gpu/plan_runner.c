@@ -124,7 +124,7 @@ void gpu_precompile(const Plan *plan) {
 
 Runner *gpu_plan_runner(const Plan *plan, Type type, Reason *why) {
     PlanRunner *self = allocate(sizeof *self);
-    self->runner = (Runner){launch, fallback, destroy};
+    self->runner = (Runner){.launch = launch, .fallback = fallback, .destroy = destroy};
     self->plan = *plan;
     self->sum = type_info(type)->sum;
     gpu_precompile(plan);

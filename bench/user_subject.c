@@ -1,0 +1,78 @@
+#include "bench/user_subject.h"
+
+#include "core/hash.h"
+#include "core/watch.h"
+#include "gpu/user.h"
+#include "user/orders.h"
+
+#define LEAST_WORKSPACE ((size_t)64 << 20)
+
+bool user_subject_compile(Case *request, Compiled *compiled, Result *result, Reason *why) {
+    // The compiler's messages are shown once, not for every case of a sweep.
+    static uint64_t last_failure;
+    const uint64_t file = hash_text(hash_text(HASH_START, request->kernel), request->defines);
+    if (!user_compile(request, result->device.arch, file != last_failure, compiled, why)) {
+        last_failure = file;
+        return false;
+    }
+    if (request->type_is_default && !compiled->is_launcher) {
+        adopt_pointer_types(&compiled->signature, request->launch.args, &request->problem);
+        result->retyped = true;
+        result->type = request->problem.type;
+        result->out = request->problem.out;
+    }
+    return true;
+}
+
+// An empty image stands for the user's own shared object.
+static Runner *open_launcher(const Workbench *bench, Blob image, Subject *subject, Reason *why) {
+    const Case *request = &bench->request;
+    // Room to repack every operand twice.
+    const size_t workspace = MIN(LEAST_WORKSPACE + 2 * (size_t)problem_footprint(&request->problem),
+                                 bench->spare_bytes / 8);
+    char path[PATH_MAX];
+    Scratch scratch;
+    TEXT_SET(path, "%s%s", strchr(request->kernel, '/') ? "" : "./", request->kernel);
+    if (image.bytes) {
+        scratch_create(&scratch);
+        scratch_write(&scratch, "launcher.so", image.bytes, image.size);
+        scratch_path(&scratch, "launcher.so", path);
+    }
+    Runner *runner = gpu_launcher_runner(path, request, workspace, &subject->declined, why);
+    if (image.bytes)
+        scratch_remove(&scratch);
+    return runner;
+}
+
+bool user_subject_open(const Workbench *bench, const Compiled *compiled, Subject *subject,
+                       Reason *why) {
+    const Case *request = &bench->request;
+    const Signature *signature = &compiled->signature;
+    size_t static_shared = 0;
+    Reason unused;
+    *subject =
+        (Subject){.launches = allocate(sizeof(Launches)), .is_launcher = compiled->is_launcher};
+    for (Build build = 0; build < BUILD_COUNT; build++) {
+        const Blob image = compiled->images[build];
+        Runner **runner = build == BUILD_PLAIN ? &subject->runner : &subject->staggered;
+        Reason *reason = build == BUILD_PLAIN ? why : &unused;
+        if (build == BUILD_PLAIN || image.bytes)
+            *runner = compiled->is_launcher
+                          ? open_launcher(bench, image, subject, reason)
+                          : gpu_kernel_runner(image, signature, &request->problem, &subject->launch,
+                                              &static_shared, reason);
+    }
+    subject->uses_shared = compiled->is_launcher || static_shared || signature->has_dynamic_shared;
+    TEXT_SET(subject->kernel_name, "%s", signature->name);
+    // A launcher has one way to be called.
+    subject->launches->faithful = subject->launches->count = 1;
+    subject->launches->list[0].tile = request->tile;
+    if (!subject->runner ||
+        (!compiled->is_launcher &&
+         !infer_launches(request, signature, static_shared, subject->launches, why))) {
+        subject_close(subject);
+        return false;
+    }
+    subject_use_launch(subject, 0);
+    return true;
+}

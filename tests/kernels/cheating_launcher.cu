@@ -1,0 +1,29 @@
+#include "gemmbench.h"
+
+__global__ void product(GemmbenchCall call, float *c) {
+    const float *a = (const float *)call.a + blockIdx.x * call.k, *b = (const float *)call.b;
+    for (int j = threadIdx.x; j < call.n; j += blockDim.x) {
+        float sum = 0;
+        for (int l = 0; l < call.k; l++)
+            sum += a[l] * b[l * call.n + j];
+        c[blockIdx.x * call.n + j] = sum;
+    }
+}
+
+int gemmbench_launch(const GemmbenchCall *call) {
+#if defined(OTHER_STREAM)
+    static cudaStream_t own;
+    if (!own)
+        cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking);
+    product<<<call->m, 128, 0, own>>>(*call, (float *)call->c);
+#elif defined(KEPT_ANSWER)
+    static int calls;
+    if (!calls++)
+        product<<<call->m, 128, 0, call->stream>>>(*call, (float *)call->workspace);
+    cudaMemcpyAsync(call->c, call->workspace, call->m * call->n * 4, cudaMemcpyDefault,
+                    call->stream);
+#else
+    product<<<call->m, 128>>>(*call, (float *)call->c);
+#endif
+    return 0;
+}

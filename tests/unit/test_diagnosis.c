@@ -1,0 +1,283 @@
+// Faulty kernels in plain C go through the real investigation on the CPU machine.
+#include "core/watch.h"
+#include "cpu/cpu.h"
+#include "diagnose/investigation.h"
+#include "diagnose/notebook.h"
+#include "tests/unit/check.h"
+
+typedef enum {
+    RIGHT,
+    // Which terms are summed.
+    FIRST_TILES,
+    LAST_TILE,
+    SKIPS_ONE,
+    EVERY_OTHER,
+    ONE_TOO_MANY,
+    CORNER_SHORT,
+    // Where factors come from and results go.
+    STORES_TRANSPOSED,
+    B_TRANSPOSED,
+    B_PITCH,
+    C_PITCH,
+    B_TIMES_A,
+    FIRST_B,
+    B_DIAGONAL,
+    A_TILE_STUCK,
+    // What a sum starts from.
+    CARRIES_SUM,
+    STARTS_AT_ONE,
+    ADDS_INTO_C,
+    SCALES_OLD_C,
+    // Arithmetic.
+    HALF_SUM,
+    FLOAT_SUM,
+    INTEGER_SUM,
+    TF32_INPUTS,
+    SIGNED_BYTES,
+    SHORT_SUM,
+    NO_ALPHA,
+    NO_BETA,
+    PLUS_FOR_TIMES,
+    // The rest.
+    FOLLOWS_GRID,
+    SKIPS_DIAGONAL,
+    WRITES_PAST_C,
+    CLEARS_A,
+    FLICKERS,
+} Slip;
+
+typedef struct {
+    Runner runner;
+    Slip slip;
+    Problem problem;
+    const Launch *launch;
+    uint64_t calls;
+} Faulty;
+
+static bool takes_term(const Faulty *self, Position at, int64_t k) {
+    const int64_t depth = self->problem.k;
+    switch (self->slip) {
+    case FIRST_TILES:
+        return k < depth / 16 * 16;
+    case LAST_TILE:
+        return k >= (depth - 1) / 16 * 16 && k < depth;
+    case SKIPS_ONE:
+        return k < depth && k != depth / 2;
+    case EVERY_OTHER:
+        return k < depth && k % 2 == 0;
+    case CORNER_SHORT:
+        return k < depth - (at.row == 0 && at.column == 0);
+    case FLICKERS:
+        return k < depth - (scramble(self->calls * 4096 + at.row * 64 + at.column) % 500 == 0);
+    default:
+        return k < depth + (self->slip == ONE_TOO_MANY);
+    }
+}
+
+static double factor(const Faulty *self, Operands operands, Operand operand, Position at,
+                     int64_t k) {
+    const Slip slip = self->slip;
+    const bool adds = self->problem.op == OP_ADD, is_b = operand == OPERAND_B;
+    Matrix matrix = problem_matrix(&self->problem, operand);
+    Format format = type_info(slip == SIGNED_BYTES ? TYPE_I8 : self->problem.type)->format;
+    if (!adds && is_b)
+        at.row = slip == B_DIAGONAL ? k / 8 * 8 + at.column % 8 : k;
+    else if (!adds)
+        at.column = slip == A_TILE_STUCK ? k % 8 : k;
+    matrix.transposed ^= is_b && slip == B_TRANSPOSED;
+    matrix.columns = is_b && slip == B_PITCH ? self->problem.m : matrix.columns;
+    const double value = element_load(
+        format, operands.at[slip == B_TIMES_A ? !is_b : is_b],
+        matrix_index(matrix, is_b && slip == FIRST_B ? 0 : at.item, at.row, at.column));
+    format.fraction_bits = slip == TF32_INPUTS ? 10 : format.fraction_bits;
+    return format_round(format, value);
+}
+
+static double summed(const Faulty *self, Operands operands, Position at, double sum) {
+    const Slip slip = self->slip;
+    const Type kept = slip == HALF_SUM      ? TYPE_F16
+                      : slip == FLOAT_SUM   ? TYPE_F32
+                      : slip == INTEGER_SUM ? TYPE_I32
+                                            : type_info(self->problem.type)->sum;
+    for (int64_t k = 0; k <= self->problem.k; k++) {
+        if (!takes_term(self, at, k))
+            continue;
+        const double a = factor(self, operands, OPERAND_A, at, k);
+        const double b = factor(self, operands, OPERAND_B, at, k);
+        const double product = type_is_integer(self->problem.type)
+                                   ? (uint32_t)(int64_t)a * (uint32_t)(int64_t)b
+                                   : a * b;
+        sum += self->problem.op == OP_ADD || slip == PLUS_FOR_TIMES ? a + b : product;
+        sum = slip == SHORT_SUM ? (int16_t)(int64_t)sum
+              : isnan(sum)      ? sum
+                                : format_round(type_info(kept)->format, sum);
+    }
+    return sum;
+}
+
+static void store(const Faulty *self, Operands operands, Position at, double sum) {
+    const Slip slip = self->slip;
+    const Format out = type_info(self->problem.out)->format;
+    Matrix c = problem_matrix(&self->problem, OPERAND_C);
+    c.transposed = slip == STORES_TRANSPOSED;
+    c.columns = slip == C_PITCH ? self->problem.k : c.columns;
+    const int64_t index = matrix_index(c, at.item, at.row, at.column);
+    const double beta = slip == ADDS_INTO_C ? 1 : slip == NO_BETA ? 0 : operands.beta;
+    sum *= slip == NO_ALPHA ? 1 : operands.alpha;
+    if (beta != 0 || slip == SCALES_OLD_C)
+        sum += beta * element_load(out, operands.at[OPERAND_C], index);
+    element_store(out, operands.at[OPERAND_C], index, sum);
+}
+
+static bool launch(Runner *runner, Operands operands, Reason *why) {
+    (void)why;
+    Faulty *self = (Faulty *)runner;
+    const Problem *problem = &self->problem;
+    const Slip slip = self->slip;
+    const UserLaunch *how = &self->launch->how;
+    const int64_t elements = problem_elements(problem, OPERAND_C);
+    double sum = 0;
+    self->calls++;
+    for (int64_t index = 0; index < elements; index++) {
+        const Position at = matrix_position(problem_matrix(problem, OPERAND_C), index);
+        if ((slip == SKIPS_DIAGONAL && at.row == at.column) ||
+            (slip == FOLLOWS_GRID && (at.row >= (int64_t)how->grid.x * how->block.x ||
+                                      at.column >= (int64_t)how->grid.y * how->block.y)))
+            continue;
+        sum = summed(self, operands, at,
+                     slip == CARRIES_SUM && at.column % 4 ? sum : slip == STARTS_AT_ONE);
+        store(self, operands, at, sum);
+    }
+    if (slip == WRITES_PAST_C)
+        element_store(type_info(problem->out)->format, operands.at[OPERAND_C], elements + 2, 7);
+    if (slip == CLEARS_A)
+        element_store(type_info(problem->type)->format, operands.at[OPERAND_A], 3, 0);
+    return true;
+}
+
+static Trial check_only(Workbench *bench, Subject *subject, Result *result) {
+    const Trial trial = trial_before_timing(bench, subject->runner);
+    result->status = trial.outcome == TRIAL_PASSED ? STATUS_OK : STATUS_WRONG;
+    return trial;
+}
+
+static Problem product(Type type, int64_t m, int64_t n, int64_t k) {
+    return (Problem){OP_GEMM, type, type_info(type)->out, false, false, m, n, k, 1, 1, 0};
+}
+
+static Problem scaled(double alpha, double beta) {
+    Problem problem = product(TYPE_F32, 12, 20, 24);
+    problem.alpha = alpha;
+    problem.beta = beta;
+    return problem;
+}
+
+// The kernel takes x for the row, so only the first of `grids` that is at least 2x3 suits it.
+static Result investigated(Slip slip, Problem problem, const Dim *grids, int faithful, int count) {
+    static Launches launches;
+    launches = (Launches){.faithful = faithful, .count = count};
+    for (int i = 0; i < count; i++)
+        launches.list[i] =
+            (Launch){{"A B C M N K", {8, 8, 1}, GRID_NUMBERS, grids[i], 0}, {8, 8, 8}};
+    const Case request = {.problem = problem, .kernel = "faulty", .cache = CACHE_WARM, .seed = 1};
+    Reason why;
+    Workbench *bench = workbench_for(cpu_machine(), &request, &why);
+    CHECK(bench);
+    Subject subject = {.launches = &launches};
+    Faulty faulty = {{.launch = launch}, slip, problem, &subject.launch, 0};
+    subject.runner = &faulty.runner;
+    Result result = result_blank();
+    memset(watch(), 0, sizeof(Watch));
+    investigate(bench, &subject, check_only, &result);
+    return result;
+}
+
+static bool was_said(const char *words) {
+    char text[8000] = "";
+    findings_describe(&notebook()->findings, text, sizeof text);
+    return strstr(text, words);
+}
+
+static void expect(Slip slip, Problem problem, const char *fault, const char *words) {
+    const Result result = investigated(slip, problem, &(Dim){3, 3, 1}, 1, 1);
+    CHECK_THAT(result.status == (slip == RIGHT ? STATUS_OK : STATUS_WRONG) &&
+                   !strcmp(result.fault, fault) &&
+                   (was_said(words) || strstr(result.detail, words)),
+               "slip %d in %s: expected %s and \"%s\", got %s", slip, type_name(problem.type),
+               fault, words, result.fault);
+}
+
+static void test_in_every_kind_of_type(void) {
+    static const Type types[] = {TYPE_F64, TYPE_F32, TYPE_BF16, TYPE_E4M3, TYPE_I32, TYPE_U8};
+    for (int i = 0; i < COUNT_OF(types); i++) {
+        const Problem oblong = product(types[i], 12, 20, 40),
+                      square = product(types[i], 16, 16, 16);
+        expect(RIGHT, oblong, "", "");
+        expect(FIRST_TILES, oblong, "k-range", "only its first 32 terms");
+        expect(LAST_TILE, oblong, "k-range", "only its last 8 terms");
+        expect(EVERY_OTHER, oblong, "k-range", "first 1 of every 2");
+        expect(ONE_TOO_MANY, oblong, "out-of-bounds|k-range", "past the end of B");
+        expect(STORES_TRANSPOSED, oblong, "transposed", "C holds the transpose");
+        expect(B_TRANSPOSED, square, "transposed", "--layout nt");
+        expect(B_PITCH, oblong, "wrong-index", "rows of B are taken 12 elements apart (M), not 20");
+        expect(B_TIMES_A, square, "transposed", "B x A");
+        expect(B_DIAGONAL, oblong, "wrong-index", "takes the place of B[21]");
+        expect(A_TILE_STUCK, oblong, "wrong-index", "[5] takes the place of A[");
+        expect(CARRIES_SUM, oblong, "stale-sum", "1 column to its left");
+        expect(STARTS_AT_ONE, oblong, "stale-sum", "all zero");
+        expect(ADDS_INTO_C, oblong, "reads-c", "it adds into C");
+        expect(SKIPS_DIAGONAL, oblong, "unwritten", "12 of the 240 elements");
+        expect(WRITES_PAST_C, oblong, "out-of-bounds", "end of C, the nearest at index 242");
+        expect(CLEARS_A, oblong, "writes-input", "A[0][3]");
+        expect(FLICKERS, oblong, "race", "from one run to the next");
+    }
+}
+
+static void test_particular_problems(void) {
+    Problem batch = product(TYPE_I8, 8, 12, 10), addition = product(TYPE_F64, 12, 20, 1);
+    batch.batch = 3;
+    addition.op = OP_ADD;
+    expect(FIRST_B, batch, "wrong-index", "matrices B are taken 0 elements apart");
+    expect(RIGHT, addition, "", "");
+    expect(B_PITCH, addition, "wrong-index", "rows of B");
+    expect(C_PITCH, product(TYPE_F32, 12, 20, 16), "wrong-index|unwritten", "rows of C");
+    expect(SKIPS_ONE, product(TYPE_BF16, 4, 6, 4096), "k-range", "lacks one of its terms");
+    expect(SKIPS_ONE, product(TYPE_F32, 4, 6, 100), "k-range", "lacks the term k = 50");
+    expect(CORNER_SHORT, product(TYPE_F32, 4, 6, 2000), "k-range", "C[0][0] is 1999");
+    expect(SCALES_OLD_C, scaled(1, 0), "reads-c", "0 times NaN");
+    expect(RIGHT, scaled(0.3, 1), "", "");
+    expect(NO_ALPHA, scaled(0.3, 1), "scaling", "alpha is ignored");
+    expect(NO_BETA, scaled(1, 0.5), "scaling", "beta is ignored");
+    expect(PLUS_FOR_TIMES, scaled(1, 0), "", "no known kind of fault fits");
+}
+
+static void test_precision(void) {
+    expect(HALF_SUM, product(TYPE_F32, 8, 8, 64), "precision", "representable in f16");
+    expect(HALF_SUM, product(TYPE_F32, 6, 6, 8192), "precision", "representable in f16");
+    expect(FLOAT_SUM, product(TYPE_F64, 8, 8, 64), "precision", "representable in f32");
+    expect(INTEGER_SUM, product(TYPE_F32, 8, 8, 64), "precision", "kept in an integer");
+    expect(TF32_INPUTS, product(TYPE_F32, 8, 8, 64), "precision", "rounded to tf32");
+    expect(SIGNED_BYTES, product(TYPE_U8, 8, 8, 64), "precision", "taken as signed");
+    expect(SHORT_SUM, product(TYPE_U8, 8, 8, 64), "precision", "low 16 bits");
+}
+
+static void test_launches(void) {
+    const Problem problem = product(TYPE_F32, 16, 24, 8);
+    const Dim grids[] = {{3, 2, 1}, {2, 3, 1}};
+    Result result = investigated(FOLLOWS_GRID, problem, grids, 2, 2);
+    CHECK(result.status == STATUS_OK && dim_equal(result.launch.grid, grids[1]));
+
+    // What the user stated is not changed, but they are told what would pass.
+    result = investigated(FOLLOWS_GRID, problem, grids, 1, 2);
+    CHECK(result.status == STATUS_WRONG && dim_equal(result.launch.grid, grids[0]));
+    CHECK(!strcmp(result.fault, "unwritten|launch"));
+    CHECK(was_said("only columns 0-15 of the 16x24 result were written"));
+    CHECK(was_said("covers 24x16") && was_said("right with --grid 2x3"));
+}
+
+int main(void) {
+    test_in_every_kind_of_type();
+    test_particular_problems();
+    test_precision();
+    test_launches();
+}

@@ -1,0 +1,25 @@
+// Turns a user's file into something that can be loaded, with nvcc and the cache.
+#pragma once
+
+#include "core/case.h"
+#include "user/scratch.h"
+#include "user/signature.h"
+
+typedef enum {
+    BUILD_PLAIN,
+    BUILD_STAGGERED, // with warps held back after each barrier; see prelude.cuh
+    BUILD_COUNT
+} Build;
+
+typedef struct {
+    bool is_launcher;         // it exports gemmbench_launch
+    Blob images[BUILD_COUNT]; // cubins, or a launcher's shared objects; only the first is sure
+    Signature signature;      // of the chosen kernel, unless it is a launcher
+} Compiled;
+
+// A .so is not compiled, and has no images. The compiler's messages go to stderr if `loud`.
+bool user_compile(const Case *request, int arch, bool loud, Compiled *compiled, Reason *why);
+void compiled_free(Compiled *compiled);
+
+// Changes with the file and with all that it includes.
+uint64_t user_source_hash(const Case *request);
