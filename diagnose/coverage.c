@@ -158,6 +158,19 @@ void suggest_stray_cause(const Subject *subject, const Problem *problem, Finding
                    "a load or store lacks its bounds check, or an index is too large");
 }
 
+static bool only_edge_tiles_are_wrong(const Inquiry *inquiry) {
+    const Problem *problem = inquiry->problem;
+    const Tile tile = inquiry->subject->launch.tile;
+    if (!tile.m || tile.m > problem->m || tile.n > problem->n)
+        return false;
+    for (int64_t line = 0; line < problem->batch * problem->m; line++)
+        for (int64_t column = 0; column < problem->n / tile.n * tile.n; column++)
+            if (line % problem->m < problem->m / tile.m * tile.m &&
+                inquiry->marks[line * problem->n + column])
+                return false;
+    return true;
+}
+
 void draw_map(const Inquiry *inquiry) {
     const Problem *problem = inquiry->problem;
     const int64_t height = CEIL_DIV(problem->m, MAP_ROWS),
@@ -179,7 +192,12 @@ void draw_map(const Inquiry *inquiry) {
             cells[row / height][column / width].unwritten += (*mark & MARK_UNWRITTEN) != 0;
         }
     Findings *findings = inquiry->findings;
-    TEXT_SET(findings->map, "\n  Map of C");
+    if (inquiry->subject->uses_shared && !found(findings, FAULT_UNWRITTEN) &&
+        only_edge_tiles_are_wrong(inquiry))
+        TEXT_SET(findings->map,
+                 "\n  Only the partial tiles at the edges are wrong. Their spare threads must not "
+                 "return early: they too fill the shared tiles and reach every barrier.");
+    TEXT_APPEND(findings->map, "\n  Map of C");
     if (problem->batch > 1)
         TEXT_APPEND(findings->map, "[%" PRId64 "]", item);
     TEXT_APPEND(findings->map,

@@ -202,7 +202,8 @@ static void report(const Workbench *bench, const Subject *subject, const Noteboo
     if (is_wrong)
         TEXT_APPEND(text, "\n  In the check, %s.%s", notes->failure.why.text, notes->findings.map);
     if (subject->launches && subject->launches->faithful > 1 &&
-        notes->attempts[notes->chosen].ending != ATTEMPT_RIGHT)
+        notes->attempts[notes->chosen].ending != ATTEMPT_RIGHT &&
+        notes->attempts[notes->chosen].closeness < 1.5)
         TEXT_APPEND(text, "\n  No usual launch was right, and this one came closest. If the kernel "
                           "needs another, give --args, --block, --tile or --grid.");
     if (subject->launch.how.block.x && !strpbrk(subject->launch.how.args, "MNKmnk"))
@@ -224,7 +225,7 @@ bool investigate(Workbench *bench, Subject *subject, Examination *examine, Resul
     watch()->resumable = subject->launches || notes->stage != STAGE_CHECK;
 
     const bool joined = launch_joins_inputs(&subject->launch);
-    if (notes->stage < STAGE_CHECK) {
+    if (subject->launches && notes->stage < STAGE_CHECK) {
         Lab lab = lab_open(bench, joined);
         choose_launch(&lab, subject, notes);
         lab_close(&lab);

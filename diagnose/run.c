@@ -40,8 +40,8 @@ static double gentle_value(const Inputs *inputs, Operand operand, int64_t index)
         return sign * (double)(1 + bits % 4);
     // Unsigned ones need zeros among them to tell one element from another.
     const int64_t k = inputs->problem.k;
-    const uint64_t chance = is_signed ? 2 * GENTLE_TERMS : MIN(2 * GENTLE_UNSIGNED_TERMS, k);
-    return (bits >> 8) % (uint64_t)(2 * k) < chance ? sign : 0;
+    const int64_t terms = is_signed ? GENTLE_TERMS : MIN(GENTLE_UNSIGNED_TERMS, (k + 1) / 2);
+    return (int64_t)(bits >> 8) % k < terms ? sign : 0;
 }
 
 void run_fill_gentle(const Run *run) {

@@ -50,7 +50,8 @@ static Trial try_launch(Lab *lab, const Subject *subject) {
     return trial.outcome == TRIAL_PASSED ? try_guard_pages(lab, subject->runner) : trial;
 }
 
-// Within margins that hold, the sizes and the grid cannot cause a crash, so the block is to blame.
+// Within margins that hold, the sizes and the grid cause no illegal access, so the block is to
+// blame.
 static bool is_doomed(const Lab *lab, const Subject *subject, int index) {
     const Notebook *notes = notebook();
     if (notes->deaths >= (lab->margins_hold ? DEATH_LIMIT : DEATH_LIMIT_WITHOUT_MARGINS))
@@ -64,8 +65,10 @@ static bool is_doomed(const Lab *lab, const Subject *subject, int index) {
         // A hang before any launch has ended took the whole timeout, as the next one would.
         if (ending == ATTEMPT_HUNG && (same_block || !notes->some_launch_ended))
             return true;
+        const bool overran = ending == ATTEMPT_CRASHED && lab->margins_hold &&
+                             strstr(notes->attempts[i].why, "memory access");
         if (same_block && index < subject->launches->faithful &&
-            (ending == ATTEMPT_STRAYED || (ending == ATTEMPT_CRASHED && lab->margins_hold)))
+            (ending == ATTEMPT_STRAYED || overran))
             return true;
     }
     return false;

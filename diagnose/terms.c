@@ -159,7 +159,7 @@ bool fits_some_terms(const Run *run, const Suspects *wrong, Findings *findings) 
             const Family family = (Family)(guess / k);
             const int64_t t = guess % k;
             refuted[guess] = refuted[guess] || t == 0 ||
-                             (family == IN_STEPS && t >= 2 * LONGEST_PERIOD) ||
+                             (family == IN_STEPS && t / 2 >= LONGEST_PERIOD) ||
                              (family == IN_STEPS && t == period_of(t)) ||
                              run_got(run, index) !=
                                  run_predict(run, index, selected_sum(run, before, family, t));

@@ -37,6 +37,7 @@ void gpu_guarded_release(Span span) {
     abort();
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): the real ones write through these
 Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem *problem,
                           const Launch *how, size_t *static_shared, Reason *why) {
     (void)cubin, (void)signature, (void)problem, (void)how, (void)static_shared, (void)why;
@@ -48,6 +49,8 @@ Runner *gpu_launcher_runner(const char *path, const Case *request, size_t worksp
     (void)path, (void)request, (void)workspace_bytes, (void)declined, (void)why;
     abort();
 }
+
+// NOLINTEND(readability-non-const-parameter)
 
 Runner *gpu_fenced_runner(Runner *inner, const Problem *problem) {
     (void)inner, (void)problem;

@@ -7,7 +7,7 @@
 #define USUAL_SIDE 16
 #define THREAD_LIMIT 1024
 // As much as any GPU gives unasked, less what the kernel has already.
-#define AMPLE_SHARED_BYTES (48 * 1024)
+#define AMPLE_SHARED_BYTES ((size_t)48 << 10)
 
 typedef struct {
     const Problem *problem;

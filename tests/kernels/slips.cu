@@ -7,13 +7,16 @@ enum {
     STUCK_TILE,
     NO_PADDING,
     PLUS_FOR_TIMES,
-    ONE_BASED
+    ONE_BASED,
+    EARLY_RETURN
 };
 
 __global__ void tiles(const float *A, const float *B, float *C, int M, int N, int K) {
     __shared__ float sa[32][32], sb[32][32];
     const int tx = threadIdx.x, ty = threadIdx.y;
     const int gy = blockIdx.y * 32 + ty, gx = blockIdx.x * 32 + tx;
+    if (SLIP == EARLY_RETURN && (gy >= M || gx >= N))
+        return;
     float whole = 0, part = 0;
     for (int t = 0; t < K; t += 32) {
         if (SLIP != NO_PADDING)

@@ -7,7 +7,7 @@
 
 static uint64_t draw(uint64_t below) {
     static uint64_t state = 7;
-    return scramble(state++) % below;
+    return scramble(state++) % MAX(below, 1);
 }
 
 static void expect_refusal(const char *text, const char *words) {
