@@ -145,21 +145,23 @@ bool explain_counters(const char *log, const Problem *problem, char *text, size_
     const double atomics = (counters[ATOMIC_REQUESTS] + counters[REDUCTION_REQUESTS]) * WARP_SIZE /
                            (double)problem_elements(problem, OPERAND_C);
     if (stores > 0)
-        text_append(text, size, "\n  %.4g global stores for each element of C", stores);
+        text_append(text, size, "\n  Global stores per element of C: %.4g", stores);
     if (stores >= 4)
-        text_append(text, size, ": %s",
-                    fabs(stores / (double)problem->k - 1) < 0.1
-                        ? "repeated stores, one for every k. Sum in a register and store once"
-                        : "repeated stores, or a workspace");
+        text_append(
+            text, size, ". %s",
+            fabs(stores / (double)problem->k - 1) < 0.1
+                ? "These are repeated stores, one for every k: sum in a register and store once"
+                : "These are repeated stores, unless a workspace takes them");
     if (atomics >= 1)
-        text_append(text, size, "\n  About %.3g global atomics for each element of C", atomics);
+        text_append(text, size, "\n  Global atomics per element of C: about %.3g", atomics);
 
     const double conflicts =
         (counters[LOAD_CONFLICTS] + counters[STORE_CONFLICTS]) / counters[SHARED_WAVEFRONTS];
     if (isfinite(conflicts))
         text_append(text, size, "\n  Bank conflicts take %.0f%% of the shared-memory cycles%s",
                     100 * conflicts, conflicts > 0.25 ? ": pad or swizzle the tiles" : "");
-    if (counters[MEMORY_BYTES] > 0)
+    // Less than the least is usual, since stores linger in the cache.
+    if (counters[MEMORY_BYTES] > 1.25 * problem_traffic(problem))
         text_append(text, size, "\n  Memory traffic is %.3g times the least that the problem needs",
                     counters[MEMORY_BYTES] / problem_traffic(problem));
     return true;
@@ -184,8 +186,6 @@ static void profile(const Case *request, int launch, char *text, size_t size) {
                                 NULL};
     char *log = replay_under(tool, (Replay){*request, launch, .seconds = PROFILE_SECONDS});
     const char *error = log ? strstr(log, "==ERROR== ") : NULL;
-    if (log && getenv("GB_DEBUG"))
-        notice("%s", log); // DEBUG
     if (!log)
         text_append(text, size,
                     "\n  With Nsight Compute (ncu) on PATH, this would also show "

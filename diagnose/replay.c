@@ -12,6 +12,8 @@
 
 // For the tool to report, once the copy has given up.
 #define GRACE_SECONDS 0.5
+// Two turns of a loop that has two.
+#define BRIEF_BARRIERS 4
 
 char *replay_under(const char *const *tool, Replay replay) {
     char program[PATH_MAX], self[PATH_MAX] = "";
@@ -55,8 +57,13 @@ bool replay_call(const Replay *replay, Workbench *bench, Subject *subject) {
     const Inputs inputs = inputs_for(problem, PATTERN_UNIFORM, bench->request.seed);
     Operands operands = {.alpha = problem->alpha, .beta = problem->beta};
     subject_use_launch(subject, replay->launch);
-    if (replay->one_block)
+    Runner *runner = subject->runner;
+    if (replay->brief)
         subject->launch.how.grid = (Dim){1, 1, 1};
+    if (replay->brief && subject->staggered) {
+        runner = subject->staggered;
+        gpu_kernel_cut_short(runner, BRIEF_BARRIERS);
+    }
 
     // The sanitizer knows each allocation's bounds, so each operand gets its own, between gaps.
     const size_t a_bytes = problem_bytes(problem, OPERAND_A);
@@ -86,5 +93,5 @@ bool replay_call(const Replay *replay, Workbench *bench, Subject *subject) {
 
     Reason why;
     gpu_start_profile();
-    return subject->runner->launch(subject->runner, operands, &why) && machine->finish(&why);
+    return runner->launch(runner, operands, &why) && machine->finish(&why);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     Case request;
     int launch;     // among the subject's
-    bool one_block; // enough for a race in shared memory, and far quicker under the tool
+    bool brief;     // one block's first few barriers: enough for racecheck, which is very slow
     double seconds; // it gives up after so long
     char folder[4096];
 } Replay;

@@ -119,20 +119,19 @@ void look_for_race(Inquiry *inquiry, double seconds) {
                    : "several threads write one element of C, or add to it without atomics");
 }
 
-static void describe_reads_c(Inquiry *inquiry) {
-    const int64_t index = inquiry_suspects(inquiry, MARK_READS_C, MARK_UNWRITTEN).indices[0];
-    const bool only_nan = run_got(&inquiry->probe, index) == run_got(&inquiry->base, index);
+static void describe_reads_c(Inquiry *inquiry, bool only_nan) {
     note_evidence(
         inquiry->findings, FAULT_READS_C,
         "beta is 0, yet %" PRId64 " of %" PRId64 " elements depend on what C held before%s",
-        inquiry_count(inquiry, MARK_READS_C, MARK_UNWRITTEN), inquiry->elements,
+        inquiry_count(inquiry, MARK_READS_C, 0), inquiry->elements,
         inquiry_count(inquiry, MARK_WRONG, 0) ? "" : "; with C zeroed first they are right");
     note_cause(inquiry->findings, FAULT_READS_C, "%s; --beta 1 will time it as it is",
                only_nan ? "beta * C is computed even when beta is 0, and 0 times NaN is NaN"
                         : "it adds into C (+= or an atomic), which nothing has zeroed");
 }
 
-void look_for_old_c(Inquiry *inquiry) {
+// Leaves the result under the finite one in the probe.
+static void run_on_two_poisons(Inquiry *inquiry) {
     Run *probe = &inquiry->probe;
     const Run *base = &inquiry->base;
     const bool integers = format_is_integer(probe->inputs.out);
@@ -154,25 +153,44 @@ void look_for_old_c(Inquiry *inquiry) {
                      second = run_got(probe, i);
         if ((integers ? first == loud_poison : isnan(first)) && second == finite_poison)
             inquiry->marks[i] |= MARK_UNWRITTEN;
-        else if (integers ? first != clean && second != clean && first != second &&
-                                !(inquiry->marks[i] & MARK_UNSTEADY)
-                          : isnan(first) && !isnan(clean))
+        if (integers ? first != clean && second != clean && first != second &&
+                           !(inquiry->marks[i] & MARK_UNSTEADY)
+                     : isnan(first) && !isnan(clean))
             inquiry->marks[i] |= MARK_READS_C;
     }
     free(loud.result);
+}
 
-    const bool entitled = inquiry->problem->beta != 0;
+// Adding a sum of zero also leaves a poison as it was, but no sum of ones is zero.
+static void confirm_unwritten(Inquiry *inquiry) {
+    const Run *probe = &inquiry->probe;
+    run_fill_constant(probe, OPERAND_A, 1);
+    run_fill_constant(probe, OPERAND_B, 1);
+    run_fill_constant(probe, OPERAND_C, POISON_FINITE_VALUE);
+    inquiry_probe(inquiry, 1);
+    for (int64_t i = 0; i < inquiry->elements; i++)
+        if (inquiry->marks[i] & MARK_UNWRITTEN)
+            inquiry->marks[i] &= run_got(probe, i) == run_input(probe, OPERAND_C, i)
+                                     ? ~MARK_READS_C
+                                     : ~MARK_UNWRITTEN;
+}
+
+void look_for_old_c(Inquiry *inquiry) {
+    run_on_two_poisons(inquiry);
+    const Suspects some = inquiry_suspects(inquiry, MARK_READS_C, MARK_UNWRITTEN);
+    const bool only_nan = some.count && run_got(&inquiry->probe, some.indices[0]) ==
+                                            run_got(&inquiry->base, some.indices[0]);
+    if (inquiry_count(inquiry, MARK_UNWRITTEN, 0))
+        confirm_unwritten(inquiry);
+    // Among integers, a race can pass for it.
+    const bool integers = format_is_integer(inquiry->base.inputs.out);
     const int64_t noise = integers ? inquiry_count(inquiry, MARK_UNSTEADY, 0) : 0;
-    const bool reads = !entitled && inquiry_count(inquiry, MARK_READS_C, 0) > noise;
-    for (int64_t i = 0; i < inquiry->elements; i++) {
-        // Adding a sum of zero leaves any poison as it was.
-        if ((reads || entitled) && !(inquiry->marks[i] & MARK_WRONG))
-            inquiry->marks[i] &= ~MARK_UNWRITTEN;
-        if (!reads)
-            inquiry->marks[i] &= ~MARK_READS_C;
-    }
+    const bool reads =
+        inquiry->problem->beta == 0 && inquiry_count(inquiry, MARK_READS_C, 0) > noise;
+    for (int64_t i = 0; i < inquiry->elements && !reads; i++)
+        inquiry->marks[i] &= ~MARK_READS_C;
     if (reads)
-        describe_reads_c(inquiry);
+        describe_reads_c(inquiry, only_nan);
     if (inquiry_count(inquiry, MARK_UNWRITTEN, 0))
         describe_unwritten(inquiry);
 }

@@ -52,6 +52,11 @@ Runner *gpu_launcher_runner(const char *path, const Case *request, size_t worksp
 
 // NOLINTEND(readability-non-const-parameter)
 
+void gpu_kernel_cut_short(Runner *runner, int barriers) {
+    (void)runner, (void)barriers;
+    abort();
+}
+
 Runner *gpu_fenced_runner(Runner *inner, const Problem *problem) {
     (void)inner, (void)problem;
     abort();

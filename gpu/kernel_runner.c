@@ -122,3 +122,11 @@ Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem 
     *static_shared = self->static_shared;
     return &self->runner;
 }
+
+void gpu_kernel_cut_short(Runner *runner, int barriers) {
+    CUdeviceptr counter = 0;
+    if (!gpu.driver.cuModuleGetGlobal(&counter, NULL, ((KernelRunner *)runner)->module,
+                                      "gemmbench_barriers_left"))
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        REQUIRE(cudaMemcpy((void *)counter, &barriers, sizeof barriers, cudaMemcpyDefault));
+}

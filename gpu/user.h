@@ -18,6 +18,9 @@ void gpu_guarded_release(Span span);
 Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem *problem,
                           const Launch *how, size_t *static_shared, Reason *why);
 
+// Makes the next call of a staggered kernel end after so many barriers. It must have one block.
+void gpu_kernel_cut_short(Runner *runner, int barriers);
+
 // Calls a shared object's gemmbench_launch(), and sets `*declined` if that declines the problem.
 Runner *gpu_launcher_runner(const char *path, const Case *request, size_t workspace_bytes,
                             bool *declined, Reason *why);

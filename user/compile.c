@@ -15,8 +15,8 @@ enum { PRODUCT_SIGNATURES = BUILD_COUNT, PRODUCT_COUNT };
 #define STAGGER " -DGEMMBENCH_STAGGER"
 // With the shared runtime, the launcher's errors are ours to see.
 #define SHARED_OBJECT "-shared -O2 -lineinfo -cudart shared -Xcompiler -fPIC"
-static const char *const kernel_options[PRODUCT_COUNT] = {"-cubin -lineinfo", ("-cubin" STAGGER),
-                                                          "-ptx -G"};
+static const char *const kernel_options[PRODUCT_COUNT] = {"-cubin -lineinfo",
+                                                          ("-cubin -lineinfo" STAGGER), "-ptx -G"};
 static const char *const launcher_options[PRODUCT_COUNT] = {SHARED_OBJECT, SHARED_OBJECT STAGGER};
 static const char *const product_names[PRODUCT_COUNT] = {"plain", "staggered", "signatures"};
 

@@ -246,6 +246,9 @@ static void test_particular_problems(void) {
     expect(CORNER_SHORT, product(TYPE_F32, 4, 6, 2000), "k-range", "C[0][0] is 1999");
     expect(SCALES_OLD_C, scaled(1, 0), "reads-c", "0 times NaN");
     expect(RIGHT, scaled(0.3, 1), "", "");
+    Problem single_terms = scaled(1, 1);
+    single_terms.k = 18; // so some sums of the last tile are 0, and leave C as it was
+    expect(LAST_TILE, single_terms, "k-range", "only its last 2 terms");
     expect(NO_ALPHA, scaled(0.3, 1), "scaling", "alpha is ignored");
     expect(NO_BETA, scaled(1, 0.5), "scaling", "beta is ignored");
     expect(PLUS_FOR_TIMES, scaled(1, 0), "", "no known kind of fault fits");
