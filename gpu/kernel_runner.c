@@ -125,6 +125,7 @@ Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem 
 
 void gpu_kernel_cut_short(Runner *runner, int barriers) {
     CUdeviceptr counter = 0;
+    barriers++;
     if (!gpu.driver.cuModuleGetGlobal(&counter, NULL, ((KernelRunner *)runner)->module,
                                       "gemmbench_barriers_left"))
         // NOLINTNEXTLINE(performance-no-int-to-ptr)

@@ -1,6 +1,6 @@
 // Goes before a user's source.
 
-// If the host sets this, a lone block of the staggered build ends after so many barriers.
+// If the host sets this, a lone block of the staggered build ends when it has counted down to 1.
 // Being public, it also keeps nvcc's names for kernels in unnamed namespaces from being random.
 extern "C" {
 __device__ int gemmbench_barriers_left;
@@ -12,7 +12,9 @@ __device__ int gemmbench_barriers_left;
 static __device__ __forceinline__ void gemmbench_staggered_barrier() {
     const unsigned block = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
     const unsigned thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
-    if (__syncthreads_or(!thread && gemmbench_barriers_left && !--gemmbench_barriers_left))
+    if (!gemmbench_barriers_left)
+        __syncthreads();
+    else if (__syncthreads_or(!thread && --gemmbench_barriers_left == 1))
         asm volatile("exit;");
     // Most blocks of a large grid are spared, to keep the run short.
     if ((block < 256 || block % 61 == 0) &&
