@@ -114,8 +114,6 @@ static bool locate(Fault fault, const Case *request, const Subject *subject, Not
         log && (race ? sanitizer_read_racecheck(log, finding->place, sizeof finding->place)
                      : sanitizer_read_memcheck(log, &request->problem, finding->place,
                                                sizeof finding->place));
-    if (log && getenv("GB_DEBUG"))
-        notice("%s", log); // DEBUG
     free(log);
     return located;
 }
