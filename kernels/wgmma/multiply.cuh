@@ -1,0 +1,110 @@
+// The consumers' main loop.
+#pragma once
+
+#include "kernels/wgmma/order.cuh"
+#include "kernels/wgmma/scheme.cuh"
+
+DEVICE void release(uint32_t empty) {
+    if (CLUSTER == 1 && lane_index() == 0)
+        barrier_arrive(empty);
+    if (CLUSTER > 1 && lane_index() < CLUSTER)
+        barrier_arrive_at(empty, lane_index());
+}
+
+// Starts all the products of one block, for one slab of the tile.
+DEVICE void start_products(Partial (&sums)[SLAB_SUMS], const Stage &stage, int slab, bool adds) {
+#pragma unroll
+    for (int product = 0; product < BLOCK_PRODUCTS; product++) {
+        const int2 steps = product_steps(product);
+        wgmma<Factor>(sums, describe<A_K_MAJOR>(stage.a() + slab * SLAB_BYTES, steps.x),
+                      describe<B_K_MAJOR>(stage.b(), steps.y), adds || product);
+    }
+}
+
+template <class Sum, int ROWS, class Visit>
+DEVICE void for_each_sum(Sum (&sums)[ROWS][SLAB_SUMS], Visit visit) {
+#pragma unroll
+    for (int slab = 0; slab < ROWS; slab++)
+#pragma unroll
+        for (int i = 0; i < SLAB_SUMS; i++)
+            visit(sums[slab][i], slab, i);
+}
+
+// Multiplies the next `count` blocks, at least one, with the tensor cores always one block ahead.
+template <int ROWS>
+DEVICE void multiply_blocks(Partial (&sums)[ROWS][SLAB_SUMS], Stage &stage, int first_slab,
+                            int count, bool adds) {
+    uint32_t previous = 0;
+#pragma unroll 1
+    for (int block = 0; block < count; block++, stage.advance()) {
+        barrier_await(stage.full(), stage.lap);
+        wgmma_begin();
+#pragma unroll
+        for (int slab = 0; slab < ROWS; slab++)
+            start_products(sums[slab], stage, first_slab + slab, adds || block);
+        wgmma_commit();
+        wgmma_await<1>();
+        if (block)
+            release(previous);
+        previous = stage.empty();
+    }
+    wgmma_await<0>();
+    release(previous);
+    for_each_sum(sums, [](Partial &sum, int, int) { pin(sum); });
+}
+
+// The tensor cores truncate, so they keep only short sums, and ordinary adds keep the long one.
+// While one consumer adds, the other has the tensor cores.
+DEVICE void multiply_in_short_sums(Sums &sums, Stage &stage, int first_slab, int count) {
+    for_each_sum(sums, [](Partial &sum, int, int) { sum = 0; });
+    // Set here only so that the compiler sees them free outside this function.
+    Partial recent[SHORT_SUM_BLOCKS > 1 ? SLABS : 1][SLAB_SUMS] = {};
+#pragma unroll 1
+    for (; count > 0; count -= SHORT_SUM_BLOCKS) {
+        if constexpr (SHORT_SUM_BLOCKS > 1) {
+            multiply_blocks(recent, stage, first_slab, min(count, SHORT_SUM_BLOCKS), false);
+            for_each_sum(recent, [&](Partial sum, int slab, int i) { sums[slab][i] += sum; });
+            continue;
+        }
+        // The slabs take turns with one set of registers.
+        barrier_await(stage.full(), stage.lap);
+#pragma unroll
+        for (int slab = 0; slab < SLABS; slab++) {
+            wgmma_begin();
+            start_products(recent[0], stage, first_slab + slab, false);
+            wgmma_commit();
+            wgmma_await<0>();
+            if (slab == SLABS - 1)
+                release(stage.empty());
+            for_each_sum(recent, [&](Partial &sum, int, int i) {
+                pin(sum);
+                sums[slab][i] += sum;
+                pin(sums[slab][i]);
+            });
+        }
+        stage.advance();
+    }
+}
+
+DEVICE void multiply(Sums &sums, Stage &stage, int first_slab, const TileOrder &order,
+                     const Piece &piece) {
+#if SCHEME == SCHEME_BYTES
+    // Horner's rule: each pass shifts what the more significant ones have summed.
+    for_each_sum(sums, [](Partial &sum, int, int) { sum = 0; });
+#pragma unroll 1
+    for (int pass = 0; pass < PLANES; pass++) {
+        const int count = min(piece.end, pass_start(pass + 1, order.blocks)) -
+                          max(piece.first, pass_start(pass, order.blocks));
+        for_each_sum(sums, [](Partial &sum, int, int) {
+            sum <<= 8;
+            pin(sum);
+        });
+        if (count > 0)
+            multiply_blocks(sums, stage, first_slab, count, true);
+    }
+#elif SHORT_SUM_BLOCKS
+    multiply_in_short_sums(sums, stage, first_slab, piece.end - piece.first);
+#else
+    multiply_blocks(sums, stage, first_slab, piece.end - piece.first, false);
+#endif
+}

@@ -1,0 +1,62 @@
+// What each scheme changes in the wgmma kernel: which blocks meet, which steps of a block are
+// multiplied, and what a sum needs before it is stored.
+#pragma once
+
+#include "kernels/split/moduli.cuh"
+#include "kernels/wgmma/instruction.cuh"
+
+#if SCHEME == SCHEME_BYTES
+// A row of A holds its byte planes from the lowest up, and one of B from the highest down. Pass p
+// meets A's first 4 - p planes with B's last: all the pairs whose weight is 256^(3 - p).
+constexpr int PLANES = 4, PLANE_PAIRS = 10;
+
+DEVICE int pass_start(int pass, int blocks) {
+    return pass * (2 * PLANES + 1 - pass) / 2 * (blocks / PLANE_PAIRS);
+}
+
+DEVICE int2 factor_blocks(int block, int blocks) {
+    const int pass = (block >= pass_start(1, blocks)) + (block >= pass_start(2, blocks)) +
+                     (block >= pass_start(3, blocks));
+    const int a = block - pass_start(pass, blocks);
+    return {a, a + pass * (blocks / PLANE_PAIRS)};
+}
+#else
+DEVICE int2 factor_blocks(int block, int) {
+    return {block, block};
+}
+#endif
+
+#if SCHEME == SCHEME_HALVES
+// A block is two steps of high halves and two of low. The small products come first, while the sum
+// is small too and truncating it costs nothing.
+constexpr int BLOCK_PRODUCTS = 6;
+
+DEVICE int2 product_steps(int product) {
+    const int step = product % 2;
+    return {step + (product / 2 == 0 ? 2 : 0), step + (product / 2 == 1 ? 2 : 0)};
+}
+#else
+constexpr int BLOCK_PRODUCTS = STEPS;
+
+DEVICE int2 product_steps(int product) {
+    return {product, product};
+}
+#endif
+
+// `scales` holds those of all A's rows, and then those of B's columns.
+DEVICE void finish_sums(Partial (&sums)[SLAB_SUMS], const Shape &shape, const float *scales,
+                        int item, int top, int left) {
+#if SCHEME == SCHEME_HALVES
+    const float *of_rows = scales + (int64_t)item * shape.m;
+    const float *of_columns = scales + (int64_t)shape.batch * shape.m + (int64_t)item * shape.n;
+#pragma unroll
+    for (int i = 0; i < SLAB_SUMS; i++)
+        sums[i] = sums[i] * of_rows[min(top + lane_index() / 4 + i / 2 % 2 * 8, shape.m - 1)] *
+                  of_columns[min(left + i / 4 * 8 + lane_index() % 4 * 2 + i % 2, shape.n - 1)];
+#elif SCHEME == SCHEME_RESIDUES
+    const Reducer reducer(item % MODULI);
+#pragma unroll
+    for (int i = 0; i < SLAB_SUMS; i++)
+        sums[i] = reducer.residue(sums[i]);
+#endif
+}

@@ -1,0 +1,70 @@
+// The tile's shape in shared memory and in registers, and the ring of stages that feeds it.
+#pragma once
+
+#include "kernels/common.cuh"
+#include "kernels/hopper_ptx.cuh"
+#include "kernels/scheme.h"
+
+using Factor = FACTOR_TYPE;
+using Partial = SumOf<Factor>;
+
+constexpr bool A_K_MAJOR = !A_TRANSPOSED, B_K_MAJOR = B_TRANSPOSED;
+constexpr int BLOCK_K = ROW_BYTES / sizeof(Factor);
+constexpr int CLUSTER = CLUSTER_M * CLUSTER_N;
+
+// A slab is the 64 rows of one instruction. A warp holds 16 of them: sum i of a lane is at row
+// lane / 4 + 8 (i / 2 % 2) and column 8 (i / 4) + 2 (lane % 4) + i % 2.
+constexpr int SLAB_ROWS = 64, WARP_ROWS = 16, SLAB_BYTES = SLAB_ROWS * ROW_BYTES,
+              SLAB_SUMS = TILE_N / 2;
+constexpr int CONSUMERS = TILE_M > SLAB_ROWS ? 2 : 1, CONSUMER_WARPS = 4 * CONSUMERS;
+constexpr int SLABS = TILE_M / SLAB_ROWS / CONSUMERS; // of each consumer
+using Sums = Partial[SLABS][SLAB_SUMS];
+
+constexpr int A_BYTES = TILE_M * ROW_BYTES;
+constexpr int B_BYTES = (B_K_MAJOR ? TILE_N : ROUND_UP(TILE_N, SLAB_ROWS)) * ROW_BYTES;
+constexpr int STAGE_BYTES = A_BYTES + B_BYTES;
+
+// C leaves in chunks of a warp's rows, through buffers of each warp's own.
+constexpr int CHUNK_BYTES = WARP_ROWS * CHUNK_WIDTH;
+constexpr int BUFFERS_OFFSET = STAGES * STAGE_BYTES;
+constexpr int BARRIERS_OFFSET = BUFFERS_OFFSET + CONSUMER_WARPS * CHUNK_BUFFERS * CHUNK_BYTES;
+
+// The swizzle repeats every 1024 bytes.
+extern __shared__ __align__(1024) uint8_t shared_memory[];
+
+DEVICE uint32_t shared_address(int offset) {
+    return __cvta_generic_to_shared(shared_memory) + offset;
+}
+
+// A place in the ring. `full` ends a phase when a stage has landed, and `empty` when every warp of
+// the cluster has finished with it.
+struct Stage {
+    int index = 0, lap = 0;
+
+    DEVICE uint32_t a() const {
+        return shared_address(index * STAGE_BYTES);
+    }
+    DEVICE uint32_t b() const {
+        return a() + A_BYTES;
+    }
+    DEVICE uint32_t full() const {
+        return shared_address(BARRIERS_OFFSET + index * 8);
+    }
+    DEVICE uint32_t empty() const {
+        return full() + STAGES * 8;
+    }
+
+    DEVICE void advance() {
+        if (++index == STAGES)
+            index = 0, lap ^= 1;
+    }
+};
+
+DEVICE int lane_index() {
+    return threadIdx.x % WARP_SIZE;
+}
+
+// The shuffle shows the compiler that it is the same across the warp.
+DEVICE int warp_index() {
+    return __shfl_sync(FULL_WARP, threadIdx.x / WARP_SIZE, 0);
+}

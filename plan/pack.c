@@ -1,0 +1,160 @@
+#include "plan/pack.h"
+
+#include "plan/estimate.h"
+#include "plan/pipeline.h"
+
+#define TMA_ALIGNMENT 16
+// A transposing block reads at least this much of each stored row, or memory would be slow.
+#define STRIP_BYTES 64
+
+typedef struct {
+    bool across;
+    int alignment;
+    PackJob job; // no blocks: the operand is used where it lies
+    Factors factors;
+} Side;
+
+static bool scales_rows(Scheme scheme) {
+    return scheme.kind == SCHEME_HALVES || scheme.kind == SCHEME_RESIDUES;
+}
+
+static int ceil_log2(int64_t value) {
+    int exponent = 0;
+    while (1LL << exponent < value)
+        exponent++;
+    return exponent;
+}
+
+static void lay_out_copy(Scheme scheme, int element_bytes, Side *side) {
+    PackJob *job = &side->job;
+    Factors *factors = &side->factors;
+    // A plane holds one byte of each element, or else all of it.
+    const int plane_element_bytes = scheme.planes > 1 ? 1 : element_bytes;
+    const int64_t line = ROUND_UP((int64_t)job->depth * plane_element_bytes, ROW_BYTES);
+    const bool planes_in_row = scheme.kind == SCHEME_BYTES;
+    job->row_bytes = planes_in_row ? line * scheme.planes : line;
+    job->plane_bytes = planes_in_row ? line : line * job->rows;
+    job->item_bytes = line * scheme.planes * job->rows;
+    factors->pitch = job->row_bytes;
+    factors->item_bytes = job->row_bytes * job->rows;
+    if (!planes_in_row)
+        factors->items *= scheme.planes;
+    // A plain copy needs no zeros, since TMA supplies those past its end.
+    const bool pads = scheme.kind != SCHEME_PLAIN;
+    if (pads)
+        factors->depth = job->row_bytes / type_bytes(scheme.factor);
+    const int64_t filled = pads ? line / plane_element_bytes : job->depth;
+    job->runs = (int)CEIL_DIV(filled, RUN_LENGTH(scheme.kind, element_bytes));
+}
+
+static void cover_with_blocks(const Request *request, Scheme scheme, Side *side) {
+    PackJob *job = &side->job;
+    const int element_bytes = type_bytes(request->problem.type);
+    const int thread_rows = side->across ? MAX(1, MIN(side->alignment, 4) / element_bytes) : 1;
+    const int at_once = RUNS_AT_ONCE(RUN_LENGTH(scheme.kind, element_bytes) * element_bytes,
+                                     side->across && element_bytes == 1);
+    const int strip =
+        request_setting(request, "STRIP", scales_rows(scheme) ? STRIP_BYTES : 2 * STRIP_BYTES);
+    const int strip_slots = MIN(128, strip / (element_bytes * thread_rows));
+    const int lane_limit = side->across          ? PACK_THREADS / strip_slots
+                           : scales_rows(scheme) ? request_setting(request, "LANES", 128)
+                                                 : 32;
+    job->lanes_log2 = ceil_log2(MIN(lane_limit, CEIL_DIV(job->runs, at_once)));
+    const int warp_lanes = side->across ? MAX(32 / strip_slots, request_setting(request, "WARP_LANES", 4)) : 32;
+    job->warp_lanes_log2 = MIN(job->lanes_log2, ceil_log2(warp_lanes));
+    job->blocks_down = CEIL_DIV(job->rows, (PACK_THREADS >> job->lanes_log2) * thread_rows);
+    job->blocks_along = scales_rows(scheme) ? 1 : CEIL_DIV(job->runs, at_once << job->lanes_log2);
+    job->blocks = (int)(request->problem.batch * job->blocks_down * job->blocks_along);
+}
+
+static Side plan_side(const Request *request, Operand operand, Scheme scheme, bool needs_k_major,
+                      Plan *plan) {
+    const Problem *problem = &request->problem;
+    const int element_bytes = type_bytes(problem->type);
+    const bool is_a = operand == OPERAND_A,
+               k_major = is_a ? !problem->a_transposed : problem->b_transposed;
+    const int64_t rows = is_a ? problem->m : problem->n;
+    Side side = {.across = needs_k_major && !k_major, .alignment = row_alignment(problem, operand)};
+    side.factors = (Factors){.base = {is_a ? BUFFER_A : BUFFER_B, 0},
+                             .k_major = k_major || needs_k_major,
+                             .rows = rows,
+                             .depth = problem->k,
+                             .items = problem->batch,
+                             .pitch = (k_major ? problem->k : rows) * element_bytes,
+                             .item_bytes = rows * problem->k * element_bytes};
+    if (scheme.kind == SCHEME_PLAIN && !side.across && side.alignment == TMA_ALIGNMENT)
+        return side;
+    // An operand that may stay across K is only padded: its stored rows are what is copied.
+    side.job.rows = (int)(side.factors.k_major ? rows : problem->k);
+    side.job.depth = (int)(side.factors.k_major ? problem->k : rows);
+    lay_out_copy(scheme, element_bytes, &side);
+    cover_with_blocks(request, scheme, &side);
+    side.factors.base = plan_workspace(plan, side.job.item_bytes * problem->batch);
+    return side;
+}
+
+static double side_seconds(const Request *request, Scheme scheme, const Side *side) {
+    const Device *device = request->device;
+    const PackJob *job = &side->job;
+    const double items = (double)request->problem.batch, cache = (double)device->cache_bytes;
+    const double read = items * job->rows * job->depth * type_bytes(request->problem.type),
+                 written = items * (double)job->item_bytes;
+    // Small copies stay in the cache, where the next kernel finds them.
+    const double memory = (read * (scales_rows(scheme) && side->across ? 1.5 : 1) +
+                           written * (written < cache / 4 ? 0.5 : 1)) /
+                          memory_rate(device);
+    const double block_seconds = 1.5e-6, one_sm_rate = 25e9;
+    const double blocks = job->blocks * block_seconds / (2 * device->processors);
+    return job->blocks
+               ? fmax(fmax(memory, blocks), (read + written) / job->blocks / (2 * one_sm_rate))
+               : 0;
+}
+
+void step_define_scheme(Step *step, Scheme scheme) {
+    step_define(step, "SCHEME", scheme.kind);
+    if (scheme.kind == SCHEME_RESIDUES)
+        step_define(step, "MODULI", scheme.planes);
+}
+
+Packed plan_pack(const Request *request, Scheme scheme, bool needs_k_major, Plan *plan) {
+    const Problem *problem = &request->problem;
+    const Side sides[] = {plan_side(request, OPERAND_A, scheme, needs_k_major, plan),
+                          plan_side(request, OPERAND_B, scheme, needs_k_major, plan)};
+    Packed packed = {.scheme = scheme,
+                     .a = sides[0].factors,
+                     .b = sides[1].factors,
+                     .in_place = !sides[0].job.blocks && !sides[1].job.blocks,
+                     .guarded = scales_rows(scheme)};
+    if (packed.in_place)
+        return packed;
+    const size_t scale_bytes = type_bytes(problem->type) * problem->batch;
+    if (packed.guarded) {
+        packed.scales = plan_workspace(plan, scale_bytes * (problem->m + problem->n));
+        packed.fallback = plan_workspace(plan, sizeof(uint32_t));
+    }
+
+    // Layouts reach the kernel as ACROSS alone, and C not at all, so that few versions are
+    // compiled.
+    const Problem types = {.type = problem->type, .out = type_info(problem->type)->out};
+    Step *step = plan_step(plan, &types, "PACK", "pack");
+    step_define_scheme(step, scheme);
+    for (int i = 0; i < COUNT_OF(sides); i++) {
+        step_define(step, i ? "B_ACROSS" : "A_ACROSS", sides[i].across);
+        step_define(step, i ? "B_ALIGNMENT" : "A_ALIGNMENT",
+                    sides[i].across ? MIN(sides[i].alignment, 4) : sides[i].alignment);
+        step_pass_address(step, (Address){i ? BUFFER_B : BUFFER_A, 0});
+        step_pass_address(step, sides[i].factors.base);
+        step_pass(step, &sides[i].job, sizeof sides[i].job);
+        plan->seconds += side_seconds(request, scheme, &sides[i]);
+    }
+    step_pass_address(step, packed.scales);
+    step_pass_address(
+        step, (Address){packed.scales.buffer, packed.scales.offset + scale_bytes * problem->m});
+    step_pass_address(step, plan_counters(plan));
+    step_pass_address(step, packed.fallback);
+    step->grid.x = sides[0].job.blocks + sides[1].job.blocks;
+    step->block.x = PACK_THREADS;
+    step->starts_early = true;
+    plan->seconds += LAUNCH_SECONDS;
+    return packed;
+}

@@ -1,0 +1,37 @@
+// Plans the packing step (kernels/pack.cuh), which makes operands fit for TMA and the tensor cores.
+#pragma once
+
+#include "kernels/scheme.h"
+#include "plan/plan.h"
+
+typedef struct {
+    int kind;     // SCHEME_PLAIN...
+    Type factor;  // what the tensor cores multiply
+    int planes;   // of each packed operand
+    int products; // of factors, for each product of elements
+} Scheme;
+
+// An operand as the multiplying kernel finds it: A, or B's transpose.
+typedef struct {
+    Address base;
+    bool k_major;
+    int64_t rows, depth, items; // depth counts factors
+    int64_t pitch, item_bytes;  // in bytes, and multiples of 16
+} Factors;
+
+typedef struct {
+    Scheme scheme;
+    Factors a, b;
+    bool in_place; // neither needed packing
+    // For the schemes that scale: the scales of A's rows and then of B's columns, and the word
+    // that the range guard sets where the call must fall back.
+    bool guarded;
+    Address scales, fallback;
+} Packed;
+
+// Adds the step, if one is needed, with its workspace and its time. The plain scheme packs only the
+// operands whose rows are misaligned or, with `needs_k_major`, lie across K.
+Packed plan_pack(const Request *request, Scheme scheme, bool needs_k_major, Plan *plan);
+
+// For a step whose kernel depends on the scheme.
+void step_define_scheme(Step *step, Scheme scheme);

@@ -1,0 +1,120 @@
+// `split`: pack and scale, multiply the factors, and keep a native kernel ready for data that the
+// range guard turns down. docs/split.md gives the method.
+#include "plan/estimate.h"
+#include "plan/kernel.h"
+#include "plan/warp.h"
+#include "plan/wgmma.h"
+
+// Below this K, a native sum is the more accurate.
+#define LEAST_REAL_K 256
+// Beyond this, a sum of residue products could pass 2^30.
+#define RESIDUE_K_LIMIT 65536
+// The rows of a short K vary too much for the guard to pass them with 14 moduli.
+#define LEAST_K_FOR_14_MODULI 1024
+// A packed row must be within reach of TMA's 32-bit coordinates.
+#define PACKED_K_LIMIT 400000000
+#define REBUILD_THREADS 256
+
+static Scheme scheme_for(const Problem *problem) {
+    if (problem->type == TYPE_F32)
+        return (Scheme){SCHEME_HALVES, TYPE_F16, 1, 3};
+    if (problem->type == TYPE_I32)
+        return (Scheme){SCHEME_BYTES, TYPE_U8, 4, 10};
+    const int moduli = problem->k < LEAST_K_FOR_14_MODULI ? 15 : 14;
+    return (Scheme){SCHEME_RESIDUES, TYPE_I8, moduli, moduli};
+}
+
+static bool accepts(const Request *request, Reason *why) {
+    const Problem *problem = &request->problem;
+    if (problem->type != TYPE_F32 && problem->type != TYPE_F64 && problem->type != TYPE_I32)
+        return refuse(why, "split is for f32, f64 and i32; the tensor cores take %s as it is",
+                      type_name(problem->type));
+    return true;
+}
+
+static bool hands_over(const Problem *problem) {
+    const Scheme scheme = scheme_for(problem);
+    return (problem->type != TYPE_I32 && problem->k < LEAST_REAL_K) ||
+           problem->k > (problem->type == TYPE_F64 ? RESIDUE_K_LIMIT : PACKED_K_LIMIT) ||
+           (double)problem->batch * fmax(scheme.planes, (double)problem->m) > SIDE_LIMIT;
+}
+
+static Product pack_operands(const Request *request, Plan *plan) {
+    const Problem *problem = &request->problem;
+    const Packed packed = plan_pack(request, scheme_for(problem), true, plan);
+    Product product = product_into_c(problem, packed);
+    if (packed.scheme.kind == SCHEME_RESIDUES) {
+        product.problem.type = product.problem.out = TYPE_I8;
+        product.problem.batch = packed.a.items;
+        product.problem.beta = 0;
+        product.c_pitch = ROUND_UP(problem->n, ROW_BYTES);
+        product.c = plan_workspace(plan, product.c_pitch * problem->m * packed.a.items);
+    }
+    return product;
+}
+
+static void plan_rebuild(const Request *request, const Product *product, Plan *plan) {
+    const Problem *problem = &request->problem;
+    const int pitch = (int)product->c_pitch, threads_in_row = CEIL_DIV(pitch, 4);
+    Step *step =
+        plan_step(plan, &(Problem){.type = TYPE_F64, .out = TYPE_F64, .beta = problem->beta},
+                  "REBUILD", "rebuild");
+    step_define_scheme(step, product->packed.scheme);
+    step->block.x = MIN(threads_in_row, REBUILD_THREADS);
+    step->grid = (Dim){problem->m * problem->batch,
+                       MIN(CEIL_DIV(threads_in_row, 2 * REBUILD_THREADS), 1024), 1};
+    step->starts_early = true;
+    step_pass_address(step, product->c);
+    step_pass(step, &pitch, sizeof pitch);
+    step_pass_address(step, (Address){BUFFER_C, 0});
+    step_pass_shape(step, problem);
+    step_pass_address(step, product->packed.scales);
+    step_pass_address(step, product->packed.fallback);
+    const double bytes = (double)pitch * problem->m * problem->batch *
+                         (product->packed.scheme.planes + sizeof(double));
+    plan->seconds += LAUNCH_SECONDS + 1.2 * bytes / memory_rate(request->device);
+}
+
+static bool plan_split(const Request *request, Plan *plan, Reason *why) {
+    if (!accepts(request, why))
+        return false;
+    Request native = *request;
+    native.tile = (Tile){0};
+    if (hands_over(&request->problem))
+        return kernel_plan(kernel_named(request->problem.type == TYPE_F64 ? "mma" : "warp"),
+                           &native, plan, why);
+
+    const Product product = pack_operands(request, plan);
+    const Packed *packed = &product.packed;
+    plan->products = packed->scheme.products;
+    plan->product_type = packed->scheme.factor;
+    if (!plan_wgmma_step(request, &product, plan, why))
+        return false;
+    if (packed->scheme.kind == SCHEME_RESIDUES)
+        plan_rebuild(request, &product, plan);
+    if (!packed->guarded)
+        return true;
+    plan->fallback = "warp";
+    plan->fallback_flag = packed->fallback;
+    plan->seconds += LAUNCH_SECONDS;
+    native.defines = NULL;
+    return plan_warp_step(&native, &packed->fallback, plan, why);
+}
+
+static int list_tiles(const Request *request, Tile *tiles, int limit) {
+    Reason why;
+    if (!accepts(request, &why) || hands_over(&request->problem))
+        return 0;
+    const Product product = pack_operands(request, &(Plan){0});
+    return wgmma_tiles(request, &product, tiles, limit);
+}
+
+const Kernel split_kernel = {
+    .name = "split",
+    .idea = "f32, f64 and i32 at full accuracy from narrower tensor-core products",
+    .runs_on = RUNS_ON_GPU,
+    .first_arch = 90,
+    .last_arch = 90,
+    .in_auto = true,
+    .plan = plan_split,
+    .tiles = list_tiles};

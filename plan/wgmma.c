@@ -1,0 +1,150 @@
+#include "plan/kernel.h"
+#include "plan/wgmma_design.h"
+
+// How many elements of K a block holds.
+static int block_depth(Scheme scheme) {
+    return ROW_BYTES / type_bytes(scheme.factor) / (scheme.kind == SCHEME_HALVES ? 2 : 1);
+}
+
+// Each of the `parts` blocks that share a tile loads its part of every box.
+static TensorMap map_factors(Factors factors, Type type, int tile_rows, int parts) {
+    const uint32_t line = ROW_BYTES / type_bytes(type);
+    return (TensorMap){.base = factors.base,
+                       .type = type,
+                       .rank = 3,
+                       .size = {factors.k_major ? factors.depth : factors.rows,
+                                factors.k_major ? factors.rows : factors.depth, factors.items},
+                       .stride_bytes = {factors.pitch, factors.item_bytes},
+                       .box = {line, (factors.k_major ? (uint32_t)tile_rows : line) / parts, 1},
+                       .swizzle_bytes = ROW_BYTES};
+}
+
+static TensorMap map_c(const Product *product, const Design *design) {
+    const Problem *problem = &product->problem;
+    // As tf32, TMA would round it.
+    const Type type = problem->out == TYPE_TF32 ? TYPE_F32 : problem->out;
+    return (TensorMap){.base = product->c,
+                       .type = type,
+                       .rank = 3,
+                       .size = {problem->n, problem->m, problem->batch},
+                       .stride_bytes = {product->c_pitch, product->c_pitch * problem->m},
+                       .box = {design->chunk_width / type_bytes(type), WARP_ROWS, 1},
+                       .swizzle_bytes = design->chunk_width > 16 ? design->chunk_width : 0};
+}
+
+static void define_design(Step *step, const Product *product, const Design *design) {
+    TEXT_APPEND(step->source.macros, " FACTOR_TYPE=%s", type_name(product->packed.scheme.factor));
+    step_define_scheme(step, product->packed.scheme);
+    step_define(step, "TILE_M", design->tile_m);
+    step_define(step, "TILE_N", design->tile_n);
+    step_define(step, "STAGES", design->stages);
+    step_define(step, "CLUSTER_M", design->cluster_m);
+    step_define(step, "CLUSTER_N", design->cluster_n);
+    step_define(step, "SHORT_SUM_BLOCKS", design->short_sum_blocks);
+    step_define(step, "SHARES_TILES", design->order.share > 0);
+    step_define(step, "CHUNK_WIDTH", design->chunk_width);
+    step_define(step, "CHUNK_BUFFERS", design->chunk_buffers);
+    step_define(step, "GATED", product->packed.guarded);
+}
+
+bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan, Reason *why) {
+    const Packed *packed = &product->packed;
+    const int depth = block_depth(packed->scheme);
+    if (request->tile.k && request->tile.k != depth)
+        return refuse(why, "the tile's K is always %d here, not %d", depth, request->tile.k);
+    Design design;
+    if (!design_choose(request, product, &design, why))
+        return false;
+    plan->tile = (Tile){design.tile_m, design.tile_n, depth};
+    plan->seconds += design.seconds;
+
+    Problem problem = product->problem;
+    problem.a_transposed = !packed->a.k_major;
+    problem.b_transposed = packed->b.k_major;
+    const int c_alignment = (int)MIN(product->c_pitch & -product->c_pitch, 16);
+    Step *step = plan_step(plan, &problem, "WGMMA", "wgmma_gemm");
+    define_design(step, product, &design);
+    step_define(step, "C_ALIGNMENT", c_alignment);
+    step_define(step, "PREFETCH_BLOCKS",
+                request_setting(request, "PREFETCH_BLOCKS", packed->in_place ? design.stages : 0));
+    step->cluster = design.cluster_m * design.cluster_n;
+    step->grid.x = design.clusters * step->cluster;
+    step->block.x = (design.consumer_warps + 4) * 32;
+    step->shared_bytes = design.shared_bytes;
+    step->starts_early = true;
+
+    const TensorMap a =
+        map_factors(packed->a, packed->scheme.factor, design.tile_m, design.cluster_n);
+    const size_t partial_bytes =
+        design.order.share ? sizeof(float) * step->grid.x * design.tile_m * design.tile_n : 0;
+    step_pass_tensor_map(step, a);
+    step_pass_tensor_map(
+        step, map_factors(packed->b, packed->scheme.factor, design.tile_n, design.cluster_m));
+    // A misaligned C can have no map, and needs none.
+    step_pass_tensor_map(step, c_alignment == 16 ? map_c(product, &design) : a);
+    step_pass_address(step, product->c);
+    step_pass_shape(step, &problem);
+    step_pass(step, &design.order, sizeof design.order);
+    step_pass_address(step, plan_counters(plan));
+    step_pass_address(step, plan_workspace(plan, partial_bytes));
+    step_pass_address(step, packed->scales);
+    step_pass_address(step, packed->fallback);
+    return true;
+}
+
+Product product_into_c(const Problem *problem, Packed packed) {
+    return (Product){*problem, packed, {BUFFER_C, 0}, problem->n * type_bytes(problem->out)};
+}
+
+int wgmma_tiles(const Request *request, const Product *product, Tile *tiles, int limit) {
+    static const Tile table[] = {
+        {128, 256, 0}, {128, 224, 0}, {128, 208, 0}, {128, 192, 0}, {128, 176, 0}, {128, 160, 0},
+        {128, 128, 0}, {128, 96, 0},  {128, 64, 0},  {128, 32, 0},  {256, 160, 0}, {256, 128, 0},
+        {256, 96, 0},  {256, 64, 0},  {64, 256, 0},  {64, 128, 0},  {64, 64, 0},   {64, 32, 0}};
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(table) && count < limit; i++) {
+        Request with_tile = *request;
+        with_tile.tile = table[i];
+        Design design;
+        Reason why;
+        if (design_choose(&with_tile, product, &design, &why))
+            tiles[count++] = (Tile){table[i].m, table[i].n, block_depth(product->packed.scheme)};
+    }
+    return count;
+}
+
+static bool pack_plain(const Request *request, Plan *plan, Product *product, Reason *why) {
+    const Type type = request->problem.type;
+    if (type == TYPE_F64 || type == TYPE_F32 || type == TYPE_I32)
+        return refuse(why, "wgmma has no %s; split builds it from narrower products",
+                      type_name(type));
+    // The tensor cores can transpose only 16-bit types.
+    *product =
+        product_into_c(&request->problem, plan_pack(request, (Scheme){SCHEME_PLAIN, type, 1, 1},
+                                                    type_bytes(type) != 2, plan));
+    return true;
+}
+
+static bool plan_wgmma(const Request *request, Plan *plan, Reason *why) {
+    Product product;
+    return pack_plain(request, plan, &product, why) &&
+           plan_wgmma_step(request, &product, plan, why);
+}
+
+static int list_tiles(const Request *request, Tile *tiles, int limit) {
+    Plan plan = {0};
+    Product product;
+    Reason why;
+    return pack_plain(request, &plan, &product, &why) ? wgmma_tiles(request, &product, tiles, limit)
+                                                      : 0;
+}
+
+const Kernel wgmma_kernel = {.name = "wgmma",
+                             .idea =
+                                 "Hopper: TMA, warp specialisation, persistent blocks, clusters",
+                             .runs_on = RUNS_ON_GPU,
+                             .first_arch = 90,
+                             .last_arch = 90,
+                             .in_auto = true,
+                             .plan = plan_wgmma,
+                             .tiles = list_tiles};

@@ -1,0 +1,21 @@
+// The wgmma kernel as a step: of `wgmma`'s own plan, and of `split`'s.
+#pragma once
+
+#include "plan/pack.h"
+
+// What the step computes. For residues, that is not the user's problem but its planes.
+typedef struct {
+    Problem problem; // C's type and size, the batch and beta
+    Packed packed;
+    Address c;
+    int64_t c_pitch; // in bytes
+} Product;
+
+// The user's own C from packed operands.
+Product product_into_c(const Problem *problem, Packed packed);
+
+// Adds the step and its time, and sets the plan's tile.
+bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan, Reason *why);
+
+// The tiles worth trying for the product.
+int wgmma_tiles(const Request *request, const Product *product, Tile *tiles, int limit);

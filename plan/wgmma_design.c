@@ -1,0 +1,136 @@
+#include "plan/wgmma_design.h"
+
+// Of a thread's 232 registers, the rest go to addresses and the epilogue.
+#define SUM_REGISTER_LIMIT 208
+#define STAGE_LIMIT 16
+#define BARRIER_BYTES (2 * 8 * STAGE_LIMIT)
+// A band of tiles is about this many rows high, so that a wave covers a square of C.
+#define BAND_ROWS 2048
+
+static int short_sum_blocks(const Request *request, const Product *product) {
+    const Scheme scheme = product->packed.scheme;
+    if (scheme.kind != SCHEME_HALVES)
+        return scheme.factor == TYPE_E4M3;
+    // Truncation costs in proportion to the short sums' length, and plain f32 as the root of K.
+    const int64_t k = product->problem.k;
+    return request_setting(request, "SHORT_SUM_BLOCKS", k < 2048 ? 1 : 2);
+}
+
+static bool fit_registers(Design *design, Reason *why) {
+    if (design->tile_m != SLAB_ROWS && design->tile_m != 2 * SLAB_ROWS &&
+        design->tile_m != 4 * SLAB_ROWS)
+        return refuse(why, "wgmma's tile has 64, 128 or 256 rows, not %d", design->tile_m);
+    if (design->tile_n % TILE_N_STEP || design->tile_n > TILE_N_LIMIT)
+        return refuse(why, "wgmma's tile has a multiple of %d columns up to %d, not %d",
+                      TILE_N_STEP, TILE_N_LIMIT, design->tile_n);
+    const int consumers = design->tile_m > SLAB_ROWS ? 2 : 1,
+              slabs = design->tile_m / SLAB_ROWS / consumers;
+    design->consumer_warps = 4 * consumers;
+    const int spare_slabs = design->short_sum_blocks > 1 ? slabs : design->short_sum_blocks;
+    const int registers = (slabs + spare_slabs) * design->tile_n / 2;
+    // With two slabs, ptxas spills sooner.
+    const int limit = slabs > 1 ? 160 : SUM_REGISTER_LIMIT;
+    return registers <= limit ||
+           refuse(why, "%dx%d keeps %d sums in each thread; its registers hold %d", design->tile_m,
+                  design->tile_n, registers, limit);
+}
+
+// As many stages as fit beside the least buffers for C, and then as many buffers as still fit.
+static bool fit_shared_memory(const Request *request, const Product *product, Design *design,
+                              Reason *why) {
+    const int b_rows =
+        product->packed.b.k_major ? design->tile_n : ROUND_UP(design->tile_n, SLAB_ROWS);
+    design->stage_bytes = (design->tile_m + b_rows) * ROW_BYTES;
+    const int row_bytes = design->tile_n * type_bytes(product->problem.out);
+    design->chunk_width = MIN(row_bytes & -row_bytes, ROW_BYTES);
+    const int chunks =
+        row_bytes / design->chunk_width * design->tile_m / (WARP_ROWS * design->consumer_warps);
+    const int buffer_bytes = design->consumer_warps * WARP_ROWS * design->chunk_width;
+    const int room = (int)request->device->shared_bytes_per_block - BARRIER_BYTES;
+    const int least_buffers = MIN(chunks, 2 * ROW_BYTES / design->chunk_width);
+    design->stages = request_setting(
+        request, "STAGES",
+        MIN(STAGE_LIMIT, (room - least_buffers * buffer_bytes) / design->stage_bytes));
+    if (design->stages < 2 || design->stages > STAGE_LIMIT)
+        return refuse(why, "wgmma needs 2 to %d stages, not %d", STAGE_LIMIT, design->stages);
+    design->chunk_buffers =
+        MAX(1, MIN(chunks, (room - design->stages * design->stage_bytes) / buffer_bytes));
+    design->shared_bytes =
+        design->stages * design->stage_bytes + design->chunk_buffers * buffer_bytes + BARRIER_BYTES;
+    return true;
+}
+
+// The last tiles are each shared by `sharers` clusters; for 0, the last two waves are shared by
+// all.
+static bool order_tiles(const Request *request, const Product *product, int sharers,
+                        Design *design) {
+    const Packed *packed = &product->packed;
+    const int64_t down = CEIL_DIV(product->problem.m, (int64_t)design->tile_m * design->cluster_m);
+    const int64_t across =
+        CEIL_DIV(product->problem.n, (int64_t)design->tile_n * design->cluster_n);
+    int64_t blocks = CEIL_DIV(packed->a.depth * type_bytes(packed->scheme.factor), ROW_BYTES);
+    if (packed->scheme.kind == SCHEME_BYTES)
+        blocks = blocks / packed->scheme.planes * packed->scheme.products;
+    const int64_t tiles = down * across * product->problem.batch;
+    const int64_t clusters = request->device->processors / (design->cluster_m * design->cluster_n),
+                  last_wave = tiles % clusters;
+    const int64_t shared = sharers == 1                  ? 0
+                           : sharers || tiles < clusters ? last_wave
+                                                         : last_wave + clusters;
+    if (tiles > SIDE_LIMIT || (shared + 1) * blocks > SIDE_LIMIT / 2)
+        return false;
+    if (sharers != 1 && (!last_wave || sharers * shared > clusters || sharers > blocks))
+        return false;
+    const int64_t share = !shared   ? 0
+                          : sharers ? CEIL_DIV(blocks, sharers)
+                                    : CEIL_DIV(shared * blocks, clusters);
+    const int band_rows = request_setting(request, "BAND_ROWS", BAND_ROWS),
+              band = MAX(1, band_rows / (design->tile_m * design->cluster_m));
+    design->order = (TileOrder){.tiles_down = (int)down,
+                                .tiles_across = (int)across,
+                                .band_height = (int)CEIL_DIV(down, CEIL_DIV(down, band)),
+                                .blocks = (int)blocks,
+                                .whole_tiles = (int)(tiles - shared),
+                                .shared_blocks = (int)(shared * blocks),
+                                .share = (int)share};
+    design->clusters =
+        (int)MIN(clusters, tiles > shared ? tiles : CEIL_DIV(shared * blocks, share));
+    return true;
+}
+
+static bool is_allowed(const Request *request, const char *setting, int value) {
+    return request_setting(request, setting, value) == value;
+}
+
+static void try_tile(const Request *request, const Product *product, Design design, Design *best) {
+    static const int clusters[][2] = {{1, 1}, {2, 1}, {1, 2}},
+                     sharings[] = {1, 0, 2, 3, 4, 6, 8, 12, 16, 32};
+    for (int c = 0; c < COUNT_OF(clusters); c++)
+        for (int s = 0; s < COUNT_OF(sharings); s++) {
+            design.cluster_m = clusters[c][0];
+            design.cluster_n = clusters[c][1];
+            if (!is_allowed(request, "CLUSTER_M", design.cluster_m) ||
+                !is_allowed(request, "CLUSTER_N", design.cluster_n) ||
+                !is_allowed(request, "SHARERS", sharings[s]) ||
+                !order_tiles(request, product, sharings[s], &design))
+                continue;
+            design.seconds = design_seconds(request->device, product, &design);
+            if (design.seconds < best->seconds)
+                *best = design;
+        }
+}
+
+bool design_choose(const Request *request, const Product *product, Design *best, Reason *why) {
+    const Tile asked = request->tile;
+    best->seconds = INFINITY;
+    for (int m = asked.m ? asked.m : SLAB_ROWS; m; m = asked.m || m == 4 * SLAB_ROWS ? 0 : 2 * m)
+        for (int n = asked.n ? asked.n : TILE_N_LIMIT; n; n = asked.n ? 0 : n - TILE_N_STEP) {
+            Design design = {
+                .tile_m = m, .tile_n = n, .short_sum_blocks = short_sum_blocks(request, product)};
+            if (fit_registers(&design, why) && fit_shared_memory(request, product, &design, why)) {
+                refuse(why, "wgmma cannot divide this problem among its clusters as asked");
+                try_tile(request, product, design, best);
+            }
+        }
+    return isfinite(best->seconds);
+}

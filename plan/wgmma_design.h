@@ -1,0 +1,21 @@
+// The choices that make one wgmma kernel, and the cost model that makes them.
+#pragma once
+
+#include "plan/wgmma.h"
+
+enum { SLAB_ROWS = 64, WARP_ROWS = 16, TILE_N_STEP = 16, TILE_N_LIMIT = 256 };
+
+// See the macros of kernels/wgmma.cuh.
+typedef struct {
+    int tile_m, tile_n, cluster_m, cluster_n;
+    int stages, chunk_width, chunk_buffers, short_sum_blocks;
+    int consumer_warps, stage_bytes, shared_bytes;
+    int clusters; // that are launched
+    TileOrder order;
+    double seconds;
+} Design;
+
+// The quickest design that has the requested tile and settings.
+bool design_choose(const Request *request, const Product *product, Design *best, Reason *why);
+
+double design_seconds(const Device *device, const Product *product, const Design *design);
