@@ -4,6 +4,8 @@
 #include "bench/stopwatch.h"
 #include "core/clock.h"
 
+#include <unistd.h>
+
 enum { KERNEL, BASELINE, SIDES };
 enum { LEAST_SAMPLES = 3, SAMPLE_LIMIT = 1 << 16 };
 
@@ -32,6 +34,14 @@ static bool prepare(const Workbench *bench, Runner *runner, double call_seconds,
     return !stopwatch->burst || stopwatch_read(stopwatch, &call_seconds, why);
 }
 
+// A kernel far faster than cuBLAS draws more power, and would hand it a lowered clock: unrested,
+// `split` made cuBLAS's f32 up to 18% slower than it is alone.
+#define UNLIKE_SPEED_UP 1.25
+
+static void rest(double seconds) {
+    usleep((useconds_t)(fmin(seconds, 0.5) * 1e6));
+}
+
 // In the order ABBA, so that a drifting clock costs both sides alike.
 static bool take_samples(const Workbench *bench, const Stopwatch *stopwatches, int sides,
                          Timing *timing, Reason *why) {
@@ -45,6 +55,8 @@ static bool take_samples(const Workbench *bench, const Stopwatch *stopwatches, i
                 return false;
         }
         ratios[count] = seconds[BASELINE][count] / seconds[KERNEL][count];
+        if (ratios[count] > UNLIKE_SPEED_UP && sides == SIDES)
+            rest(seconds[KERNEL][count] * stopwatches[KERNEL].calls);
     }
     bench->machine->read_sensors(&timing->sensors);
     timing->seconds = median(seconds[KERNEL], count);

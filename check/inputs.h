@@ -72,7 +72,7 @@ PORTABLE double random_integer(Format format, Pattern pattern, uint64_t bits) {
     case PATTERN_POSITIVE:
         return full < 0 ? -full - 1 : full;
     case PATTERN_WIDE:
-        return trunc(full * power_of_two(-(int)((bits >> 32) % (8 * format.bytes))));
+        return trunc(full * power_of_two(-(int)((bits >> 32) % (8ULL * format.bytes))));
     default:
         return full;
     }

@@ -101,14 +101,15 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
     const Tile tile = self->tile;
     const Matrix tiles = {CEIL_DIV(self->problem.m, tile.m), CEIL_DIV(self->problem.n, tile.n),
                           false};
+    const int64_t count = self->problem.batch * tiles.rows * tiles.columns;
     const size_t bytes = self->sum.bytes;
-#pragma omp parallel if (problem_flops(&self->problem) > PARALLEL_THRESHOLD)
+#pragma omp parallel if (count > 1 && problem_flops(&self->problem) > PARALLEL_THRESHOLD)
     {
         const Panels panels = {allocate(bytes * tile.m * MAX(tile.k, tile.n)),
                                allocate(bytes * tile.k * tile.n),
                                allocate(bytes * tile.m * tile.n)};
 #pragma omp for schedule(static)
-        for (int64_t index = 0; index < self->problem.batch * tiles.rows * tiles.columns; index++) {
+        for (int64_t index = 0; index < count; index++) {
             const Position at = matrix_position(tiles, index);
             compute_tile(self, operands, (Position){at.item, at.row * tile.m, at.column * tile.n},
                          panels);

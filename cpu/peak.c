@@ -2,8 +2,6 @@
 #include "core/simd.h"
 #include "cpu/cpu.h"
 
-#include <omp.h>
-
 enum { ROUNDS = 200000, TRIES = 5 };
 
 // Eight of the widest vectors: enough independent sums to keep two units of four cycles busy.
@@ -35,12 +33,18 @@ double cpu_peak(Type type) {
     if (measured[sum] > 0)
         return measured[sum];
     void (*const loop)(void) = sum == TYPE_F64 ? loop_f64 : sum == TYPE_F32 ? loop_f32 : loop_i32;
-    const double operations = 2.0 * ROUNDS * CHAIN_BYTES / type_bytes(sum) * omp_get_max_threads();
+    const double operations = 2.0 * ROUNDS * CHAIN_BYTES / type_bytes(sum);
     for (int try = 0; try < TRIES; try++) {
-        const double start = clock_seconds();
-#pragma omp parallel
-        loop();
-        measured[sum] = fmax(measured[sum], operations / (clock_seconds() - start));
+        double rate = 0;
+        // By each thread's own clock, which other processes' turns on its core do not count
+        // against.
+#pragma omp parallel reduction(+ : rate)
+        {
+            const double start = clock_read(CLOCK_THREAD_CPUTIME_ID);
+            loop();
+            rate += operations / (clock_read(CLOCK_THREAD_CPUTIME_ID) - start);
+        }
+        measured[sum] = fmax(measured[sum], rate);
     }
     return measured[sum];
 }

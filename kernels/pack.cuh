@@ -49,15 +49,18 @@ DEVICE void visit_runs(const Source &source, int first, int stride, int end, Vis
 
 #if MEASURES
 // The measure of a whole row. Within a warp, its threads are `stride` apart.
-DEVICE RowMeasure join_measures(RowMeasure own, int slot, int lane, const PackJob &job, int stride) {
+DEVICE RowMeasure join_measures(RowMeasure own, int slot, int lane, const PackJob &job,
+                                int stride) {
     __shared__ Vector<In, 4> shared[PACK_THREADS];
     for (int distance = stride; distance < stride << job.warp_lanes_log2; distance *= 2) {
         const auto swap = [&](In value) { return __shfl_xor_sync(FULL_WARP, value, distance); };
         own.merge({swap(own.largest), swap(own.smallest), swap(own.sum), swap(own.squares)});
     }
-    const int slots = PACK_THREADS >> job.lanes_log2, warps = 1 << (job.lanes_log2 - job.warp_lanes_log2);
+    const int slots = PACK_THREADS >> job.lanes_log2,
+              warps = 1 << (job.lanes_log2 - job.warp_lanes_log2);
     if (lane % (1 << job.warp_lanes_log2) == 0)
-        shared[(lane >> job.warp_lanes_log2) * slots + slot] = {own.largest, own.smallest, own.sum, own.squares};
+        shared[(lane >> job.warp_lanes_log2) * slots + slot] = {own.largest, own.smallest, own.sum,
+                                                                own.squares};
     __syncthreads();
     RowMeasure whole;
     for (int warp = 0; warp < warps; warp++) {
@@ -75,9 +78,12 @@ DEVICE void pack_operand(const In *from, uint8_t *to, const PackJob &job, unsign
     const int lanes = 1 << job.lanes_log2, slots = PACK_THREADS >> job.lanes_log2;
     // A transposing warp covers a patch that is whole sectors both to read and to write.
     const int warp_lanes = 1 << job.warp_lanes_log2, warp_slots = WARP_SIZE >> job.warp_lanes_log2;
-    const unsigned warp = threadIdx.x / WARP_SIZE, in_warp = threadIdx.x % WARP_SIZE, warps_down = slots / warp_slots;
-    const int lane = ACROSS ? warp / warps_down * warp_lanes + in_warp / warp_slots : threadIdx.x % lanes;
-    const int slot = ACROSS ? warp % warps_down * warp_slots + in_warp % warp_slots : threadIdx.x / lanes;
+    const unsigned warp = threadIdx.x / WARP_SIZE, in_warp = threadIdx.x % WARP_SIZE,
+                   warps_down = slots / warp_slots;
+    const int lane =
+        ACROSS ? warp / warps_down * warp_lanes + in_warp / warp_slots : threadIdx.x % lanes;
+    const int slot =
+        ACROSS ? warp % warps_down * warp_slots + in_warp % warp_slots : threadIdx.x / lanes;
     // Neighbouring blocks read neighbouring memory.
     const unsigned inner = ACROSS ? job.blocks_down : job.blocks_along,
                    outer = ACROSS ? job.blocks_along : job.blocks_down;
@@ -102,8 +108,8 @@ DEVICE void pack_operand(const In *from, uint8_t *to, const PackJob &job, unsign
         });
     Sum undo;
     uint32_t findings;
-    scale = choose_scale(join_measures(measure, slot, lane, job, ACROSS ? warp_slots : 1), job.depth, undo,
-                         findings);
+    scale = choose_scale(join_measures(measure, slot, lane, job, ACROSS ? warp_slots : 1),
+                         job.depth, undo, findings);
     if (inside && lane == 0)
         guard.scales[(int64_t)item * job.rows + row] = undo;
     // Backwards: the end of the row is the likeliest to be in the cache still.

@@ -22,8 +22,8 @@ enum {
 // How the packing kernel's blocks cover one operand: A, or B's transpose.
 typedef struct {
     int rows, depth;
-    int runs;       // of each packed row, its padding of zeros included
-    int lanes_log2; // threads that share a row
+    int runs;            // of each packed row, its padding of zeros included
+    int lanes_log2;      // threads that share a row
     int warp_lanes_log2; // those of them that are in one warp
     int blocks_down, blocks_along, blocks;
     int64_t row_bytes, plane_bytes, item_bytes; // strides of the packed copy

@@ -60,7 +60,8 @@ static void cover_with_blocks(const Request *request, Scheme scheme, Side *side)
                            : scales_rows(scheme) ? request_setting(request, "LANES", 128)
                                                  : 32;
     job->lanes_log2 = ceil_log2(MIN(lane_limit, CEIL_DIV(job->runs, at_once)));
-    const int warp_lanes = side->across ? MAX(32 / strip_slots, request_setting(request, "WARP_LANES", 4)) : 32;
+    const int warp_lanes =
+        side->across ? MAX(32 / strip_slots, request_setting(request, "WARP_LANES", 4)) : 32;
     job->warp_lanes_log2 = MIN(job->lanes_log2, ceil_log2(warp_lanes));
     job->blocks_down = CEIL_DIV(job->rows, (PACK_THREADS >> job->lanes_log2) * thread_rows);
     job->blocks_along = scales_rows(scheme) ? 1 : CEIL_DIV(job->runs, at_once << job->lanes_log2);
