@@ -6,7 +6,7 @@ TARBALL = gemmbench-$(VERSION).tar.gz
 
 # Each is installed as gemmbench-NAME.
 COMMANDS := plot.py compare.py scoreboard.py hunt.py ladder.sh sweep-tiles.sh sweep-sizes.sh parallel.sh
-SHARED_FILES = README.md $(wildcard docs/*.md docs/*.png docs/*/*.png examples/*.* examples/*/*.* \
+SHARED_FILES = $(wildcard *.md docs/*.md docs/*.png docs/*/*.png examples/*.* examples/*/*.* \
 	results/*.* scripts/*.py scripts/*/*.py scripts/*.sh scripts/*.sbatch scripts/*.csv)
 
 # make leaves a ~ in PREFIX=~/x to the shell, which does not expand it inside quotes.
@@ -15,7 +15,8 @@ install uninstall: export DESTINATION = $(DESTDIR)$(if $(filter ~%,$(firstword $
 .PHONY: install uninstall dist
 
 # share/gemmbench mirrors the source tree, so the scripts find the program in the same place.
-install: $(PROGRAM)
+# sudo drops the PATH and CUDA_HOME, so a rebuild under it could lose the GPU: take what was built.
+install: $(if $(and $(SUDO_USER),$(wildcard $(PROGRAM))),,$(PROGRAM))
 	install -D $(PROGRAM) "$$DESTINATION/bin/gemmbench"
 	install -D -m 644 include/gemmbench.h "$$DESTINATION/include/gemmbench.h"
 	install -D -m 644 docs/gemmbench.1 "$$DESTINATION/share/man/man1/gemmbench.1"
