@@ -55,7 +55,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("-o", "--output", metavar="FILE", help="the CSV (a new one in results/)")
     source.add_argument("--report", nargs="+", metavar="FILE", help="run nothing; read these")
-    parser.epilog = "Any other option, such as --seconds 0.05 or --resume, goes to gemmbench."
+    parser.epilog = "Any other option, such as --seconds 0.05 or --device cpu, goes to gemmbench."
 
 
 def run_or_read(
@@ -66,11 +66,16 @@ def run_or_read(
         if options:
             raise InputError(f"--report runs nothing, so it cannot take {' '.join(options)}")
         return read_results(arguments.report, ["gflops"]), 0
-    output = Path(arguments.output or time.strftime(f"results/{name}-%Y%m%d-%H%M%S.csv"))
+    if "--resume" in options and not arguments.output:
+        raise InputError("--resume needs -o FILE, the run to complete")
+    fresh = time.strftime(f"results/{name}-%Y%m%d-%H%M%S-{os.getpid()}.csv")
+    output = Path(arguments.output or fresh)
     output.parent.mkdir(parents=True, exist_ok=True)
     size_before = output.stat().st_size if output.exists() else 0
     program = os.environ.get("GEMMBENCH") or str(SCRIPTS.parent / "gemmbench")
-    command = [program, "--cases", "-", "--kernel", arguments.kernel, "-o", str(output), *options]
+    # Naming the device keeps a machine with no GPU from spending hours on its CPU unasked.
+    defaults = ["--device", "0", "--kernel", arguments.kernel]
+    command = [program, *defaults, *options, "--cases", "-", "--format", "csv", "-o", str(output)]
     code = subprocess.run(command, input="\n".join(cases) + "\n", text=True).returncode
     if code and (output.stat().st_size if output.exists() else 0) == size_before:
         sys.exit(code)  # it has said why; whatever the file holds is not this run's

@@ -30,7 +30,7 @@ runs_on_gpu() {
 # names, and draws it. A sweep with a failing kernel is drawn too, and keeps its exit code.
 sweep_and_draw() {
     local csv option previous='' status=0
-    csv=results/$1-$(date +%Y%m%d-%H%M%S).csv
+    csv=results/$1-$(date +%Y%m%d-%H%M%S)-$$.csv
     shift
     for option; do
         case $previous in -o | --output) csv=$option ;; esac
@@ -38,7 +38,7 @@ sweep_and_draw() {
         previous=$option
     done
     mkdir -p -- "$(dirname -- "$csv")"
-    "$gemmbench" --output "$csv" "$@" || status=$?
+    "$gemmbench" --output "$csv" "$@" --format csv || status=$?
     ((status != 2)) && [[ -s $csv ]] || exit "$status"
     echo "$csv"
     "$scripts/plot.py" -- "$csv" || exit $((status ? status : $?))
