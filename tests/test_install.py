@@ -34,7 +34,7 @@ def test_install_from_the_tarball(run, tmp_path, monkeypatch):
         name, *options = command.split()
         return run(prefix / "bin" / f"gemmbench-{name}", *options, cwd=tmp_path, code=0)
 
-    installed("hunt -n 3 --sides 1:9 -b 1 --seconds 0 -o a.csv")
+    installed("hunt -n 3 --sides 1:9 -b 1 --seconds 0 --device cpu -o a.csv")
     assert [row["status"] for row in read_results([tmp_path / "a.csv"])] == ["ok"] * 3
     assert "3 within noise" in installed("compare a.csv a.csv").stdout
     if importlib.util.find_spec("matplotlib"):

@@ -50,11 +50,11 @@ def test_rows_that_are_wrong_unchecked_or_missing_do_not_score(report):
 
 
 def test_scoreboard_runs_a_group_and_passes_options_on(run, program, tmp_path):
-    # With the GPUs hidden this kernel is skipped, which spares the CPU the work.
-    options = ["-g", "f32", "--shard", "0/100", "-k", "tiled"]
+    # With the GPUs hidden the case is skipped; it must not fall back to the CPU.
+    options = ["-g", "f32", "--shard", "0/100", "--tag", "passed on"]
     result = run(*script("scoreboard.py"), *options, cwd=tmp_path, code=3)
     (saved,) = read_results(list(tmp_path.glob("results/scoreboard-*.csv")))
-    assert (str(saved.problem), saved["kernel"]) == ("f32 nn 1024x1024x1024", "tiled")
+    assert (str(saved.problem), saved["tag"]) == ("f32 nn 1024x1024x1024", "passed on")
     assert "skipped" in line_with(result.stdout, "f32    f32 nn 1024x")
 
 
@@ -102,5 +102,17 @@ def test_hunt_reports_failures_holes_and_the_best_tile(report):
 
 
 def test_hunt_on_the_cpu(run, program, tmp_path):
-    options = ["-n", "12", "--sides", "1:40", "-b", "1:3", "--seconds", "0", "--best"]
+    options = [
+        "-n",
+        "12",
+        "--sides",
+        "1:40",
+        "-b",
+        "1:3",
+        "--seconds",
+        "0",
+        "--device",
+        "cpu",
+        "--best",
+    ]
     assert "24 of 24 rows are ok" in run(*script("hunt.py"), *options, cwd=tmp_path, code=0).stdout
