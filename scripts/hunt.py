@@ -26,6 +26,7 @@ from results import InputError, Problem, Row, grouped
 TYPES = ("f64", "f32", "tf32", "f16", "bf16", "e4m3", "i32", "i8", "u8")
 LAYOUTS = ("nn", "nt", "tn", "tt")
 LEVEL = 0.95  # of cuBLAS: anything lower is a hole
+LATENCY_US = 10  # a call this short is bound by latency, whatever the roofline says
 MOST_PROBLEMS = 50_000  # with --best, that is gemmbench's limit on a sweep
 MOST_TRIES = 10_000
 BEST_TAG = "best-tile"
@@ -112,7 +113,8 @@ def report(rows: Sequence[Row], count: int) -> int:
         print_failures(failures)
     if own and best:
         print_against_best(own, best, count)
-    if alone := [row for row in own if not row["vs_cublas"] and row["pct_roofline"]]:
+    long = [row for row in own if row.figure("time_us") > LATENCY_US and row["pct_roofline"]]
+    if alone := [row for row in long if not row["vs_cublas"]]:
         print_lowest("furthest from the roofline, with no cuBLAS", alone, "pct_roofline", count)
     if rated := [row for row in own if row["vs_cublas"]]:
         print_lowest("slowest against cuBLAS", rated, "vs_cublas", count)
