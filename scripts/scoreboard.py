@@ -76,11 +76,11 @@ def score(goals: Sequence[Goal], rows: Sequence[Row]) -> dict[str, list[Score]]:
     for goal in goals:
         groups.setdefault(goal.group, []).append(Score(goal, runs.get(goal.problem, [])))
     groups = {name: scores for name, scores in groups.items() if any(s.runs for s in scores)}
-    scored = [row for scores in groups.values() for each in scores for row in each.runs]
-    if not scored:
+    if not groups:
         raise InputError("none of the rows is a problem of the scoreboard")
-    if len(kernels := grouped(scored, lambda row: row["kernel"])) > 1:
-        raise InputError(f"a scoreboard is of one kernel, and these rows have {', '.join(kernels)}")
+    for goal in goals:
+        if len(kernels := grouped(runs.get(goal.problem, []), lambda row: row["kernel"])) > 1:
+            raise InputError(f"{goal.problem} has rows of several kernels: {', '.join(kernels)}")
     return groups
 
 
@@ -90,7 +90,7 @@ def row_line(each: Score) -> list[str]:
     return [
         goal.group,
         str(goal.problem),
-        f"{last['chosen']} {last['tile']}",
+        f"{last['chosen'] or last['kernel']} {last['tile']}",
         shown(each.figure("time_us"), "{:.1f}"),
         shown(each.figure("gflops"), "{:.0f}"),
         shown(each.figure("vs_cublas"), "{:.2f}x"),

@@ -40,6 +40,7 @@ def draw(tmp_path, monkeypatch):
     [
         (LADDER, ["Speed by kernel", "1.50", f"1.25{TIMES}", "wrong race", "peak 2.00"]),
         ([row(tile=side) for side in (8, 16, 32)], ["Speed of auto", "auto, tile 16"]),
+        (TILES[::4] + TILES[1:2], ["Speed of auto", "auto, tile 32x64x8"]),
         ([row(dtype="f32"), row(dtype="i8")], ["Speed of auto", "f32", "i8"]),
         (SIZES, ["Speed against size", "M = N = K", "tiled", "warp", "cuBLAS", "peak"]),
         ([*SIZES, row(1024, kernel="warp", status="crashed")], ["warp: failed"]),

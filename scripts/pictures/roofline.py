@@ -20,25 +20,25 @@ def intensity(row: Row) -> float:
     return row.figure("gflops") / row.figure("gbps")
 
 
+def label(axes: Axes, text: str, x: float, y: float) -> None:
+    axes.annotate(
+        text, (x, y), (-2, 4), textcoords="offset points", ha="right", size=9, color=MUTED
+    )
+
+
 def draw_roof(axes: Axes, rows: Sequence[Row], scale: Scale) -> None:
     peak, bandwidth = scale.peak(rows), Scale("gbps", scale.divisor, "").peak(rows)
     left, right = min(map(intensity, rows)) / 2, max(map(intensity, rows)) * 2
     if peak > 0 and bandwidth > 0:
         ridge = peak / bandwidth
-        left, right = min(left, ridge / 8), max(right, ridge * 8)
+        left, right = min(left, ridge / 32), max(right, ridge * 8)
         axes.plot([left, ridge, right], [left * bandwidth, peak, peak], color=INK, linewidth=1.3)
-        axes.text(
-            (left * ridge) ** 0.5,
-            (left * ridge) ** 0.5 * bandwidth * 1.15,
-            f"{bandwidth * scale.divisor:.0f} GB/s ",
-            ha="right",
-            size=9,
-            color=MUTED,
-        )
+        middle = (left * ridge) ** 0.5
+        label(axes, f"{bandwidth * scale.divisor:.0f} GB/s", middle, middle * bandwidth)
     elif peak > 0:
         axes.axhline(peak, color=INK, linewidth=1.3)
     if peak > 0:
-        axes.text(right, peak * 1.15, f"peak {figure_text(peak)}", ha="right", size=9, color=MUTED)
+        label(axes, f"peak {figure_text(peak)}", right, peak)
     axes.set_xlim(left, right)
 
 

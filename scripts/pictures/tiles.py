@@ -37,11 +37,14 @@ def suits(rows: Sequence[Row]) -> bool:
     sweeps = split_by(with_tile_sides(rows), (*PANEL_COLUMNS, *COUNTS))
     if len(split_by(rows, COUNTS)) > 1:
         return any(len(split_by(sweep, ["tile"])) > MOST_LINES for sweep in sweeps)
-    # Square tiles alone would fill only the diagonal.
-    return any(
-        varying(sweep, ["tile N"], ["tile M"]) and varying(sweep, ["tile M"], ["tile N"])
-        for sweep in sweeps
-    )
+    return any(map(fills_a_grid, sweeps))
+
+
+def fills_a_grid(sweep: Sequence[Row]) -> bool:
+    """Square tiles alone, or a few scattered ones, are clearer as bars."""
+    sides = ["tile M", "tile N", *varying(sweep, ["tile K"], ["tile M", "tile N"])]
+    counts = [len({row[side] for row in sweep} - {""}) for side in sides]
+    return min(counts[:2]) > 1 and len(split_by(sweep, sides)) >= 0.6 * math.prod(counts)
 
 
 def in_order(rows: Sequence[Row], column: str) -> list[str]:
