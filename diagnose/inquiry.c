@@ -99,7 +99,7 @@ static void explain_values(Inquiry *inquiry, const Suspects *suspects, const Sus
     } else if (!traces_wrong_factor(inquiry, gentle)) {
         if (count == COUNT_WRONG) {
             describe_term_count(inquiry, terms, element);
-        } else {
+        } else if (right_on_constants(inquiry, gentle)) {
             note_evidence(findings, FAULT_WRONG_INDEX,
                           "it is right when all inputs are equal and wrong when they differ, so it "
                           "takes the right number of elements from the wrong places");

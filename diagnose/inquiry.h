@@ -66,4 +66,5 @@ typedef enum { COUNT_RIGHT, COUNT_WRONG, COUNT_MEANINGLESS } TermCount;
 
 // terms.c: counts the terms of each sum by running on all ones.
 TermCount count_terms(Inquiry *inquiry, const Suspects *suspects, double *terms, int64_t *element);
+bool right_on_constants(Inquiry *inquiry, const Suspects *suspects);
 void describe_term_count(const Inquiry *inquiry, double terms, int64_t element);

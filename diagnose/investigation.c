@@ -42,6 +42,7 @@ static void note_ending(Notebook *notes, const Attempt *attempt) {
                 findings, FAULT_OUT_OF_BOUNDS,
                 "it touches memory outside its matrices, and crashes when that is unmapped");
     } else {
+        notes->crashed = true;
         const bool memory =
             strstr(attempt->why, "memory access") || strstr(attempt->why, "address");
         note_evidence(findings, memory ? FAULT_OUT_OF_BOUNDS : FAULT_LAUNCH, "it crashes: %s",
@@ -224,9 +225,8 @@ bool investigate(Workbench *bench, Subject *subject, Examination *examine, Resul
     // The supervisor can report a built-in kernel's hang by itself.
     watch()->resumable = subject->launches || notes->stage != STAGE_CHECK;
 
-    const bool joined = launch_joins_inputs(&subject->launch);
     if (subject->launches && notes->stage < STAGE_CHECK) {
-        Lab lab = lab_open(bench, joined);
+        Lab lab = lab_open(bench, subject);
         choose_launch(&lab, subject, notes);
         lab_close(&lab);
     }
@@ -242,7 +242,7 @@ bool investigate(Workbench *bench, Subject *subject, Examination *examine, Resul
         return true;
     }
 
-    Lab lab = lab_open(bench, joined);
+    Lab lab = lab_open(bench, subject);
     if (notes->stage == STAGE_DIAGNOSE) {
         notes->inquired = lab_takes_runs(&lab);
         if (notes->inquired)

@@ -8,6 +8,8 @@
 #define POISONED_BYTES ((size_t)128 << 10)
 #define WIDEST_MARGIN ((double)(256 << 20))
 #define ALIGNMENT 256
+// All that a plain kernel can need, and it leaves less slack for an overrun to hide in.
+#define WIDEST_LOAD 32
 #define LARGEST_RUN 2e9
 
 Margins margins_of(double value) {
@@ -21,10 +23,13 @@ static size_t held_bytes(const Lab *lab, Operand operand) {
     return problem_bytes(problem, operand) + (with_b ? problem_bytes(problem, OPERAND_B) : 0);
 }
 
-Lab lab_open(Workbench *bench, bool joined) {
+Lab lab_open(Workbench *bench, const Subject *subject) {
     const Machine *machine = bench->machine;
     const Problem *problem = &bench->request.problem;
-    Lab lab = {.bench = bench, .joined = joined, .operands = bench->sets[0]};
+    Lab lab = {.bench = bench,
+               .joined = launch_joins_inputs(&subject->launch),
+               .end_alignment = subject->launch.how.block.x ? WIDEST_LOAD : ALIGNMENT,
+               .operands = bench->sets[0]};
     // Any side may be taken for any other, and a grid may cover twice too much.
     const double side = (double)MAX(problem->m, MAX(problem->n, problem->k)) + 128;
     const double reach = 2 * side * side * (double)problem->batch *
@@ -96,7 +101,8 @@ void lab_place(Lab *lab, Placement placement, Margins margins) {
         const size_t offset = placement == PLACE_AT_END     ? spare
                               : placement == PLACE_AT_START ? 0
                                                             : spare / 2;
-        lab->operands.at[operand] = lab->spans[operand].start + offset / ALIGNMENT * ALIGNMENT;
+        const size_t alignment = placement == PLACE_AT_END ? lab->end_alignment : ALIGNMENT;
+        lab->operands.at[operand] = lab->spans[operand].start + offset / alignment * alignment;
         for (int side = 0; side < SIDE_COUNT; side++) {
             const Span margin = margin_span(lab, operand, side);
             const uint64_t bits = poison_bits(lab, operand, side);

@@ -2,6 +2,7 @@
 // enough that a mistaken index seldom crashes, and beyond those, on a GPU, are guard pages.
 #pragma once
 
+#include "bench/subject.h"
 #include "bench/trial.h"
 #include "diagnose/run.h"
 #include "gpu/user.h"
@@ -20,15 +21,16 @@ Margins margins_of(double value);
 
 typedef struct {
     Workbench *bench;
-    bool is_open;      // false: there was no room, and the workbench's own operands stand in
-    bool margins_hold; // no order of the sizes can reach beyond them
-    bool joined;       // B lies straight after A, for the argument AB
+    bool is_open;         // false: there was no room, and the workbench's own operands stand in
+    bool margins_hold;    // no order of the sizes can reach beyond them
+    bool joined;          // B lies straight after A, for the argument AB
+    size_t end_alignment; // of an operand that is placed at the end
     Span spans[OPERAND_COUNT];
     Operands operands;
     Margins margins;
 } Lab;
 
-Lab lab_open(Workbench *bench, bool joined);
+Lab lab_open(Workbench *bench, const Subject *subject);
 void lab_close(Lab *lab);
 
 // Moves the operands, whose contents are lost, and poisons their margins.

@@ -45,7 +45,7 @@ typedef struct {
 
     Status status; // once it has failed
     Trial failure; // the first wrong result
-    bool inquired;
+    bool inquired, crashed;
     Findings findings;
 } Notebook;
 

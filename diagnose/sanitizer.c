@@ -118,18 +118,29 @@ static bool locate(Fault fault, const Case *request, const Subject *subject, Not
     return located;
 }
 
+// A race can go the same way in every run, and then looks like a wrong index or a lost term.
+static bool may_hide_a_race(const Findings *findings) {
+    for (Fault fault = 0; fault < FAULT_COUNT; fault++)
+        if (found(findings, fault) && fault != FAULT_WRONG_INDEX && fault != FAULT_K_RANGE)
+            return false;
+    return true;
+}
+
 void sanitizer_locate(const Case *request, const Subject *subject, Notebook *notes) {
     Findings *findings = &notes->findings;
-    const bool may_race = subject->uses_shared && !findings->has_root;
     if (found(findings, FAULT_OUT_OF_BOUNDS)) {
         locate(FAULT_OUT_OF_BOUNDS, request, subject, notes);
-    } else if (found(findings, FAULT_RACE) && may_race) {
+    } else if (notes->crashed) {
+        if (locate(FAULT_OUT_OF_BOUNDS, request, subject, notes))
+            note_evidence(findings, FAULT_OUT_OF_BOUNDS,
+                          "compute-sanitizer finds an invalid access");
+    } else if (!subject->uses_shared || findings->has_root) {
+        return;
+    } else if (found(findings, FAULT_RACE)) {
         locate(FAULT_RACE, request, subject, notes);
-    } else if (!found_any(findings) && may_race && locate(FAULT_RACE, request, subject, notes)) {
+    } else if (may_hide_a_race(findings) && locate(FAULT_RACE, request, subject, notes) &&
+               strstr(findings->of[FAULT_RACE].place, "the read ")) {
         note_evidence(findings, FAULT_RACE, "compute-sanitizer finds a race in shared memory");
-    } else if (notes->status == STATUS_CRASHED &&
-               strstr(findings->of[FAULT_LAUNCH].evidence, "crashes") &&
-               locate(FAULT_OUT_OF_BOUNDS, request, subject, notes)) {
-        note_evidence(findings, FAULT_OUT_OF_BOUNDS, "compute-sanitizer finds an invalid access");
+        note_root(findings, FAULT_RACE);
     }
 }

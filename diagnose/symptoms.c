@@ -182,9 +182,10 @@ void look_for_old_c(Inquiry *inquiry) {
                                             run_got(&inquiry->base, some.indices[0]);
     if (inquiry_count(inquiry, MARK_UNWRITTEN, 0))
         confirm_unwritten(inquiry);
-    // Among integers, a race can pass for it.
+    // A race can pass for it: among integers by chance, and otherwise where C is zeroed too late.
     const bool integers = format_is_integer(inquiry->base.inputs.out);
-    const int64_t noise = integers ? inquiry_count(inquiry, MARK_UNSTEADY, 0) : 0;
+    const int64_t unsteady = inquiry_count(inquiry, MARK_UNSTEADY, 0);
+    const int64_t noise = integers || !unsteady ? unsteady : inquiry->elements * 9 / 10;
     const bool reads =
         inquiry->problem->beta == 0 && inquiry_count(inquiry, MARK_READS_C, 0) > noise;
     for (int64_t i = 0; i < inquiry->elements && !reads; i++)

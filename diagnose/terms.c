@@ -203,6 +203,16 @@ TermCount count_terms(Inquiry *inquiry, const Suspects *suspects, double *terms,
     return counts ? COUNT_WRONG : COUNT_MEANINGLESS;
 }
 
+bool right_on_constants(Inquiry *inquiry, const Suspects *suspects) {
+    const double other = inquiry->probe.inputs.in.lowest < 0 ? -1 : 3;
+    for (int swapped = 0; swapped < 2; swapped++) {
+        run_on_constants(inquiry, swapped ? other : 2, swapped ? 2 : other, 0);
+        if (2 * run_convict(&inquiry->probe, suspects).count >= suspects->count)
+            return false;
+    }
+    return true;
+}
+
 // What a partial sum that is never cleared adds up to, if it joins the total after each tile.
 static bool is_sum_of_partial_sums(double terms, int64_t k) {
     for (int64_t tile = 1; tile < k; tile *= 2) {

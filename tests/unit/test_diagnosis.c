@@ -38,6 +38,7 @@ typedef enum {
     NO_ALPHA,
     NO_BETA,
     PLUS_FOR_TIMES,
+    DROPS_SIGNS,
     // The rest.
     FOLLOWS_GRID,
     SKIPS_DIAGONAL,
@@ -90,7 +91,7 @@ static double factor(const Faulty *self, Operands operands, Operand operand, Pos
         format, operands.at[slip == B_TIMES_A ? !is_b : is_b],
         matrix_index(matrix, is_b && slip == FIRST_B ? 0 : at.item, at.row, at.column));
     format.fraction_bits = slip == TF32_INPUTS ? 10 : format.fraction_bits;
-    return format_round(format, value);
+    return format_round(format, slip == DROPS_SIGNS ? fabs(value) : value);
 }
 
 static double summed(const Faulty *self, Operands operands, Position at, double sum) {
@@ -251,6 +252,7 @@ static void test_particular_problems(void) {
     expect(LAST_TILE, single_terms, "k-range", "only its last 2 terms");
     expect(NO_ALPHA, scaled(0.3, 1), "scaling", "alpha is ignored");
     expect(NO_BETA, scaled(1, 0.5), "scaling", "beta is ignored");
+    expect(DROPS_SIGNS, scaled(1, 0), "", "no known kind of fault fits");
     expect(PLUS_FOR_TIMES, scaled(1, 0), "", "no known kind of fault fits");
 }
 
