@@ -1,6 +1,8 @@
 // The options that take one value.
 #include "cli/settings.h"
 
+#include "user/args.h"
+
 #include <ctype.h>
 #include <limits.h>
 #include <strings.h>
@@ -127,7 +129,8 @@ bool set_output(Settings *settings, const char *text, Reason *why) {
 
 bool set_args(Settings *settings, const char *text, Reason *why) {
     UserLaunch *launch = &settings->common.launch;
-    return set_text(launch->args, sizeof launch->args, text, why);
+    Arguments parsed;
+    return set_text(launch->args, sizeof launch->args, text, why) && args_parse(text, &parsed, why);
 }
 
 static bool set_dim(Dim *dim, const char *text, Reason *why) {

@@ -69,7 +69,7 @@ static Cover grid_cover(const Launch *launch, const Problem *problem, bool x_is_
                    {x_is_row ? down : across, x_is_row ? across : down, grid.z}};
 }
 
-static bool blames_grid(const Inquiry *inquiry, const Box *written) {
+static void suspect_grid(const Inquiry *inquiry, const Box *written) {
     const Launch *launch = &inquiry->subject->launch;
     const Problem *problem = inquiry->problem;
     for (int x_is_row = 0; x_is_row < 2 && launch->how.block.x; x_is_row++) {
@@ -82,13 +82,12 @@ static bool blames_grid(const Inquiry *inquiry, const Box *written) {
         dim_describe(launch->how.grid, grid, sizeof grid);
         dim_describe(launch->how.block, block, sizeof block);
         dim_describe(cover.needed, needed, sizeof needed);
-        note_evidence(inquiry->findings, FAULT_LAUNCH,
-                      "the %s grid of %s blocks covers %" PRId64 "x%" PRId64 "%s; it needs %s",
-                      grid, block, cover.rows, cover.columns,
-                      x_is_row ? ", as the kernel takes x for the row" : "", needed);
-        return true;
+        TEXT_SET(inquiry->findings->short_grid,
+                 "the %s grid of %s blocks covers %" PRId64 "x%" PRId64 "%s; it needs %s", grid,
+                 block, cover.rows, cover.columns,
+                 x_is_row ? ", as the kernel takes x for the row" : "", needed);
+        return;
     }
-    return false;
 }
 
 static const char *corner_cause(const Box *written, const Problem *problem, Tile tile) {
@@ -121,9 +120,9 @@ void describe_unwritten(const Inquiry *inquiry) {
         describe_box(&written, problem, where, sizeof where);
         note_evidence(findings, FAULT_UNWRITTEN, "only %s of %s %s written", where, result,
                       strpbrk(where, "-") || strstr(where, " and ") ? "were" : "was");
-        if (!blames_grid(inquiry, &written))
-            note_cause(findings, FAULT_UNWRITTEN, "%s",
-                       corner_cause(&written, problem, inquiry->subject->launch.tile));
+        suspect_grid(inquiry, &written);
+        note_cause(findings, FAULT_UNWRITTEN, "%s",
+                   corner_cause(&written, problem, inquiry->subject->launch.tile));
     } else {
         describe_box(&unwritten, problem, where, sizeof where);
         note_evidence(findings, FAULT_UNWRITTEN,

@@ -33,6 +33,7 @@ typedef struct {
     // One that accounts for the others, and so comes before them.
     bool has_root;
     Fault root;
+    char short_grid[256]; // what the grid seems to lack, until another grid has confirmed it
     char map[2048];
 } Findings;
 

@@ -152,19 +152,24 @@ static bool check(Workbench *bench, Subject *subject, Examination *examine, Resu
 static void advise(Lab *lab, Subject *subject, Notebook *notes) {
     const Launches *launches = subject->launches;
     Findings *findings = &notes->findings;
-    if (!launches || notes->attempts[notes->chosen].ending == ATTEMPT_RIGHT ||
+    const Ending ending = notes->attempts[notes->chosen].ending;
+    if (!launches || ending == ATTEMPT_RIGHT || ending == ATTEMPT_STRAYED ||
         found(findings, FAULT_HANG) || lab->bench->request.verify == VERIFY_OFF)
         return;
     int right = -1;
     for (int i = launches->faithful; i < launches->count && right < 0; i++)
-        if (notes->deaths < ADVICE_DEATH_LIMIT + found(findings, FAULT_OUT_OF_BOUNDS))
+        if (notes->deaths < ADVICE_DEATH_LIMIT)
             right = search_right(lab, subject, i, i + 1);
     if (right < 0)
         return;
     const Launch *asked = &launches->list[notes->chosen], *better = &launches->list[right];
     char options[512] = "";
     launch_options(asked, better, options, sizeof options);
+    if (*findings->short_grid && dim_equal(asked->how.block, better->how.block) &&
+        !dim_equal(asked->how.grid, better->how.grid))
+        note_evidence(findings, FAULT_LAUNCH, "%s", findings->short_grid);
     note_evidence(findings, FAULT_LAUNCH, "it is right with %s", options);
+    *findings->of[FAULT_UNWRITTEN].cause = '\0';
     // A smaller block can also merely hide a missing bounds check.
     if (strcmp(asked->how.args, better->how.args) != 0 ||
         asked->how.shared_bytes != better->how.shared_bytes ||
@@ -202,12 +207,13 @@ static void report(const Workbench *bench, const Subject *subject, const Noteboo
                         : "The problem is too large for experiments: try a smaller --size.");
     if (is_wrong)
         TEXT_APPEND(text, "\n  In the check, %s.%s", notes->failure.why.text, notes->findings.map);
-    if (subject->launches && subject->launches->faithful > 1 &&
-        notes->attempts[notes->chosen].ending != ATTEMPT_RIGHT &&
+    if (subject->launches && subject->launches->faithful > 1 && !notes->findings.has_root &&
+        notes->status != STATUS_TIMEOUT && notes->attempts[notes->chosen].ending != ATTEMPT_RIGHT &&
         notes->attempts[notes->chosen].closeness < 1.5)
         TEXT_APPEND(text, "\n  No usual launch was right, and this one came closest. If the kernel "
                           "needs another, give --args, --block, --tile or --grid.");
-    if (subject->launch.how.block.x && !strpbrk(subject->launch.how.args, "MNKmnk"))
+    if (subject->launch.how.block.x && !strpbrk(subject->launch.how.args, "MNKmnk") &&
+        !*notes->findings.of[FAULT_RACE].place)
         TEXT_APPEND(text,
                     "\n  The kernel takes no sizes, so --size must be the one it was written for.");
     notice("%s", text);

@@ -10,6 +10,7 @@
 #define SAMPLE_COUNT 512
 // A correlation that chance does not reach on such a sample.
 #define SOME_LIKENESS 0.25
+#define CLEARLY_CLOSER 0.05
 
 static bool strays_into_margins(const Lab *lab) {
     int64_t nearest = 0, count = 0;
@@ -52,6 +53,7 @@ static Trial try_launch(Lab *lab, const Subject *subject) {
 
 // Within margins that hold, the sizes and the grid cause no illegal access, so the block is to
 // blame.
+// A misaligned address comes from the sizes.
 static bool is_doomed(const Lab *lab, const Subject *subject, int index) {
     const Notebook *notes = notebook();
     if (notes->deaths >= (lab->margins_hold ? DEATH_LIMIT : DEATH_LIMIT_WITHOUT_MARGINS))
@@ -65,10 +67,13 @@ static bool is_doomed(const Lab *lab, const Subject *subject, int index) {
         // A hang before any launch has ended took the whole timeout, as the next one would.
         if (ending == ATTEMPT_HUNG && (same_block || !notes->some_launch_ended))
             return true;
-        const bool overran = ending == ATTEMPT_CRASHED && lab->margins_hold &&
-                             strstr(notes->attempts[i].why, "memory access");
-        if (same_block && index < subject->launches->faithful &&
-            (ending == ATTEMPT_STRAYED || overran))
+        const char *why = notes->attempts[i].why;
+        const bool overran =
+            ending == ATTEMPT_CRASHED && lab->margins_hold && strstr(why, "memory access");
+        if (same_block && (ending == ATTEMPT_STRAYED || overran))
+            return true;
+        if (ending == ATTEMPT_CRASHED && strstr(why, "misaligned") &&
+            !strcmp(earlier->args, how->args))
             return true;
     }
     return false;
@@ -160,7 +165,8 @@ int search_closest(Lab *lab, Subject *subject) {
             if (lab_run(lab, subject->runner, &run, margins_of(0)))
                 attempt->closeness = closeness(&run, &expectation);
         }
-        if (attempt->closeness > notes->attempts[closest].closeness ||
+        const double margin = attempt->closeness < 2 ? CLEARLY_CLOSER : 0;
+        if (attempt->closeness > notes->attempts[closest].closeness + margin ||
             (notes->attempts[closest].ending == ATTEMPT_REFUSED &&
              attempt->ending != ATTEMPT_REFUSED && attempt->ending != ATTEMPT_UNTRIED))
             closest = i;

@@ -198,3 +198,9 @@ def test_info_and_list(gemmbench):
     assert "threads" in gemmbench("--info", code=0).stdout
     assert "GPU 0" in gemmbench("--info", "--device", 0, code=3).stderr
     assert {"cpu", "cublas", "bf16", "uniform"} <= set(gemmbench("--list", code=0).stdout.split())
+
+
+def test_bad_args_are_a_usage_error(gemmbench, tmp_path):
+    (tmp_path / "mine.cu").touch()
+    run = gemmbench("-k", "mine.cu", "--args", "A B C width", cwd=tmp_path, code=2)
+    assert '--args: "width" is not a number or one of' in run.stderr

@@ -24,7 +24,7 @@ static bool parse_word(const char *text, int length, Argument *argument, Reason 
     end += end > text && (*end == 'f' || *end == 'F');
     if (end == text + length && isfinite(argument->literal))
         return true;
-    refuse(why, "--args: \"%.*s\" is not a number or one of", MIN(length, 64), text);
+    refuse(why, "\"%.*s\" is not a number or one of", MIN(length, 64), text);
     for (Word word = 0; word < WORD_LITERAL; word++)
         TEXT_APPEND(why->text, " %s", word_names[word]);
     return false;
@@ -38,15 +38,15 @@ bool args_parse(const char *text, Arguments *arguments, Reason *why) {
         const bool in_struct = struct_start >= 0;
         if (*text == '{') {
             if (in_struct)
-                return refuse(why, "--args: braces do not nest; list all the members in one pair");
+                return refuse(why, "braces do not nest; list all the members in one pair");
             struct_start = arguments->count;
         } else if (*text == '}') {
             if (!in_struct || struct_start == arguments->count)
-                return refuse(why, "--args: a } must close a { and its members, as in {A,M,K}");
+                return refuse(why, "a } must close a { and its members, as in {A,M,K}");
             struct_start = -1;
             parameter++;
         } else if (arguments->count == FIELD_LIMIT) {
-            return refuse(why, "--args: the limit is %d values", FIELD_LIMIT);
+            return refuse(why, "the limit is %d values", FIELD_LIMIT);
         } else {
             Argument *argument = &arguments->list[arguments->count++];
             *argument = (Argument){.parameter = parameter, .in_struct = in_struct};
@@ -57,14 +57,14 @@ bool args_parse(const char *text, Arguments *arguments, Reason *why) {
         text += MAX(length, 1);
     }
     if (struct_start >= 0)
-        return refuse(why, "--args: a { is never closed");
+        return refuse(why, "a { is never closed");
     if (!args_use(arguments, WORD_C) ||
         !(args_use(arguments, WORD_AB) ||
           (args_use(arguments, WORD_A) && args_use(arguments, WORD_B))))
-        return refuse(why, "--args must name A, B and C (or AB and C), as in \"A B C M N K\"");
+        return refuse(why, "it must name A, B and C (or AB and C), as in \"A B C M N K\"");
     if (args_use(arguments, WORD_AB) &&
         (args_use(arguments, WORD_A) || args_use(arguments, WORD_B)))
-        return refuse(why, "--args: AB stands in place of A and B, not beside them");
+        return refuse(why, "AB stands in place of A and B, not beside them");
     return true;
 }
 

@@ -79,9 +79,9 @@ static void test_round_trips(void) {
         }
         // Damaged, it is either still a whole list or refused with a reason.
         text[draw(strlen(text))] = (char)(1 + draw(255));
-        CHECK_THAT(args_parse(text, &parsed, &why) ? args_use(&parsed, WORD_C)
-                                                   : !strncmp(why.text, "--args", 6),
-                   "%s", text);
+        why = (Reason){""};
+        CHECK_THAT(args_parse(text, &parsed, &why) ? args_use(&parsed, WORD_C) : *why.text, "%s",
+                   text);
     }
 }
 
