@@ -34,6 +34,8 @@
 #include "kernels/wgmma.cuh"
 #elif defined(RUNG_PACK)
 #include "kernels/pack.cuh"
+#elif defined(RUNG_MMA_HALVES)
+#include "kernels/split/mma_halves.cuh"
 #elif defined(RUNG_REBUILD)
 #include "kernels/split/rebuild.cuh"
 #elif defined(RUNG_SKINNY)

@@ -23,7 +23,8 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 #pragma unroll
     for (int i = 0; i < VECTOR; i++)
         sums.at[i] = widen(x.at[i]) + widen(y.at[i]);
-    store_results(shape, sums, &c[first]);
+    auto &elements = *(Vector<Out, VECTOR> *)&c[first];
+    elements = results(shape, sums, READS_C ? elements : Vector<Out, VECTOR>{});
 }
 
 #else

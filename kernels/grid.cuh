@@ -31,13 +31,11 @@ template <class T> DEVICE T &shared_as() {
     return *(T *)dynamic_shared;
 }
 
-// store_result() for N neighbouring elements, which are aligned as one vector.
-template <int N> DEVICE void store_results(const Shape &shape, Vector<Sum, N> sums, Out *first) {
-    Vector<Out, N> elements;
-    if (READS_C)
-        elements = *(const Vector<Out, N> *)first;
+// What N neighbouring elements of C become, given their sums. `old` is not read when beta is 0.
+template <int N>
+DEVICE Vector<Out, N> results(const Shape &shape, Vector<Sum, N> sums, Vector<Out, N> old) {
 #pragma unroll
     for (int i = 0; i < N; i++)
-        store_result(shape, sums.at[i], &elements.at[i]);
-    *(Vector<Out, N> *)first = elements;
+        store_result(shape, sums.at[i], &old.at[i]);
+    return old;
 }

@@ -28,7 +28,9 @@ template <int BYTES> DEVICE void copy_async(void *to, const void *from, int vali
 }
 
 // The same for a piece that is there whole or not at all, which takes fewer instructions.
-template <int BYTES> DEVICE void copy_async_or_zero(void *to, const void *from, bool exists) {
+// Fewer than 16 bytes always go through the L1.
+template <int BYTES, bool THROUGH_L1 = false>
+DEVICE void copy_async_or_zero(void *to, const void *from, bool exists) {
 #if __CUDA_ARCH__ >= 800
 #define CP_ASYNC(cache)                                                                            \
     asm volatile("{ .reg .pred absent; setp.eq.u32 absent, %3, 0;"                                 \
@@ -36,7 +38,7 @@ template <int BYTES> DEVICE void copy_async_or_zero(void *to, const void *from, 
                      (uint32_t)__cvta_generic_to_shared(to)),                                      \
                  "l"(from), "n"(BYTES), "r"((uint32_t)exists)                                      \
                  : "memory")
-    if constexpr (BYTES == 16)
+    if constexpr (BYTES == 16 && !THROUGH_L1)
         CP_ASYNC("cg");
     else
         CP_ASYNC("ca");
@@ -58,6 +60,39 @@ template <int PENDING> DEVICE void await_copies() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
 #endif
+}
+
+// A store of 1 to 16 bytes to global memory. Given `if`, the compiler branches round each store and
+// moves the work for it inside, where none overlaps the next.
+template <class T> DEVICE void store_if(bool wanted, T *to, T value) {
+    Vector<uint32_t, 4> words = {};
+    memcpy(&words, &value, sizeof value);
+#define STORE_IF(form)                                                                             \
+    asm volatile("{ .reg .pred wanted; setp.ne.u32 wanted, %0, 0; @wanted st.global." form         \
+                 "; }" ::"r"((uint32_t)wanted),                                                    \
+                 "l"(to), "r"(words.at[0]), "r"(words.at[1]), "r"(words.at[2]), "r"(words.at[3]))
+    if constexpr (sizeof value == 1)
+        STORE_IF("b8 [%1], %2");
+    else if constexpr (sizeof value == 2)
+        STORE_IF("b16 [%1], %2");
+    else if constexpr (sizeof value == 4)
+        STORE_IF("b32 [%1], %2");
+    else if constexpr (sizeof value == 8)
+        STORE_IF("v2.b32 [%1], {%2, %3}");
+    else
+        STORE_IF("v4.b32 [%1], {%2, %3, %4, %5}");
+#undef STORE_IF
+}
+
+// Counts one of `expected` arrivals. The last sets the counter to 0 again, and sees all that the
+// others wrote before they came.
+DEVICE bool arrives_last(unsigned *counter, unsigned expected) {
+    unsigned before;
+    asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(counter), "r"(expected - 1)
+                 : "memory");
+    return before == expected - 1;
 }
 
 // Loads four 8x8 matrices of 16-bit elements. Lane 8i + r gives the address of row r of matrix i,

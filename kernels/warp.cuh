@@ -21,7 +21,7 @@ template <bool IS_A> struct SimtFeed {
     using Op = Operand<IS_A>;
     static constexpr bool REARRANGES = false;
     // cp.async can transpose only by copying single elements.
-    static constexpr int WIDTH = ASYNC && Op::K_MAJOR ? 1 : MIN(Op::ALIGNMENT / sizeof(In), 4);
+    static constexpr int WIDTH = ASYNC && Op::K_MAJOR ? 1 : MIN(Op::PIECE_BYTES / sizeof(In), 4);
     // Eight values of k from each line, and the padding, spread a warp's writes over all banks.
     using TileReader = Reader<IS_A, WIDTH, Op::K_MAJOR ? 8 / WIDTH : WARP_SIZE>;
     using Piece = typename TileReader::Piece;
@@ -33,8 +33,8 @@ template <bool IS_A> struct SimtFeed {
     TileReader reader;
     Vector<In, WIDTH> held[ASYNC ? 1 : TileReader::PIECES];
 
-    DEVICE SimtFeed(const In *batch, const Shape &shape, Share share)
-        : reader(batch, shape, share) {}
+    DEVICE SimtFeed(const In *batch, int pitch, const Shape &shape, Share share)
+        : reader(batch, pitch, shape, share) {}
 
     DEVICE Sum *place(Buffers &buffers, int stage, Piece piece, int element = 0) const {
         const int line = reader.line + piece.down,
@@ -46,8 +46,8 @@ template <bool IS_A> struct SimtFeed {
     DEVICE void request(Buffers &buffers, int stage) {
         reader.for_each([&](Piece piece) {
             if constexpr (ASYNC)
-                copy_async_or_zero<WIDTH * sizeof(In)>(place(buffers, stage, piece), piece.source,
-                                                       piece.exists());
+                copy_async_or_zero<WIDTH * sizeof(In), Op::SPLITS_SECTORS>(
+                    place(buffers, stage, piece), piece.source, piece.exists());
             else
                 held[piece.index] =
                     piece.exists() ? *(const Vector<In, WIDTH> *)piece.source : Vector<In, WIDTH>{};
@@ -92,6 +92,8 @@ struct SimtCore {
             }
     }
 
+    DEVICE void conclude(const Shape &, Corner) {}
+
     DEVICE void write_slab(Slab &slab, int index) const {
 #pragma unroll
         for (int i = 0; i < 4; i++)
@@ -104,23 +106,19 @@ struct SimtCore {
     }
 };
 
-#if GATED
-// A small grid, which is quick to start and to leave, loops over the tiles.
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    warp(const In *a, const In *b, Out *c, Shape shape, const uint32_t *gate) {
+    warp(const In *a, const In *b, Out *c, Shape shape, Work work, Sum *partials,
+         unsigned *arrivals, const uint32_t *gate) {
+#if GATED
+    // A small grid, which is quick to start and to leave, loops over the tiles.
     await_previous_kernel();
     if (*gate == 0)
         return;
-    const unsigned tiles = tiles_per_matrix(shape) * shape.batch;
-    for (unsigned tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-        run_block<SimtCore>(tile, a, b, c, shape, {}, nullptr, nullptr);
+    for (unsigned tile = blockIdx.x; tile < work.whole_tiles; tile += gridDim.x) {
+        run_block(SimtCore(), tile, a, b, c, shape, work, partials, arrivals);
         __syncthreads();
     }
-}
 #else
-extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    warp(const In *a, const In *b, Out *c, Shape shape, Slices slices, Sum *partials,
-         unsigned *arrivals) {
-    run_block<SimtCore>(blockIdx.x, a, b, c, shape, slices, partials, arrivals);
-}
+    run_block(SimtCore(), blockIdx.x, a, b, c, shape, work, partials, arrivals);
 #endif
+}

@@ -1,7 +1,6 @@
 #include "plan/pack.h"
 
 #include "plan/estimate.h"
-#include "plan/pipeline.h"
 
 #define TMA_ALIGNMENT 16
 // A transposing block reads at least this much of each stored row, or memory would be slow.

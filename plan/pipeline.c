@@ -1,16 +1,26 @@
 #include "plan/pipeline.h"
 
-#include "kernels/pipeline/slices.h"
+#include "kernels/pipeline/work.h"
 
 #define THREAD_REGISTER_LIMIT 255
+#define WARP_SIDE_LIMIT 128
 #define SM_BLOCK_LIMIT 16
 #define SHARED_BYTES_RESERVED 1024 // by the driver, for each block
 #define SETTING_STAGE_LIMIT 16
 
-int row_alignment(const Problem *problem, Operand operand) {
-    const int64_t bytes =
-        matrix_pitch(problem_matrix(problem, operand)) * type_bytes(problem_type(problem, operand));
-    return (int)MIN(bytes & -bytes, 16);
+Stored stored_at(const Problem *problem, Operand operand, Address base, int64_t pitch) {
+    const int64_t bytes = pitch * type_bytes(problem->type);
+    const bool k_major = operand == OPERAND_A ? !problem->a_transposed : problem->b_transposed;
+    return (Stored){base, k_major, pitch, (int)MIN(bytes & -bytes, 32)};
+}
+
+Stored stored_in_place(const Problem *problem, Operand operand) {
+    const Address base = {operand == OPERAND_A ? BUFFER_A : BUFFER_B, 0};
+    return stored_at(problem, operand, base, matrix_pitch(problem_matrix(problem, operand)));
+}
+
+bool needs_shifting(const Core *core, Stored operand) {
+    return core->is_tensor && operand.alignment < 4;
 }
 
 // A thread's sums, two steps' fragments, and its addresses.
@@ -20,24 +30,23 @@ static int thread_registers(const Problem *problem, const Core *core, int warp_m
     return ROUND_UP(bytes / (4 * WARP_THREADS) + 24, 8);
 }
 
-// Large square warp tiles read the least from shared memory, but an SM has four schedulers to keep
-// busy. A tie goes to the taller one, whose rows are the cheaper to read.
-static bool choose_warps(const Request *request, const Core *core, Blocking *blocking) {
+// The largest and squarest part for a warp, which reads the least from shared memory, that still
+// gives the block about a multiple of `wanted` warps.
+static bool choose_warps(const Problem *problem, const Core *core, int wanted, Blocking *blocking) {
     const Tile tile = blocking->tile;
-    const int asked_m = request_setting(request, "WARP_M", 0);
-    const int asked_n = request_setting(request, "WARP_N", 0);
     double best = 0;
-    for (int m = core->unit.m; m <= MIN(tile.m, 128); m += core->unit.m)
-        for (int n = core->unit.n; n <= MIN(tile.n, 128); n += core->unit.n) {
+    for (int m = core->unit.m; m <= MIN(tile.m, WARP_SIDE_LIMIT); m += core->unit.m)
+        for (int n = core->unit.n; n <= MIN(tile.n, WARP_SIDE_LIMIT); n += core->unit.n) {
             const int warps = tile.m / m * (tile.n / n);
-            const int registers = thread_registers(&request->problem, core, m, n);
-            if (tile.m % m || tile.n % n || (asked_m && m != asked_m) ||
-                (asked_n && n != asked_n) || registers > THREAD_REGISTER_LIMIT ||
+            const int registers = thread_registers(problem, core, m, n);
+            if (tile.m % m || tile.n % n || registers > THREAD_REGISTER_LIMIT ||
                 warps * WARP_THREADS > BLOCK_THREAD_LIMIT ||
                 ROUND_UP(warps, 4) * WARP_THREADS * registers * 4 > SM_REGISTER_BYTES)
                 continue;
-            const double merit = (double)m * n / (m + n) * warps / ROUND_UP(warps, 4);
-            if (merit < best)
+            const int padded_warps = ROUND_UP(warps, wanted);
+            const double merit = (double)m * n / (m + n) * warps / padded_warps;
+            // Tall parts measure faster than wide ones on tensor cores, and slower without.
+            if (merit < best || (merit == best && !core->is_tensor))
                 continue;
             best = merit;
             blocking->warp_m = m;
@@ -47,10 +56,23 @@ static bool choose_warps(const Request *request, const Core *core, Blocking *blo
     return best > 0;
 }
 
+// The size of a Feed's Buffers.
+static int buffer_bytes(const Problem *problem, const Core *core, Stored operand, int side,
+                        const Blocking *blocking) {
+    const int k = blocking->tile.k, stages = blocking->stages;
+    if (!core->is_tensor)
+        return stages * k * (side + (operand.k_major ? 4 : 0)) * sum_bytes(problem);
+    const int bytes = side * k * type_bytes(problem->type);
+    if (!needs_shifting(core, operand))
+        return stages * bytes;
+    return bytes + stages * (bytes + 16 * (operand.k_major ? side : k));
+}
+
 static int shared_bytes(const Problem *problem, const Core *core, const Blocking *blocking) {
-    const int slab_bytes = 16 * (blocking->warp_n + 8) * sum_bytes(problem);
-    return MAX(core->ring_bytes(problem, blocking->tile, blocking->stages),
-               blocking->threads / WARP_THREADS * slab_bytes);
+    const int ring = buffer_bytes(problem, core, core->a, blocking->tile.m, blocking) +
+                     buffer_bytes(problem, core, core->b, blocking->tile.n, blocking);
+    const int slab = 16 * (blocking->warp_n + 8) * sum_bytes(problem);
+    return MAX(ring, blocking->threads / WARP_THREADS * slab);
 }
 
 static int blocks_by_shared(const Device *device, int bytes) {
@@ -61,17 +83,22 @@ static int blocks_by_shared(const Device *device, int bytes) {
 static void choose_stages(const Request *request, const Core *core, Blocking *blocking) {
     const Problem *problem = &request->problem;
     const Device *device = request->device;
-    // The compiler wants some room beyond the bare count.
-    const int registers =
-        MIN(thread_registers(problem, core, blocking->warp_m, blocking->warp_n) + 24, 256);
-    int resident = SM_REGISTER_BYTES / (4 * registers * blocking->threads);
+    // Shifting misaligned lines takes more.
+    const int spare = needs_shifting(core, core->a) || needs_shifting(core, core->b) ? 32 : 0;
+    const int registers = MIN(
+        MAX(thread_registers(problem, core, blocking->warp_m, blocking->warp_n) + spare, 96), 256);
+    const int stage_limit =
+        (int)MIN(core->stage_limit, MAX(CEIL_DIV(problem->k, blocking->tile.k), 2));
+    // Each of an SM's four schedulers has a quarter of them.
+    int resident =
+        SM_REGISTER_BYTES / (16 * registers * WARP_THREADS) * 4 * WARP_THREADS / blocking->threads;
     resident = MIN(resident, MIN(device->threads_per_sm / blocking->threads, SM_BLOCK_LIMIT));
-    blocking->stages = MIN(3, core->stage_limit);
+    blocking->stages = MIN(3, stage_limit);
     resident = MIN(resident, blocks_by_shared(device, shared_bytes(problem, core, blocking)));
     resident = request_setting(request, "RESIDENT_BLOCKS", resident);
     resident = MAX(MIN(resident, device->threads_per_sm / blocking->threads), 1);
 
-    blocking->stages = core->stage_limit;
+    blocking->stages = stage_limit;
     while (blocking->stages > 2 &&
            blocks_by_shared(device, shared_bytes(problem, core, blocking)) < resident)
         blocking->stages--;
@@ -81,9 +108,10 @@ static void choose_stages(const Request *request, const Core *core, Blocking *bl
     blocking->resident = MIN(resident, blocks_by_shared(device, blocking->shared_bytes));
 }
 
-bool blocking_for(const Request *request, const Core *core, Tile tile, Blocking *blocking,
-                  Reason *why) {
+bool blocking_for(const Request *request, const Core *core, Tile tile, int warps,
+                  Blocking *blocking, Reason *why) {
     const Problem *problem = &request->problem;
+
     if (!tiles_fit_grid(problem, tile, why))
         return false;
     if (tile.m % core->unit.m || tile.n % core->unit.n)
@@ -92,8 +120,8 @@ bool blocking_for(const Request *request, const Core *core, Tile tile, Blocking 
     if (tile.k % core->unit.k)
         return refuse(why, "%s takes %d of K at a time in %s, which does not divide %d", core->name,
                       core->unit.k, type_name(problem->type), tile.k);
-    *blocking = (Blocking){.tile = tile_or(tile, (Tile){.k = core->usual_k(problem, tile)})};
-    if (!choose_warps(request, core, blocking))
+    *blocking = (Blocking){.tile = tile_or(tile, (Tile){.k = core->usual_k})};
+    if (!choose_warps(&request->problem, core, warps, blocking))
         return refuse(why, "%dx%d does not divide among warps so that its sums fit their registers",
                       tile.m, tile.n);
     choose_stages(request, core, blocking);
@@ -110,43 +138,61 @@ int core_tiles(const Request *request, const Core *core, Tile *tiles, int limit)
     for (int i = 0; i < core->tile_count && count < limit; i++) {
         Blocking blocking;
         Reason why;
-        if (blocking_for(request, core, core->tiles[i], &blocking, &why))
+        if (blocking_for(request, core, core->tiles[i], 4, &blocking, &why))
             tiles[count++] = blocking.tile;
     }
     return count;
 }
 
-Step *plan_blocks(Plan *plan, const Problem *problem, const Core *core, const Schedule *schedule) {
-    const Blocking *blocking = &schedule->blocking;
-    Step *step =
-        plan_tiles(plan, problem, core->rung, core->name, blocking->tile, blocking->threads);
+static void define_blocking(Step *step, const Core *core, const Blocking *blocking) {
+    step_define_tile(step, blocking->tile);
+    step_define(step, "THREADS", blocking->threads);
     step_define(step, "WARP_M", blocking->warp_m);
     step_define(step, "WARP_N", blocking->warp_n);
     step_define(step, "STAGES", blocking->stages);
     step_define(step, "RESIDENT_BLOCKS", blocking->resident);
-    step_define(step, "A_ALIGNMENT", row_alignment(problem, OPERAND_A));
-    step_define(step, "B_ALIGNMENT", row_alignment(problem, OPERAND_B));
-    step_define(step, "C_ALIGNMENT", row_alignment(problem, OPERAND_C));
-    step_define(step, "SLICED", schedule->slices > 1);
+    // In a long turn of multiply-adds, requests are best placed where many follow to hide them.
+    step_define(step, "REFILLS_AT_ONCE", core->is_tensor || blocking->tile.k == core->unit.k);
+    step->block.x = blocking->threads;
     step->shared_bytes = blocking->shared_bytes;
-    step->starts_early = true;
-    return step;
 }
 
-void step_pass_slices(Plan *plan, Step *step, const Problem *problem, const Schedule *schedule) {
+// Blocks that start early go wherever there is room, so the SMs that come free first would take
+// more than their share of a small grid. Asking for more shared memory leaves them no room for
+// that.
+static void spread_evenly(Step *step, const Device *device, int resident) {
+    const size_t share = CEIL_DIV(step->grid.x, (unsigned)device->processors);
+    if (device->arch >= 90 && share < (size_t)resident)
+        step->shared_bytes = MAX(step->shared_bytes, device->shared_bytes_per_sm / (share + 1));
+}
+
+Step *plan_schedule(Plan *plan, const Request *request, const Core *core,
+                    const Schedule *schedule) {
+    const Problem *problem = &request->problem;
     const Tile tile = schedule->blocking.tile;
-    const Slices slices = {(unsigned)schedule->whole_tiles, schedule->slices,
-                           (int)ROUND_UP(CEIL_DIV(problem->k, schedule->slices), tile.k)};
-    const size_t sliced_blocks = (size_t)(step->grid.x - slices.whole_tiles) * slices.count;
-    step->grid.x = slices.whole_tiles + sliced_blocks;
-    step_pass(step, &slices, sizeof slices);
-    if (sliced_blocks) {
-        step_pass_address(
-            step, plan_workspace(plan, sliced_blocks * tile.m * tile.n * sum_bytes(problem)));
-        step_pass_address(step, plan_counters(plan));
-    } else {
-        const uint64_t null = 0;
-        step_pass(step, &null, sizeof null);
-        step_pass(step, &null, sizeof null);
-    }
+    Step *step = plan_step(plan, problem, core->rung, core->name);
+    define_blocking(step, core, &schedule->blocking);
+    step_define(step, "A_ALIGNMENT", core->a.alignment);
+    step_define(step, "B_ALIGNMENT", core->b.alignment);
+    step_define(step, "C_ALIGNMENT", row_alignment(problem, OPERAND_C));
+    step_define(step, "SLICED", schedule->slices > 1);
+    const int64_t partials =
+        ((int64_t)tile_count(problem, tile) - schedule->whole_tiles) * schedule->slices;
+    step->grid.x = schedule->whole_tiles + partials;
+    step->starts_early = true;
+    spread_evenly(step, request->device, schedule->blocking.resident);
+
+    const Work work = {(int)core->a.pitch, (int)core->b.pitch, (unsigned)schedule->whole_tiles,
+                       schedule->slices,
+                       (int)ROUND_UP(CEIL_DIV(problem->k, schedule->slices), tile.k)};
+    const Address c = {BUFFER_C, 0}; // which also stands for the addresses that go unused
+    step_pass_address(step, core->a.base);
+    step_pass_address(step, core->b.base);
+    step_pass_address(step, c);
+    step_pass_shape(step, problem);
+    step_pass(step, &work, sizeof work);
+    step_pass_address(
+        step, partials ? plan_workspace(plan, partials * tile.m * tile.n * sum_bytes(problem)) : c);
+    step_pass_address(step, partials ? plan_counters(plan) : c);
+    return step;
 }

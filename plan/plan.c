@@ -86,6 +86,12 @@ void step_pass_problem(Step *step, const Problem *problem) {
     step_pass_shape(step, problem);
 }
 
+int row_alignment(const Problem *problem, Operand operand) {
+    const int64_t bytes =
+        matrix_pitch(problem_matrix(problem, operand)) * type_bytes(problem_type(problem, operand));
+    return (int)MIN(bytes & -bytes, 16);
+}
+
 int copy_tiles(const Tile *table, int count, Tile *tiles, int limit) {
     count = MIN(count, limit);
     memcpy(tiles, table, count * sizeof *tiles);

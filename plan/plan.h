@@ -107,5 +107,8 @@ void step_pass_problem(Step *step, const Problem *problem);
 
 void shape_set_scales(Shape *shape, Type sum, double alpha, double beta);
 
+// The bytes, up to 16, that divide every stored row of the operand.
+int row_alignment(const Problem *problem, Operand operand);
+
 // Copies the tiles of a table that fit in `limit`, for Kernel.tiles.
 int copy_tiles(const Tile *table, int count, Tile *tiles, int limit);

@@ -1,90 +1,216 @@
-// The cost model of `warp` and `mma`, and the search over tiles and slices that uses it.
+// The cost model of `warp` and `mma`, and the search over tiles, warps and slices that uses it.
 #include "plan/pipeline.h"
 
 #define SLICE_LIMIT 128
-#define MEMORY_LATENCY_SECONDS 0.8e-6
-#define SM_BYTES_PER_CLOCK 40.0 // between one SM and the L2
 
-// The seconds that an SM takes over `count` blocks that each sum `depth` of K.
-static double blocks_seconds(const Request *request, const Core *core, const Blocking *blocking,
-                             double count, int64_t depth) {
-    if (count == 0)
-        return 0;
-    const Problem *problem = &request->problem;
-    const Device *device = request->device;
-    const Tile tile = blocking->tile;
-    const double sm_rate = SM_BYTES_PER_CLOCK * device->clock_mhz * 1e6;
-    const double together = fmin(count, blocking->resident);
-    const double warps = together * blocking->threads / WARP_THREADS / 4; // of one scheduler
-    const double rate =
-        core->rate / device->processors * fmin(warps, warps / (warps + 0.2)) /
-        (1 + core->half_rate_side * (0.5 / blocking->warp_m + 0.5 / blocking->warp_n));
-    const double work =
-        fmax(2.0 * tile.m * tile.n * tile.k / rate,
-             (double)(tile.m + tile.n) * tile.k * type_bytes(problem->type) / sm_rate);
-    const double store = (double)tile.m * tile.n * type_bytes(problem->out) / sm_rate;
-    const double steps = ceil((double)depth / tile.k);
-    const double busy = MEMORY_LATENCY_SECONDS + count * (steps * work + store);
-    const double chain = MEMORY_LATENCY_SECONDS + store +
-                         steps * fmax(work, MEMORY_LATENCY_SECONDS / (blocking->stages - 1));
-    return fmax(busy, ceil(count / blocking->resident) * chain);
+// In clocks, or as factors. A copy is a warp's 512 bytes on their way to shared memory, and a read
+// 128 bytes on their way out. Fitted to the times of many tiles on random problems on an H100.
+typedef struct {
+    double launch;
+    double math, copy, read; // what they ask of the schedulers
+    double fetch;            // the slowing of a lone warp in a loop of 2048 multiply-adds
+    double copy_turn;        // what a copy asks of the L1
+    double half_sectors, narrow_pieces, shifted; // how many copies such a one is worth
+    double copy_wait, step_wait, latency;        // what one block alone must wait for
+    double warp_start, store, store_wait, stored_byte;
+    double partial_byte, join, join_slice, join_byte;
+    double cache_byte, memory;
+} Fit;
+
+static const Fit simt_fit = {.launch = 2200,
+                             .math = 1.02,
+                             .copy = 0.718,
+                             .read = 1.31,
+                             .copy_turn = 3.94,
+                             .copy_wait = 6.48,
+                             .half_sectors = 1.3,
+                             .narrow_pieces = 1.87,
+                             .step_wait = 54.1,
+                             .latency = 1410,
+                             .warp_start = 24.5,
+                             .store = 6.13,
+                             .store_wait = 5.79,
+                             .stored_byte = 0.0355,
+                             .join = 1390,
+                             .join_slice = 135,
+                             .join_byte = 0.0168,
+                             .partial_byte = 0.0594,
+                             .cache_byte = 0.0309,
+                             .memory = 1.59,
+                             .fetch = 0.635};
+
+static const Fit tensor_fit = {.launch = 2350,
+                               .math = 1.04,
+                               .copy = 0.175,
+                               .read = 0.0136,
+                               .copy_turn = 9.95,
+                               .copy_wait = 45.3,
+                               .half_sectors = 1.75,
+                               .narrow_pieces = 0.78,
+                               .shifted = 5.68,
+                               .step_wait = 121,
+                               .latency = 401,
+                               .warp_start = 92,
+                               .store = 7.46,
+                               .store_wait = 4.9,
+                               .stored_byte = 0.0242,
+                               .join = 1590,
+                               .join_slice = 129,
+                               .join_byte = 0.0163,
+                               .partial_byte = 0.0663,
+                               .cache_byte = 0.0231,
+                               .memory = 1.17};
+
+// Near the largest, and above it where two are close, since they never overlap perfectly.
+static double bottleneck(double x, double y, double z) {
+    return sqrt(sqrt(x * x * x * x + y * y * y * y + z * z * z * z));
 }
 
-static double schedule_seconds(const Request *request, const Core *core, const Schedule *schedule) {
+// What a blocking costs, whatever its slices.
+typedef struct {
+    const Fit *fit;
+    double warps;
+    double issue, fetch, port, wait;     // for each tile along K
+    double ends_issue, ends_wait, store; // once a block
+    double sums_bytes;
+    double memory, cache; // for the whole problem
+} Costs;
+
+static double copies(const Problem *problem, const Core *core, const Fit *fit, Stored operand,
+                     int elements) {
+    const int bytes = type_bytes(problem->type);
+    const int piece = !core->is_tensor && operand.k_major ? bytes : operand.alignment;
+    const double worth = needs_shifting(core, operand) ? fit->shifted
+                         : piece < 16                  ? fit->narrow_pieces * 16 / MAX(piece, 4)
+                         : piece == 16                 ? fit->half_sectors
+                                                       : 1;
+    return worth * elements * bytes / 512;
+}
+
+static Costs costs_of(const Request *request, const Core *core, const Blocking *blocking) {
     const Problem *problem = &request->problem;
     const Device *device = request->device;
+    const Fit *fit = core->is_tensor ? &tensor_fit : &simt_fit;
+    const Tile tile = blocking->tile;
+    const double hertz = device->clock_mhz * 1e6, warps = (double)blocking->threads / WARP_THREADS;
+    const double in = type_bytes(problem->type), out = type_bytes(problem->out),
+                 area = tile.m * tile.n;
+    const double copied = copies(problem, core, fit, core->a, tile.m * tile.k) +
+                          copies(problem, core, fit, core->b, tile.n * tile.k);
+    const double reads = warps * (blocking->warp_m + blocking->warp_n) * tile.k *
+                         (core->is_tensor ? in : sum_bytes(problem)) / 128;
+    const double math = 2 * area * tile.k * hertz * device->processors / core->rate;
+    const double loop = area * tile.k / blocking->threads / 2048;
+    const double stores = area / WARP_THREADS /
+                          fmin(row_alignment(problem, OPERAND_C) / out, 16.0 / sum_bytes(problem));
+    const double lines = problem->m * ceil((double)problem->n / tile.n) +
+                         problem->n * ceil((double)problem->m / tile.m);
+    return (Costs){.fit = fit,
+                   .warps = warps,
+                   .issue = fit->math * math + fit->copy * copied + fit->read * reads,
+                   .fetch = fit->fetch * loop * loop,
+                   .port = bottleneck(fit->copy_turn * copied, reads, 0),
+                   .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
+                                      fit->latency / blocking->stages, 0),
+                   .ends_issue = fit->warp_start * warps + fit->store * stores,
+                   .ends_wait = fit->store_wait * stores / warps,
+                   .store = fit->stored_byte * area * out,
+                   .sums_bytes = area * sum_bytes(problem),
+                   .memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device),
+                   .cache = fit->cache_byte * lines * problem->k * problem->batch * in /
+                            device->processors};
+}
+
+// The clocks that an SM takes over `blocks` blocks that run together.
+static double round_clocks(const Costs *costs, double blocks, double steps, double store) {
+    if (blocks == 0)
+        return 0;
+    const double deep = ceil(blocks * costs->warps / 4); // the warps of the busiest scheduler
+    const double issue =
+        costs->issue * 4 * deep / costs->warps * (1 + costs->fetch / (deep * deep));
+    const double busy =
+        steps * bottleneck(issue, blocks * costs->port, 0) + blocks * (costs->ends_issue + store);
+    return bottleneck(busy, steps * costs->wait + costs->ends_wait + store, 0);
+}
+
+static double grid_clocks(const Device *device, const Costs *costs, int resident, double blocks,
+                          double steps, double store) {
+    const double share = ceil(blocks / device->processors), rounds = floor(share / resident);
+    return rounds * round_clocks(costs, resident, steps, store) +
+           round_clocks(costs, share - rounds * resident, steps, store);
+}
+
+static double schedule_seconds(const Request *request, const Costs *costs,
+                               const Schedule *schedule) {
+    const Device *device = request->device;
     const Blocking *blocking = &schedule->blocking;
-    const double whole = (double)schedule->whole_tiles;
-    const double sliced = (tile_count(problem, blocking->tile) - whole) * schedule->slices;
-    double seconds =
-        blocks_seconds(request, core, blocking, ceil(whole / device->processors), problem->k) +
-        blocks_seconds(request, core, blocking, ceil(sliced / device->processors),
-                       CEIL_DIV(problem->k, schedule->slices));
-    if (sliced > 0) {
-        const double bytes = (double)blocking->tile.m * blocking->tile.n * sum_bytes(problem);
-        seconds +=
-            2 * MEMORY_LATENCY_SECONDS + (schedule->slices + ceil(sliced / device->processors)) *
-                                             bytes / (SM_BYTES_PER_CLOCK * device->clock_mhz * 1e6);
-    }
-    return LAUNCH_SECONDS + fmax(seconds, problem_traffic(problem) / memory_rate(device));
+    const Fit *fit = costs->fit;
+    const double whole = (double)schedule->whole_tiles, slices = schedule->slices;
+    const double shared = tile_count(&request->problem, blocking->tile) - whole;
+    const double steps = ceil((double)request->problem.k / blocking->tile.k);
+    double clocks = grid_clocks(device, costs, blocking->resident, whole, steps, costs->store);
+    if (shared > 0)
+        clocks +=
+            grid_clocks(device, costs, blocking->resident, shared * slices, ceil(steps / slices),
+                        costs->store + fit->partial_byte * costs->sums_bytes) +
+            fit->join + slices * (fit->join_slice + fit->join_byte * costs->sums_bytes);
+    return (fit->launch + bottleneck(clocks, costs->memory, costs->cache)) /
+           (device->clock_mhz * 1e6);
 }
 
 // Slices the tiles of the last wave, which alone can leave SMs idle, where that saves time.
-static Schedule best_slicing(const Request *request, const Core *core, const Blocking *blocking,
-                             bool may_slice) {
-    const Problem *problem = &request->problem;
-    const Tile tile = blocking->tile;
-    const int64_t tiles = (int64_t)tile_count(problem, tile), steps = CEIL_DIV(problem->k, tile.k);
-    const int64_t last_wave = tiles % ((int64_t)request->device->processors * blocking->resident);
+static Schedule best_slicing(const Request *request, const Core *core, const Blocking *blocking) {
+    const Costs costs = costs_of(request, core, blocking);
+    const int64_t tiles = (int64_t)tile_count(&request->problem, blocking->tile);
+    const int64_t steps = CEIL_DIV(request->problem.k, blocking->tile.k);
+    const int64_t wave = (int64_t)request->device->processors * blocking->resident,
+                  last = tiles % wave;
     const int asked = request_setting(request, "SLICES", 0);
+    const int64_t most =
+        last == 0 ? 1 : MIN(MIN(steps, SLICE_LIMIT), asked ? asked : 4 * wave / last);
     Schedule best = {*blocking, tiles, 1, 0};
-    best.seconds = schedule_seconds(request, core, &best);
-    for (int slices = 2; may_slice && last_wave && slices <= MIN(steps, SLICE_LIMIT); slices++) {
-        const size_t bytes = (size_t)last_wave * slices * tile.m * tile.n * sum_bytes(problem);
-        if (bytes + PLAN_COUNTER_BYTES > request->workspace_limit || (asked && slices > asked) ||
-            tiles + last_wave * slices > GRID_BLOCK_LIMIT)
+    best.seconds = schedule_seconds(request, &costs, &best);
+    for (int slices = 2; slices <= most; slices++) {
+        if ((double)last * slices * costs.sums_bytes + PLAN_COUNTER_BYTES >
+                (double)request->workspace_limit ||
+            tiles + last * slices > GRID_BLOCK_LIMIT)
             break;
         if (CEIL_DIV(steps, CEIL_DIV(steps, slices)) != slices)
             continue; // the last slice would be empty
-        Schedule schedule = {*blocking, tiles - last_wave, slices, 0};
-        schedule.seconds = schedule_seconds(request, core, &schedule);
+        Schedule schedule = {*blocking, tiles - last, slices, 0};
+        schedule.seconds = schedule_seconds(request, &costs, &schedule);
         if (asked || schedule.seconds < best.seconds)
             best = schedule;
     }
     return best;
 }
 
-bool schedule_choose(const Request *request, const Core *core, bool may_slice, Schedule *best,
+static void try_tile(const Request *request, const Core *core, Tile tile, Schedule *best,
                      Reason *why) {
-    bool found = false;
-    for (int i = 0; i < core->tile_count; i++) {
+    const int asked = request_setting(request, "WARPS", 0);
+    int threads = 0;
+    for (int warps = 2; warps <= 8; warps *= 2) {
         Blocking blocking;
-        if (!blocking_for(request, core, tile_or(request->tile, core->tiles[i]), &blocking, why))
+        if (!blocking_for(request, core, tile, asked > 0 ? MIN(asked, 32) : warps, &blocking,
+                          why) ||
+            blocking.threads == threads)
             continue;
-        const Schedule schedule = best_slicing(request, core, &blocking, may_slice);
-        if (!found || schedule.seconds < best->seconds)
+        threads = blocking.threads;
+        const Schedule schedule = best_slicing(request, core, &blocking);
+        if (schedule.seconds < best->seconds)
             *best = schedule;
-        found = true;
     }
-    return found;
+}
+
+bool schedule_choose(const Request *request, const Core *core, Schedule *best, Reason *why) {
+    *best = (Schedule){.seconds = INFINITY};
+    const int count = request->tile.m && request->tile.n ? 1 : core->tile_count;
+    for (int i = 0; i < count; i++) {
+        const Tile tile = tile_or(request->tile, core->tiles[i]);
+        // A small tile has little work between barriers, unless it is deep.
+        const int deepest = core->usual_k * ((int64_t)tile.m * tile.n <= 2048 ? 2 : 1);
+        for (int k = deepest; k >= MAX(core->usual_k / 2, core->unit.k); k /= 2)
+            try_tile(request, core, tile_or(tile, (Tile){.k = k}), best, why);
+    }
+    return best->slices > 0;
 }

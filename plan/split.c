@@ -2,6 +2,7 @@
 // range guard turns down. docs/split.md gives the method.
 #include "plan/estimate.h"
 #include "plan/kernel.h"
+#include "plan/mma.h"
 #include "plan/warp.h"
 #include "plan/wgmma.h"
 
@@ -24,10 +25,18 @@ static Scheme scheme_for(const Problem *problem) {
     return (Scheme){SCHEME_RESIDUES, TYPE_I8, moduli, moduli};
 }
 
+// -D WGMMA=0 shows on Hopper what other GPUs run.
+static bool has_wgmma(const Request *request) {
+    return request->device->arch == 90 && request_setting(request, "WGMMA", 1);
+}
+
 static bool accepts(const Request *request, Reason *why) {
     const Problem *problem = &request->problem;
     if (problem->type != TYPE_F32 && problem->type != TYPE_F64 && problem->type != TYPE_I32)
         return refuse(why, "split is for f32, f64 and i32; the tensor cores take %s as it is",
+                      type_name(problem->type));
+    if (problem->type != TYPE_F32 && !has_wgmma(request))
+        return refuse(why, "split needs sm_90 and its wgmma for %s; elsewhere it takes only f32",
                       type_name(problem->type));
     return true;
 }
@@ -88,7 +97,8 @@ static bool plan_split(const Request *request, Plan *plan, Reason *why) {
     const Packed *packed = &product.packed;
     plan->products = packed->scheme.products;
     plan->product_type = packed->scheme.factor;
-    if (!plan_wgmma_step(request, &product, plan, why))
+    if (has_wgmma(request) ? !plan_wgmma_step(request, &product, plan, why)
+                           : !plan_mma_halves(request, packed, plan, why))
         return false;
     if (packed->scheme.kind == SCHEME_RESIDUES)
         plan_rebuild(request, &product, plan);
@@ -106,15 +116,15 @@ static int list_tiles(const Request *request, Tile *tiles, int limit) {
     if (!accepts(request, &why) || hands_over(&request->problem))
         return 0;
     const Product product = pack_operands(request, &(Plan){0});
-    return wgmma_tiles(request, &product, tiles, limit);
+    return has_wgmma(request) ? wgmma_tiles(request, &product, tiles, limit)
+                              : mma_halves_tiles(request, &product.packed, tiles, limit);
 }
 
 const Kernel split_kernel = {
     .name = "split",
     .idea = "f32, f64 and i32 at full accuracy from narrower tensor-core products",
     .runs_on = RUNS_ON_GPU,
-    .first_arch = 90,
-    .last_arch = 90,
+    .first_arch = 75,
     .in_auto = true,
     .plan = plan_split,
     .tiles = list_tiles};

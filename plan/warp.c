@@ -2,19 +2,10 @@
 
 #include "plan/pipeline.h"
 
-static const Tile warp_tiles[] = {{128, 256, 0}, {256, 128, 0}, {128, 128, 0}, {128, 64, 0},
-                                  {64, 128, 0},  {64, 64, 0},   {128, 32, 0},  {32, 128, 0},
-                                  {64, 32, 0},   {32, 64, 0},   {32, 32, 0},   {16, 32, 0}};
-
-// Enough arithmetic between barriers, but no more code than the instruction cache holds.
-static int usual_k(const Problem *problem, Tile tile) {
-    return tile.m * tile.n * sum_bytes(problem) >= 128 * 128 * 4 ? 8 : 16;
-}
-
-static int ring_bytes(const Problem *problem, Tile tile, int stages) {
-    const int padding = 4 * (!problem->a_transposed + problem->b_transposed);
-    return stages * tile.k * (tile.m + tile.n + padding) * sum_bytes(problem);
-}
+static const Tile warp_tiles[] = {{128, 256, 0}, {128, 128, 0}, {96, 128, 0}, {128, 64, 0},
+                                  {64, 128, 0},  {64, 64, 0},   {48, 64, 0},  {128, 32, 0},
+                                  {32, 128, 0},  {64, 32, 0},   {32, 64, 0},  {32, 32, 0},
+                                  {16, 32, 0}};
 
 // cp.async cannot widen what it copies.
 static bool copies_async(const Request *request) {
@@ -26,45 +17,44 @@ static Core simt_core(const Request *request) {
     const Problem *problem = &request->problem;
     return (Core){.rung = "WARP",
                   .name = "warp",
+                  .rate = simt_rate(request->device, problem->type),
+                  .a = stored_in_place(problem, OPERAND_A),
+                  .b = stored_in_place(problem, OPERAND_B),
                   .unit = {16, 32, 8},
+                  .usual_k = 16,
                   .stage_limit = copies_async(request) ? 4 : 2,
                   .step_bytes = 6 * sum_bytes(problem),
                   .tiles = warp_tiles,
-                  .tile_count = COUNT_OF(warp_tiles),
-                  .usual_k = usual_k,
-                  .ring_bytes = ring_bytes,
-                  .rate = simt_rate(request->device, problem->type),
-                  .half_rate_side = 10};
+                  .tile_count = COUNT_OF(warp_tiles)};
 }
 
-static bool append_step(const Request *request, const Address *gate, bool may_slice, Plan *plan,
-                        Schedule *schedule, Reason *why) {
+static bool append_step(const Request *request, const Address *gate, Plan *plan, Schedule *schedule,
+                        Reason *why) {
     const Core core = simt_core(request);
-    if (!schedule_choose(request, &core, may_slice, schedule, why))
+    if (!schedule_choose(request, &core, schedule, why))
         return false;
-    Step *step = plan_blocks(plan, &request->problem, &core, schedule);
+    Step *step = plan_schedule(plan, request, &core, schedule);
     step_define(step, "ASYNC", copies_async(request));
     step_define(step, "GATED", gate != NULL);
+    step_pass_address(step, gate ? *gate : (Address){BUFFER_C, 0});
     if (gate) {
         const unsigned wave = request->device->processors * schedule->blocking.resident;
         step->grid.x = MIN(step->grid.x, wave);
-        step_pass_address(step, *gate);
-    } else {
-        step_pass_slices(plan, step, &request->problem, schedule);
+        step->shared_bytes = schedule->blocking.shared_bytes;
     }
     return true;
 }
 
 bool plan_warp_step(const Request *request, const Address *gate, Plan *plan, Reason *why) {
-    // The tile and the settings are meant for the kernel whose plan this is.
+    // The tile, the settings and the workspace belong to the kernel whose plan this is.
     const Request own = {.problem = request->problem, .device = request->device};
     Schedule schedule;
-    return append_step(&own, gate, false, plan, &schedule, why);
+    return append_step(&own, gate, plan, &schedule, why);
 }
 
 static bool plan_warp(const Request *request, Plan *plan, Reason *why) {
     Schedule schedule;
-    if (!append_step(request, NULL, true, plan, &schedule, why))
+    if (!append_step(request, NULL, plan, &schedule, why))
         return false;
     plan->tile = schedule.blocking.tile;
     plan->seconds = schedule.seconds;

@@ -60,6 +60,20 @@ def test_slices_of_k(all_ok, kernel, types):
     )
 
 
+@pytest.mark.parametrize("pack", [0, 1])
+def test_mma_on_misaligned_rows(all_ok, pack):
+    sizes = "127x129x65,1002x998x1004"
+    all_ok("-k", "mma", "-d", "f64,tf32,f16,i8", "-l", "nn,tt", "-s", sizes, "-D", f"PACK={pack}")
+
+
+def test_split_without_wgmma(all_ok):
+    sweep = ["-k", "split", "-D", "WGMMA=0"]
+    rows = all_ok(*sweep, "-s", "127x129x257,1000x999x1001,64x64x20000", "-l", "nn,tt", "--beta", 2)
+    assert {row["chosen"] for row in rows} == {"split"}
+    (row,) = all_ok(*sweep, "-s", 300, "--init", "nonfinite")
+    assert row["chosen"] == "warp"
+
+
 def test_add(all_ok):
     sweep = ["--op", "add", "-s", "1x1,1x4097,127x129,1000x999", "-b", 3]
     rows = all_ok(*sweep, "-d", TYPES, "-l", LAYOUTS)

@@ -81,10 +81,15 @@ def test_any_tile_that_fits(all_right, kernel, tiles):
 def test_mma_in_every_layout_and_alignment(all_right, types):
     cases = [case("mma", "48x80x144", types, layout, "32x64x0") for layout in LAYOUTS]
     cases += [
-        case("mma", "67x35x261", types, layout, "48x32x0", batch=2) for layout in ("nt", "tn")
+        case("mma", "67x35x261", types, layout, "48x32x0", "PACK=0", batch=2)
+        for layout in ("nt", "tn")
     ]
     all_right(
-        [*cases, case("mma", "1x1x1", types), case("mma", "140x72x36", types, "nn", "128x128x0")]
+        [
+            *cases,
+            case("mma", "1x1x1", types, settings="PACK=0"),
+            case("mma", "140x72x36", types, "nn", "128x128x0", "PACK=0"),
+        ]
     )
 
 
@@ -99,9 +104,31 @@ def test_slices_of_k_are_joined(all_right, kernel, types):
     assert all("SLICED=1" in answer for answer in answers)
 
 
+@pytest.mark.parametrize("types", ["f16:f32", "i8:i32", "f64:f64"])
+def test_mma_on_packed_copies(all_right, types):
+    # The packing kernel reads whole 16-byte vectors, so the operands are whole numbers of those.
+    cases = [
+        case("mma", "19x21x75", types, way, settings="PACK=1", batch=16) for way in ("nn", "tt")
+    ]
+    assert all("PADDED=1" in answer for answer in all_right(cases))
+
+
+def test_split_without_wgmma(all_right):
+    variants = [("0x0x0", "ARCH=80"), ("64x64x64", "ARCH=89 SLICES=2"), ("0x0x0", "ARCH=75")]
+    answers = all_right(
+        [
+            case("split", "68x36x300", "f32:f32", "nn", *variant, batch=3, beta=2)
+            for variant in variants
+        ]
+    )
+    assert all("RUNG_MMA_HALVES" in answer and "GATED=1" in answer for answer in answers)
+
+
 def test_plans_for_turing(all_right):
     pairs = [("warp", "f32:f32"), ("warp", "f64:f64"), ("mma", "f16:f16")]
-    all_right([case(kernel, "68x36x100", types, settings="ARCH=75") for kernel, types in pairs])
+    all_right(
+        [case(kernel, "68x36x100", types, settings="ARCH=75 PACK=0") for kernel, types in pairs]
+    )
 
 
 @pytest.mark.parametrize("kernel", ["add", "naive", "coalesced"])
@@ -126,6 +153,7 @@ def test_add(all_right, kernel):
         (case("mma", "8x8x8", "f16:f16", tile="128x128x1024"), "bytes of shared memory"),
         (case("mma", "8x8x8"), "tensor cores have no f32"),
         (case("mma", "8x8x8", "bf16:bf16", settings="ARCH=75"), "needs sm_80"),
+        (case("split", "8x8x8", "f64:f64", settings="ARCH=80"), "only f32"),
         (case("add", "8x8x8"), "--op add"),
     ],
 )

@@ -1,6 +1,7 @@
 // From the sums in a block's registers to C: joining the slices of K, and coalesced stores.
 #pragma once
 
+#include "kernels/mma_ptx.cuh"
 #include "kernels/pipeline/reader.cuh"
 
 // Scales the sums, and returns the shape with an alpha of 1. Doing so before any 16-byte store lets
@@ -36,28 +37,27 @@ template <int FOURS> DEVICE bool join_slices(Sum (&sums)[FOURS][4], Meeting meet
         partials[(meeting.slice * VECTORS + i) * THREADS] = partial;
     }
     __syncthreads();
-    bool is_last = false;
-    if (threadIdx.x == 0) {
-        __threadfence();
-        is_last = atomicInc(meeting.arrivals, meeting.slices - 1) == meeting.slices - 1U;
-        __threadfence();
-    }
-    if (!__syncthreads_or(is_last))
+    if (!__syncthreads_or(threadIdx.x == 0 && arrives_last(meeting.arrivals, meeting.slices)))
         return false;
 
 #pragma unroll
     for (int i = 0; i < 4 * FOURS; i++)
         sum(i) = 0;
-    constexpr int IN_FLIGHT = MAX(16 / VECTORS, 1);
-#pragma unroll IN_FLIGHT
-    for (int slice = 0; slice < meeting.slices; slice++)
+    // Sixteen loads at a time hide the latency, and leave the registers that the main loop needs.
+    constexpr int GROUP = common_divisor(VECTORS, 4), SLICES_AT_ONCE = 16 / GROUP;
 #pragma unroll
-        for (int i = 0; i < VECTORS; i++) {
-            const Sums partial = partials[(slice * VECTORS + i) * THREADS];
+    for (int first = 0; first < VECTORS; first += GROUP)
+#pragma unroll 1
+        for (int slice = 0; slice < meeting.slices; slice += SLICES_AT_ONCE)
 #pragma unroll
-            for (int j = 0; j < WIDTH; j++)
-                sum(i * WIDTH + j) += partial.at[j];
-        }
+            for (int n = 0; n < SLICES_AT_ONCE * GROUP; n++) {
+                const int from = slice + n / GROUP, i = first + n % GROUP;
+                const Sums partial =
+                    from < meeting.slices ? partials[(from * VECTORS + i) * THREADS] : Sums{};
+#pragma unroll
+                for (int j = 0; j < WIDTH; j++)
+                    sum(i * WIDTH + j) += partial.at[j];
+            }
     return true;
 }
 
@@ -72,14 +72,16 @@ struct alignas(16) Slab {
 DEVICE void store_slab(const Slab &slab, Out *c, const Shape &shape, int rows, int columns) {
     constexpr int WIDTH = MIN(C_ALIGNMENT / sizeof(Out), 16 / sizeof(Sum));
     constexpr int ACROSS = common_divisor(WARP_N / WIDTH, WARP_SIZE), DOWN = WARP_SIZE / ACROSS;
-    const int lane = threadIdx.x % WARP_SIZE;
+    using Elements = Vector<Out, WIDTH>;
+    const int lane = threadIdx.x % WARP_SIZE, y = lane / ACROSS, x = lane % ACROSS * WIDTH;
+    c += c_index(shape, y, x);
 #pragma unroll
     for (int down = 0; down < SLAB_ROWS; down += DOWN)
 #pragma unroll
         for (int along = 0; along < WARP_N; along += ACROSS * WIDTH) {
-            const int y = down + lane / ACROSS, x = along + lane % ACROSS * WIDTH;
-            const auto sums = *(const Vector<Sum, WIDTH> *)&slab.at[y][x];
-            if (y < rows && x < columns)
-                store_results(shape, sums, c + c_index(shape, y, x));
+            const bool exists = down < rows - y && along < columns - x;
+            Elements *const to = (Elements *)(c + c_index(shape, down, along));
+            const auto sums = *(const Vector<Sum, WIDTH> *)&slab.at[y + down][x + along];
+            store_if(exists, to, results(shape, sums, READS_C && exists ? *to : Elements{}));
         }
 }

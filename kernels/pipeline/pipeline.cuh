@@ -3,8 +3,9 @@
 // the fragments for its next step along K into registers while it multiplies the current ones.
 //
 // Macros: TILE_M, TILE_N, TILE_K; a warp's part of the tile, WARP_M x WARP_N; THREADS; STAGES;
-// A_ALIGNMENT, B_ALIGNMENT and C_ALIGNMENT, the bytes (up to 16) that divide a stored row; SLICED,
-// whether some blocks share a tile.
+// RESIDENT_BLOCKS, those that are to fit an SM; A_ALIGNMENT, B_ALIGNMENT and C_ALIGNMENT, the bytes
+// that divide a stored row; SLICED, whether some blocks share a tile; REFILLS_AT_ONCE, to request a
+// tile as soon as a buffer is free, and not at the start of the next turn.
 //
 // A rung supplies the arithmetic as a Core, with:
 //   STEPS                           the steps along K in a tile, an even number
@@ -16,12 +17,13 @@
 //     REARRANGES, rearrange(..)       a pass over a tile that has arrived, if it needs one
 //     read(buffers, stage, step, ..)  this lane's Fragment: what it needs for one step
 //   multiply(a, b)                  one step
+//   conclude(shape, corner)         what the sums need after the last step, if anything
 //   write_slab(slab, i)             rows 16i to 16i + 15 of the warp's sums
 #pragma once
 
 #include "kernels/mma_ptx.cuh"
 #include "kernels/pipeline/finish.cuh"
-#include "kernels/pipeline/slices.h"
+#include "kernels/pipeline/work.h"
 
 constexpr int WARPS_ACROSS = TILE_N / WARP_N;
 
@@ -32,15 +34,16 @@ template <bool IS_A> DEVICE int warp_start() {
 }
 
 template <class Core>
-DEVICE void multiply_share(Core &core, const In *a, const In *b, const Shape &shape, Share share) {
+DEVICE void multiply_share(Core &core, const In *a, const In *b, const Shape &shape, Work work,
+                           Share share) {
     using FeedA = typename Core::template Feed<true>;
     using FeedB = typename Core::template Feed<false>;
     struct Ring {
         typename FeedA::Buffers a;
         typename FeedB::Buffers b;
     } &ring = shared_as<Ring>();
-    FeedA a_feed(a, shape, share);
-    FeedB b_feed(b, shape, share);
+    FeedA a_feed(a, work.a_pitch, shape, share);
+    FeedB b_feed(b, work.b_pitch, shape, share);
     typename FeedA::Fragment a_fragments[2];
     typename FeedB::Fragment b_fragments[2];
 
@@ -54,32 +57,35 @@ DEVICE void multiply_share(Core &core, const In *a, const In *b, const Shape &sh
         a_feed.deliver(ring.a, stage);
         b_feed.deliver(ring.b, stage);
     };
-    const auto await_tile = [&](int stage) {
-        await_copies<STAGES - 2>();
+    const auto rearrange = [&](int stage) {
+        a_feed.rearrange(ring.a, stage);
+        b_feed.rearrange(ring.b, stage);
         __syncthreads();
-        if (FeedA::REARRANGES || FeedB::REARRANGES) {
-            a_feed.rearrange(ring.a, stage);
-            b_feed.rearrange(ring.b, stage);
-            __syncthreads();
-        }
     };
     const auto read = [&](int stage, int step) {
         a_feed.read(ring.a, stage, step, a_fragments[step % 2]);
         b_feed.read(ring.b, stage, step, b_fragments[step % 2]);
     };
 
-    await_previous_kernel();
+    // Always true. Without it the wait moves ahead of the address arithmetic that it is to hide.
+    if (a_feed.reader.source && b_feed.reader.source)
+        await_previous_kernel();
 #pragma unroll
-    for (int stage = 0; stage < STAGES - 1; stage++) {
+    for (int stage = 0; stage < STAGES - 1 + REFILLS_AT_ONCE; stage++) {
         request(stage);
-        deliver(stage);
+        if (stage < STAGES - 1)
+            deliver(stage);
     }
-    await_tile(0);
+    constexpr bool REARRANGES = FeedA::REARRANGES || FeedB::REARRANGES;
+    await_copies<STAGES - 2 + REFILLS_AT_ONCE>();
+    __syncthreads();
+    if (REARRANGES)
+        rearrange(0);
     read(0, 0);
 
     int stage = 0, free_stage = STAGES - 1;
 #pragma unroll 1
-    for (int k = share.first_k; k < share.end_k; k += TILE_K) {
+    for (int k_left = share.end_k - share.first_k; k_left > 0; k_left -= TILE_K) {
 #pragma unroll
         for (int step = 0; step < Core::STEPS; step++) {
             if (step == Core::STEPS - 1) {
@@ -87,10 +93,13 @@ DEVICE void multiply_share(Core &core, const In *a, const In *b, const Shape &sh
                 deliver(free_stage);
                 free_stage = stage;
                 stage = stage == STAGES - 1 ? 0 : stage + 1;
-                await_tile(stage);
+                await_copies<STAGES - 2>();
+                __syncthreads();
+                if (REARRANGES && k_left > TILE_K)
+                    rearrange(stage);
             }
             read(stage, (step + 1) % Core::STEPS);
-            if (step == 0)
+            if (step == (REFILLS_AT_ONCE ? Core::STEPS - 1 : 0))
                 request(free_stage);
             core.multiply(a_fragments[step % 2], b_fragments[step % 2]);
         }
@@ -116,22 +125,23 @@ DEVICE void store_tile(const Core &core, Out *c, const Shape &shape, Corner corn
 
 // All the work of block number `block`.
 template <class Core>
-DEVICE void run_block(unsigned block, const In *a, const In *b, Out *c, const Shape &shape,
-                      Slices slices, Sum *partials, unsigned *arrivals) {
+DEVICE void run_block(Core core, unsigned block, const In *a, const In *b, Out *c,
+                      const Shape &shape, Work work, Sum *partials, unsigned *arrivals) {
     constexpr int BAND = MAX(1536 / TILE_M, 1);
-    const bool is_slice = SLICED && block >= slices.whole_tiles;
-    const unsigned shared_tile = is_slice ? (block - slices.whole_tiles) / slices.count : 0;
-    const int slice = is_slice ? (block - slices.whole_tiles) % slices.count : 0;
+    const bool is_slice = SLICED && block >= work.whole_tiles;
+    const unsigned shared_tile = is_slice ? (block - work.whole_tiles) / work.slices : 0;
+    const int slice = is_slice ? (block - work.whole_tiles) % work.slices : 0;
     const Corner corner =
-        tile_corner<BAND>(shape, is_slice ? slices.whole_tiles + shared_tile : block);
-    const int first_k = slice * slices.depth;
-    const int depth = is_slice ? MIN(slices.depth, shape.k - first_k) : shape.k;
+        tile_corner<BAND>(shape, is_slice ? work.whole_tiles + shared_tile : block);
+    const int first_k = slice * work.depth;
+    const int depth = is_slice ? MIN(work.depth, shape.k - first_k) : shape.k;
 
-    Core core;
-    multiply_share(core, a, b, shape, {corner, first_k, first_k + depth});
+    multiply_share(core, a, b, shape, work, {corner, first_k, first_k + depth});
+    core.conclude(shape, corner);
     const Shape rest = apply_alpha(core.sums, shape);
-    if (is_slice && !join_slices(core.sums, {partials + (int64_t)shared_tile * slices.count * TILE_M * TILE_N,
-                                 arrivals + shared_tile, slice, slices.count}))
+    if (is_slice &&
+        !join_slices(core.sums, {partials + (int64_t)shared_tile * work.slices * TILE_M * TILE_N,
+                                 arrivals + shared_tile, slice, work.slices}))
         return;
     store_tile(core, c, rest, corner);
 }

@@ -19,6 +19,9 @@ template <bool IS_A> struct Operand {
     static constexpr int SIDE = IS_A ? TILE_M : TILE_N;
     static constexpr bool K_MAJOR = IS_A ? !A_TRANSPOSED : B_TRANSPOSED;
     static constexpr int ALIGNMENT = IS_A ? A_ALIGNMENT : B_ALIGNMENT;
+    static constexpr int PIECE_BYTES = MIN(ALIGNMENT, 16);
+    // Two requests then want each 32-byte sector at the end of a line, and the L1 should keep it.
+    static constexpr bool SPLITS_SECTORS = ALIGNMENT < 32;
     static constexpr int LINES = K_MAJOR ? SIDE : TILE_K, LENGTH = K_MAJOR ? TILE_K : SIDE;
 };
 
@@ -45,27 +48,39 @@ template <bool IS_A, int WIDTH, int MOST_ACROSS = WARP_SIZE> struct Reader : Ope
     const In *source;
     int pitch, lines_left, elements_left; // the last two count from this thread's first piece
 
-    DEVICE Reader(const In *batch, const Shape &shape, Share share) {
+    DEVICE Reader(const In *batch, int pitch, const Shape &shape, Share share) : pitch(pitch) {
         const int side = IS_A ? shape.m : shape.n;
         const int start = IS_A ? share.corner.row : share.corner.column;
         const int first_line = (K_MAJOR ? start : share.first_k) + line;
         const int first_element = (K_MAJOR ? share.first_k : start) + position;
-        pitch = K_MAJOR ? shape.k : side;
-        source = batch + share.corner.item * side * shape.k + (int64_t)first_line * pitch +
+        source = batch + (share.corner.item * (K_MAJOR ? side : shape.k) + first_line) * pitch +
                  first_element;
         lines_left = (K_MAJOR ? side : share.end_k) - first_line;
         elements_left = (K_MAJOR ? share.end_k : side) - first_element;
+    }
+
+    template <class Visit> DEVICE void visit_at(Visit visit, int index, int down, int along) const {
+        visit(Piece{index, down, along, source + (int64_t)down * pitch + along, down < lines_left,
+                    elements_left - along});
     }
 
     // Calls `visit` with each of this thread's pieces of the current tile.
     template <class Visit> DEVICE void for_each(Visit visit) const {
 #pragma unroll
         for (int i = 0; i < PIECES; i++) {
-            const int down = i / PIECES_PER_LINE * DOWN,
-                      along = i % PIECES_PER_LINE * ACROSS * WIDTH;
+            const int down = i / PIECES_PER_LINE * DOWN;
             if (down + DOWN <= LINES || line + down < LINES)
-                visit(Piece{i, down, along, source + (int64_t)down * pitch + along,
-                            down < lines_left, elements_left - along});
+                visit_at(visit, i, down, i % PIECES_PER_LINE * ACROSS * WIDTH);
+        }
+    }
+
+    // The same for the piece just beyond each line, which the threads of that line take in turn.
+    template <class Visit> DEVICE void for_each_beyond(Visit visit) const {
+#pragma unroll
+        for (int first = 0; first < LINES; first += ACROSS * DOWN) {
+            const int down = first + position / WIDTH * DOWN;
+            if (line + down < LINES)
+                visit_at(visit, 0, down, LENGTH - position);
         }
     }
 

@@ -18,13 +18,15 @@ template <bool IS_A> struct TensorFeed {
     // cp.async cannot start between words. Such lines land with the bytes around them, in whole
     // 16-byte chunks, and rearrange() shifts them into place.
     static constexpr bool REARRANGES = Op::ALIGNMENT < 4;
-    static constexpr int PIECE_BYTES = REARRANGES ? 16 : Op::ALIGNMENT;
+    static constexpr int PIECE_BYTES = REARRANGES ? 16 : Op::PIECE_BYTES;
     // ldmatrix transposes 16-bit elements only. Wider ones are read singly. Bytes go through it in
     // pairs, after which a lane has rows 2g and 2g + 1 in place of g and g + 8.
     static constexpr bool READS_SINGLY = BYTES == 8 || (BYTES == 4 && !Op::K_MAJOR);
     static constexpr bool READS_PAIRS = BYTES == 1 && !Op::K_MAJOR;
 
-    using TileReader = Reader<IS_A, PIECE_BYTES / BYTES>;
+    // Lines that lie 16 apart are misaligned alike, so a thread that shifts lines gets only such.
+    using TileReader =
+        Reader<IS_A, PIECE_BYTES / BYTES, REARRANGES ? common_divisor(THREADS / 16, 8) : WARP_SIZE>;
     using Piece = typename TileReader::Piece;
     using Chunk = Vector<uint32_t, 4>;
     using Fragment = Word[WARP_SIDE / 16][4];
@@ -41,9 +43,11 @@ template <bool IS_A> struct TensorFeed {
     using Buffers = BuffersIf<REARRANGES>;
 
     TileReader reader;
+    // Of its lines, in bytes. It is the same in every tile, as those lie a multiple of 16 apart.
+    const int skew = (uint64_t)reader.source % 16;
 
-    DEVICE TensorFeed(const In *batch, const Shape &shape, Share share)
-        : reader(batch, shape, share) {}
+    DEVICE TensorFeed(const In *batch, int pitch, const Shape &shape, Share share)
+        : reader(batch, pitch, shape, share) {}
 
     // The chunks of a line are shuffled by a key, which differs among the lines that are read
     // together, so that those fall in different banks. The place asked for lies `down` lines and
@@ -71,46 +75,60 @@ template <bool IS_A> struct TensorFeed {
                               [(reader.position + piece.along) * BYTES / 16];
     }
 
-    static DEVICE int skew(Piece piece) {
-        return (uint64_t)piece.source % 16;
+    DEVICE void land(Buffers &buffers, int stage, Piece piece) const {
+        const int bytes = MAX(MIN(MIN(piece.elements_left, 16) * BYTES + skew, 16), 0);
+        if (piece.line_exists)
+            copy_async<16>(landing(buffers, stage, piece), (const uint8_t *)piece.source - skew,
+                           bytes);
+        else if (!Op::K_MAJOR) // otherwise it reaches only sums that are never stored
+            *landing(buffers, stage, piece) = {};
     }
 
     DEVICE void request(Buffers &buffers, int stage) {
-        reader.for_each([&](Piece piece) {
-            if constexpr (REARRANGES) {
-                Chunk *const to = landing(buffers, stage, piece);
-                const uint8_t *const from = (const uint8_t *)piece.source - skew(piece);
-                const int bytes =
-                    piece.line_exists ? MIN(piece.elements_left, 32) * BYTES + skew(piece) : 0;
-                copy_async<16>(to, from, MAX(MIN(bytes, 16), 0));
-                if ((reader.position + piece.along) * BYTES + 16 == LINE_BYTES)
-                    copy_async<16>(to + 1, from + 16, MAX(MIN(bytes - 16, 16), 0));
-            } else {
-                copy_async_or_zero<PIECE_BYTES>(place(buffers, stage, piece), piece.source,
-                                                piece.exists());
-            }
-        });
+        if constexpr (REARRANGES) {
+            reader.for_each([&](Piece piece) { land(buffers, stage, piece); });
+            reader.for_each_beyond([&](Piece piece) { land(buffers, stage, piece); });
+        } else if constexpr (PADDED && Op::K_MAJOR && PIECE_BYTES == 16) {
+            reader.for_each([&](Piece piece) {
+                const int bytes = piece.exists() ? MIN(piece.elements_left, 16 / BYTES) * BYTES : 0;
+                copy_async<16>(place(buffers, stage, piece), piece.source, bytes);
+            });
+        } else {
+            reader.for_each([&](Piece piece) {
+                copy_async_or_zero<PIECE_BYTES, Op::SPLITS_SECTORS>(place(buffers, stage, piece),
+                                                                    piece.source, piece.exists());
+            });
+        }
         reader.advance();
     }
 
     DEVICE void deliver(Buffers &, int) {}
 
-    // A line's skew is the same in every tile, since tiles lie a multiple of 16 bytes apart.
+    // The 16 bytes that start `skew` into a pair of chunks.
+    DEVICE Chunk unskewed(const Chunk *pair) const {
+        auto words = *(const Vector<uint32_t, 8> *)pair;
+#pragma unroll
+        for (int shift = 2; shift > 0; shift--)
+#pragma unroll
+            for (int i = 0; i < 4 + shift; i++)
+                words.at[i] = skew & 4 * shift ? words.at[i + shift] : words.at[i];
+        Chunk chunk;
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            chunk.at[i] = __funnelshift_r(words.at[i], words.at[i + 1], 8 * skew);
+        return chunk;
+    }
+
+    // All reads come first: the compiler would not move one above a write.
     DEVICE void rearrange(Buffers &buffers, int stage) {
-        if constexpr (REARRANGES)
+        if constexpr (REARRANGES) {
+            Chunk chunks[TileReader::PIECES];
             reader.for_each([&](Piece piece) {
-                auto words = *(const Vector<uint32_t, 8> *)landing(buffers, stage, piece);
-#pragma unroll
-                for (int shift = 2; shift > 0; shift--)
-#pragma unroll
-                    for (int i = 0; i < 4 + shift; i++)
-                        words.at[i] = skew(piece) & 4 * shift ? words.at[i + shift] : words.at[i];
-                Chunk chunk;
-#pragma unroll
-                for (int i = 0; i < 4; i++)
-                    chunk.at[i] = __funnelshift_r(words.at[i], words.at[i + 1], 8 * skew(piece));
-                *(Chunk *)place(buffers, stage, piece) = chunk;
+                chunks[piece.index] = unskewed(landing(buffers, stage, piece));
             });
+            reader.for_each(
+                [&](Piece piece) { *(Chunk *)place(buffers, stage, piece) = chunks[piece.index]; });
+        }
     }
 
     // Of the four words for 16 of the side, which half of those and of the step's K each is from.

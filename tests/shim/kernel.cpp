@@ -13,11 +13,24 @@ using host::blockDim, host::blockIdx, host::gridDim, host::threadIdx;
 #define __host__
 #define __device__
 #define __global__
+#define __grid_constant__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 // Inside a function this is static, and unlike `static` it may follow `extern`.
 #define __shared__ thread_local
+
+struct alignas(16) uint4 {
+    unsigned x, y, z, w;
+};
+
+inline int min(int a, int b) {
+    return MIN(a, b);
+}
+
+inline int max(int a, int b) {
+    return MAX(a, b);
+}
 
 template <class To, class From> To bits_as(const From &from) {
     To to;
@@ -26,6 +39,10 @@ template <class To, class From> To bits_as(const From &from) {
 }
 
 inline float __uint_as_float(uint32_t bits) {
+    return bits_as<float>(bits);
+}
+
+inline float __int_as_float(int bits) {
     return bits_as<float>(bits);
 }
 
@@ -67,10 +84,18 @@ template <class T> T __shfl_xor_sync(unsigned mask, T value, int lane_bits) {
 
 inline void __threadfence() {}
 
-inline unsigned atomicInc(unsigned *counter, unsigned last) {
-    const unsigned old = *counter;
-    *counter = old >= last ? 0 : old + 1;
+inline unsigned atomicExch(unsigned *word, unsigned value) {
+    const unsigned old = *word;
+    *word = value;
     return old;
+}
+
+inline unsigned atomicOr(unsigned *word, unsigned bits) {
+    return atomicExch(word, *word | bits);
+}
+
+inline unsigned atomicInc(unsigned *counter, unsigned last) {
+    return atomicExch(counter, *counter >= last ? 0 : *counter + 1);
 }
 
 #include "kernels.cu"

@@ -208,12 +208,16 @@ static void run_case(char *line) {
                                .threads_per_sm = 2048};
     static Plan plan;
     Reason why;
-    if (!kernel_plan(kernel, &request, &plan, &why))
+    if (!kernel_plan(kernel, &request, &plan, &why)) {
         printf("skipped %s\n", why.text);
-    else if (!plan_is_right(&plan, &request.problem, &why))
+    } else if (!plan_is_right(&plan, &request.problem, &why)) {
         printf("wrong %s\n", why.text);
-    else
-        printf("ok %s\n", plan.steps[plan.step_count - 1].source.macros);
+    } else {
+        printf("ok");
+        for (int i = 0; i < plan.step_count; i++)
+            printf(" %s", plan.steps[i].source.macros);
+        printf("\n");
+    }
     fflush(stdout);
 }
 

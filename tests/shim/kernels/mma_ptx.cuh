@@ -7,7 +7,8 @@ template <int BYTES> DEVICE void copy_async(void *to, const void *from, int vali
     host::shim_copy_async(to, from, BYTES, valid_bytes);
 }
 
-template <int BYTES> DEVICE void copy_async_or_zero(void *to, const void *from, bool exists) {
+template <int BYTES, bool THROUGH_L1 = false>
+DEVICE void copy_async_or_zero(void *to, const void *from, bool exists) {
     host::shim_copy_async(to, from, BYTES, exists ? BYTES : 0);
 }
 
@@ -17,6 +18,16 @@ DEVICE void commit_copies() {
 
 template <int PENDING> DEVICE void await_copies() {
     host::shim_await_copies(PENDING);
+}
+
+template <class T> DEVICE void store_if(bool wanted, T *to, T value) {
+    if (wanted)
+        *to = value;
+}
+
+DEVICE bool arrives_last(unsigned *counter, unsigned expected) {
+    *counter = (*counter + 1) % expected;
+    return *counter == 0;
 }
 
 template <bool TRANSPOSED> DEVICE void load_matrices(uint32_t (&words)[4], const void *row) {
