@@ -113,6 +113,7 @@ def draw(rows: Sequence[Row]) -> Picture:
         panel.set_title(scale_of(rivals).unit, loc="right", size=9, color=MUTED)
     shares = ScalarMappable(SHADE, COLOUR_MAP)
     bar = figure.colorbar(shares, ax=axes, label="% of the best tile's speed", aspect=30)
+    bar.set_ticks([0, 40, 60, 80, 90, 100])
     bar.ax.spines[:].set_visible(False)
     kernel = "" if varying(rows, ["kernel"]) else f" of {rows[0]['kernel']}"
     return Picture(figure, f"Speed{kernel} by tile")
