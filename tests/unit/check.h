@@ -5,13 +5,14 @@
 #include <stdlib.h>
 
 // What follows the condition is a printf message, for saying which case of a loop failed.
+// It skips the exit handlers, which would tear libraries down under threads that still use them.
 #define CHECK_THAT(condition, ...)                                                                 \
     do {                                                                                           \
         if (!(condition)) {                                                                        \
             fprintf(stderr, "%s:%d: ", __FILE__, __LINE__);                                        \
             fprintf(stderr, __VA_ARGS__);                                                          \
             fputc('\n', stderr);                                                                   \
-            exit(EXIT_FAILURE);                                                                    \
+            _Exit(EXIT_FAILURE);                                                                   \
         }                                                                                          \
     } while (0)
 
