@@ -22,11 +22,12 @@ static const Kernel cublas_kernel = {.name = "cublas",
 
 extern const Kernel naive_kernel, coalesced_kernel, tiled_kernel, outer_kernel, warp_kernel,
     mma_kernel, add_kernel;
-extern const Kernel wgmma_kernel, split_kernel, auto_kernel;
+extern const Kernel wgmma_kernel, split_kernel, skinny_kernel, tiny_kernel, auto_kernel;
 
 static const Kernel *const ladder[] = {
-    &cpu_kernel, &naive_kernel, &coalesced_kernel, &tiled_kernel, &outer_kernel, &warp_kernel,
-    &mma_kernel, &wgmma_kernel, &split_kernel,     &add_kernel,   &auto_kernel,  &cublas_kernel,
+    &cpu_kernel,  &naive_kernel, &coalesced_kernel, &tiled_kernel,  &outer_kernel,
+    &warp_kernel, &mma_kernel,   &wgmma_kernel,     &split_kernel,  &skinny_kernel,
+    &tiny_kernel, &add_kernel,   &auto_kernel,      &cublas_kernel,
 };
 
 int kernel_count(void) {

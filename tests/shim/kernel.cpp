@@ -82,6 +82,22 @@ template <class T> T __shfl_xor_sync(unsigned mask, T value, int lane_bits) {
     return __shfl_sync(mask, value, host::shim_lane() ^ lane_bits);
 }
 
+inline unsigned __reduce_max_sync(unsigned mask, unsigned value) {
+    for (int gap = 1; gap < 32; gap *= 2) {
+        const unsigned other = __shfl_xor_sync(mask, value, gap);
+        value = MAX(value, other);
+    }
+    return value;
+}
+
+struct alignas(16) uint4 {
+    unsigned x, y, z, w;
+};
+
+inline void __stwb(uint4 *to, uint4 value) {
+    *to = value;
+}
+
 inline void __threadfence() {}
 
 inline unsigned atomicExch(unsigned *word, unsigned value) {
