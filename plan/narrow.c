@@ -8,6 +8,8 @@ typedef struct {
 } Cover;
 
 #define COVER_LIMIT 96
+// The halves of an f32 lose a bit or two of each product, which only a long sum's rounding hides.
+#define HALVES_LEAST_K 64
 
 // How workers of one kind can cover one side.
 typedef struct {
@@ -47,9 +49,8 @@ static int list_covers(const Request *request, bool of_rows, bool whole, Limits 
 
 static bool suits_tensor_cores(const Request *request) {
     const Type type = request->problem.type;
-    // The parts of an f32 lose a bit or two of each product, which only a sum's rounding hides.
     if (type == TYPE_F32)
-        return request->problem.k >= 64 && request->device->arch >= 80;
+        return request->problem.k >= HALVES_LEAST_K && request->device->arch >= 80;
     return peak_tensor(request->device, type == TYPE_E4M3 ? TYPE_F16 : type) > 0;
 }
 
@@ -75,12 +76,19 @@ static void search_workers(Search *search, bool tensor, bool whole) {
                                                   .stages = 1});
 }
 
-void narrow_search(Search *search, bool whole) {
+bool narrow_search(Search *search, bool whole, Reason *why) {
     const int tensor = request_setting(search->request, "TENSOR", -1);
     if (tensor != 0 && suits_tensor_cores(search->request))
         search_workers(search, true, whole);
+    else if (tensor == 1)
+        return refuse(
+            why, "TENSOR=1: this GPU's tensor cores cannot take this type, or f32 with K under %d",
+            HALVES_LEAST_K);
     if (tensor != 1)
         search_workers(search, false, whole);
+    return search->best.seconds > 0 ||
+           refuse(why, "no block of up to 256 threads fits the tile in its registers and shared "
+                       "memory; try sides that are powers of two, up to 128");
 }
 
 void narrow_offer(Search *search, Design design) {

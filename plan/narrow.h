@@ -47,7 +47,7 @@ typedef struct Search {
 } Search;
 
 // Tries every way to cover M and N with workers. With `whole`, one tile must cover all of C.
-void narrow_search(Search *search, bool whole);
+bool narrow_search(Search *search, bool whole, Reason *why);
 void narrow_offer(Search *search, Design design);
 // The step that runs a layout, but for its arguments.
 Step *narrow_step(Plan *plan, const Request *request, const Layout *layout);

@@ -121,11 +121,8 @@ static bool plan_skinny(const Request *request, Plan *plan, Reason *why) {
                       "the tile's K must be a multiple of %d, which is 16 bytes, or cover all of K",
                       chunk);
     Search search = {.request = request, .complete = complete_skinny};
-    narrow_search(&search, false);
-    if (!search.best.seconds)
-        return refuse(why,
-                      "no block of up to 256 threads fits this tile in its registers and shared "
-                      "memory; try sides that are powers of two, up to 128");
+    if (!narrow_search(&search, false, why))
+        return false;
     add_steps(plan, request, &search.best);
     return true;
 }

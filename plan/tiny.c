@@ -38,11 +38,8 @@ static bool plan_tiny(const Request *request, Plan *plan, Reason *why) {
         (tile.k && tile.k < problem->k))
         return refuse(why, "tiny's tile must cover a whole matrix");
     Search search = {.request = request, .complete = complete_tiny};
-    narrow_search(&search, true);
-    if (!search.best.seconds)
-        return refuse(why,
-                      "no block of up to 256 threads fits %s in its registers and shared memory",
-                      tile.m ? "this tile" : "a whole C");
+    if (!narrow_search(&search, true, why))
+        return false;
     step_pass_problem(narrow_step(plan, request, &search.best), problem);
     return true;
 }

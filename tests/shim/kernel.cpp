@@ -90,10 +90,6 @@ inline unsigned __reduce_max_sync(unsigned mask, unsigned value) {
     return value;
 }
 
-struct alignas(16) uint4 {
-    unsigned x, y, z, w;
-};
-
 inline void __stwb(uint4 *to, uint4 value) {
     *to = value;
 }
