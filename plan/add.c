@@ -3,10 +3,11 @@
 
 #define ADD_THREADS 256
 
-// The least power of two that covers a side, up to 32.
-static int tile_side(int64_t side) {
+// The least power of two that covers a side, up to what keeps enough bytes in flight.
+static int tile_side(const Problem *problem, int64_t side) {
+    const int limit = type_bytes(problem->type) < 4 ? 64 : 32;
     int covering = 1;
-    while (covering < MIN(side, 32))
+    while (covering < MIN(side, limit))
         covering *= 2;
     return covering;
 }
@@ -33,7 +34,8 @@ static Step *plan_tile_pairs(const Problem *problem, Tile tile, Plan *plan) {
 static bool plan_add(const Request *request, Plan *plan, Reason *why) {
     const Problem *problem = &request->problem;
     const Tile asked = {request->tile.m, request->tile.n, 1};
-    const Tile tile = tile_or(asked, (Tile){tile_side(problem->m), tile_side(problem->n), 1});
+    const Tile tile =
+        tile_or(asked, (Tile){tile_side(problem, problem->m), tile_side(problem, problem->n), 1});
     // A single row or column is stored the same either way.
     const bool transposes =
         (problem->a_transposed || problem->b_transposed) && problem->m > 1 && problem->n > 1;

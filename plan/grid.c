@@ -46,6 +46,11 @@ Step *plan_tiles(Plan *plan, const Problem *problem, const char *rung, const cha
     return step;
 }
 
+void step_spread_evenly(Step *step, const Device *device, int64_t share, int resident) {
+    if (device->arch >= 90 && share < resident)
+        step->shared_bytes = MAX(step->shared_bytes, device->shared_bytes_per_sm / (share + 1));
+}
+
 int thread_tiles(const Request *request, Tile *tiles, int limit) {
     (void)request;
     static const Tile table[] = {{4, 4, 0},  {8, 8, 0},  {16, 16, 0},

@@ -25,5 +25,10 @@ bool tile_fits_threads(Tile tile, Reason *why);
 Step *plan_tiles(Plan *plan, const Problem *problem, const char *rung, const char *name, Tile tile,
                  int threads);
 
+// Blocks that start early go wherever there is room, so the SMs that come free first would take
+// more than their `share` of a small grid. Where an SM could hold more (`resident`), this asks for
+// enough shared memory to leave it no room.
+void step_spread_evenly(Step *step, const Device *device, int64_t share, int resident);
+
 // Kernel.tiles for a kernel with a thread for each element.
 int thread_tiles(const Request *request, Tile *tiles, int limit);

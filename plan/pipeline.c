@@ -53,7 +53,7 @@ static bool choose_warps(const Problem *problem, const Core *core, int wanted, B
             blocking->warp_n = n;
             blocking->threads = warps * WARP_THREADS;
         }
-    return best > 0;
+    return blocking->threads > 0;
 }
 
 // The size of a Feed's Buffers.
@@ -157,15 +157,6 @@ static void define_blocking(Step *step, const Core *core, const Blocking *blocki
     step->shared_bytes = blocking->shared_bytes;
 }
 
-// Blocks that start early go wherever there is room, so the SMs that come free first would take
-// more than their share of a small grid. Asking for more shared memory leaves them no room for
-// that.
-static void spread_evenly(Step *step, const Device *device, int resident) {
-    const size_t share = CEIL_DIV(step->grid.x, (unsigned)device->processors);
-    if (device->arch >= 90 && share < (size_t)resident)
-        step->shared_bytes = MAX(step->shared_bytes, device->shared_bytes_per_sm / (share + 1));
-}
-
 Step *plan_schedule(Plan *plan, const Request *request, const Core *core,
                     const Schedule *schedule) {
     const Problem *problem = &request->problem;
@@ -180,7 +171,9 @@ Step *plan_schedule(Plan *plan, const Request *request, const Core *core,
         ((int64_t)tile_count(problem, tile) - schedule->whole_tiles) * schedule->slices;
     step->grid.x = schedule->whole_tiles + partials;
     step->starts_early = true;
-    spread_evenly(step, request->device, schedule->blocking.resident);
+    step_spread_evenly(step, request->device,
+                       CEIL_DIV((int64_t)step->grid.x, request->device->processors),
+                       schedule->blocking.resident);
 
     const Work work = {(int)core->a.pitch, (int)core->b.pitch, (unsigned)schedule->whole_tiles,
                        schedule->slices,
