@@ -184,3 +184,10 @@ CHECKER_KERNEL evict(uint4 *zeros, int64_t count) {
             zeros[index] = {};
     }
 }
+
+// A block takes all of an SM's shared memory, and the next kernel finds there what it left.
+CHECKER_KERNEL stain_shared(uint64_t bits, int count) {
+    extern __shared__ uint64_t words[];
+    for (int index = threadIdx.x; index < count; index += CHECKER_THREADS)
+        *(volatile uint64_t *)&words[index] = bits;
+}

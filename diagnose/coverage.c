@@ -148,10 +148,11 @@ void suggest_stray_cause(const Subject *subject, const Problem *problem, Finding
         note_cause(findings, FAULT_OUT_OF_BOUNDS,
                    "the row or the column is miscalculated, so the threads work beside the matrix");
     else if (launch->how.block.x && (problem->m % launch->tile.m || problem->n % launch->tile.n))
-        note_cause(findings, FAULT_OUT_OF_BOUNDS,
-                   "tiles of %dx%d overhang the %" PRId64 "x%" PRId64
-                   " result, and a load or store lacks its bounds check",
-                   launch->tile.m, launch->tile.n, problem->m, problem->n);
+        note_cause(
+            findings, FAULT_OUT_OF_BOUNDS,
+            "tiles of %dx%d overhang the %" PRId64 "x%" PRId64
+            " result and a load or store lacks its bounds check, or a loop runs one step too far",
+            launch->tile.m, launch->tile.n, problem->m, problem->n);
     else
         note_cause(findings, FAULT_OUT_OF_BOUNDS,
                    "a load or store lacks its bounds check, or an index is too large");

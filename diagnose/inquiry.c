@@ -163,6 +163,7 @@ void inquire(Lab *lab, const Subject *subject, const Trial *failure, Findings *f
     look_for_race(&inquiry, BRIEF_SECONDS);
     look_for_old_c(&inquiry);
     look_for_strays(&inquiry);
+    look_for_unset_shared(&inquiry);
     if (!findings->has_root)
         explain_exact_pass(&inquiry);
     if (!found_any(findings) && !inquiry_count(&inquiry, MARK_WRONG, 0))

@@ -12,6 +12,7 @@ enum {
     MARK_UNWRITTEN = 4, // both poisons survive
     MARK_READS_C = 8,   // it depends on what C held
     MARK_STRAYS = 16,   // it depends on what the margins hold
+    MARK_UNSET = 32,    // it depends on what shared memory held
 };
 
 typedef struct {
@@ -42,6 +43,7 @@ void look_for_leftovers(Inquiry *inquiry);
 void look_for_race(Inquiry *inquiry, double seconds);
 void look_for_old_c(Inquiry *inquiry);
 void look_for_strays(Inquiry *inquiry);
+void look_for_unset_shared(Inquiry *inquiry);
 
 // --- coverage.c: where in C the trouble lies. ---
 

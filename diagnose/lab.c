@@ -13,7 +13,7 @@
 #define LARGEST_RUN 2e9
 
 Margins margins_of(double value) {
-    return (Margins){{{value, value}, {value, value}, {value, value}}};
+    return (Margins){{{value, value}, {value, value}, {value, value}}, 0};
 }
 
 // With B joined to it, A's span holds both.
@@ -142,8 +142,31 @@ int64_t lab_stray_writes(const Lab *lab, Operand operand, int side, int64_t *nea
     return count;
 }
 
+// Stains shared memory straight before each call, so that what a kernel finds there is no accident.
+typedef struct {
+    Runner runner;
+    Runner *inner;
+    const Lab *lab;
+} Stainer;
+
+static bool stain_and_launch(Runner *runner, Operands operands, Reason *why) {
+    const Stainer *self = (Stainer *)runner;
+    if (self->lab->bench->machine->device.is_gpu)
+        gpu_stain_shared(self->lab->margins.shared);
+    return self->inner->launch(self->inner, operands, why);
+}
+
+static void arrange_inner(Runner *runner, Operands operands, bool undo) {
+    runner_arrange(((Stainer *)runner)->inner, operands, undo);
+}
+
+static Stainer stainer(const Lab *lab, Runner *inner) {
+    return (Stainer){{.launch = stain_and_launch, .arrange = arrange_inner}, inner, lab};
+}
+
 Trial lab_trial(const Lab *lab, Runner *runner, Pass pass, Poison poison) {
-    const Trial trial = trial_run(lab->bench, runner, lab->operands, pass, poison);
+    Stainer stained = stainer(lab, runner);
+    const Trial trial = trial_run(lab->bench, &stained.runner, lab->operands, pass, poison);
     if (trial.outcome == TRIAL_FAULTED)
         notebook_crash(&trial.why);
     return trial;
@@ -157,7 +180,8 @@ bool lab_run(Lab *lab, Runner *runner, const Run *run, Margins margins) {
         machine->copy(lab->operands.at[operand], run->at[operand], problem_bytes(problem, operand));
     lab->operands.alpha = problem->alpha;
     lab->operands.beta = problem->beta;
-    const Trial call = trial_call(lab->bench, runner, lab->operands);
+    Stainer stained = stainer(lab, runner);
+    const Trial call = trial_call(lab->bench, &stained.runner, lab->operands);
     if (call.outcome == TRIAL_FAULTED)
         notebook_crash(&call.why);
     machine->copy(run->result, lab->operands.at[OPERAND_C], problem_bytes(problem, OPERAND_C));

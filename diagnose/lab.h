@@ -15,8 +15,13 @@ enum { SIDE_BEFORE, SIDE_AFTER, SIDE_COUNT };
 // What the nearest part of each margin holds. NaN stands for a large number among integers.
 typedef struct {
     double of[OPERAND_COUNT][SIDE_COUNT];
+    uint64_t shared; // and what a GPU's shared memory holds at the launch
 } Margins;
 
+// NaN in every floating-point type.
+#define LOUD_SHARED UINT64_MAX
+
+// With zeros in shared memory.
 Margins margins_of(double value);
 
 typedef struct {

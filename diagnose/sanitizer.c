@@ -118,10 +118,11 @@ static bool locate(Fault fault, const Case *request, const Subject *subject, Not
     return located;
 }
 
-// A race can go the same way in every run, and then looks like a wrong index or a lost term.
+// A race can go the same way in every run, and then looks like a wrong, lost or stale term.
 static bool may_hide_a_race(const Findings *findings) {
     for (Fault fault = 0; fault < FAULT_COUNT; fault++)
-        if (found(findings, fault) && fault != FAULT_WRONG_INDEX && fault != FAULT_K_RANGE)
+        if (found(findings, fault) && fault != FAULT_WRONG_INDEX && fault != FAULT_K_RANGE &&
+            fault != FAULT_STALE_SUM)
             return false;
     return true;
 }

@@ -21,7 +21,9 @@ static bool strays_into_margins(const Lab *lab) {
 }
 
 static Trial try_placed(Lab *lab, Runner *runner, Placement placement, double poison) {
-    lab_place(lab, placement, margins_of(poison));
+    Margins margins = margins_of(poison);
+    margins.shared = LOUD_SHARED;
+    lab_place(lab, placement, margins);
     notebook()->against_guards = placement != PLACE_BETWEEN;
     Trial trial = lab_trial(lab, runner, PASS_EXACT, POISON_LOUD);
     notebook()->against_guards = false;

@@ -65,11 +65,38 @@ void look_for_changed_inputs(Inquiry *inquiry) {
     }
 }
 
-// A missing barrier also lets old values through, but a few runs on zeros flush those out.
-void look_for_leftovers(Inquiry *inquiry) {
+// With the probe all zeros, a sum that is kept in shared memory gives back what it found there. A
+// tile that is read too early gives products of that instead.
+static bool sums_start_from_shared(Inquiry *inquiry) {
+    const double stain = 3;
+    const Format sum = type_info(type_info(inquiry->problem->type)->sum)->format;
+    union {
+        double wide;
+        float reals[2];
+        int32_t integers[2];
+        uint64_t bits;
+    } word = {0};
+    for (int i = 0; i < (int)sizeof word / sum.bytes; i++)
+        element_store(sum, &word, i, stain);
+    Margins margins = margins_of(0);
+    margins.shared = word.bits;
+    lab_run(inquiry->lab, inquiry->subject->runner, &inquiry->probe, margins);
+    const double echo = run_predict(&inquiry->probe, 0, stain);
+    int64_t echoes = 0;
+    for (int64_t i = 0; i < inquiry->elements; i++)
+        echoes += run_got(&inquiry->probe, i) == echo;
+    if (8 * echoes < inquiry->elements)
+        return false;
+    note_evidence(
+        inquiry->findings, FAULT_STALE_SUM,
+        "with A, B and C all zero, the result is whatever shared memory held before the launch");
+    note_cause(inquiry->findings, FAULT_STALE_SUM, "a sum in shared memory that is never cleared");
+    return true;
+}
+
+// Three times, since state that a race merely passes along soon turns to zero.
+static bool zeros_give_nonzero(Inquiry *inquiry) {
     int64_t nonzero = 0, first = 0;
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        run_fill_constant(&inquiry->probe, operand, 0);
     for (int run = 0; run < 3; run++) {
         inquiry_probe(inquiry, 0);
         nonzero = 0;
@@ -77,7 +104,7 @@ void look_for_leftovers(Inquiry *inquiry) {
             if (run_got(&inquiry->probe, i) != 0 && !nonzero++)
                 first = i;
         if (2 * nonzero < inquiry_count(inquiry, MARK_WRONG, 0) || 8 * nonzero < inquiry->elements)
-            return;
+            return false;
     }
     note_evidence(inquiry->findings, FAULT_STALE_SUM,
                   "with A, B and C all zero, %" PRId64 " of %" PRId64
@@ -86,7 +113,15 @@ void look_for_leftovers(Inquiry *inquiry) {
                   run_got(&inquiry->probe, first));
     note_cause(inquiry->findings, FAULT_STALE_SUM,
                "a sum that does not start from zero, or a result kept from an earlier call");
-    if (!inquiry->findings->has_root)
+    return true;
+}
+
+void look_for_leftovers(Inquiry *inquiry) {
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        run_fill_constant(&inquiry->probe, operand, 0);
+    const bool stale = zeros_give_nonzero(inquiry) ||
+                       (inquiry->subject->uses_shared && sums_start_from_shared(inquiry));
+    if (stale && !inquiry->findings->has_root)
         note_root(inquiry->findings, FAULT_STALE_SUM);
 }
 
@@ -242,4 +277,23 @@ void look_for_strays(Inquiry *inquiry) {
     if (!placed)
         note_evidence(findings, FAULT_OUT_OF_BOUNDS,
                       "the result changes with what lies around A and B, so it reads outside both");
+}
+
+void look_for_unset_shared(Inquiry *inquiry) {
+    Findings *findings = inquiry->findings;
+    if (!inquiry->subject->uses_shared || found(findings, FAULT_RACE) ||
+        found(findings, FAULT_STALE_SUM))
+        return;
+    Margins margins = margins_of(0);
+    margins.shared = LOUD_SHARED;
+    rerun(inquiry, inquiry->subject->runner, NULL, margins);
+    const int64_t count = mark_changes(inquiry, MARK_UNSET, false);
+    if (!count)
+        return;
+    note_evidence(findings, FAULT_STALE_SUM,
+                  "%" PRId64 " of %" PRId64
+                  " elements depend on shared memory that the kernel has not yet written",
+                  count, inquiry->elements);
+    note_cause(findings, FAULT_STALE_SUM,
+               "part of a shared tile is used but never filled, not even with zeros");
 }

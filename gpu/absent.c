@@ -37,6 +37,11 @@ void gpu_guarded_release(Span span) {
     abort();
 }
 
+void gpu_stain_shared(uint64_t bits) {
+    (void)bits;
+    abort();
+}
+
 // NOLINTBEGIN(readability-non-const-parameter): the real ones write through these
 Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem *problem,
                           const Launch *how, size_t *static_shared, Reason *why) {

@@ -4,6 +4,7 @@
 #include "core/watch.h"
 #include "gpu/compiler.h"
 #include "gpu/launch.h"
+#include "gpu/user.h"
 
 // kernels.cu with no macros.
 static const Source source = {""};
@@ -12,15 +13,20 @@ void checker_prepare(void) {
     compiler_request(&source);
 }
 
-static void launch(const char *name, Dim grid, const void **args) {
+static void launch_sharing(const char *name, Dim grid, unsigned shared_bytes, const void **args) {
     static CUmodule module;
+    const Geometry geometry = {grid, {CHECKER_THREADS, 1, 1}, .shared_bytes = shared_bytes};
     CUfunction function;
     Reason why;
     if ((!module && !compiler_load(&source, &module, &why)) ||
         !driver_succeeded(gpu.driver.cuModuleGetFunction(&function, module, name), &why) ||
-        !launch_function(function, (Geometry){.grid = grid, .block = {CHECKER_THREADS, 1, 1}},
-                         (void **)args, &why))
+        (shared_bytes && !launch_allow_shared(function, shared_bytes, &why)) ||
+        !launch_function(function, geometry, (void **)args, &why))
         machine_failed("the checker's kernel `%s` failed: %s", name, why.text);
+}
+
+static void launch(const char *name, Dim grid, const void **args) {
+    launch_sharing(name, grid, 0, args);
 }
 
 static Dim grid_over(int64_t elements) {
@@ -89,4 +95,10 @@ void checker_evict(void) {
         REQUIRE(cudaMemset(zeros, 0, bytes));
     }
     launch("evict", grid_over(count), (const void *[]){&zeros, &count});
+}
+
+void gpu_stain_shared(uint64_t bits) {
+    const int count = (int)(gpu.device.shared_bytes_per_block / sizeof bits);
+    launch_sharing("stain_shared", (Dim){2 * gpu.device.processors, 1, 1}, count * sizeof bits,
+                   (const void *[]){&bits, &count});
 }

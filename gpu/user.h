@@ -14,6 +14,9 @@ typedef struct {
 bool gpu_guarded_allocate(size_t bytes, Span *span);
 void gpu_guarded_release(Span span);
 
+// Fills the shared memory of every SM, for the next kernel on the stream to find.
+void gpu_stain_shared(uint64_t bits);
+
 // Each call launches the kernel as `*how` then says. Gives the kernel's static shared memory.
 Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem *problem,
                           const Launch *how, size_t *static_shared, Reason *why);
