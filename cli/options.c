@@ -99,7 +99,7 @@ static const Option options[] = {
     OPTION("tag", 0, "TEXT", set_tag, "a label for the tag column"),
 
     OPTION("args", 0, "TEXT", set_args, "the kernel's parameters, in order",
-           "A, B, C, M, N, K, lda, ldb, ldc, alpha, beta, batch, tile_m, tile_n, tile_k, AB, "
+           "A, B, C, M, N, K, lda, ldb, ldc, alpha, beta, batch, tile_m, tile_n, tile_k, AB, MN, "
            "numbers, structs such as {A,M,K}",
            "inferred", .heading = "Your own kernel"),
     OPTION("block", 0, "SHAPE", set_block, "the threads of a block", "X, XxY, XxYxZ",

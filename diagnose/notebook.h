@@ -41,7 +41,6 @@ typedef struct {
 
     Attempt attempts[LAUNCH_LIMIT];
     int trying, chosen; // among the subject's launches
-    bool some_launch_ended;
 
     Status status; // once it has failed
     Trial failure; // the first wrong result

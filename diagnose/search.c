@@ -5,8 +5,7 @@
 // Each death costs a new worker.
 #define DEATH_LIMIT 8
 #define DEATH_LIMIT_WITHOUT_MARGINS 12
-// Launches after the first are guesses, and are not waited for as long.
-#define LATER_TIMEOUT_DIVISOR 5
+#define HANG_LIMIT 2
 #define SAMPLE_COUNT 512
 // A correlation that chance does not reach on such a sample.
 #define SOME_LIKENESS 0.25
@@ -27,7 +26,7 @@ static Trial try_placed(Lab *lab, Runner *runner, Placement placement, double po
     notebook()->against_guards = placement != PLACE_BETWEEN;
     Trial trial = lab_trial(lab, runner, PASS_EXACT, POISON_LOUD);
     notebook()->against_guards = false;
-    notebook()->some_launch_ended = true;
+
     if (trial.outcome == TRIAL_PASSED && strays_into_margins(lab)) {
         trial.outcome = TRIAL_WRONG;
         refuse(&trial.why, "C itself is right");
@@ -53,21 +52,20 @@ static Trial try_launch(Lab *lab, const Subject *subject) {
     return trial.outcome == TRIAL_PASSED ? try_guard_pages(lab, subject->runner) : trial;
 }
 
-// Within margins that hold, the sizes and the grid cause no illegal access, so the block is to
-// blame.
-// A misaligned address comes from the sizes.
+// Whether an earlier launch shows that this one would only cost another worker. Within margins that
+// hold, an illegal access comes from the block; a misaligned one comes from the sizes.
 static bool is_doomed(const Lab *lab, const Subject *subject, int index) {
     const Notebook *notes = notebook();
     if (notes->deaths >= (lab->margins_hold ? DEATH_LIMIT : DEATH_LIMIT_WITHOUT_MARGINS))
         return true;
     const UserLaunch *how = &subject->launches->list[index].how;
-    for (int i = 0; i < index; i++) {
+    for (int i = 0, hangs = 0; i < index; i++) {
         const UserLaunch *earlier = &subject->launches->list[i].how;
         const Ending ending = notes->attempts[i].ending;
         const bool same_block =
             dim_equal(earlier->block, how->block) && earlier->shared_bytes == how->shared_bytes;
-        // A hang before any launch has ended took the whole timeout, as the next one would.
-        if (ending == ATTEMPT_HUNG && (same_block || !notes->some_launch_ended))
+        // Each hang takes the whole timeout. If the likeliest launch hangs, the kernel is to blame.
+        if (ending == ATTEMPT_HUNG && (i == 0 || ++hangs == HANG_LIMIT))
             return true;
         const char *why = notes->attempts[i].why;
         const bool overran =
@@ -83,15 +81,11 @@ static bool is_doomed(const Lab *lab, const Subject *subject, int index) {
 
 int search_right(Lab *lab, Subject *subject, int first, int end) {
     Notebook *notes = notebook();
-    Case *request = &lab->bench->request;
-    const double stated_timeout = request->timeout, timeout = workbench_timeout(lab->bench);
     int right = -1;
     for (int i = first; i < end && right < 0; i++) {
         Attempt *attempt = &notes->attempts[i];
         if (attempt->ending != ATTEMPT_UNTRIED || is_doomed(lab, subject, i))
             continue;
-        if (notes->some_launch_ended && !stated_timeout)
-            request->timeout = timeout / LATER_TIMEOUT_DIVISOR;
         notes->trying = i;
         subject_use_launch(subject, i);
         const Trial trial = try_launch(lab, subject);
@@ -102,7 +96,6 @@ int search_right(Lab *lab, Subject *subject, int first, int end) {
                                                            : ATTEMPT_WRONG;
         right = attempt->ending == ATTEMPT_RIGHT ? i : -1;
     }
-    request->timeout = stated_timeout;
     return right;
 }
 
