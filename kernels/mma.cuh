@@ -8,6 +8,8 @@
 
 struct TensorCore {
     static constexpr int STEPS = TILE_K / STEP_K, DOWN = WARP_M / 16, ACROSS = WARP_N / 8;
+    static constexpr bool REFILLS_AT_ONCE =
+        true; // turns are short, and every tile in flight counts
     template <bool IS_A> using Feed = TensorFeed<IS_A>;
 
     Sum sums[DOWN * ACROSS][4] = {};

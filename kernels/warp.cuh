@@ -76,6 +76,7 @@ template <bool IS_A> struct SimtFeed {
 
 struct SimtCore {
     static constexpr int STEPS = TILE_K;
+    static constexpr bool REFILLS_AT_ONCE = false; // a whole turn's arithmetic hides the requests
     template <bool IS_A> using Feed = SimtFeed<IS_A>;
 
     Sum sums[THREAD_M * THREAD_N / 4][4] = {};

@@ -87,8 +87,9 @@ static void choose_stages(const Request *request, const Core *core, Blocking *bl
     const int spare = needs_shifting(core, core->a) || needs_shifting(core, core->b) ? 32 : 0;
     const int registers = MIN(
         MAX(thread_registers(problem, core, blocking->warp_m, blocking->warp_n) + spare, 96), 256);
-    const int stage_limit =
-        (int)MIN(core->stage_limit, MAX(CEIL_DIV(problem->k, blocking->tile.k), 2));
+    // A short K has no use for more than hold all of it. Without tensor cores, one stands empty.
+    const int64_t useful = CEIL_DIV(problem->k, blocking->tile.k) + !core->is_tensor;
+    const int stage_limit = (int)MIN(core->stage_limit, MAX(useful, 2));
     // Each of an SM's four schedulers has a quarter of them.
     int resident =
         SM_REGISTER_BYTES / (16 * registers * WARP_THREADS) * 4 * WARP_THREADS / blocking->threads;
@@ -144,15 +145,13 @@ int core_tiles(const Request *request, const Core *core, Tile *tiles, int limit)
     return count;
 }
 
-static void define_blocking(Step *step, const Core *core, const Blocking *blocking) {
+static void define_blocking(Step *step, const Blocking *blocking) {
     step_define_tile(step, blocking->tile);
     step_define(step, "THREADS", blocking->threads);
     step_define(step, "WARP_M", blocking->warp_m);
     step_define(step, "WARP_N", blocking->warp_n);
     step_define(step, "STAGES", blocking->stages);
     step_define(step, "RESIDENT_BLOCKS", blocking->resident);
-    // In a long turn of multiply-adds, requests are best placed where many follow to hide them.
-    step_define(step, "REFILLS_AT_ONCE", core->is_tensor || blocking->tile.k == core->unit.k);
     step->block.x = blocking->threads;
     step->shared_bytes = blocking->shared_bytes;
 }
@@ -162,7 +161,7 @@ Step *plan_schedule(Plan *plan, const Request *request, const Core *core,
     const Problem *problem = &request->problem;
     const Tile tile = schedule->blocking.tile;
     Step *step = plan_step(plan, problem, core->rung, core->name);
-    define_blocking(step, core, &schedule->blocking);
+    define_blocking(step, &schedule->blocking);
     step_define(step, "A_ALIGNMENT", core->a.alignment);
     step_define(step, "B_ALIGNMENT", core->b.alignment);
     step_define(step, "C_ALIGNMENT", row_alignment(problem, OPERAND_C));

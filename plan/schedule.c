@@ -7,17 +7,20 @@
 // 128 bytes on their way out. Fitted to the times of many tiles on random problems on an H100.
 typedef struct {
     double launch;
-    double math, copy, read; // what they ask of the schedulers
-    double fetch;            // the slowing of a lone warp in a loop of 2048 multiply-adds
-    double copy_turn;        // what a copy asks of the L1
+    double math, copy, read, turn; // what they ask of the schedulers
+    double fetch;                  // the slowing of a lone warp in a loop of 2048 multiply-adds
+    double copy_turn;              // what a copy asks of the L1
     double half_sectors, narrow_pieces, shifted; // how many copies such a one is worth
     double copy_wait, step_wait, latency;        // what one block alone must wait for
     double warp_start, store, store_wait, stored_byte;
     double partial_byte, join, join_slice, join_byte;
     double cache_byte, memory;
+    double unhidden; // the share of the memory's time that one block alone on an SM cannot hide
 } Fit;
 
-static const Fit simt_fit = {.launch = 2200,
+static const Fit simt_fit = {.turn = 12,
+                             .unhidden = 0.1,
+                             .launch = 2200,
                              .math = 1.02,
                              .copy = 0.718,
                              .read = 1.31,
@@ -39,7 +42,8 @@ static const Fit simt_fit = {.launch = 2200,
                              .memory = 1.59,
                              .fetch = 0.635};
 
-static const Fit tensor_fit = {.launch = 2350,
+static const Fit tensor_fit = {.unhidden = 0.1,
+                               .launch = 2350,
                                .math = 1.04,
                                .copy = 0.175,
                                .read = 0.0136,
@@ -105,20 +109,20 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
                           fmin(row_alignment(problem, OPERAND_C) / out, 16.0 / sum_bytes(problem));
     const double lines = problem->m * ceil((double)problem->n / tile.n) +
                          problem->n * ceil((double)problem->m / tile.m);
-    return (Costs){.fit = fit,
-                   .warps = warps,
-                   .issue = fit->math * math + fit->copy * copied + fit->read * reads,
-                   .fetch = fit->fetch * loop * loop,
-                   .port = bottleneck(fit->copy_turn * copied, reads, 0),
-                   .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
-                                      fit->latency / blocking->stages, 0),
-                   .ends_issue = fit->warp_start * warps + fit->store * stores,
-                   .ends_wait = fit->store_wait * stores / warps,
-                   .store = fit->stored_byte * area * out,
-                   .sums_bytes = area * sum_bytes(problem),
-                   .memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device),
-                   .cache = fit->cache_byte * lines * problem->k * problem->batch * in /
-                            device->processors};
+    return (Costs){
+        .fit = fit,
+        .warps = warps,
+        .issue = fit->math * math + fit->copy * copied + fit->read * reads + fit->turn * warps,
+        .fetch = fit->fetch * loop * loop,
+        .port = bottleneck(fit->copy_turn * copied, reads, 0),
+        .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
+                           fit->latency / blocking->stages, 0),
+        .ends_issue = fit->warp_start * warps + fit->store * stores,
+        .ends_wait = fit->store_wait * stores / warps,
+        .store = fit->stored_byte * area * out,
+        .sums_bytes = area * sum_bytes(problem),
+        .memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device),
+        .cache = fit->cache_byte * lines * problem->k * problem->batch * in / device->processors};
 }
 
 // The clocks that an SM takes over `blocks` blocks that run together.
@@ -154,8 +158,9 @@ static double schedule_seconds(const Request *request, const Costs *costs,
             grid_clocks(device, costs, blocking->resident, shared * slices, ceil(steps / slices),
                         costs->store + fit->partial_byte * costs->sums_bytes) +
             fit->join + slices * (fit->join_slice + fit->join_byte * costs->sums_bytes);
-    return (fit->launch + bottleneck(clocks, costs->memory, costs->cache)) /
-           (device->clock_mhz * 1e6);
+    clocks = bottleneck(clocks, costs->memory, costs->cache) +
+             fit->unhidden * fmin(clocks, costs->memory) / blocking->resident;
+    return (fit->launch + clocks) / (device->clock_mhz * 1e6);
 }
 
 // Slices the tiles of the last wave, which alone can leave SMs idle, where that saves time.

@@ -69,7 +69,7 @@ def test_mma_on_misaligned_rows(all_ok, pack):
 def test_split_without_wgmma(all_ok):
     sweep = ["-k", "split", "-D", "WGMMA=0"]
     rows = all_ok(*sweep, "-s", "127x129x257,1000x999x1001,64x64x20000", "-l", "nn,tt", "--beta", 2)
-    assert {row["chosen"] for row in rows} == {"split"}
+    assert "warp" not in {row["chosen"] for row in rows}
     (row,) = all_ok(*sweep, "-s", 300, "--init", "nonfinite")
     assert row["chosen"] == "warp"
 

@@ -4,11 +4,12 @@
 //
 // Macros: TILE_M, TILE_N, TILE_K; a warp's part of the tile, WARP_M x WARP_N; THREADS; STAGES;
 // RESIDENT_BLOCKS, those that are to fit an SM; A_ALIGNMENT, B_ALIGNMENT and C_ALIGNMENT, the bytes
-// that divide a stored row; SLICED, whether some blocks share a tile; REFILLS_AT_ONCE, to request a
-// tile as soon as a buffer is free, and not at the start of the next turn.
+// that divide a stored row; SLICED, whether some blocks share a tile.
 //
 // A rung supplies the arithmetic as a Core, with:
 //   STEPS                           the steps along K in a tile, an even number
+//   REFILLS_AT_ONCE                 whether to request a tile as soon as a buffer is free, or only
+//                                   at the start of the next turn
 //   sums[][4]                       this lane's part of the result
 //   Feed<IS_A>                      an operand's way into shared memory, with:
 //     Buffers                         its part of shared memory
@@ -71,13 +72,13 @@ DEVICE void multiply_share(Core &core, const In *a, const In *b, const Shape &sh
     if (a_feed.reader.source && b_feed.reader.source)
         await_previous_kernel();
 #pragma unroll
-    for (int stage = 0; stage < STAGES - 1 + REFILLS_AT_ONCE; stage++) {
+    for (int stage = 0; stage < STAGES - 1 + Core::REFILLS_AT_ONCE; stage++) {
         request(stage);
         if (stage < STAGES - 1)
             deliver(stage);
     }
     constexpr bool REARRANGES = FeedA::REARRANGES || FeedB::REARRANGES;
-    await_copies<STAGES - 2 + REFILLS_AT_ONCE>();
+    await_copies<STAGES - 2 + Core::REFILLS_AT_ONCE>();
     __syncthreads();
     if (REARRANGES)
         rearrange(0);
@@ -99,7 +100,7 @@ DEVICE void multiply_share(Core &core, const In *a, const In *b, const Shape &sh
                     rearrange(stage);
             }
             read(stage, (step + 1) % Core::STEPS);
-            if (step == (REFILLS_AT_ONCE ? Core::STEPS - 1 : 0))
+            if (step == (Core::REFILLS_AT_ONCE ? Core::STEPS - 1 : 0))
                 request(free_stage);
             core.multiply(a_fragments[step % 2], b_fragments[step % 2]);
         }
