@@ -5,8 +5,9 @@
 //
 // A block computes TILE_M x TILE_N of C over 1 / SPLITS of K. Beside narrow/team.cuh's macros:
 //
-//   STAGES       how many pairs of windows shared memory holds
-//   GATHER_WAYS  how many threads of the second kernel share an element of C
+//   STAGES                       how many pairs of windows shared memory holds
+//   GATHER_THREADS, GATHER_WAYS  the second kernel's threads: in a block, and on one element of C
+//   ELEMENTS                     of C over the whole batch, for the second kernel
 #pragma once
 
 #include "kernels/narrow/team.cuh"
@@ -44,20 +45,19 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     const int first_step = split * (STEPS / SPLITS) + MIN((int)split, STEPS % SPLITS);
     const int steps = STEPS / SPLITS + ((int)split < STEPS % SPLITS);
 
-    const OperandA::Part a_part = OperandA::window(item, 1, row);
-    const OperandB::Part b_part = OperandB::window(item, 1, column);
-    const auto a_window = [&](int step) {
-        return OperandA::window(a_part, STEPS > 1 ? first_step + step : 0);
-    };
-    const auto b_window = [&](int step) {
-        return OperandB::window(b_part, STEPS > 1 ? first_step + step : 0);
-    };
+    const Loader<OperandA> a_loader(a, OperandA::window(item, 1, row));
+    const Loader<OperandB> b_loader(b, OperandB::window(item, 1, column));
+    const int64_t matrix = STORES_SUMS ? (int64_t)split * shape.batch + item : item;
+    const WindowC c_window = {(matrix * SIZE_M + row) * SIZE_N + column,
+                              within<SIZE_M, TILE_M>(row), within<SIZE_N, TILE_N>(column)};
+    c = kept(c + c_window.origin);
+    const auto k_of = [&](int step) { return STEPS > 1 ? (first_step + step) * TILE_K : 0; };
     const auto buffer = [&](int stage) { return &shared_as<In>() + stage * (A_SPACE + B_SPACE); };
 
     if (blockIdx.x < PREFETCHERS && column == 0)
-        OperandA::prefetch(a, a_window(0), first_step * TILE_K, MIN(AHEAD, steps));
+        a_loader.prefetch(k_of(0), MIN(AHEAD, steps));
     if (blockIdx.x < PREFETCHERS && row == 0)
-        OperandB::prefetch(b, b_window(0), first_step * TILE_K, MIN(AHEAD, steps));
+        b_loader.prefetch(k_of(0), MIN(AHEAD, steps));
 
     Worker worker = new_worker();
     // The first turns only load. With the wait inside the loop, all set-up comes before it.
@@ -67,25 +67,22 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
         float scale = 1;
         if (step >= 0) {
             await_copies<AHEAD - 1>();
-            scale = share_windows(a_buffer, a_part, b_buffer, b_part);
+            scale = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
         } else if (step == -AHEAD) {
             await_previous_kernel();
         }
         if (step + AHEAD < steps) {
-            OperandA::start_loading(buffer(free_stage), a, a_window(step + AHEAD));
-            OperandB::start_loading(buffer(free_stage) + A_SPACE, b, b_window(step + AHEAD));
+            a_loader.start(buffer(free_stage), k_of(step + AHEAD));
+            b_loader.start(buffer(free_stage) + A_SPACE, k_of(step + AHEAD));
         }
         commit_copies();
         if (step >= 0)
-            multiply_windows(worker, {a_buffer, a_part.shift, 0, 0}, {b_buffer, b_part.shift, 0, 0},
-                             scale);
+            multiply_windows(worker, {a_buffer, a_loader.part.shift, 0, 0},
+                             {b_buffer, b_loader.part.shift, 0, 0}, scale);
         stage = stage + 1 < STAGES ? stage + 1 : 0;
         free_stage = free_stage + 1 < STAGES ? free_stage + 1 : 0;
     }
 
-    const int64_t matrix = STORES_SUMS ? (int64_t)split * shape.batch + item : item;
-    const WindowC c_window = {(matrix * SIZE_M + row) * SIZE_N + column,
-                              within<SIZE_M, TILE_M>(row), within<SIZE_N, TILE_N>(column)};
     Staged *staged = &shared_as<Staged>();
     __syncthreads();
     stage_tile(worker, shape, staged + c_window.shift);
@@ -108,18 +105,18 @@ extern "C" __global__ void __launch_bounds__(GATHER_THREADS)
     skinny_gather(const Sum *sums, Out *c, Shape shape) {
     constexpr int WIDTH = GATHER_THREADS / GATHER_WAYS;
     __shared__ Sum totals[GATHER_WAYS][WIDTH];
-    const int64_t count = (int64_t)shape.batch * SIZE_M * SIZE_N;
     const int way = threadIdx.x / WIDTH, place = threadIdx.x % WIDTH;
     const int64_t index = (int64_t)blockIdx.x * WIDTH + place;
+    const Sum *own = sums + (int64_t)way * ELEMENTS + index;
     await_previous_kernel();
 
     Sum total = 0;
 #pragma unroll 16
     for (int first = 0; first < SPLITS; first += GATHER_WAYS)
-        total += index < count && first + way < SPLITS ? sums[(first + way) * count + index] : 0;
+        total += index < ELEMENTS && first + way < SPLITS ? own[(int64_t)first * ELEMENTS] : 0;
     totals[way][place] = total;
     __syncthreads();
-    if (way > 0 || index >= count)
+    if (way > 0 || index >= ELEMENTS)
         return;
 #pragma unroll
     for (int other = 1; other < GATHER_WAYS; other++)

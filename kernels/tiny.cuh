@@ -15,26 +15,27 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     In *a_buffer = &shared_as<In>(), *b_buffer = a_buffer + A_SPACE;
     Staged *staged = (Staged *)(b_buffer + B_SPACE);
     const int first = blockIdx.x * ITEMS, items = MIN(ITEMS, shape.batch - first);
-    const OperandA::Part a_part = OperandA::window(first, items, 0);
-    const OperandB::Part b_part = OperandB::window(first, items, 0);
+    const Loader<OperandA> a_loader(a, OperandA::window(first, items, 0));
+    const Loader<OperandB> b_loader(b, OperandB::window(first, items, 0));
     const WindowC c_window = {(int64_t)first * SIZE_M * SIZE_N, items * SIZE_M, SIZE_N};
+    c = kept(c + c_window.origin);
 
     if (blockIdx.x < PREFETCHERS) {
-        OperandA::prefetch(a, a_part, 0, 1);
-        OperandB::prefetch(b, b_part, 0, 1);
+        a_loader.prefetch(0, 1);
+        b_loader.prefetch(0, 1);
     }
     await_previous_kernel();
-    OperandA::start_loading(a_buffer, a, a_part);
-    OperandB::start_loading(b_buffer, b, b_part);
+    a_loader.start(a_buffer, 0);
+    b_loader.start(b_buffer, 0);
     commit_copies();
     await_copies<0>();
-    const float scale = share_windows(a_buffer, a_part, b_buffer, b_part);
+    const float scale = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
 
 #pragma unroll 1
     for (int item = threadIdx.x / TEAM_THREADS; item < ITEMS; item += TEAMS) {
         Worker worker = new_worker();
-        multiply_windows(worker, {a_buffer, a_part.shift, item, 0},
-                         {b_buffer, b_part.shift, item, 0}, scale);
+        multiply_windows(worker, {a_buffer, a_loader.part.shift, item, 0},
+                         {b_buffer, b_loader.part.shift, item, 0}, scale);
         stage_tile(worker, shape, staged + c_window.shift + item * SIZE_M * C_PITCH);
     }
     __syncthreads();

@@ -131,7 +131,7 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {
         {"SIZE_N", problem->n},
         {"SIZE_K", problem->k},
         {"THREADS", design->threads},
-        {"RESIDENT", layout->resident},
+        {"RESIDENT", MIN(layout->resident, layout->in_turn)},
         {"ITEMS", design->items},
         {"TENSOR", design->tensor},
         {"WAYS_M", design->ways_m},
@@ -156,11 +156,7 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {
     step->block.x = design->threads;
     step->cluster = design->cluster > 1 ? design->cluster : 0;
     step->shared_bytes = layout->shared_bytes;
-    // Blocks that start early would crowd onto the first free SMs: leave no room for more than a
-    // share.
-    if (layout->in_turn < layout->resident)
-        step->shared_bytes =
-            MAX(step->shared_bytes, request->device->shared_bytes_per_sm / (layout->in_turn + 1));
+    step_spread_evenly(step, request->device, layout->in_turn, layout->resident);
     step->starts_early = true;
 
     plan->tile = design->tile;

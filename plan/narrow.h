@@ -2,7 +2,7 @@
 // problem, and keeps the one with the least estimated time.
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/grid.h"
 
 // The choices, named as the macros of kernels/narrow/team.cuh and kernels/skinny.cuh.
 typedef struct {

@@ -136,10 +136,10 @@ static Window operand_window(const Problem *problem, const Layout *layout, bool 
 // Sets C's window, and returns the bytes of its staged copies.
 static int lay_out_c(const Problem *problem, Layout *layout, bool padded) {
     const Design *design = &layout->design;
-    const int sum_bytes = type_bytes(type_info(problem->type)->sum);
-    const int bytes = design->splits > design->cluster ? sum_bytes : type_bytes(problem->out);
+    const int bytes =
+        design->splits > design->cluster ? sum_bytes(problem) : type_bytes(problem->out);
     const bool stages_sums = layout->copies * design->splits > 1 || problem->beta != 0;
-    const int staged_bytes = stages_sums ? sum_bytes : bytes;
+    const int staged_bytes = stages_sums ? sum_bytes(problem) : bytes;
     const int rows = (int)MIN(problem->m, design->tile.m);
     Window *c = &layout->c;
     *c = new_window(bytes, design->items * rows, (int)MIN(problem->n, design->tile.n), problem->n);
@@ -174,7 +174,7 @@ static int registers_of(const Problem *problem, const Layout *layout) {
     const int words = problem->type == TYPE_F64 ? 2 : 1;
     const int sums = layout->part_m * layout->part_n, sides = layout->part_m + layout->part_n;
     const int loads = (layout->a.chunks + layout->b.chunks) / layout->design.threads;
-    const int fragments = layout->halves ? MAX(sides * 3 / 4 + 16, 4 * loads)
+    const int fragments = layout->halves ? MAX(sides / 2 + 24, 4 * loads)
                                          : sides / 4 * (problem->type == TYPE_E4M3 ? 3 : 2);
     const int working =
         layout->design.tensor ? sums / 32 + fragments : sums + sides * MAX(layout->slice, 2);

@@ -22,8 +22,7 @@ static void offer_splits(Search *search, Design design) {
     const Problem *problem = &search->request->problem;
     const Device *device = search->request->device;
     const int64_t steps = CEIL_DIV(problem->k, design.tile.k);
-    const double tiles = (double)CEIL_DIV(problem->m, design.tile.m) *
-                         (double)CEIL_DIV(problem->n, design.tile.n) * (double)problem->batch;
+    const double tiles = tile_count(problem, design.tile);
     const int asked = request_setting(search->request, "SPLITS", 0);
     const bool has_clusters = device->arch >= 90;
     if (asked > 0) {
@@ -95,6 +94,7 @@ static void add_steps(Plan *plan, const Request *request, const Layout *layout) 
            elements * ways < 512L * request->device->processors)
         ways *= 2;
     step_define(step, "GATHER_THREADS", GATHER_THREADS);
+    step_define(step, "ELEMENTS", elements);
     step_define(step, "GATHER_WAYS", ways);
     const Address sums = plan_workspace(plan, (size_t)elements * design->splits * layout->c.bytes);
     step_pass_address(step, (Address){BUFFER_A, 0});

@@ -1,7 +1,7 @@
 // Reads mma.sync's operands from a window of any layout and alignment.
 #pragma once
 
-#include "kernels/narrow/window.cuh"
+#include "kernels/narrow/operand.cuh"
 
 // What one register of an operand holds: neighbours along K.
 using Word = Either<same_type<In, f64>, double, uint32_t>::Type;
@@ -30,19 +30,16 @@ template <class Side, int PART, int WAYS> struct Fragments {
         const int lane = threadIdx.x % WARP_SIZE, own_k = lane % 4 * PER_WORD;
         constexpr int LAST_SIDE = LAST_PART + (INTERLEAVED ? 14 : 7);
         const int own_side = side(way, 0, 0, lane / 4), left = depth - k - own_k;
-        const auto offset = [&](int more_sides, int more_k) {
-            return from.template offset<LAST_SIDE>(own_side, own_k, more_sides, more_k);
-        };
+        const Place place = from.template place<LAST_SIDE>(own_side, own_k, fixed, k);
         if (RAGGED && left <= 0)
             return 0;
         if constexpr (PER_WORD == 1) {
-            return *(const Word *)(from.buffer + offset(fixed, k));
+            return *(const Word *)place.in(from.buffer);
         } else if constexpr (Side::K_MAJOR) {
             // Neither eight lines nor a word of K change where in a word an element lies.
-            const int lead = Side::ALIGN < PER_WORD
-                                 ? (offset(fixed, 0) - fixed * Side::PITCH) & (PER_WORD - 1)
-                                 : 0;
-            const uint32_t *words = (const uint32_t *)(from.buffer - lead + offset(fixed, k));
+            const int lead = Side::ALIGN < PER_WORD ? place.own & (PER_WORD - 1) : 0;
+            const uint32_t *words =
+                (const uint32_t *)Place{place.own - lead, place.fixed}.in(from.buffer);
             uint32_t bits = words[0];
             if (Side::ALIGN < PER_WORD)
                 bits = __funnelshift_r(bits, words[1], lead * BITS);
@@ -53,7 +50,9 @@ template <class Side, int PART, int WAYS> struct Fragments {
 #pragma unroll
             for (int e = 0; e < PER_WORD; e++)
                 if (!RAGGED || e < left)
-                    bits += (uint32_t)((const Bits *)from.buffer)[offset(fixed, k + e)] << e * BITS;
+                    bits += (uint32_t)*from.template place<LAST_SIDE>(own_side, own_k, fixed, k + e)
+                                .in((const Bits *)from.buffer)
+                            << e * BITS;
             return bits;
         }
     }
@@ -62,14 +61,13 @@ template <class Side, int PART, int WAYS> struct Fragments {
                                      int k) {
         const int lane = threadIdx.x % WARP_SIZE, half = lane / 8 % 2, row = lane % 8;
         const int first = way * PART, own_k = lane / 16 * FRAGMENT_K / 2;
-        int offset = from.template offset<LAST_PART + 15>(first + lane % 16, own_k, fixed, k);
+        Place place = from.template place<LAST_PART + 15>(first + lane % 16, own_k, fixed, k);
         if (INTERLEAVED)
-            offset = from.template offset<LAST_PART, 16>(
+            place = from.template place<LAST_PART, 16>(
                 first, own_k + row / 2 * 4 + half * 2 + row % 2, fixed, k);
         else if (!Side::K_MAJOR)
-            offset =
-                from.template offset<LAST_PART + 8, 8>(first + 8 * half, own_k + row, fixed, k);
-        load_matrices<!Side::K_MAJOR>(words, from.buffer + offset);
+            place = from.template place<LAST_PART + 8, 8>(first + 8 * half, own_k + row, fixed, k);
+        load_matrices<!Side::K_MAJOR>(words, place.in(from.buffer));
         if (INTERLEAVED)
 #pragma unroll
             for (int j = 0; j < 4; j += 2) {

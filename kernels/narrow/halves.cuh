@@ -6,7 +6,7 @@
 // of windows is tested, and one that fails is left as it is, for the ordinary cores.
 #pragma once
 
-#include "kernels/narrow/window.cuh"
+#include "kernels/narrow/operand.cuh"
 
 constexpr float REST_SCALE = 2048;
 
@@ -44,7 +44,7 @@ template <class Part> struct OwnChunks {
     DEVICE Range read(const void *buffer, const Part &part) {
         uint32_t most = 0, least = ~0U;
         part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
-            at[chunk.turn] = *(const Words *)((const uint32_t *)buffer + chunk.in_buffer);
+            at[chunk.turn] = *(const Words *)chunk.in_buffer.in((const uint32_t *)buffer);
 #pragma unroll
             for (int e = 0; e < 4; e++) {
                 const uint32_t size = 2 * at[chunk.turn].at[e];
@@ -69,7 +69,7 @@ template <class Part> struct OwnChunks {
                 halves.at[e] =
                     REST_FIRST ? f32_to_f16x2(rest, leading) : f32_to_f16x2(leading, rest);
             }
-            *(Words *)((uint32_t *)buffer + chunk.in_buffer) = halves;
+            *(Words *)chunk.in_buffer.in((uint32_t *)buffer) = halves;
         });
     }
 };

@@ -151,13 +151,14 @@ DEVICE void store_piece(const Shape &shape, const T *staged, Stored *c) {
     }
 }
 
+// `c` points at the window's first element.
 DEVICE void store_window(const Shape &shape, const Staged *staged, Stored *c,
                          const WindowC &window) {
     const unsigned sharer = blockIdx.x % CLUSTER * THREADS + threadIdx.x;
-    c += window.origin;
     window.for_each_chunk<CLUSTER * THREADS>(sharer, [&](Chunk chunk) {
         if (chunk.first <= 0 && chunk.end >= WindowC::CHUNK)
-            store_piece<WindowC::CHUNK>(shape, staged + chunk.in_buffer, chunk.in_matrix(c));
+            store_piece<WindowC::CHUNK>(shape, chunk.in_buffer.in(staged),
+                                        c + chunk.own + chunk.fixed);
     });
     window.for_each_end_piece<CLUSTER * THREADS>(sharer, [&](int in_buffer, int64_t in_matrix) {
         store_piece<C_ALIGN>(shape, staged + in_buffer, c + in_matrix);

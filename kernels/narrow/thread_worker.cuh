@@ -1,7 +1,7 @@
 // A worker that is one thread: it sums PART_M x PART_N elements of C on the ordinary cores.
 #pragma once
 
-#include "kernels/narrow/window.cuh"
+#include "kernels/narrow/operand.cuh"
 
 // One thread's PART rows of A or columns of B, of which WAYS threads make a tile. They are dealt
 // out in groups of one load, so that neighbouring threads read neighbouring addresses.
@@ -21,11 +21,11 @@ template <class Side, int PART, int WAYS> struct Share {
         for (int j = 0; j < SLICE; j += K_GROUP)
 #pragma unroll
             for (int i = 0; i < PART; i += GROUP) {
-                const int offset = from.template offset<(WAYS - 1) * GROUP, GROUP>(
+                const Place place = from.template place<(WAYS - 1) * GROUP, GROUP>(
                     side(way, 0), 0, side(0, i), k + j);
                 Load load = {};
                 if (!RAGGED || k + j < depth)
-                    load = *(const Load *)(from.buffer + offset);
+                    load = *(const Load *)place.in(from.buffer);
 #pragma unroll
                 for (int e = 0; e < GROUP * K_GROUP; e++)
                     at[i + e % GROUP][j + e / GROUP] = widen(load.at[e]);

@@ -62,8 +62,9 @@ struct Worker {
             for (int j = 0; j < PART_N / 8; j++)
 #pragma unroll
                 for (int e = 0; e < 4; e++)
-                    sums[i][j][e] += widen(a.buffer[a.offset<TILE_M - 1>(row(i, e), k, 0, 0)]) *
-                                     widen(b.buffer[b.offset<TILE_N - 1>(column(j, e), k, 0, 0)]);
+                    sums[i][j][e] +=
+                        widen(*a.place<TILE_M - 1>(row(i, e), k, 0, 0).in(a.buffer)) *
+                        widen(*b.place<TILE_N - 1>(column(j, e), k, 0, 0).in(b.buffer));
     }
 
     // Calls put(row, column, GROUP neighbouring sums).
