@@ -7,63 +7,69 @@
 // 128 bytes on their way out. Fitted to the times of many tiles on random problems on an H100.
 typedef struct {
     double launch;
-    double math, copy, read, turn; // what they ask of the schedulers
-    double fetch;                  // the slowing of a lone warp in a loop of 2048 multiply-adds
-    double copy_turn;              // what a copy asks of the L1
-    double half_sectors, narrow_pieces, shifted; // how many copies such a one is worth
-    double copy_wait, step_wait, latency;        // what one block alone must wait for
+    double math, copy, read, turn; // what they ask of the schedulers; a turn is a warp's tile
+    double lone,
+        fetch;        // the slowing of a scheduler's only warp, and more in a loop of 2048 products
+    double copy_turn; // what a copy asks of the L1
+    double along_k, half_sectors, narrow_pieces, shifted; // how many copies such a one is worth
+    double copy_wait, step_wait, latency;                 // what one block alone must wait for
     double warp_start, store, store_wait, stored_byte;
     double partial_byte, join, join_slice, join_byte;
     double cache_byte, memory;
-    double unhidden; // the share of the memory's time that one block alone on an SM cannot hide
+    double unhidden; // the share of the memory's time that an SM's only block cannot hide
 } Fit;
 
-static const Fit simt_fit = {.turn = 12,
-                             .unhidden = 0.1,
-                             .launch = 2200,
-                             .math = 1.02,
-                             .copy = 0.718,
-                             .read = 1.31,
-                             .copy_turn = 3.94,
-                             .copy_wait = 6.48,
+static const Fit simt_fit = {.launch = 2580,
+                             .math = 1.09,
+                             .copy = 0.735,
+                             .read = 0.418,
+                             .copy_turn = 5.01,
+                             .copy_wait = 7.64,
                              .half_sectors = 1.3,
-                             .narrow_pieces = 1.87,
-                             .step_wait = 54.1,
-                             .latency = 1410,
-                             .warp_start = 24.5,
-                             .store = 6.13,
-                             .store_wait = 5.79,
-                             .stored_byte = 0.0355,
-                             .join = 1390,
-                             .join_slice = 135,
-                             .join_byte = 0.0168,
-                             .partial_byte = 0.0594,
-                             .cache_byte = 0.0309,
-                             .memory = 1.59,
-                             .fetch = 0.635};
+                             .narrow_pieces = 1.01,
+                             .step_wait = 43.7,
+                             .latency = 773,
+                             .warp_start = 22.2,
+                             .store = 6.03,
+                             .store_wait = 11.5,
+                             .stored_byte = 0.0239,
+                             .join = 1240,
+                             .join_slice = 143,
+                             .join_byte = 0.0144,
+                             .partial_byte = 0.0645,
+                             .cache_byte = 0.0361,
+                             .memory = 1.32,
+                             .fetch = 0.277,
+                             .lone = 0.24,
+                             .along_k = 2.02,
+                             .turn = 7.04,
+                             .unhidden = 0.203};
 
-static const Fit tensor_fit = {.unhidden = 0.1,
-                               .launch = 2350,
-                               .math = 1.04,
-                               .copy = 0.175,
-                               .read = 0.0136,
-                               .copy_turn = 9.95,
-                               .copy_wait = 45.3,
-                               .half_sectors = 1.75,
-                               .narrow_pieces = 0.78,
-                               .shifted = 5.68,
-                               .step_wait = 121,
-                               .latency = 401,
-                               .warp_start = 92,
-                               .store = 7.46,
-                               .store_wait = 4.9,
-                               .stored_byte = 0.0242,
-                               .join = 1590,
-                               .join_slice = 129,
-                               .join_byte = 0.0163,
-                               .partial_byte = 0.0663,
-                               .cache_byte = 0.0231,
-                               .memory = 1.17};
+static const Fit tensor_fit = {.launch = 2250,
+                               .math = 0.911,
+                               .copy = 0.457,
+                               .read = 0.0282,
+                               .copy_turn = 8.76,
+                               .copy_wait = 42.8,
+                               .half_sectors = 1.51,
+                               .narrow_pieces = 0.776,
+                               .shifted = 6.79,
+                               .step_wait = 21.1,
+                               .latency = 1250,
+                               .warp_start = 69,
+                               .store = 5.95,
+                               .store_wait = 8.22,
+                               .stored_byte = 0.0365,
+                               .join = 1500,
+                               .join_slice = 165,
+                               .join_byte = 0.0108,
+                               .partial_byte = 0.0705,
+                               .cache_byte = 0.0238,
+                               .memory = 1.14,
+                               .lone = 0.168,
+                               .along_k = 1.24,
+                               .turn = 0.717,
+                               .unhidden = 0.163};
 
 // Near the largest, and above it where two are close, since they never overlap perfectly.
 static double bottleneck(double x, double y, double z) {
@@ -74,7 +80,7 @@ static double bottleneck(double x, double y, double z) {
 typedef struct {
     const Fit *fit;
     double warps;
-    double issue, fetch, port, wait;     // for each tile along K
+    double issue, lone, port, wait;      // for each tile along K
     double ends_issue, ends_wait, store; // once a block
     double sums_bytes;
     double memory, cache; // for the whole problem
@@ -88,7 +94,7 @@ static double copies(const Problem *problem, const Core *core, const Fit *fit, S
                          : piece < 16                  ? fit->narrow_pieces * 16 / MAX(piece, 4)
                          : piece == 16                 ? fit->half_sectors
                                                        : 1;
-    return worth * elements * bytes / 512;
+    return (operand.k_major ? fit->along_k : 1) * worth * elements * bytes / 512;
 }
 
 static Costs costs_of(const Request *request, const Core *core, const Blocking *blocking) {
@@ -113,7 +119,8 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
         .fit = fit,
         .warps = warps,
         .issue = fit->math * math + fit->copy * copied + fit->read * reads + fit->turn * warps,
-        .fetch = fit->fetch * loop * loop,
+        // The sixth power stands for the edge of the instruction cache.
+        .lone = fit->lone + fit->fetch * pow(loop, 6),
         .port = bottleneck(fit->copy_turn * copied, reads, 0),
         .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
                            fit->latency / blocking->stages, 0),
@@ -130,8 +137,7 @@ static double round_clocks(const Costs *costs, double blocks, double steps, doub
     if (blocks == 0)
         return 0;
     const double deep = ceil(blocks * costs->warps / 4); // the warps of the busiest scheduler
-    const double issue =
-        costs->issue * 4 * deep / costs->warps * (1 + costs->fetch / (deep * deep));
+    const double issue = costs->issue * 4 * deep / costs->warps * (1 + costs->lone / (deep * deep));
     const double busy =
         steps * bottleneck(issue, blocks * costs->port, 0) + blocks * (costs->ends_issue + store);
     return bottleneck(busy, steps * costs->wait + costs->ends_wait + store, 0);
@@ -194,11 +200,14 @@ static void try_tile(const Request *request, const Core *core, Tile tile, Schedu
                      Reason *why) {
     const int asked = request_setting(request, "WARPS", 0);
     int threads = 0;
-    for (int warps = 2; warps <= 8; warps *= 2) {
+    for (int warps = core->is_tensor ? 4 : 2; warps <= 8; warps *= 2) {
         Blocking blocking;
         if (!blocking_for(request, core, tile, asked > 0 ? MIN(asked, 32) : warps, &blocking,
                           why) ||
             blocking.threads == threads)
+            continue;
+        // An odd number of warps, which loads the schedulers unevenly, is only a last resort.
+        if (threads && blocking.threads > 4 * WARP_THREADS && blocking.threads % (4 * WARP_THREADS))
             continue;
         threads = blocking.threads;
         const Schedule schedule = best_slicing(request, core, &blocking);
@@ -213,7 +222,9 @@ bool schedule_choose(const Request *request, const Core *core, Schedule *best, R
     for (int i = 0; i < count; i++) {
         const Tile tile = tile_or(request->tile, core->tiles[i]);
         // A small tile has little work between barriers, unless it is deep.
-        const int deepest = core->usual_k * ((int64_t)tile.m * tile.n <= 2048 ? 2 : 1);
+        const bool deepens =
+            (int64_t)tile.m * tile.n <= 2048 && request->problem.k / 8 > core->usual_k;
+        const int deepest = core->usual_k * (deepens ? 2 : 1);
         for (int k = deepest; k >= MAX(core->usual_k / 2, core->unit.k); k /= 2)
             try_tile(request, core, tile_or(tile, (Tile){.k = k}), best, why);
     }
