@@ -1,102 +1,93 @@
-// The time that a layout of `skinny` or `tiny` takes from a cold cache. Three things can bound it:
-// the chain of waits in one block, the work of the busiest SM, and the memory.
-#include "core/peak.h"
+// The time that a layout of `skinny` or `tiny` takes from a cold cache: the SMs' work and the
+// moving of bytes, which overlap as far as the steps and the waves of blocks let them.
+#include "plan/estimate.h"
 #include "plan/narrow.h"
 
-// Fitted to timings of many designs and problems on an H100. Times are in clocks.
+// Fitted to an H100's timings of a few thousand pairs of a random problem and a design.
 static const struct {
-    double launch, latency, cluster, cluster_block, gather, gather_byte;
-    double block_start, warp_start, step_wait, step_issue;
-    double chunk_issue, odd_chunk_issue, chunk_turns, scan_issue;
-    double store_issue, odd_store_issue, copy_issue, stage_issue;
-    double issue_wait, slice_wait, issue_clocks, turn_clocks, tensor_clocks, simt_clocks;
-    double sm_byte, l2_share, read_share, write_share, short_read, short_write, tail;
-    double queue, store_wait, convert_issue, drain, block_launch, block_rate, dispatch, odd_turns,
-        odd_write, odd_read, line_bytes, odd_line_bytes, c_line_bytes, c_odd_line_bytes, c_read,
-        halve_wait, cluster_byte, few_warps;
+    // Clocks: of a call; between the starts of blocks; for a load to arrive; for a second kernel.
+    double launch, block_start, latency, gather;
+    // Clocks that a block waits: at each step; more for f32 in halves; for its cluster.
+    double step_wait, halves_wait, cluster_wait;
+    // Instructions: of a warp to start; to load, halve or store a chunk; to add a staged sum.
+    double warp_start, load, odd_load, halve, store, add_copy;
+    // Instructions: to store the ends of lines; to convert a fragment's word; for each access to a
+    // slice that K cuts short.
+    double store_ends, convert, ragged;
+    // Clocks for an instruction, of an SM and of a warp that is alone; for a byte from a peer.
+    double issue, lone_issue, peer_byte;
+    // How far below its peak mma.sync stays, and an SM with few warps.
+    double tensor_loss, few_warps;
+    // Clocks for a byte that one SM moves. Then bytes of memory that take as long as a byte from
+    // the L2, a byte read, a byte written and a byte of the sums that the second kernel adds.
+    double sm_byte, l2_byte, read_byte, write_byte, gather_byte;
+    // The bytes that it costs to start a line: in the memory; in the L2; more if it is not in whole
+    // sectors, and again if it is stored.
+    double memory_line, l2_line, odd_line, odd_stored_line;
+    // How much of the first loads and of the last work nothing overlaps.
+    double exposed;
 } fit = {
-    .launch = 1600,
-    .latency = 210,
-    .cluster = 750,
-    .cluster_block = 600,
+    .launch = 1700,
+    .block_start = 1.26,
+    .latency = 1300,
     .gather = 2200,
-    .gather_byte = 1.11,
-    .block_start = 100,
-    .warp_start = 7.3,
-    .step_wait = 76,
-    .step_issue = 55,
-    .chunk_issue = 19,
-    .odd_chunk_issue = 38,
-    .chunk_turns = 4.7,
-    .scan_issue = 47,
-    .store_issue = 51,
-    .odd_store_issue = 22,
-    .copy_issue = 5.9,
-    .stage_issue = 6.3,
-    .issue_wait = 1.29,
-    .slice_wait = 2.2,
-    .issue_clocks = 0.27,
-    .turn_clocks = 1.04,
-    .tensor_clocks = 2.9,
-    .simt_clocks = 1.05,
-    .sm_byte = 0.0024,
-    .l2_share = 0.28,
-    .read_share = 1.13,
-    .write_share = 1.02,
-    .short_read = 6,
-    .short_write = 6.6,
-    .tail = 0.11,
-    .queue = 0.14,
-    .store_wait = 100,
-    .convert_issue = 2.3,
-    .drain = 0.012,
-    .block_launch = 1.22,
-    .block_rate = 2,
-    .dispatch = 9.3,
-    .odd_turns = 39,
-    .odd_write = 19,
-    .odd_read = 20,
-    .line_bytes = 13,
-    .odd_line_bytes = 330,
-    .c_line_bytes = 180,
-    .c_odd_line_bytes = 920,
-    .c_read = 1.35,
-    .halve_wait = 1100,
-    .cluster_byte = 0.05,
-    .few_warps = 1.16,
+    .step_wait = 390,
+    .halves_wait = 930,
+    .cluster_wait = 740,
+    .warp_start = 22,
+    .load = 6.5,
+    .odd_load = 19,
+    .halve = 60,
+    .store = 44,
+    .add_copy = 2.4,
+    .store_ends = 46,
+    .convert = 1.39,
+    .ragged = 16,
+    .issue = 0.33,
+    .lone_issue = 1.36,
+    .peer_byte = 0.1,
+    .tensor_loss = 2.5,
+    .few_warps = 1.1,
+    .sm_byte = 0.0074,
+    .l2_byte = 0.34,
+    .read_byte = 1,
+    .write_byte = 0.773,
+    .gather_byte = 0.74,
+    .memory_line = 14,
+    .l2_line = 44,
+    .odd_line = 140,
+    .odd_stored_line = 350,
+    .exposed = 0.43,
 };
 
 // What a block asks of its SM.
 typedef struct {
-    double issued; // warps' instructions
-    double turns;  // of the shared memory's banks
-    double arithmetic;
+    double issued;     // warps' instructions
+    double turns;      // of the shared memory's banks
+    double arithmetic; // clocks
 } Work;
 
-// Near the largest, and above it where two are close: they never overlap perfectly.
-static double smooth_max(double x, double y, double z) {
-    x *= x, y *= y, z *= z;
-    return sqrt(sqrt(x * x + y * y + z * z));
+// Near the larger, and above it where they are close: nothing overlaps perfectly.
+static double smooth_max(double x, double y) {
+    return sqrt(sqrt(x * x * x * x + y * y * y * y));
 }
 
 static double busy_clocks(Work work) {
-    return smooth_max(work.issued * fit.issue_clocks, work.turns * fit.turn_clocks,
-                      work.arithmetic);
+    return smooth_max(smooth_max(work.issued * fit.issue, work.turns), work.arithmetic);
+}
+
+static double hertz(const Device *device) {
+    return device->clock_mhz * 1e6;
 }
 
 static bool is_aligned(const Window *window) {
     return window->align * window->bytes == 16;
 }
 
-// Its bytes, and as many more as it costs to start each line.
-static double moved_bytes(const Window *window, double per_line, double per_odd_line) {
-    const double start = window->is_whole ? 0 : window->is_in_sectors ? per_line : per_odd_line;
-    return window->lines * (window->run * window->bytes + start);
-}
-
-// Memory is slower in short pieces.
-static double scatter(const Window *window, double per_line, double per_odd_line) {
-    return moved_bytes(window, per_line, per_odd_line) / moved_bytes(window, 0, 0);
+// A warp counts once for each item that it takes.
+static double warp_tasks(const Design *design) {
+    return design->items * design->ways_m * design->ways_n * design->ways_k /
+           (design->tensor ? 1 : 32.0);
 }
 
 // One warp's, for one slice.
@@ -104,119 +95,131 @@ static Work slice_work(const Request *request, const Layout *layout) {
     const Type type = request->problem.type;
     const Device *device = request->device;
     const Window *a = &layout->a, *b = &layout->b;
-    const double products = (double)layout->part_m * layout->part_n * layout->slice;
-    const int sides = layout->part_m + layout->part_n;
+    const double sums = layout->part_m * layout->part_n, sides = layout->part_m + layout->part_n;
     Work work = {a->accesses + b->accesses, a->accesses * a->turns + b->accesses * b->turns, 0};
-    double peak = peak_simt(device, type) / fit.simt_clocks;
+    double rate = simt_rate(device, type) / 32;
     if (layout->design.tensor) {
-        const int passes = type == TYPE_F32 ? 3 : 1;
-        const Type unit = type == TYPE_F32 || type == TYPE_E4M3 ? TYPE_F16 : type;
-        static const int conversions[TYPE_COUNT] = {
-            [TYPE_F32] = 1, [TYPE_TF32] = 1, [TYPE_E4M3] = 4};
-        const double instructions = layout->part_m * layout->part_n / 128.0;
-        work.issued *= a->bytes < 4 ? 1.6 : 1; // loads of parts of words must be merged
-        work.issued += instructions * (type == TYPE_F32 ? 11 : 2) +
-                       sides / 4.0 * conversions[type] * fit.convert_issue;
-        peak = peak_tensor(device, unit) / passes /
-               (type == TYPE_F64 ? fit.simt_clocks : fit.tensor_clocks);
+        // For each 16x8 product, and for each word of a fragment.
+        const int instructions = layout->halves ? 11 : type == TYPE_E4M3 ? 2 : 1;
+        const int conversions = type == TYPE_E4M3 ? 4 : a->bytes == 4;
+        work.issued += work.issued * (a->bytes < 4) / 2 + sums / 128 * instructions +
+                       sides / 4 * conversions * fit.convert;
+        rate = tensor_rate(device, layout->halves || type == TYPE_E4M3 ? TYPE_F16 : type) /
+               (layout->halves ? 3 : 1) / (type == TYPE_F64 ? 1 : fit.tensor_loss);
     } else {
-        work.issued +=
-            products + (a->bytes < 4 ? sides * layout->slice * (type == TYPE_E4M3 ? 2.5 : 1) : 0);
+        const double conversions = type == TYPE_E4M3 ? 2.5 : a->bytes < 4;
+        work.issued += (sums + sides * conversions) * layout->slice;
     }
-    const double per_clock = peak ? peak / (device->processors * device->clock_mhz * 1e6) : 128;
-    work.arithmetic = 2 * products * (layout->design.tensor ? 1 : 32) / per_clock;
+    work.arithmetic = 2 * sums * layout->slice / rate * device->processors * hertz(device);
     return work;
 }
 
-static Work load_work(const Layout *layout, const Window *window) {
-    const bool scans = layout->halves;
-    const double copies = window->chunks / 32.0;
-    return (Work){copies * ((is_aligned(window) ? fit.chunk_issue : fit.odd_chunk_issue) +
-                            scans * fit.scan_issue),
-                  copies * (fit.chunk_turns + scans * 8), 0};
+// Loading a pair of windows and multiplying them.
+static Work step_work(const Request *request, const Layout *layout) {
+    const Design *design = &layout->design;
+    const double tasks = warp_tasks(design);
+    const double slices = tasks * ceil((double)layout->depth / (layout->slice * design->ways_k));
+    const Work slice = slice_work(request, layout);
+    Work work = {slices * slice.issued, slices * slice.turns, slices * slice.arithmetic};
+    if (design->tensor && layout->depth % layout->slice)
+        work.issued += tasks * (layout->part_m + layout->part_n) / 4 * fit.ragged;
+    for (int i = 0; i < 2; i++) {
+        const Window *window = i ? &layout->b : &layout->a;
+        const double loads = window->chunks / 32.0;
+        work.issued +=
+            loads * ((is_aligned(window) ? fit.load : fit.odd_load) + layout->halves * fit.halve);
+        work.turns += loads * (layout->halves ? 12 : 4);
+    }
+    return work;
 }
 
-// Staging and storing the block's tiles. `tasks` counts a warp once for each item that it takes.
-static Work store_work(const Layout *layout, double tasks) {
+// Staging and storing the block's tiles.
+static Work store_work(const Layout *layout) {
     const Design *design = &layout->design;
     const Window *c = &layout->c;
-    const double stores = c->chunks / 32.0, chunk = 16.0 / c->bytes;
+    const double tasks = warp_tasks(design), chunk = 16.0 / c->bytes;
     const double sums = layout->part_m * layout->part_n / (design->tensor ? 32.0 : 1);
     const double shuffles = sums * __builtin_ctz(design->ways_k / layout->copies);
-    const double reads = layout->copies * design->cluster > 1 ? layout->copies * chunk : 0;
-    const double odd = is_aligned(c) || c->is_whole ? 0 : c->lines * 2 * chunk / c->align / 32;
-    return (Work){
-        tasks * (sums + c->accesses * fit.stage_issue + 2 * shuffles) +
-            stores * (fit.store_issue + reads * fit.copy_issue) + odd * fit.odd_store_issue,
-        tasks * (c->accesses * c->turns + shuffles) + stores * (8 + reads) + odd * fit.odd_turns,
-        0};
+    const double stores = c->chunks / 32.0;
+    const double added = layout->copies * design->cluster > 1 ? layout->copies * chunk : 0;
+    const double ends = is_aligned(c) || c->is_whole ? 0 : c->lines * 2 * chunk / c->align / 32;
+    return (Work){tasks * (2 * sums + c->accesses + 2 * shuffles) +
+                      stores * (fit.store + added * fit.add_copy) + ends * fit.store_ends +
+                      design->threads / 32.0 * fit.warp_start,
+                  tasks * (c->accesses * c->turns + shuffles) + stores * (8 + added),
+                  (design->cluster > 1) * fit.peer_byte * c->space * 4};
 }
 
-static double memory_clocks(const Request *request, const Layout *layout, double per_byte) {
+static double waves(const Layout *layout) {
+    return ceil((double)layout->in_turn / layout->resident);
+}
+
+// The busiest SM's: the waits of one block after another, or all its blocks' work.
+static double work_clocks(const Request *request, const Layout *layout) {
+    const Design *design = &layout->design;
+    const Work step = step_work(request, layout), store = store_work(layout);
+    const double step_busy = busy_clocks(step), store_busy = busy_clocks(store);
+    const double warps = design->threads / 32.0, steps = (double)layout->steps;
+    const double step_alone = fit.step_wait + layout->halves * fit.halves_wait +
+                              smooth_max(step.issued / warps * fit.lone_issue,
+                                         MAX(step_busy, step.arithmetic * 4 / warps));
+    const double stall = layout->steps > design->stages ? fit.latency / (design->stages - 1) : 0;
+    const double block_alone = steps * smooth_max(step_alone, stall) +
+                               MAX(store.issued / warps * fit.lone_issue, store_busy) +
+                               (design->cluster > 1) * fit.cluster_wait;
+    const double warps_together = warps * (double)MIN(layout->in_turn, layout->resident);
+    return smooth_max(waves(layout) * (block_alone + fit.latency) - fit.latency,
+                      (double)layout->in_turn * (steps * step_busy + store_busy) *
+                          (1 + fit.few_warps / warps_together));
+}
+
+// A window's bytes, and as many more as it costs to start its lines.
+static double moved_bytes(const Window *window, double per_line, double more_if_odd) {
+    const double start = per_line + (window->is_in_sectors ? 0 : more_if_odd);
+    return window->lines * (window->run * window->bytes + (window->is_whole ? 0 : start));
+}
+
+// Of the whole matrix that the window is a part of.
+static double memory_bytes(const Problem *problem, Operand operand, const Window *window) {
+    const Matrix matrix = problem_matrix(problem, operand);
+    return (double)matrix.rows * (double)matrix.columns * (double)problem->batch *
+           moved_bytes(window, fit.memory_line, fit.memory_line) / (window->lines * window->run);
+}
+
+// The slowest of the memory, the L2 and the busiest SM's path to it.
+static double transfer_clocks(const Request *request, const Layout *layout, double byte_clocks) {
     const Problem *problem = &request->problem;
-    const double batch = (double)problem->batch, m = (double)problem->m, n = (double)problem->n;
-    const double read = batch * (double)problem->k * layout->a.bytes *
-                        (m * scatter(&layout->a, fit.short_read, fit.odd_read) +
-                         n * scatter(&layout->b, fit.short_read, fit.odd_read));
-    const double written =
-        batch * m * n * layout->c.bytes * scatter(&layout->c, fit.short_write, fit.odd_write);
-    return (read * fit.read_share +
-            written * (fit.write_share + (problem->beta != 0) * fit.c_read)) *
-           per_byte;
+    const Device *device = request->device;
+    const double a = memory_bytes(problem, OPERAND_A, &layout->a),
+                 b = memory_bytes(problem, OPERAND_B, &layout->b);
+    // Each wave over a matrix reads all of the smaller operand, which the L2 may not hold.
+    const double sweeps =
+        MIN(a, b) / (double)problem->batch / layout->design.splits > (double)device->cache_bytes / 2
+            ? waves(layout) / (double)problem->batch / layout->design.splits
+            : 1;
+    const double in_memory =
+        (MAX(a, b) + MIN(a, b) * MAX(sweeps, 1)) * fit.read_byte +
+        memory_bytes(problem, OPERAND_C, &layout->c) * (fit.write_byte + (problem->beta != 0));
+    const double by_block =
+        (double)layout->steps * (moved_bytes(&layout->a, fit.l2_line, fit.odd_line) +
+                                 moved_bytes(&layout->b, fit.l2_line, fit.odd_line)) +
+        moved_bytes(&layout->c, fit.l2_line, fit.odd_stored_line) / layout->design.cluster;
+    return smooth_max(smooth_max(in_memory, (double)layout->blocks * by_block * fit.l2_byte) *
+                          byte_clocks,
+                      (double)layout->in_turn * by_block * fit.sm_byte);
 }
 
 double narrow_seconds(const Request *request, const Layout *layout) {
     const Problem *problem = &request->problem;
-    const Device *device = request->device;
     const Design *design = &layout->design;
-    const double hertz = device->clock_mhz * 1e6;
-    const double per_byte = hertz / (device->bytes_per_second ? device->bytes_per_second : 1e12);
-    const double warps = design->threads / 32.0, steps = (double)layout->steps;
-    const double tasks = design->items * design->ways_m * design->ways_n * design->ways_k /
-                         (design->tensor ? 1 : 32.0);
-
-    const int rounds = CEIL_DIV(layout->depth, layout->slice * design->ways_k);
-    const Work slice = slice_work(request, layout), store = store_work(layout, tasks);
-    const Work a = load_work(layout, &layout->a), b = load_work(layout, &layout->b);
-    const Work step = {tasks * rounds * slice.issued + a.issued + b.issued + warps * fit.step_issue,
-                       tasks * rounds * slice.turns + a.turns + b.turns,
-                       tasks * rounds * slice.arithmetic};
-    const double loaded = moved_bytes(&layout->a, fit.line_bytes, fit.odd_line_bytes) +
-                          moved_bytes(&layout->b, fit.line_bytes, fit.odd_line_bytes);
-    const double moved =
-        steps * loaded +
-        moved_bytes(&layout->c, fit.c_line_bytes, fit.c_odd_line_bytes) / design->cluster;
-    const double step_busy = busy_clocks(step),
-                 store_busy = busy_clocks(store) +
-                              (design->cluster > 1) * fit.cluster_byte * layout->c.space * 4;
-
-    const double in_turn = (double)layout->in_turn;
-    const double together = MIN(in_turn, layout->resident);
-    const double ahead = design->stages - (layout->steps > design->stages);
-    const double step_alone =
-        fit.step_wait + layout->halves * fit.halve_wait + tasks / warps * rounds * fit.slice_wait +
-        smooth_max(step.issued / warps * fit.issue_wait, step_busy, step.arithmetic * 4 / warps);
-    const double load_wait = fit.latency + fit.queue * loaded * fit.sm_byte;
-    const double block_alone =
-        fit.block_start + load_wait + step_alone +
-        (steps - 1) * smooth_max(step_alone, steps > ahead ? load_wait / ahead : 0, 0) +
-        fit.store_wait + MAX(store.issued / warps * fit.issue_wait, store_busy) +
-        (design->cluster > 1) * fit.cluster;
-    const double block_busy =
-        smooth_max(steps * step_busy + store_busy + warps * fit.warp_start * fit.issue_clocks +
-                       (design->cluster > 1) * fit.cluster_block,
-                   moved * fit.sm_byte, 0);
-    const double memory = smooth_max(memory_clocks(request, layout, per_byte),
-                                     (double)layout->blocks * moved * per_byte * fit.l2_share, 0);
-    // Nothing overlaps the wait for the first loads, nor the work on the last.
-    const double ends = together * (fit.tail * (step_busy + store_busy) + fit.dispatch) +
-                        fit.drain * block_alone / steps;
-    double clocks = fit.launch + fit.block_launch * MIN(layout->blocks, device->processors) + ends +
-                    smooth_max(ceil(in_turn / layout->resident) * block_alone,
-                               in_turn * block_busy * (1 + fit.few_warps / (together * warps)),
-                               smooth_max(memory, layout->blocks * fit.block_rate, 0));
+    const double byte_clocks = hertz(request->device) / memory_rate(request->device);
+    const double work =
+        smooth_max(work_clocks(request, layout), (double)layout->blocks * fit.block_start);
+    const double transfer = transfer_clocks(request, layout, byte_clocks);
+    double clocks = fit.launch + smooth_max(work, transfer) +
+                    fit.exposed * MIN(work, transfer) / ((double)layout->steps * waves(layout));
     if (design->splits > design->cluster)
-        clocks += fit.gather + fit.gather_byte * per_byte * design->splits * layout->c.bytes *
+        clocks += fit.gather + fit.gather_byte * byte_clocks * design->splits * layout->c.bytes *
                                    (double)problem->m * (double)problem->n * (double)problem->batch;
-    return clocks / hertz;
+    return clocks / hertz(request->device);
 }
