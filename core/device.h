@@ -13,5 +13,6 @@ typedef struct {
     size_t memory_bytes, cache_bytes; // the cache is the last level
     size_t shared_bytes_per_block, shared_bytes_per_sm;
     int threads_per_sm;
+    int large_clusters[2]; // how many of 4, and of 8, fit at once with a block to each SM
     char driver_version[32], cublas_version[32];
 } Device;

@@ -25,8 +25,26 @@ static void launch_sharing(const char *name, Dim grid, unsigned shared_bytes, co
         machine_failed("the checker's kernel `%s` failed: %s", name, why.text);
 }
 
+static CUfunction function_named(const char *name) {
+    static CUmodule module;
+    CUfunction function;
+    Reason why;
+    if ((!module && !compiler_load(&source, &module, &why)) ||
+        !driver_succeeded(gpu.driver.cuModuleGetFunction(&function, module, name), &why))
+        machine_failed("the checker's kernel `%s` did not load: %s", name, why.text);
+    return function;
+}
+
+int checker_resident_clusters(unsigned cluster) {
+    return launch_resident_clusters(function_named("gather"), cluster);
+}
+
 static void launch(const char *name, Dim grid, const void **args) {
-    launch_sharing(name, grid, 0, args);
+    Reason why;
+    if (!launch_function(function_named(name),
+                         (Geometry){.grid = grid, .block = {CHECKER_THREADS, 1, 1}}, (void **)args,
+                         &why))
+        machine_failed("the checker's kernel `%s` failed: %s", name, why.text);
 }
 
 static Dim grid_over(int64_t elements) {

@@ -27,6 +27,7 @@
     X(cuMemMap)                                                                                    \
     X(cuMemUnmap)                                                                                  \
     X(cuMemSetAccess)                                                                              \
+    X(cuOccupancyMaxActiveClusters)                                                                \
     X(cuLaunchKernelEx)                                                                            \
     X(cuTensorMapEncodeTiled)
 

@@ -13,4 +13,7 @@ typedef struct {
 // Lets the function have that much dynamic shared memory.
 bool launch_allow_shared(CUfunction function, unsigned shared_bytes, Reason *why);
 
+// How many clusters fit on the GPU at once when each block fills an SM's shared memory.
+int launch_resident_clusters(CUfunction function, unsigned cluster);
+
 bool launch_function(CUfunction function, Geometry geometry, void **args, Reason *why);

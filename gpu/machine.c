@@ -49,7 +49,12 @@ static bool open_gpu(int index, Reason *why) {
                       gpu.device.arch);
     checker_prepare();
     sensors_open();
-    return context_start(why);
+    if (!context_start(why))
+        return false;
+    // It depends on which of its SMs this particular chip lacks.
+    for (int i = 0; i < COUNT_OF(gpu.device.large_clusters); i++)
+        gpu.device.large_clusters[i] = checker_resident_clusters(4 << i);
+    return true;
 }
 
 const Machine *gpu_machine(int index, Reason *why) {

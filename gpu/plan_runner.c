@@ -48,7 +48,7 @@ static bool encode_map(const TensorMap *map, void *base, CUtensorMap *encoded, R
         gpu.driver.cuTensorMapEncodeTiled(
             encoded, map_type(map->type), map->rank, base, map->size, map->stride_bytes, map->box,
             unit_strides, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
-            CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+            CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
         why);
 }
 

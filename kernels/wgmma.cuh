@@ -1,35 +1,37 @@
 // wgmma: on Hopper, copying and multiplying both run by themselves, and threads only direct them.
 //
 // A block stays on its SM for many tiles. One thread has TMA fill a ring of stages, each a
-// TILE_M x 128 byte slice of A and a TILE_N x 128 byte slice of B. One or two consumer warpgroups
+// TILE_M x 128 byte slice of A and a TILE_N x 128 byte slice of B. One to three consumer warpgroups
 // have the tensor cores multiply straight from the ring. The blocks of a cluster each load part of
 // the slice that they have in common, and multicast it.
 //
 //   FACTOR_TYPE, SCHEME         what is multiplied, and how that makes the product (scheme.h)
-//   TILE_M, TILE_N, STAGES      64, 128 or 256; a multiple of 16; the ring's length
+//   TILE_M, TILE_N, STAGES      64, 128, 192 or 256; a multiple of 16; the ring's length
 //   CLUSTER_M, CLUSTER_N        a cluster's blocks down and across C
 //   SHORT_SUM_BLOCKS            if not 0, how many blocks the tensor cores may sum at a time
 //   SHARES_TILES                whether clusters share the last tiles along K
 //   PREFETCH_BLOCKS             how far to read ahead while the previous kernel ends
 //   CHUNK_WIDTH, CHUNK_BUFFERS  the bytes of C's rows that leave at a time; a warp's buffers
+//   HELD_CHUNKS, LEAD_BLOCKS    how storing C overlaps multiplying (epilogue.cuh, multiply.cuh)
 //   C_ALIGNMENT                 of C's rows in bytes, up to 16
 //   GATED                       whether to do nothing when the word at `fallback` is set
 //
 // The layout macros describe the operands as this kernel finds them, packed or not.
 #pragma once
 
-#include "kernels/wgmma/epilogue.cuh"
 #include "kernels/wgmma/partials.cuh"
 #include "kernels/wgmma/producer.cuh"
 
 constexpr int THREADS = (CONSUMER_WARPS + 4) * WARP_SIZE;
 
-// Three warpgroups start with 168 registers a thread, too few for large tiles.
-constexpr bool MOVES_REGISTERS = CONSUMERS == 2;
-constexpr int PRODUCER_REGISTERS = 40, CONSUMER_REGISTERS = 232;
+// All warpgroups start with an equal share of the registers, which is too few for large tiles.
+constexpr bool MOVES_REGISTERS = CONSUMERS > 1;
+constexpr int PRODUCER_REGISTERS = CONSUMERS == 3 ? 32 : 40,
+              CONSUMER_REGISTERS = CONSUMERS == 3 ? 160 : 232;
 
 extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
-    const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b,
+    const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap a_edge,
+    const __grid_constant__ TensorMap b, const __grid_constant__ TensorMap b_edge,
     const __grid_constant__ TensorMap c_map, Out *c, const __grid_constant__ Shape shape,
     const __grid_constant__ TileOrder order, uint32_t *counters, Quad *partials,
     const float *scales, const uint32_t *fallback) {
@@ -40,14 +42,11 @@ extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
         barrier_init(stage.empty(), CONSUMER_WARPS * CLUSTER);
         barriers_publish();
     }
-    if (warp == CONSUMER_WARPS && is_elected()) {
-        prefetch_map(a);
-        prefetch_map(b);
-        if (C_ALIGNMENT == 16)
-            prefetch_map(c_map);
-        if (PREFETCH_BLOCKS)
-            prefetch_first_blocks(a, b, order);
-    }
+    const Producer producer = {{a, a_edge}, {b, b_edge}, shape, order};
+    if (warp == CONSUMER_WARPS && is_elected())
+        producer.prefetch();
+    if (warp == 1 && C_ALIGNMENT == 16 && is_elected())
+        prefetch_map(c_map);
     __syncthreads();
     if (CLUSTER > 1)
         cluster_sync();
@@ -59,30 +58,28 @@ extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
         if (MOVES_REGISTERS)
             shrink_registers<PRODUCER_REGISTERS>();
         if (warp == CONSUMER_WARPS && is_elected())
-            produce(a, b, order);
+            producer.run();
     } else {
         if (MOVES_REGISTERS)
             grow_registers<CONSUMER_REGISTERS>();
-        const int first_slab = warp / 4 * SLABS;
-        Epilogue epilogue(c_map, c, shape, warp);
-        Stage stage;
+        Consumer self = {warp / 4 * SLABS, {}, Epilogue(c_map, c, shape, warp)};
         Piece piece;
         for (Walk walk(order); walk.next(piece);) {
-            Sums sums;
-            multiply(sums, stage, first_slab, order, piece);
+            Sums sums = {};
+            multiply(sums, self, order, piece);
             if (SHARES_TILES && piece.end < order.blocks) {
                 hand_on(sums, warp, partials, counters + COUNTER_PARTIALS);
                 continue;
             }
             if (SHARES_TILES && piece.first > 0)
                 collect(sums, warp, piece.first_helper, partials, counters + COUNTER_PARTIALS);
+            const int top = piece.row + self.first_slab * SLAB_ROWS + warp % 4 * WARP_ROWS;
 #pragma unroll
-            for (int slab = 0; slab < SLABS; slab++) {
-                const int top = piece.row + (first_slab + slab) * SLAB_ROWS + warp % 4 * WARP_ROWS;
-                finish_sums(sums[slab], shape, scales, piece.item, top, piece.column);
-                epilogue.store(sums[slab], piece.item, top, piece.column);
-            }
+            for (int slab = 0; slab < SLABS; slab++)
+                finish_sums(sums[slab], shape, scales, piece.item, top + slab * SLAB_ROWS,
+                            piece.column);
+            self.epilogue.store(sums, piece.item, top, piece.column);
         }
-        epilogue.finish();
+        self.epilogue.finish();
     }
 }

@@ -52,28 +52,27 @@ static void cover_with_blocks(const Request *request, Scheme scheme, Side *side)
     const int thread_rows = side->across ? MAX(1, MIN(side->alignment, 4) / element_bytes) : 1;
     const int at_once = RUNS_AT_ONCE(RUN_LENGTH(scheme.kind, element_bytes) * element_bytes,
                                      side->across && element_bytes == 1);
-    const int strip =
-        request_setting(request, "STRIP", scales_rows(scheme) ? STRIP_BYTES : 2 * STRIP_BYTES);
+    const int strip = scales_rows(scheme) ? STRIP_BYTES : 2 * STRIP_BYTES;
     const int strip_slots = MIN(128, strip / (element_bytes * thread_rows));
     const int lane_limit = side->across          ? PACK_THREADS / strip_slots
-                           : scales_rows(scheme) ? request_setting(request, "LANES", 128)
+                           : scales_rows(scheme) ? PACK_THREADS
                                                  : 32;
     job->lanes_log2 = ceil_log2(MIN(lane_limit, CEIL_DIV(job->runs, at_once)));
-    const int warp_lanes =
-        side->across ? MAX(32 / strip_slots, request_setting(request, "WARP_LANES", 4)) : 32;
+    const int warp_lanes = side->across ? MAX(32 / strip_slots, 8) : 32;
     job->warp_lanes_log2 = MIN(job->lanes_log2, ceil_log2(warp_lanes));
     job->blocks_down = CEIL_DIV(job->rows, (PACK_THREADS >> job->lanes_log2) * thread_rows);
     job->blocks_along = scales_rows(scheme) ? 1 : CEIL_DIV(job->runs, at_once << job->lanes_log2);
     job->blocks = (int)(request->problem.batch * job->blocks_down * job->blocks_along);
 }
 
-static Side plan_side(const Request *request, Operand operand, Scheme scheme, bool needs_k_major,
+static Side plan_side(const Request *request, Operand operand, Scheme scheme, unsigned wishes,
                       Plan *plan) {
     const Problem *problem = &request->problem;
     const int element_bytes = type_bytes(problem->type);
     const bool is_a = operand == OPERAND_A,
                k_major = is_a ? !problem->a_transposed : problem->b_transposed;
     const int64_t rows = is_a ? problem->m : problem->n;
+    const bool needs_k_major = wishes & PACK_K_MAJOR, wished = wishes & (is_a ? PACK_A : PACK_B);
     Side side = {.across = needs_k_major && !k_major, .alignment = row_alignment(problem, operand)};
     side.factors = (Factors){.base = {is_a ? BUFFER_A : BUFFER_B, 0},
                              .k_major = k_major || needs_k_major,
@@ -82,7 +81,7 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, bo
                              .items = problem->batch,
                              .pitch = (k_major ? problem->k : rows) * element_bytes,
                              .item_bytes = rows * problem->k * element_bytes};
-    if (scheme.kind == SCHEME_PLAIN && !side.across && side.alignment == TMA_ALIGNMENT)
+    if (scheme.kind == SCHEME_PLAIN && !wished && !side.across && side.alignment == TMA_ALIGNMENT)
         return side;
     // An operand that may stay across K is only padded: its stored rows are what is copied.
     side.job.rows = (int)(side.factors.k_major ? rows : problem->k);
@@ -93,21 +92,21 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, bo
     return side;
 }
 
+// Fitted on an H100. A transposing block that measures mostly misses the cache on its second read,
+// and residues cost some arithmetic.
 static double side_seconds(const Request *request, Scheme scheme, const Side *side) {
-    const Device *device = request->device;
     const PackJob *job = &side->job;
-    const double items = (double)request->problem.batch, cache = (double)device->cache_bytes;
-    const double read = items * job->rows * job->depth * type_bytes(request->problem.type),
-                 written = items * (double)job->item_bytes;
-    // Small copies stay in the cache, where the next kernel finds them.
-    const double memory = (read * (scales_rows(scheme) && side->across ? 1.5 : 1) +
-                           written * (written < cache / 4 ? 0.5 : 1)) /
-                          memory_rate(device);
-    const double block_seconds = 1.5e-6, one_sm_rate = 25e9;
-    const double blocks = job->blocks * block_seconds / (2 * device->processors);
-    return job->blocks
-               ? fmax(fmax(memory, blocks), (read + written) / job->blocks / (2 * one_sm_rate))
-               : 0;
+    if (!job->blocks)
+        return 0;
+    const double items = (double)request->problem.batch;
+    const double read = items * job->rows * job->depth * type_bytes(request->problem.type) *
+                        (scales_rows(scheme) && side->across ? 2.4 : 1);
+    const double bytes =
+        (read + items * (double)job->item_bytes) * (scheme.kind == SCHEME_RESIDUES ? 1.3 : 1.05);
+    const double block_seconds = scales_rows(scheme) ? 2.5e-6 : 1.2e-6, block_rate = 60e9;
+    const double in_turn = job->blocks * block_seconds / (2 * request->device->processors);
+    return fmax(bytes / memory_rate(request->device),
+                fmax(in_turn, bytes / job->blocks / block_rate));
 }
 
 void step_define_scheme(Step *step, Scheme scheme) {
@@ -116,10 +115,10 @@ void step_define_scheme(Step *step, Scheme scheme) {
         step_define(step, "MODULI", scheme.planes);
 }
 
-Packed plan_pack(const Request *request, Scheme scheme, bool needs_k_major, Plan *plan) {
+Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *plan) {
     const Problem *problem = &request->problem;
-    const Side sides[] = {plan_side(request, OPERAND_A, scheme, needs_k_major, plan),
-                          plan_side(request, OPERAND_B, scheme, needs_k_major, plan)};
+    const Side sides[] = {plan_side(request, OPERAND_A, scheme, wishes, plan),
+                          plan_side(request, OPERAND_B, scheme, wishes, plan)};
     Packed packed = {.scheme = scheme,
                      .a = sides[0].factors,
                      .b = sides[1].factors,
@@ -155,6 +154,6 @@ Packed plan_pack(const Request *request, Scheme scheme, bool needs_k_major, Plan
     step->grid.x = sides[0].job.blocks + sides[1].job.blocks;
     step->block.x = PACK_THREADS;
     step->starts_early = true;
-    plan->seconds += LAUNCH_SECONDS;
+    plan->seconds += packed.guarded ? 1.6e-6 : 1e-6;
     return packed;
 }

@@ -29,9 +29,15 @@ typedef struct {
     Address scales, fallback;
 } Packed;
 
+enum {
+    PACK_K_MAJOR = 1, // transpose what lies across K
+    PACK_A = 2,       // even if its rows are aligned well enough for TMA
+    PACK_B = 4,
+};
+
 // Adds the step, if one is needed, with its workspace and its time. The plain scheme packs only the
-// operands whose rows are misaligned or, with `needs_k_major`, lie across K.
-Packed plan_pack(const Request *request, Scheme scheme, bool needs_k_major, Plan *plan);
+// operands whose rows are misaligned, and those that `wishes` call for.
+Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *plan);
 
 // For a step whose kernel depends on the scheme.
 void step_define_scheme(Step *step, Scheme scheme);

@@ -50,7 +50,7 @@ static bool hands_over(const Problem *problem) {
 
 static Product pack_operands(const Request *request, Plan *plan) {
     const Problem *problem = &request->problem;
-    const Packed packed = plan_pack(request, scheme_for(problem), true, plan);
+    const Packed packed = plan_pack(request, scheme_for(problem), PACK_K_MAJOR, plan);
     Product product = product_into_c(problem, packed);
     if (packed.scheme.kind == SCHEME_RESIDUES) {
         product.problem.type = product.problem.out = TYPE_I8;

@@ -6,17 +6,23 @@ static int block_depth(Scheme scheme) {
     return ROW_BYTES / type_bytes(scheme.factor) / (scheme.kind == SCHEME_HALVES ? 2 : 1);
 }
 
-// Each of the `parts` blocks that share a tile loads its part of every box.
-static TensorMap map_factors(Factors factors, Type type, int tile_rows, int parts) {
+// Each of the `parts` blocks that share a tile loads its part of every box. A second map serves
+// the last rows.
+static TensorMap pass_factors(Step *step, Factors factors, Type type, int tile_rows, int parts) {
     const uint32_t line = ROW_BYTES / type_bytes(type);
-    return (TensorMap){.base = factors.base,
-                       .type = type,
-                       .rank = 3,
-                       .size = {factors.k_major ? factors.depth : factors.rows,
-                                factors.k_major ? factors.rows : factors.depth, factors.items},
-                       .stride_bytes = {factors.pitch, factors.item_bytes},
-                       .box = {line, (factors.k_major ? (uint32_t)tile_rows : line) / parts, 1},
-                       .swizzle_bytes = ROW_BYTES};
+    const uint32_t lines = (factors.k_major ? (uint32_t)tile_rows : line) / parts;
+    TensorMap map = {.base = factors.base,
+                     .type = type,
+                     .rank = 3,
+                     .size = {factors.k_major ? factors.depth : factors.rows,
+                              factors.k_major ? factors.rows : factors.depth, factors.items},
+                     .stride_bytes = {factors.pitch, factors.item_bytes},
+                     .box = {line, lines, 1},
+                     .swizzle_bytes = ROW_BYTES};
+    step_pass_tensor_map(step, map);
+    map.box[1] = (factors.rows - 1) % lines + 1;
+    step_pass_tensor_map(step, map);
+    return map;
 }
 
 static TensorMap map_c(const Product *product, const Design *design) {
@@ -44,6 +50,7 @@ static void define_design(Step *step, const Product *product, const Design *desi
     step_define(step, "SHARES_TILES", design->order.share > 0);
     step_define(step, "CHUNK_WIDTH", design->chunk_width);
     step_define(step, "CHUNK_BUFFERS", design->chunk_buffers);
+    step_define(step, "HELD_CHUNKS", design->held_chunks);
     step_define(step, "GATED", product->packed.guarded);
 }
 
@@ -66,20 +73,22 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     define_design(step, product, &design);
     step_define(step, "C_ALIGNMENT", c_alignment);
     step_define(step, "PREFETCH_BLOCKS",
-                request_setting(request, "PREFETCH_BLOCKS", packed->in_place ? design.stages : 0));
+                request_setting(request, "PREFETCH_BLOCKS", packed->in_place ? 4 : 0));
+    const bool staggers = design.consumer_warps == 8 && !design.short_sum_blocks;
+    step_define(
+        step, "LEAD_BLOCKS",
+        staggers ? MAX(0, MIN(design.stages - 1, request_setting(request, "LEAD_BLOCKS", 3))) : 0);
     step->cluster = design.cluster_m * design.cluster_n;
     step->grid.x = design.clusters * step->cluster;
-    step->block.x = (design.consumer_warps + 4) * 32;
+    step->block.x = (design.consumer_warps + 4U) * 32;
     step->shared_bytes = design.shared_bytes;
     step->starts_early = true;
 
-    const TensorMap a =
-        map_factors(packed->a, packed->scheme.factor, design.tile_m, design.cluster_n);
     const size_t partial_bytes =
         design.order.share ? sizeof(float) * step->grid.x * design.tile_m * design.tile_n : 0;
-    step_pass_tensor_map(step, a);
-    step_pass_tensor_map(
-        step, map_factors(packed->b, packed->scheme.factor, design.tile_n, design.cluster_m));
+    const TensorMap a =
+        pass_factors(step, packed->a, packed->scheme.factor, design.tile_m, design.cluster_n);
+    pass_factors(step, packed->b, packed->scheme.factor, design.tile_n, design.cluster_m);
     // A misaligned C can have no map, and needs none.
     step_pass_tensor_map(step, c_alignment == 16 ? map_c(product, &design) : a);
     step_pass_address(step, product->c);
@@ -99,8 +108,9 @@ Product product_into_c(const Problem *problem, Packed packed) {
 int wgmma_tiles(const Request *request, const Product *product, Tile *tiles, int limit) {
     static const Tile table[] = {
         {128, 256, 0}, {128, 224, 0}, {128, 208, 0}, {128, 192, 0}, {128, 176, 0}, {128, 160, 0},
-        {128, 128, 0}, {128, 96, 0},  {128, 64, 0},  {128, 32, 0},  {256, 160, 0}, {256, 128, 0},
-        {256, 96, 0},  {256, 64, 0},  {64, 256, 0},  {64, 128, 0},  {64, 64, 0},   {64, 32, 0}};
+        {128, 128, 0}, {128, 96, 0},  {128, 64, 0},  {128, 32, 0},  {192, 192, 0}, {192, 128, 0},
+        {192, 96, 0},  {256, 160, 0}, {256, 128, 0}, {256, 96, 0},  {256, 64, 0},  {64, 256, 0},
+        {64, 128, 0},  {64, 64, 0},   {64, 32, 0}};
     int count = 0;
     for (int i = 0; i < COUNT_OF(table) && count < limit; i++) {
         Request with_tile = *request;
@@ -113,30 +123,53 @@ int wgmma_tiles(const Request *request, const Product *product, Tile *tiles, int
     return count;
 }
 
-static bool pack_plain(const Request *request, Plan *plan, Product *product, Reason *why) {
+static bool pack_plain(const Request *request, unsigned wishes, Plan *plan, Product *product,
+                       Reason *why) {
     const Type type = request->problem.type;
     if (type == TYPE_F64 || type == TYPE_F32 || type == TYPE_I32)
         return refuse(why, "wgmma has no %s; split builds it from narrower products",
                       type_name(type));
     // The tensor cores can transpose only 16-bit types.
-    *product =
-        product_into_c(&request->problem, plan_pack(request, (Scheme){SCHEME_PLAIN, type, 1, 1},
-                                                    type_bytes(type) != 2, plan));
+    if (type_bytes(type) != 2)
+        wishes |= PACK_K_MAJOR;
+    *product = product_into_c(&request->problem,
+                              plan_pack(request, (Scheme){SCHEME_PLAIN, type, 1, 1}, wishes, plan));
     return true;
 }
 
-static bool plan_wgmma(const Request *request, Plan *plan, Reason *why) {
-    Product product;
-    return pack_plain(request, plan, &product, why) &&
-           plan_wgmma_step(request, &product, plan, why);
+// TMA reads rows that straddle cache lines at about half speed, so an operand that is read many
+// times can be worth packing even where it need not be.
+static bool plan_wgmma(const Request *request, Plan *best, Reason *why) {
+    const Plan empty = *best;
+    const unsigned choices[] = {0, PACK_A, PACK_B, PACK_A | PACK_B};
+    const int asked = request_setting(request, "PACK", -1);
+    if (asked >= COUNT_OF(choices))
+        return refuse(why, "PACK is 0 to 3, not %d", asked);
+    bool found = false;
+    for (int i = 0; i < COUNT_OF(choices); i++) {
+        Plan plan = empty;
+        Product product;
+        if ((asked >= 0 && asked != i) || !pack_plain(request, choices[i], &plan, &product, why) ||
+            !plan_wgmma_step(request, &product, &plan, why))
+            continue;
+        if (!found ||
+            (plan.seconds < best->seconds && plan.workspace_bytes <= request->workspace_limit))
+            *best = plan;
+        found = true;
+        if (asked < 0 && product.packed.a.pitch % ROW_BYTES == 0 &&
+            product.packed.b.pitch % ROW_BYTES == 0)
+            break;
+    }
+    return found;
 }
 
 static int list_tiles(const Request *request, Tile *tiles, int limit) {
     Plan plan = {0};
     Product product;
     Reason why;
-    return pack_plain(request, &plan, &product, &why) ? wgmma_tiles(request, &product, tiles, limit)
-                                                      : 0;
+    return pack_plain(request, 0, &plan, &product, &why)
+               ? wgmma_tiles(request, &product, tiles, limit)
+               : 0;
 }
 
 const Kernel wgmma_kernel = {.name = "wgmma",

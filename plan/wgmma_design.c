@@ -1,11 +1,10 @@
 #include "plan/wgmma_design.h"
 
-// Of a thread's 232 registers, the rest go to addresses and the epilogue.
-#define SUM_REGISTER_LIMIT 208
+#define HELD_REGISTER_LIMIT 56
 #define STAGE_LIMIT 16
 #define BARRIER_BYTES (2 * 8 * STAGE_LIMIT)
-// A band of tiles is about this many rows high, so that a wave covers a square of C.
-#define BAND_ROWS 2048
+// A band of tiles is about this many rows high: its part of A stays in the cache from wave to wave.
+#define BAND_ROWS 1024
 
 static int short_sum_blocks(const Request *request, const Product *product) {
     const Scheme scheme = product->packed.scheme;
@@ -16,20 +15,24 @@ static int short_sum_blocks(const Request *request, const Product *product) {
     return request_setting(request, "SHORT_SUM_BLOCKS", k < 2048 ? 1 : 2);
 }
 
+// By the tile's slabs: its consumers, the sums that a thread of theirs can keep before ptxas
+// spills, and how many of those registers sums and held chunks may have together.
+static const struct {
+    int consumers, sum_registers, with_held;
+} heights[] = {[1] = {1, 208, 184}, [2] = {2, 208, 184}, [3] = {3, 96, 112}, [4] = {2, 160, 184}};
+
 static bool fit_registers(Design *design, Reason *why) {
-    if (design->tile_m != SLAB_ROWS && design->tile_m != 2 * SLAB_ROWS &&
-        design->tile_m != 4 * SLAB_ROWS)
-        return refuse(why, "wgmma's tile has 64, 128 or 256 rows, not %d", design->tile_m);
+    const int slabs = design->tile_m / SLAB_ROWS;
+    if (design->tile_m % SLAB_ROWS || slabs >= COUNT_OF(heights))
+        return refuse(why, "wgmma's tile has 64, 128, 192 or 256 rows, not %d", design->tile_m);
     if (design->tile_n % TILE_N_STEP || design->tile_n > TILE_N_LIMIT)
         return refuse(why, "wgmma's tile has a multiple of %d columns up to %d, not %d",
                       TILE_N_STEP, TILE_N_LIMIT, design->tile_n);
-    const int consumers = design->tile_m > SLAB_ROWS ? 2 : 1,
-              slabs = design->tile_m / SLAB_ROWS / consumers;
-    design->consumer_warps = 4 * consumers;
-    const int spare_slabs = design->short_sum_blocks > 1 ? slabs : design->short_sum_blocks;
-    const int registers = (slabs + spare_slabs) * design->tile_n / 2;
-    // With two slabs, ptxas spills sooner.
-    const int limit = slabs > 1 ? 160 : SUM_REGISTER_LIMIT;
+    design->consumer_warps = 4 * heights[slabs].consumers;
+    const int own_slabs = slabs / heights[slabs].consumers, limit = heights[slabs].sum_registers;
+    const int short_slabs = design->short_sum_blocks > 1 ? own_slabs : design->short_sum_blocks;
+    const int registers = (own_slabs + short_slabs) * design->tile_n / 2;
+    design->spare_registers = MAX(0, heights[slabs].with_held - registers);
     return registers <= limit ||
            refuse(why, "%dx%d keeps %d sums in each thread; its registers hold %d", design->tile_m,
                   design->tile_n, registers, limit);
@@ -41,23 +44,29 @@ static bool fit_shared_memory(const Request *request, const Product *product, De
     const int b_rows =
         product->packed.b.k_major ? design->tile_n : ROUND_UP(design->tile_n, SLAB_ROWS);
     design->stage_bytes = (design->tile_m + b_rows) * ROW_BYTES;
+    // The buffers of three consumers would otherwise cost a stage.
+    const int widest_chunk = design->consumer_warps > 8 ? ROW_BYTES / 2 : ROW_BYTES;
     const int row_bytes = design->tile_n * type_bytes(product->problem.out);
-    design->chunk_width = MIN(row_bytes & -row_bytes, ROW_BYTES);
-    const int chunks =
+    design->chunk_width = MIN(row_bytes & -row_bytes, widest_chunk);
+    const int chunks = design->chunks =
         row_bytes / design->chunk_width * design->tile_m / (WARP_ROWS * design->consumer_warps);
     const int buffer_bytes = design->consumer_warps * WARP_ROWS * design->chunk_width;
     const int room = (int)request->device->shared_bytes_per_block - BARRIER_BYTES;
-    const int least_buffers = MIN(chunks, 2 * ROW_BYTES / design->chunk_width);
+    const int least_buffers = MAX(2, MIN(chunks, 2 * widest_chunk / design->chunk_width));
     design->stages = request_setting(
         request, "STAGES",
         MIN(STAGE_LIMIT, (room - least_buffers * buffer_bytes) / design->stage_bytes));
     if (design->stages < 2 || design->stages > STAGE_LIMIT)
         return refuse(why, "wgmma needs 2 to %d stages, not %d", STAGE_LIMIT, design->stages);
     design->chunk_buffers =
-        MAX(1, MIN(chunks, (room - design->stages * design->stage_bytes) / buffer_bytes));
+        MAX(2, MIN(chunks, (room - design->stages * design->stage_bytes) / buffer_bytes));
     design->shared_bytes =
         design->stages * design->stage_bytes + design->chunk_buffers * buffer_bytes + BARRIER_BYTES;
     return true;
+}
+
+static int resident_clusters(const Device *device, int size) {
+    return size > 2 ? device->large_clusters[size / 8] : device->processors / size;
 }
 
 // The last tiles are each shared by `sharers` clusters; for 0, the last two waves are shared by
@@ -72,8 +81,12 @@ static bool order_tiles(const Request *request, const Product *product, int shar
     if (packed->scheme.kind == SCHEME_BYTES)
         blocks = blocks / packed->scheme.planes * packed->scheme.products;
     const int64_t tiles = down * across * product->problem.batch;
-    const int64_t clusters = request->device->processors / (design->cluster_m * design->cluster_n),
-                  last_wave = tiles % clusters;
+    const int64_t clusters =
+        resident_clusters(request->device, design->cluster_m * design->cluster_n);
+    // A block's part of B is whole groups of 8 rows, within which the swizzle repeats.
+    if (!clusters || (packed->b.k_major && design->tile_n % (8 * design->cluster_m)))
+        return false;
+    const int64_t last_wave = tiles % clusters;
     const int64_t shared = sharers == 1                  ? 0
                            : sharers || tiles < clusters ? last_wave
                                                          : last_wave + clusters;
@@ -98,12 +111,27 @@ static bool order_tiles(const Request *request, const Product *product, int shar
     return true;
 }
 
+// As many as the spare registers take, if another tile follows for them to leave during.
+static int held_chunks(const Request *request, const Product *product, const Design *design) {
+    const int chunk_registers =
+        design->chunk_width / (type_bytes(product->problem.out) == 1 ? 4 : 8);
+    const bool one_wave =
+        design->order.whole_tiles + CEIL_DIV(design->order.shared_blocks, design->order.blocks) <=
+        design->clusters;
+    if (one_wave || design->short_sum_blocks)
+        return 0;
+    const int most =
+        MIN(design->chunks, MIN(design->spare_registers, HELD_REGISTER_LIMIT) / chunk_registers);
+    return MAX(0, MIN(most, request_setting(request, "HELD_CHUNKS", most)));
+}
+
 static bool is_allowed(const Request *request, const char *setting, int value) {
     return request_setting(request, setting, value) == value;
 }
 
 static void try_tile(const Request *request, const Product *product, Design design, Design *best) {
-    static const int clusters[][2] = {{1, 1}, {2, 1}, {1, 2}},
+    static const int clusters[][2] = {{1, 1}, {2, 1}, {1, 2}, {2, 2},
+                                      {4, 1}, {1, 4}, {4, 2}, {2, 4}},
                      sharings[] = {1, 0, 2, 3, 4, 6, 8, 12, 16, 32};
     for (int c = 0; c < COUNT_OF(clusters); c++)
         for (int s = 0; s < COUNT_OF(sharings); s++) {
@@ -114,6 +142,7 @@ static void try_tile(const Request *request, const Product *product, Design desi
                 !is_allowed(request, "SHARERS", sharings[s]) ||
                 !order_tiles(request, product, sharings[s], &design))
                 continue;
+            design.held_chunks = held_chunks(request, product, &design);
             design.seconds = design_seconds(request->device, product, &design);
             if (design.seconds < best->seconds)
                 *best = design;
@@ -123,7 +152,8 @@ static void try_tile(const Request *request, const Product *product, Design desi
 bool design_choose(const Request *request, const Product *product, Design *best, Reason *why) {
     const Tile asked = request->tile;
     best->seconds = INFINITY;
-    for (int m = asked.m ? asked.m : SLAB_ROWS; m; m = asked.m || m == 4 * SLAB_ROWS ? 0 : 2 * m)
+    for (int m = asked.m ? asked.m : SLAB_ROWS; m;
+         m = asked.m || m == 4 * SLAB_ROWS ? 0 : m + SLAB_ROWS)
         for (int n = asked.n ? asked.n : TILE_N_LIMIT; n; n = asked.n ? 0 : n - TILE_N_STEP) {
             Design design = {
                 .tile_m = m, .tile_n = n, .short_sum_blocks = short_sum_blocks(request, product)};

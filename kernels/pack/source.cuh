@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/pack/run.cuh"
+#include "kernels/realign.cuh"
 
 // Stored along K. A misaligned run is cut out of the aligned 16-byte vectors that hold it.
 template <int ALIGNMENT> struct AlongSource {
@@ -34,17 +35,7 @@ template <int ALIGNMENT> struct AlongSource {
 
     DEVICE Run unpack(Raw raw, int run, int) const {
         uint32_t *words = (uint32_t *)&raw;
-        if constexpr (SHIFTS) {
-#pragma unroll
-            for (int i = 0; i < WORDS + 2; i++)
-                words[i] = shift & 8 ? words[i + 2] : words[i];
-#pragma unroll
-            for (int i = 0; ALIGNMENT < 8 && i < WORDS + 1; i++)
-                words[i] = shift & 4 ? words[i + 1] : words[i];
-#pragma unroll
-            for (int i = 0; ALIGNMENT < 4 && i < WORDS; i++)
-                words[i] = __funnelshift_r(words[i], words[i + 1], 8 * shift);
-        }
+        drop_bytes<WORDS, ALIGNMENT>(words, shift);
         Run values = *(const Run *)words;
         if (SHIFTS && SCHEME != SCHEME_PLAIN)
 #pragma unroll

@@ -1,8 +1,16 @@
 // The consumers' main loop.
 #pragma once
 
+#include "kernels/wgmma/epilogue.cuh"
 #include "kernels/wgmma/order.cuh"
 #include "kernels/wgmma/scheme.cuh"
+
+// What a consumer warp keeps from tile to tile.
+struct Consumer {
+    const int first_slab;
+    Stage stage;
+    Epilogue epilogue;
+};
 
 DEVICE void release(uint32_t empty) {
     if (CLUSTER == 1 && lane_index() == 0)
@@ -32,22 +40,31 @@ DEVICE void for_each_sum(Sum (&sums)[ROWS][SLAB_SUMS], Visit visit) {
 
 // Multiplies the next `count` blocks, at least one, with the tensor cores always one block ahead.
 template <int ROWS>
-DEVICE void multiply_blocks(Partial (&sums)[ROWS][SLAB_SUMS], Stage &stage, int first_slab,
-                            int count, bool adds) {
+DEVICE void multiply_blocks(Partial (&sums)[ROWS][SLAB_SUMS], Consumer &self, int count,
+                            bool adds) {
+    Stage &stage = self.stage;
+    // The second consumer holds its last blocks back until the first has started all of its own.
+    // Each then stores its part of C while the other has the tensor cores.
+    const bool staggers = LEAD_BLOCKS && count >= STAGES;
     uint32_t previous = 0;
 #pragma unroll 1
     for (int block = 0; block < count; block++, stage.advance()) {
+        if (staggers && self.first_slab > 0 && block == count - LEAD_BLOCKS)
+            meeting_await<CONSUMER_WARPS * WARP_SIZE>();
         barrier_await(stage.full(), stage.lap);
         wgmma_begin();
 #pragma unroll
         for (int slab = 0; slab < ROWS; slab++)
-            start_products(sums[slab], stage, first_slab + slab, adds || block);
+            start_products(sums[slab], stage, self.first_slab + slab, adds || block);
         wgmma_commit();
         wgmma_await<1>();
         if (block)
             release(previous);
         previous = stage.empty();
+        self.epilogue.send_one_held();
     }
+    if (staggers && self.first_slab == 0)
+        meeting_call<CONSUMER_WARPS * WARP_SIZE>();
     wgmma_await<0>();
     release(previous);
     for_each_sum(sums, [](Partial &sum, int, int) { pin(sum); });
@@ -55,23 +72,23 @@ DEVICE void multiply_blocks(Partial (&sums)[ROWS][SLAB_SUMS], Stage &stage, int 
 
 // The tensor cores truncate, so they keep only short sums, and ordinary adds keep the long one.
 // While one consumer adds, the other has the tensor cores.
-DEVICE void multiply_in_short_sums(Sums &sums, Stage &stage, int first_slab, int count) {
-    for_each_sum(sums, [](Partial &sum, int, int) { sum = 0; });
+DEVICE void multiply_in_short_sums(Sums &sums, Consumer &self, int count) {
     // Set here only so that the compiler sees them free outside this function.
     Partial recent[SHORT_SUM_BLOCKS > 1 ? SLABS : 1][SLAB_SUMS] = {};
 #pragma unroll 1
     for (; count > 0; count -= SHORT_SUM_BLOCKS) {
         if constexpr (SHORT_SUM_BLOCKS > 1) {
-            multiply_blocks(recent, stage, first_slab, min(count, SHORT_SUM_BLOCKS), false);
+            multiply_blocks(recent, self, min(count, SHORT_SUM_BLOCKS), false);
             for_each_sum(recent, [&](Partial sum, int slab, int i) { sums[slab][i] += sum; });
             continue;
         }
         // The slabs take turns with one set of registers.
+        Stage &stage = self.stage;
         barrier_await(stage.full(), stage.lap);
 #pragma unroll
         for (int slab = 0; slab < SLABS; slab++) {
             wgmma_begin();
-            start_products(recent[0], stage, first_slab + slab, false);
+            start_products(recent[0], stage, self.first_slab + slab, false);
             wgmma_commit();
             wgmma_await<0>();
             if (slab == SLABS - 1)
@@ -86,11 +103,10 @@ DEVICE void multiply_in_short_sums(Sums &sums, Stage &stage, int first_slab, int
     }
 }
 
-DEVICE void multiply(Sums &sums, Stage &stage, int first_slab, const TileOrder &order,
-                     const Piece &piece) {
+// The sums start as zero.
+DEVICE void multiply(Sums &sums, Consumer &self, const TileOrder &order, const Piece &piece) {
 #if SCHEME == SCHEME_BYTES
     // Horner's rule: each pass shifts what the more significant ones have summed.
-    for_each_sum(sums, [](Partial &sum, int, int) { sum = 0; });
 #pragma unroll 1
     for (int pass = 0; pass < PLANES; pass++) {
         const int count = min(piece.end, pass_start(pass + 1, order.blocks)) -
@@ -100,11 +116,11 @@ DEVICE void multiply(Sums &sums, Stage &stage, int first_slab, const TileOrder &
             pin(sum);
         });
         if (count > 0)
-            multiply_blocks(sums, stage, first_slab, count, true);
+            multiply_blocks(sums, self, count, true);
     }
 #elif SHORT_SUM_BLOCKS
-    multiply_in_short_sums(sums, stage, first_slab, piece.end - piece.first);
+    multiply_in_short_sums(sums, self, piece.end - piece.first);
 #else
-    multiply_blocks(sums, stage, first_slab, piece.end - piece.first, false);
+    multiply_blocks(sums, self, piece.end - piece.first, false);
 #endif
 }

@@ -16,7 +16,8 @@ constexpr int CLUSTER = CLUSTER_M * CLUSTER_N;
 // lane / 4 + 8 (i / 2 % 2) and column 8 (i / 4) + 2 (lane % 4) + i % 2.
 constexpr int SLAB_ROWS = 64, WARP_ROWS = 16, SLAB_BYTES = SLAB_ROWS * ROW_BYTES,
               SLAB_SUMS = TILE_N / 2;
-constexpr int CONSUMERS = TILE_M > SLAB_ROWS ? 2 : 1, CONSUMER_WARPS = 4 * CONSUMERS;
+constexpr int CONSUMERS = TILE_M == 4 * SLAB_ROWS ? 2 : TILE_M / SLAB_ROWS,
+              CONSUMER_WARPS = 4 * CONSUMERS;
 constexpr int SLABS = TILE_M / SLAB_ROWS / CONSUMERS; // of each consumer
 using Sums = Partial[SLABS][SLAB_SUMS];
 

@@ -12,6 +12,7 @@ static inline Device test_device(int arch) {
                     .name = "Tesla T4",
                     .arch = arch,
                     .processors = 132,
+                    .large_clusters = {30, 15},
                     .clock_mhz = 1980,
                     .bytes_per_second = 3.352e12,
                     .memory_bytes = 80ULL << 30,
