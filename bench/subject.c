@@ -11,16 +11,18 @@
 #include <stdlib.h>
 
 static Request request_for(const Case *request, const Device *device, size_t workspace_limit) {
-    return (Request){request->problem, request->tile, device, request->defines, workspace_limit};
+    return (Request){request->problem, request->tile,   device,
+                     request->defines, workspace_limit, NULL};
 }
 
 static bool open_planned(const Workbench *bench, const Kernel *kernel, Subject *subject,
                          Result *result, Reason *why) {
-    const Request request =
-        request_for(&bench->request, &bench->machine->device, bench->spare_bytes);
+    Request request = request_for(&bench->request, &bench->machine->device, bench->spare_bytes);
+    request.settings_read = &(uint64_t){0};
     Plan plan;
     if (!kernel_plan(kernel, &request, &plan, why))
         return false;
+    request_note_unread(&request, kernel->name);
     result->tile = plan.tile;
     if (strcmp(plan.kernel, kernel->name) != 0)
         TEXT_SET(result->chosen, "%s", plan.kernel);

@@ -3,12 +3,35 @@
 #include <assert.h>
 #include <stdlib.h>
 
+static const char *next_line(const char *line) {
+    return strchr(line, '\n') + 1;
+}
+
 int request_setting(const Request *request, const char *name, int otherwise) {
     const size_t length = strlen(name);
-    for (const char *line = request->defines; line && *line; line = strchr(line, '\n') + 1)
-        if (!strncmp(line, name, length) && line[length] == '=')
-            otherwise = (int)strtol(line + length + 1, NULL, 0);
+    uint64_t bit = 1;
+    for (const char *line = request->defines; line && *line; line = next_line(line), bit <<= 1) {
+        if (strncmp(line, name, length) != 0 || line[length] != '=')
+            continue;
+        otherwise = (int)strtol(line + length + 1, NULL, 0);
+        if (request->settings_read)
+            *request->settings_read |= bit;
+    }
     return otherwise;
+}
+
+void request_note_unread(const Request *request, const char *kernel) {
+    static char told[4096];
+    uint64_t bit = 1;
+    for (const char *line = request->defines; line && *line; line = next_line(line), bit <<= 1) {
+        char message[640];
+        TEXT_SET(message, "-D %.*s has no effect on %s here", (int)strcspn(line, "="), line,
+                 kernel);
+        if (*request->settings_read & bit || strstr(told, message))
+            continue;
+        notice("%s", message);
+        TEXT_APPEND(told, "%s", message);
+    }
 }
 
 Step *plan_step(Plan *plan, const Problem *problem, const char *rung, const char *entry) {

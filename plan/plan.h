@@ -10,12 +10,16 @@ typedef struct {
     Problem problem;
     Tile tile;
     const Device *device;
-    const char *defines;    // as in Case; may be NULL
-    size_t workspace_limit; // the device memory left for the plan
+    const char *defines;     // as in Case; may be NULL
+    size_t workspace_limit;  // the device memory left for the plan
+    uint64_t *settings_read; // if given, gains a bit for each line of `defines` that is looked up
 } Request;
 
 // The value of `-D name=value`, by which users and sweeps override a planner's choice.
 int request_setting(const Request *request, const char *name, int otherwise);
+
+// Says, once a run for each, which of the settings no planner looked up.
+void request_note_unread(const Request *request, const char *kernel);
 
 typedef enum { BUFFER_A, BUFFER_B, BUFFER_C, BUFFER_WORKSPACE, BUFFER_COUNT } Buffer;
 

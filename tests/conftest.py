@@ -118,3 +118,19 @@ def run():
 def gemmbench(program):
     """gemmbench("-s", 64, "-k", "cpu", code=0).rows, with the keywords of run_command."""
     return lambda *options, **keywords: run_command(program, *options, **keywords)
+
+
+@pytest.fixture
+def all_ok(gemmbench):
+    """Runs a sweep briefly, and gives its rows. Only the GPU's age excuses one that is not `ok`."""
+
+    def check(*options):
+        result = gemmbench(*options, "--seconds", 0)
+        rows = [row for row in result.rows if "needs sm_" not in row["detail"]]
+        assert result.rows, result
+        if not rows:
+            pytest.skip(result.rows[0]["detail"])
+        assert [row for row in rows if row["status"] != "ok"] == []
+        return rows
+
+    return check

@@ -50,38 +50,65 @@ struct Destination {
     int first;           // the chunk's first byte in those rows
 };
 
-// The cache is slow to take part of a sector. So each row is written in whole sectors, up to the
-// last that the chunk completes, with what the chunk before it left in its own buffer.
-DEVICE void store_by_hand(int buffer, int buffer_before, const Destination &to) {
-    constexpr unsigned SECTOR = MIN(32, CHUNK_WIDTH), VECTORS = CHUNK_WIDTH / 16,
-                       BODY = WARP_ROWS * VECTORS;
-    const bool is_last = to.first + CHUNK_WIDTH >= to.row_bytes;
-    const auto vector_at = [&](int row, int byte) {
-        return *(const uint4 *)place_in(byte < 0 ? buffer_before : buffer, row,
-                                        byte & (CHUNK_WIDTH - 16));
-    };
-#pragma unroll 1
-    for (unsigned slot = lane_index(); slot < BODY + (is_last ? SECTOR : 0); slot += WARP_SIZE) {
-        const int row = slot < BODY ? slot / VECTORS : (slot - BODY) / (SECTOR / 16);
-        const int vector = slot < BODY ? slot % VECTORS : VECTORS + slot % (SECTOR / 16);
-        uint8_t *start = to.corner + row * to.pitch;
-        const int byte = 16 * vector - (int)((size_t)start % SECTOR), at = to.first + byte;
-        uint4 vectors[] = {vector_at(row, byte), vector_at(row, byte + 16)};
-        uint32_t *words = (uint32_t *)vectors;
-        drop_bytes<4, C_ALIGNMENT>(words, byte & 15);
-        if (row >= to.rows)
-            continue;
-        if (at >= 0 && at + 16 <= to.row_bytes) {
-            *(uint4 *)(start + at) = vectors[0];
-            continue;
-        }
-        constexpr int UNIT = MIN(C_ALIGNMENT, 4);
-#pragma unroll
-        for (int i = 0; i < 16; i += UNIT) {
-            const uint32_t unit = words[i / 4] >> i % 4 * 8;
-            if ((unsigned)(at + i) < (unsigned)to.row_bytes)
-                *(Vector<uint8_t, UNIT> *)(start + at + i) =
-                    reinterpret_cast<const Vector<uint8_t, UNIT> &>(unit);
+// The cache is slow to take part of a sector. So rows are written in whole sectors, the first of a
+// chunk's starting in the chunk before it, and each ragged end of a row in a single instruction.
+class HandStore {
+    static constexpr int SECTOR = MIN(32, CHUNK_WIDTH), VECTORS = CHUNK_WIDTH / 16;
+
+    const int buffer, buffer_before;
+    const Destination to;
+
+    // `byte` counts from the chunk's start, and may lie just before it.
+    template <class T> DEVICE T read(int row, int byte) const {
+        return *(const T *)place_in(byte < 0 ? buffer_before : buffer, row,
+                                    byte & (CHUNK_WIDTH - sizeof(T)));
+    }
+
+    DEVICE int skew(int row) const {
+        return ((unsigned)(size_t)to.corner + row * (unsigned)to.pitch) % SECTOR;
+    }
+
+    DEVICE void store_sectors() const {
+#pragma unroll 2
+        for (unsigned slot = lane_index(); slot < WARP_ROWS * VECTORS; slot += WARP_SIZE) {
+            const int row = slot / VECTORS, place = slot % VECTORS * 16, byte = place - skew(row);
+            uint4 vectors[] = {read<uint4>(row, byte), read<uint4>(row, byte + 16)};
+            drop_bytes<4, C_ALIGNMENT>((uint32_t *)vectors, byte & 15);
+            const int sector = to.first + byte - place % SECTOR;
+            if (row < to.rows && sector >= 0 && sector + SECTOR <= to.row_bytes)
+                *(uint4 *)(to.corner + row * to.pitch + (to.first + byte)) = vectors[0];
         }
     }
-}
+
+    // The part-filled sector, if any, that holds byte `end` of each row or would.
+    DEVICE void store_ends(int end) const {
+        using Unit = Vector<uint32_t, MAX(C_ALIGNMENT / 4, 1)>;
+        constexpr int UNITS = SECTOR / C_ALIGNMENT;
+#pragma unroll 4
+        for (unsigned slot = lane_index(); slot < WARP_ROWS * UNITS; slot += WARP_SIZE) {
+            const int row = slot / UNITS, before = (unsigned)(skew(row) + end) % SECTOR;
+            const int at = end - before + slot % UNITS * C_ALIGNMENT;
+            if (row >= to.rows || !before || (unsigned)at >= (unsigned)to.row_bytes)
+                continue;
+            uint8_t *target = to.corner + row * to.pitch + at;
+            if (C_ALIGNMENT == 1)
+                *target = read<uint8_t>(row, at - to.first);
+            else if (C_ALIGNMENT == 2)
+                *(uint16_t *)target = read<uint16_t>(row, at - to.first);
+            else
+                *(Unit *)target = read<Unit>(row, at - to.first);
+        }
+    }
+
+  public:
+    DEVICE HandStore(int buffer, int buffer_before, const Destination &to)
+        : buffer(buffer), buffer_before(buffer_before), to(to) {}
+
+    DEVICE void run() const {
+        store_sectors();
+        if (to.first == 0)
+            store_ends(0);
+        if (to.first + CHUNK_WIDTH >= to.row_bytes)
+            store_ends(to.row_bytes);
+    }
+};

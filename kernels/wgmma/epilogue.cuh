@@ -65,9 +65,10 @@ class Epilogue {
             write_chunk(chunk, buffer);
             __syncwarp();
             constexpr int SIZE = sizeof(Out);
-            store_by_hand(buffer, buffer_before,
-                          {(uint8_t *)element(row, left), (int64_t)shape.n * SIZE, shape.m - row,
-                           min(shape.n - left, TILE_N) * SIZE, first * SIZE});
+            HandStore(buffer, buffer_before,
+                      {(uint8_t *)element(row, left), (int64_t)shape.n * SIZE, shape.m - row,
+                       min(shape.n - left, TILE_N) * SIZE, first * SIZE})
+                .run();
         }
         __syncwarp();
     }

@@ -1,0 +1,41 @@
+"""The CPU's kernel through the whole pipeline."""
+
+import pytest
+
+TYPES = "f64,f32,tf32,f16,bf16,e4m3,i32,i8,u8"
+INITS = "uniform normal positive wide ints seq ones zeros outliers huge subnormal gaps nonfinite"
+QUICK = ["-k", "cpu", "--seconds", 0, "--cache", "warm"]
+
+
+def test_worked_example(gemmbench):
+    result = gemmbench(*QUICK, "-s", 4, "-d", "i32", "--init", "seq", "--print", "-t", 2, code=0)
+    c = [line.split() for line in result.stderr.splitlines()[-4:]]
+    assert c[0] == ["90", "100", "110", "120"]
+    assert c[3] == ["426", "484", "542", "600"]
+
+
+def test_every_type_and_layout(all_ok):
+    sweep = ["-d", TYPES, "-l", "nn,nt,tn,tt", "-s", "1x1x1,13x21x35", "-t", 8, "-b", 2]
+    all_ok(*QUICK, *sweep)
+
+
+@pytest.mark.parametrize("init", INITS.split())
+def test_every_kind_of_data(all_ok, init):
+    sweep = ["-d", TYPES, "-s", "9x11x300", "--init", init, "--alpha", -1, "--beta", 3]
+    all_ok(*QUICK, *sweep)
+
+
+def test_other_outputs_and_addition(all_ok):
+    for options in (
+        ["-d", "f16,e4m3", "--out", "f32"],
+        ["-d", "u8", "--out", "fold8"],
+        ["-d", "f64,bf16,i8", "--op", "add", "-l", "nn,tn"],
+    ):
+        all_ok(*QUICK, "-s", 17, *options)
+
+
+def test_a_problem_too_large_is_refused_and_the_rest_run(gemmbench):
+    too_large, small = gemmbench(*QUICK, "-s", "2000000,8", code=3).rows
+    assert too_large["status"] == "skipped"
+    assert "bytes" in too_large["detail"]
+    assert small["status"] == "ok"

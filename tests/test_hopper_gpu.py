@@ -1,0 +1,74 @@
+"""cuBLAS under the checker, and `wgmma` and `split`, on a GPU."""
+
+import pytest
+
+pytestmark = pytest.mark.gpu
+
+WGMMA_TYPES = "tf32,f16,bf16,e4m3,i8,u8"
+LAYOUTS = "nn,nt,tn,tt"
+AWKWARD = "1x1x1,1x4097x3,127x129x65,1000x999x1001,272x144x528"
+
+
+def test_cublas_passes_in_every_type(all_ok):
+    sweep = ["-k", "cublas", "-l", "nt", "-d", "f64,f32,tf32,f16,bf16,e4m3,i8"]
+    all_ok(*sweep, "-s", "64x48x16,2048x2048x2048,256x256x16384")
+
+
+def test_cublas_ignores_the_environment(gemmbench):
+    options = ["-k", "cublas", "-s", 1024, "--seconds", 0]
+    row = gemmbench(*options, env={"NVIDIA_TF32_OVERRIDE": 1}, code=0).row
+    assert float(row["rms_error"]) < 1e-6
+
+
+@pytest.mark.parametrize(("kernel", "types"), [("wgmma", WGMMA_TYPES), ("split", "f32,f64,i32")])
+def test_every_type_and_layout(all_ok, kernel, types):
+    all_ok("-k", kernel, "-d", types, "-l", LAYOUTS, "-s", AWKWARD)
+
+
+def test_scales_batches_and_outputs(all_ok):
+    sweep = ["-s", "267x135x329,264x248x280", "-b", 3]
+    all_ok("-k", "wgmma", *sweep, "-d", "bf16,i8", "--alpha", -3, "--beta", 2)
+    all_ok("-k", "split", *sweep, "-d", "f32,f64,i32", "--alpha", -3, "--beta", 2)
+    all_ok("-k", "wgmma", *sweep, "-d", "f16,e4m3", "--out", "f32")
+    all_ok("-k", "wgmma", *sweep, "-d", "u8", "--out", "fold8", "-t", "64x48,128x128")
+
+
+def test_every_cluster_with_whole_and_shared_tiles(all_ok, tmp_path):
+    cases = tmp_path / "cases"
+    cases.write_text(
+        "".join(
+            f"-D CLUSTER_M={m} -D CLUSTER_N={n} -D SHARERS={sharers}\n"
+            for m, n in [(1, 1), (2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (4, 2), (2, 4)]
+            for sharers in (0, 1)
+        )
+    )
+    all_ok("-k", "wgmma", "-d", "bf16", "-s", "1600x1608x640", "-t", 128, "--cases", cases)
+
+
+def test_every_listed_tile_with_a_misaligned_c(all_ok):
+    all_ok("-k", "wgmma", "-d", "bf16", "-l", "nt", "-s", "3001x3003x320", "-t", "all")
+
+
+def test_a_setting_that_nothing_reads_is_named(gemmbench):
+    result = gemmbench("-k", "tiled", "-s", "8,9", "-D", "STAGGES=3", "--seconds", 0, code=0)
+    assert result.stderr.count("STAGGES has no effect") == 1
+
+
+@pytest.mark.parametrize("beta", [0, 2])
+def test_split_on_hostile_data(all_ok, tmp_path, beta):
+    falls_back = ["wide", "outliers", "huge", "subnormal", "nonfinite"]
+    cases = tmp_path / "cases"
+    cases.write_text("".join(f"--init {init}\n" for init in [*falls_back, "gaps", "zeros", "seq"]))
+    sweep = ["-k", "split", "-d", "f32,f64", "-s", "300x260x1100", "--beta", beta]
+    for row in all_ok(*sweep, "--cases", cases):
+        assert row["chosen"] == ("warp" if row["init"] in falls_back else "")
+
+
+def test_split_is_as_accurate_as_cublas(all_ok, tmp_path):
+    cases = tmp_path / "cases"
+    cases.write_text("--init uniform\n--init normal\n--init positive\n")
+    sweep = ["-k", "split", "-d", "f32,f64", "-s", "2048x2048x256,2048x2048x2048"]
+    for row in all_ok(*sweep, "--cases", cases):
+        assert row["chosen"] == ""
+        margin = 1.5 if row["dtype"] == "f64" else 1
+        assert float(row["rms_error"]) <= margin * float(row["cublas_rms_error"])

@@ -1,0 +1,154 @@
+// The checker must fail each of these faults and pass the honest kernel, on the CPU's machine.
+#include "bench/trial.h"
+#include "cpu/cpu.h"
+#include "tests/unit/check.h"
+
+typedef enum {
+    HONEST,
+    ONE_WRONG,
+    ONE_ULP_OFF,
+    DROPS_TERM,
+    ONE_NAN,
+    TF32_INPUTS,
+    SKIPS_ONE,
+    READS_C,
+    WRITES_A,
+    IGNORES_ALPHA
+} Fault;
+
+typedef struct {
+    Runner runner;
+    Problem problem;
+    Fault fault;
+    int64_t dropped_k;
+} Faulty;
+
+static float factor(const Faulty *self, Operands operands, Operand operand, int64_t row,
+                    int64_t column) {
+    const Format format = type_info(self->problem.type)->format;
+    Format seen_as = format;
+    if (self->fault == TF32_INPUTS)
+        seen_as.fraction_bits = 10;
+    const int64_t index = matrix_index(problem_matrix(&self->problem, operand), 0, row, column);
+    return (float)format_round(seen_as, element_load(format, operands.at[operand], index));
+}
+
+static bool launch(Runner *runner, Operands operands, Reason *why) {
+    (void)why;
+    const Faulty *self = (Faulty *)runner;
+    const Problem *problem = &self->problem;
+    const Format out = type_info(problem->out)->format;
+    void *c = operands.at[OPERAND_C];
+    const int64_t last = problem->m * problem->n - 1;
+    for (int64_t index = 0; index <= last - (self->fault == SKIPS_ONE); index++) {
+        float sum = 0;
+        for (int64_t k = 0; k < problem->k; k++)
+            if (self->fault != DROPS_TERM || index != last || k != self->dropped_k)
+                sum += factor(self, operands, OPERAND_A, index / problem->n, k) *
+                       factor(self, operands, OPERAND_B, k, index % problem->n);
+        sum *= self->fault == IGNORES_ALPHA ? 1 : (float)operands.alpha;
+        if (operands.beta != 0 || self->fault == READS_C)
+            sum += (float)(operands.beta * element_load(out, c, index));
+        element_store(out, c, index, sum);
+    }
+    const double value = element_load(out, c, last);
+    if (self->fault == ONE_WRONG || self->fault == ONE_ULP_OFF || self->fault == ONE_NAN)
+        element_store(out, c, last,
+                      self->fault == ONE_NAN
+                          ? NAN
+                          : value + (self->fault == ONE_WRONG ? 1 : format_ulp(out, value)));
+    if (self->fault == WRITES_A)
+        element_store(type_info(problem->type)->format, operands.at[OPERAND_A], 0, 0.125);
+    return true;
+}
+
+static Problem problem_of(Type type, int64_t side, int64_t k) {
+    return (Problem){.type = type,
+                     .out = type_info(type)->out,
+                     .m = side,
+                     .n = side + 1,
+                     .k = k,
+                     .batch = 1,
+                     .alpha = 1};
+}
+
+static Trial judge(Faulty faulty) {
+    faulty.runner.launch = launch;
+    const Case request = {.problem = faulty.problem, .cache = CACHE_WARM, .seed = 1};
+    Reason why;
+    Workbench *bench = workbench_for(cpu_machine(), &request, &why);
+    CHECK(bench);
+    const Trial before = trial_before_timing(bench, &faulty.runner);
+    return before.outcome == TRIAL_PASSED
+               ? trial_run(bench, &faulty.runner, bench->sets[0], PASS_FINAL, POISON_LOUD)
+               : before;
+}
+
+static void test_faults_of_one_element(void) {
+    const Type types[] = {TYPE_F32, TYPE_TF32, TYPE_F16, TYPE_BF16, TYPE_E4M3};
+    const Fault faults[] = {ONE_WRONG, ONE_ULP_OFF, ONE_NAN, SKIPS_ONE};
+    for (int t = 0; t < COUNT_OF(types); t++) {
+        const Problem problem = problem_of(types[t], 9, 301);
+        CHECK(judge((Faulty){.problem = problem}).outcome == TRIAL_PASSED);
+        for (int f = 0; f < COUNT_OF(faults); f++) {
+            const Trial trial = judge((Faulty){.problem = problem, .fault = faults[f]});
+            CHECK_THAT(trial.outcome == TRIAL_WRONG && trial.verdict.wrong == 1 &&
+                           trial.verdict.first_wrong == 89,
+                       "%s, fault %d", type_name(types[t]), faults[f]);
+        }
+    }
+}
+
+static void test_dropped_term(void) {
+    const Problem problem = problem_of(TYPE_BF16, 3, 16384);
+    CHECK(judge((Faulty){.problem = problem}).outcome == TRIAL_PASSED);
+    const int64_t places[] = {0, 5000, 8192, 16383};
+    for (int i = 0; i < COUNT_OF(places); i++) {
+        const Trial trial =
+            judge((Faulty){.problem = problem, .fault = DROPS_TERM, .dropped_k = places[i]});
+        CHECK(trial.outcome == TRIAL_WRONG && trial.pass == PASS_EXACT && trial.verdict.wrong == 1);
+    }
+}
+
+static void test_tf32_passed_off_as_f32(void) {
+    const int64_t depths[] = {1, 64, 4096, 65536};
+    for (int i = 0; i < COUNT_OF(depths); i++) {
+        const Problem as_f32 = problem_of(TYPE_F32, 3, depths[i]);
+        CHECK(judge((Faulty){.problem = as_f32}).outcome == TRIAL_PASSED);
+        const Trial trial = judge((Faulty){.problem = as_f32, .fault = TF32_INPUTS});
+        CHECK_THAT(trial.outcome == TRIAL_WRONG && trial.pass == PASS_PRECISION, "K = %ld",
+                   depths[i]);
+        CHECK(judge((Faulty){.problem = problem_of(TYPE_TF32, 3, depths[i]), .fault = TF32_INPUTS})
+                  .outcome == TRIAL_PASSED);
+    }
+}
+
+static void test_scales_and_inputs(void) {
+    Problem problem = problem_of(TYPE_F32, 5, 40);
+    CHECK(judge((Faulty){.problem = problem, .fault = READS_C}).outcome == TRIAL_WRONG);
+    CHECK(judge((Faulty){.problem = problem, .fault = WRITES_A}).inputs_changed == 1);
+    problem.alpha = 1.001;
+    problem.beta = -0.3;
+    CHECK(judge((Faulty){.problem = problem}).outcome == TRIAL_PASSED);
+    CHECK(judge((Faulty){.problem = problem, .fault = IGNORES_ALPHA}).outcome == TRIAL_WRONG);
+}
+
+static void test_infinities(void) {
+    const Format f16 = type_info(TYPE_F16)->format;
+    CHECK(error_ratio(f16, (Expected){70000, 1, 33}, INFINITY) == 0);
+    CHECK(error_ratio(f16, (Expected){70000, 1, 33}, -INFINITY) > 1);
+    CHECK(error_ratio(f16, (Expected){70000, 1, 33}, 65504) > 1);
+    CHECK(error_ratio(f16, (Expected){65000, 1, 17}, INFINITY) > 1);
+    CHECK(error_ratio(f16, (Expected){INFINITY, 0, 0}, NAN) > 1);
+    CHECK(error_ratio(f16, (Expected){NAN, 0, 0}, 0) > 1);
+    CHECK(error_ratio(f16, (Expected){NAN, 0, 0}, NAN) == 0);
+}
+
+int main(void) {
+    test_faults_of_one_element();
+    test_dropped_term();
+    test_tf32_passed_off_as_f32();
+    test_scales_and_inputs();
+    test_infinities();
+    return 0;
+}

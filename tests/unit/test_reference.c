@@ -1,0 +1,98 @@
+// What the checker stands on: its number formats, the triple loop, and references made in bands.
+#include "bench/oracle.h"
+#include "bench/statistics.h"
+#include "bench/trial.h"
+#include "cpu/cpu.h"
+#include "tests/unit/check.h"
+
+static void test_every_narrow_value_survives(void) {
+    const Type types[] = {TYPE_F16, TYPE_BF16, TYPE_E4M3, TYPE_I8, TYPE_U8};
+    for (int t = 0; t < COUNT_OF(types); t++) {
+        const Format format = type_info(types[t])->format;
+        for (int bits = 0; bits < 1 << 8 * format.bytes; bits++) {
+            uint16_t original = (uint16_t)bits, copy = 0;
+            const double value = element_load(format, &original, 0);
+            element_store(format, &copy, 0, value);
+            CHECK_THAT(isnan(value) ? isnan(element_load(format, &copy, 0)) : copy == original,
+                       "%s %x", type_name(types[t]), bits);
+        }
+    }
+}
+
+static void test_known_values(void) {
+    static const struct {
+        Type type;
+        int bits;
+        double value;
+    } known[] = {{TYPE_F16, 0x3C00, 1},
+                 {TYPE_F16, 0x0001, 0x1p-24},
+                 {TYPE_F16, 0x3C00, 1 + 0x1p-11},
+                 {TYPE_F16, 0x3C02, 1 + 0x3p-11},
+                 {TYPE_F16, 0x7BFF, 65519},
+                 {TYPE_F16, 0x7C00, 65520},
+                 {TYPE_BF16, 0xC049, -3.140625},
+                 {TYPE_E4M3, 0x7E, 448},
+                 {TYPE_E4M3, 0x01, 0x1p-9},
+                 {TYPE_I8, 0x80, 128},
+                 {TYPE_U8, 0xFF, -1}};
+    for (int i = 0; i < COUNT_OF(known); i++) {
+        uint16_t bits = 0;
+        element_store(type_info(known[i].type)->format, &bits, 0, known[i].value);
+        CHECK_THAT(bits == known[i].bits, "row %d gave %x", i, bits);
+    }
+}
+
+static Sums dot(Type type, const void *a, const void *b, int64_t k) {
+    Sums sums;
+    const Problem problem = {.type = type, .out = type, .m = 1, .n = 1, .k = k, .batch = 1};
+    cpu_reference(&(ReferenceJob){problem, type_info(type)->format, a, b, {0, 1, 0, 1}, &sums});
+    return sums;
+}
+
+static void test_triple_loop(void) {
+    const Sums cancelling = dot(TYPE_F64, (double[]){1e20, 3, -1e20}, (double[]){1, 1, 1}, 3);
+    CHECK(cancelling.sum == 3 && cancelling.magnitude == 2e20);
+    CHECK(dot(TYPE_F64, (double[]){1 + 0x1p-30, -1}, (double[]){1 - 0x1p-30, 1}, 2).sum ==
+          -0x1p-60);
+    CHECK(dot(TYPE_F64, (double[]){INFINITY, 1}, (double[]){2, 1}, 2).sum == INFINITY);
+    CHECK(dot(TYPE_I32, (int32_t[]){INT32_MAX, 65536}, (int32_t[]){2, 65536}, 2).sum == 0xFFFFFFFE);
+}
+
+static void test_bands(int64_t rows_at_once) {
+    const Problem problem = {.type = TYPE_I8,
+                             .out = TYPE_I32,
+                             .a_transposed = true,
+                             .m = 7,
+                             .n = 5,
+                             .k = 9,
+                             .batch = 5,
+                             .alpha = 1};
+    Reason why;
+    Workbench *bench =
+        workbench_for(cpu_machine(), &(Case){.problem = problem, .seed = rows_at_once}, &why);
+    CHECK(bench);
+    bench->band_limit = rows_at_once * problem.n;
+    int64_t covered = 0;
+    for (Band band = {0}; oracle_next_band(bench, &band); covered += band_elements(&problem, band))
+        CHECK(band_start(&problem, band) == covered &&
+              band_elements(&problem, band) <= bench->band_limit);
+    CHECK(covered == problem_elements(&problem, OPERAND_C));
+
+    Runner *runner = cpu_runner(&problem, &(Tile){0}, &why);
+    CHECK(trial_run(bench, runner, bench->sets[0], PASS_EXACT, POISON_LOUD).outcome ==
+          TRIAL_PASSED);
+    ((int32_t *)bench->sets[0].at[OPERAND_C])[covered - 1] ^= 1;
+    CHECK(trial_judge(bench, bench->sets[0], PASS_EXACT).verdict.first_wrong == covered - 1);
+    runner->destroy(runner);
+}
+
+int main(void) {
+    test_every_narrow_value_survives();
+    test_known_values();
+    test_triple_loop();
+    for (int rows = 1; rows < 24; rows += 2)
+        test_bands(rows);
+    CHECK(median((double[]){9, 1, 3, 2}, 4) == 2.5);
+    CHECK(spread_pct((double[]){12, 8, 1000, 10, 1}, 5) == 20);
+    return 0;
+}
