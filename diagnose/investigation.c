@@ -156,13 +156,17 @@ static void advise(Lab *lab, Subject *subject, Notebook *notes) {
     if (!launches || ending == ATTEMPT_RIGHT || ending == ATTEMPT_STRAYED ||
         found(findings, FAULT_HANG) || lab->bench->request.verify == VERIFY_OFF)
         return;
+    const Launch *asked = &launches->list[notes->chosen];
     int right = -1;
-    for (int i = launches->faithful; i < launches->count && right < 0; i++)
-        if (notes->deaths < ADVICE_DEATH_LIMIT)
-            right = search_right(lab, subject, i, i + 1);
+    // First with the block as it was, so that the advice changes no more than it must.
+    for (int any_block = 0; any_block < 2; any_block++)
+        for (int i = launches->faithful; i < launches->count && right < 0; i++)
+            if (notes->deaths < ADVICE_DEATH_LIMIT &&
+                (any_block || dim_equal(launches->list[i].how.block, asked->how.block)))
+                right = search_right(lab, subject, i, i + 1);
     if (right < 0)
         return;
-    const Launch *asked = &launches->list[notes->chosen], *better = &launches->list[right];
+    const Launch *better = &launches->list[right];
     char options[512] = "";
     launch_options(asked, better, options, sizeof options);
     if (*findings->short_grid && dim_equal(asked->how.block, better->how.block) &&
