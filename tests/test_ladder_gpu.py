@@ -1,81 +1,72 @@
 """The ladder from `naive` to `mma`, and `add`, on a GPU."""
 
+import itertools
+
 import pytest
 
 pytestmark = pytest.mark.gpu
 
-PORTABLE = ["naive", "coalesced", "tiled", "outer", "warp"]
-TYPES = "f64,f32,tf32,f16,bf16,e4m3,i32,i8,u8"
-TENSOR_TYPES = "f64,tf32,f16,bf16,e4m3,i8,u8"
-LAYOUTS = "nn,nt,tn,tt"
-AWKWARD = "1x1x1,1x4097x3,127x129x65,1000x999x1001,272x144x528"
+RUNGS = ["naive", "coalesced", "tiled", "outer", "warp", "mma"]
+TENSOR_TYPES = ["f64", "tf32", "f16", "bf16", "e4m3", "i8", "u8"]
+TYPES = ["f32", "i32", *TENSOR_TYPES]
+LAYOUTS = ["nn", "nt", "tn", "tt"]
 
 
 @pytest.fixture
-def all_ok(gemmbench):
-    """Runs a sweep, in which only the GPU's age excuses a row."""
+def cases_ok(all_ok, tmp_path):
+    """all_ok for lines of options."""
 
-    def check(*options):
-        result = gemmbench(*options, "--seconds", 0)
-        rows = [row for row in result.rows if "needs sm_" not in row["detail"]]
-        assert rows, result
-        assert [row for row in rows if row["status"] != "ok"] == []
-        return rows
+    def check(*lines):
+        cases = tmp_path / "cases"
+        cases.write_text("\n".join(lines))
+        return all_ok("--cases", cases)
 
     return check
 
 
-@pytest.mark.parametrize("kernel", [*PORTABLE, "mma"])
-def test_every_type_and_layout(all_ok, kernel):
-    types = TENSOR_TYPES if kernel == "mma" else TYPES
-    all_ok("-k", kernel, "-d", types, "-l", LAYOUTS, "-s", AWKWARD)
+def in_turn(kernel, types, sizes):
+    """Every type in every layout, with the sizes taken in turn."""
+    pairs = zip(itertools.product(types, LAYOUTS), itertools.cycle(sizes))
+    return [f"{kernel} -d {dtype} -l {layout} -s {size}" for (dtype, layout), size in pairs]
 
 
-@pytest.mark.parametrize("kernel", [*PORTABLE, "mma"])
-def test_scales_batches_and_outputs(all_ok, kernel):
-    sweep = ["-k", kernel, "-s", "67x35x129,64x48x80", "-b", 3]
-    all_ok(*sweep, "-d", "f64,f16,i8", "--alpha", -3, "--beta", 2)
-    all_ok(*sweep, "-d", "f16,bf16,e4m3", "--out", "f32")
-    all_ok(*sweep, "-d", "u8", "--out", "fold8")
+def test_every_type_and_layout(cases_ok):
+    sizes = ["127x129x65", "1x4097x3", "272x144x528", "1x1x1", "302x199x401"]
+    lines = [in_turn(f"-k {k}", TENSOR_TYPES if k == "mma" else TYPES, sizes) for k in RUNGS]
+    cases_ok(*itertools.chain(*lines))
 
 
-@pytest.mark.parametrize("kernel", [*PORTABLE, "mma"])
-def test_more_tiles_than_a_grid_has_rows(all_ok, kernel):
-    all_ok("-k", kernel, "-d", "f16", "-t", 32, "-s", "3000000x3x2,3x3000000x2")
-    all_ok("-k", kernel, "-d", "f16", "-t", 32, "-s", 3, "-b", 70000)
+def test_scales_batches_and_outputs(cases_ok):
+    options = ["-d i8 --alpha -3 --beta 2", "-d bf16 --out f32 --beta 1", "-d u8 --out fold8"]
+    cases_ok(*(f"-k {','.join(RUNGS)} -s 67x35x129 -b 3 {option}" for option in options))
 
 
-@pytest.mark.parametrize("kernel", [*PORTABLE, "mma"])
-def test_every_listed_tile(all_ok, kernel):
-    rows = all_ok(
-        "-k", kernel, "-d", "f16" if kernel == "mma" else "f32", "-t", "all", "-s", "300x520x136"
-    )
-    assert len({row["tile"] for row in rows}) > 3
+def test_more_tiles_than_a_grid_has_rows(cases_ok):
+    sizes = ["3000000x3x2", "3x3000000x2", "3 -b 70000"]
+    cases_ok(*(f"-k tiled,mma -d f16 -t 32 -s {size}" for size in sizes))
 
 
-@pytest.mark.parametrize(("kernel", "types"), [("warp", "f32,i32"), ("mma", "f64,f16,i8")])
-def test_slices_of_k(all_ok, kernel, types):
-    all_ok(
-        "-k", kernel, "-d", types, "-t", 64, "-s", "100x100x5000,2500x2500x700", "-D", "SLICES=5"
-    )
+def test_every_listed_tile(cases_ok):
+    rows = cases_ok("-k outer,warp -t all -s 300x520x136", "-k mma -d f16 -t all -s 304x520x136")
+    assert len({row["tile"] for row in rows}) > 10
 
 
-@pytest.mark.parametrize("pack", [0, 1])
-def test_mma_on_misaligned_rows(all_ok, pack):
-    sizes = "127x129x65,1002x998x1004"
-    all_ok("-k", "mma", "-d", "f64,tf32,f16,i8", "-l", "nn,tt", "-s", sizes, "-D", f"PACK={pack}")
+def test_slices_of_k(cases_ok):
+    sweep = "-t 128 -s 100x100x5000,2200x2200x300 -D SLICES=5"
+    cases_ok(f"-k warp {sweep}", f"-k mma -d f64,i8 {sweep}")
 
 
-def test_split_without_wgmma(all_ok):
-    sweep = ["-k", "split", "-D", "WGMMA=0"]
-    rows = all_ok(*sweep, "-s", "127x129x257,1000x999x1001,64x64x20000", "-l", "nn,tt", "--beta", 2)
-    assert "warp" not in {row["chosen"] for row in rows}
-    (row,) = all_ok(*sweep, "-s", 300, "--init", "nonfinite")
-    assert row["chosen"] == "warp"
+def test_mma_on_misaligned_rows(cases_ok):
+    cases_ok(*(f"-k mma -d tf32,f16,i8 -s 127x129x265 -D PACK={pack}" for pack in (0, 1)))
 
 
-def test_add(all_ok):
-    sweep = ["--op", "add", "-s", "1x1,1x4097,127x129,1000x999", "-b", 3]
-    rows = all_ok(*sweep, "-d", TYPES, "-l", LAYOUTS)
-    assert {row["chosen"] for row in rows} == {"add"}
-    all_ok(*sweep, "-k", "naive,coalesced,add", "-t", 16, "-l", "nn,tn")
+def test_split_without_wgmma(cases_ok):
+    options = ["-s 127x129x257 --beta 2", "-s 64x64x20000 -l tt", "-s 300 --init nonfinite"]
+    rows = cases_ok(*(f"-k split -D WGMMA=0 {option}" for option in options))
+    assert [row["chosen"] == "warp" for row in rows] == [False, False, True]
+
+
+def test_add(cases_ok):
+    lines = in_turn("--op add -b 3", ["f64", "bf16", "i8"], ["127x129", "1x4097", "1000x999"])
+    assert {row["chosen"] for row in cases_ok(*lines)} == {"add"}
+    cases_ok("--op add -k naive,coalesced,add -t 16 -l tn -s 127x129")

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/pipeline/pipeline.cuh"
+#include "kernels/realign.cuh"
 
 // What one register, or for f64 one pair, of a fragment holds.
 template <class T> struct WordOf { using Type = uint32_t; };
@@ -107,16 +108,8 @@ template <bool IS_A> struct TensorFeed {
     // The 16 bytes that start `skew` into a pair of chunks.
     DEVICE Chunk unskewed(const Chunk *pair) const {
         auto words = *(const Vector<uint32_t, 8> *)pair;
-#pragma unroll
-        for (int shift = 2; shift > 0; shift--)
-#pragma unroll
-            for (int i = 0; i < 4 + shift; i++)
-                words.at[i] = skew & 4 * shift ? words.at[i + shift] : words.at[i];
-        Chunk chunk;
-#pragma unroll
-        for (int i = 0; i < 4; i++)
-            chunk.at[i] = __funnelshift_r(words.at[i], words.at[i + 1], 8 * skew);
-        return chunk;
+        drop_bytes<4, Op::ALIGNMENT>(words.at, skew);
+        return *(const Chunk *)words.at;
     }
 
     // All reads come first: the compiler would not move one above a write.
