@@ -9,3 +9,5 @@ $(BUILD)/tests/shim/run: $(SHIM_OBJECTS) $(filter $(BUILD)/core/% $(BUILD)/plan/
 	$(CC) $(CFLAGS) $(LDFLAGS) -rdynamic $^ -lm -ldl -o $@
 
 -include $(SHIM_OBJECTS:.o=.d)
+
+lint-c: $(SHIM_OBJECTS:$(BUILD)/%=$(BUILD)/lint/%)
