@@ -1,6 +1,6 @@
 // The search that `skinny` and `tiny` share, and the step that runs its result.
 #include "plan/narrow.h"
-#include "core/peak.h"
+#include "plan/estimate.h"
 
 // `ways` workers side by side, each with `part` rows or columns.
 typedef struct {
@@ -48,10 +48,12 @@ static int list_covers(const Request *request, bool of_rows, bool whole, Limits 
 }
 
 static bool suits_tensor_cores(const Request *request) {
+    const Device *device = request->device;
     const Type type = request->problem.type;
-    if (type == TYPE_F32)
-        return request->problem.k >= HALVES_LEAST_K && request->device->arch >= 80;
-    return peak_tensor(request->device, type == TYPE_E4M3 ? TYPE_F16 : type) > 0;
+    if (type == TYPE_I32 ||
+        (type == TYPE_F32 && (request->problem.k < HALVES_LEAST_K || device->arch < 80)))
+        return false;
+    return tensor_rate(device, narrow_product_type(type)) >= simt_rate(device, type);
 }
 
 static void search_workers(Search *search, bool tensor, bool whole) {
@@ -143,8 +145,9 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {
         {"CLUSTER", design->cluster},
         {"HALVES", layout->halves},
         {"SCRATCH", layout->scratch},
-        {"PREFETCHERS",
-         request_setting(request, "PREFETCH", 1) * layout->resident * request->device->processors},
+        {"PREFETCHERS", request_setting(request, "PREFETCH", 1)
+                            ? layout->resident * request->device->processors
+                            : 0},
     };
     for (int i = 0; i < COUNT_OF(macros); i++)
         step_define(step, macros[i].name, macros[i].value);

@@ -48,10 +48,14 @@ typedef struct Search {
 
 // Tries every way to cover M and N with workers. With `whole`, one tile must cover all of C.
 bool narrow_search(Search *search, bool whole, Reason *why);
+// Keeps the design if it fits and is the best so far.
 void narrow_offer(Search *search, Design design);
 // The step that runs a layout, but for its arguments.
 Step *narrow_step(Plan *plan, const Request *request, const Layout *layout);
 
+// The type in which the tensor cores multiply a type's elements.
+Type narrow_product_type(Type type);
+// How much of K a worker takes at once.
 int narrow_slice(const Problem *problem, const Design *design);
 // False if the design does not fit the GPU. Padding against bank conflicts takes a search: without
 // `padded` it is assumed to be free and perfect.

@@ -3,7 +3,7 @@
 #include "plan/estimate.h"
 #include "plan/narrow.h"
 
-// Fitted to an H100's timings of a few thousand pairs of a random problem and a design.
+// Fitted to a few thousand timings on Hopper, of several designs each for mostly random problems.
 static const struct {
     // Clocks: of a call; between the starts of blocks; for a load to arrive; for a second kernel.
     double launch, block_start, latency, gather;
@@ -16,8 +16,9 @@ static const struct {
     double store_ends, convert, ragged;
     // Clocks for an instruction, of an SM and of a warp that is alone; for a byte from a peer.
     double issue, lone_issue, peer_byte;
-    // How far below its peak mma.sync stays, and an SM with few warps.
-    double tensor_loss, few_warps;
+    // How far below its peak mma.sync stays, an SM with few warps, and SMs that large clusters load
+    // unevenly.
+    double tensor_loss, few_warps, cluster_loss;
     // Clocks for a byte that one SM moves. Then bytes of memory that take as long as a byte from
     // the L2, a byte read, a byte written and a byte of the sums that the second kernel adds.
     double sm_byte, l2_byte, read_byte, write_byte, gather_byte;
@@ -27,37 +28,38 @@ static const struct {
     // How much of the first loads and of the last work nothing overlaps.
     double exposed;
 } fit = {
-    .launch = 1700,
-    .block_start = 1.26,
+    .launch = 1800,
+    .block_start = 1.55,
     .latency = 1300,
-    .gather = 2200,
-    .step_wait = 390,
-    .halves_wait = 930,
-    .cluster_wait = 740,
-    .warp_start = 22,
-    .load = 6.5,
-    .odd_load = 19,
-    .halve = 60,
-    .store = 44,
-    .add_copy = 2.4,
-    .store_ends = 46,
-    .convert = 1.39,
-    .ragged = 16,
-    .issue = 0.33,
-    .lone_issue = 1.36,
-    .peer_byte = 0.1,
-    .tensor_loss = 2.5,
-    .few_warps = 1.1,
-    .sm_byte = 0.0074,
-    .l2_byte = 0.34,
-    .read_byte = 1,
-    .write_byte = 0.773,
-    .gather_byte = 0.74,
-    .memory_line = 14,
-    .l2_line = 44,
-    .odd_line = 140,
-    .odd_stored_line = 350,
-    .exposed = 0.43,
+    .gather = 2400,
+    .step_wait = 370,
+    .halves_wait = 1200,
+    .cluster_wait = 1000,
+    .warp_start = 14,
+    .load = 11,
+    .odd_load = 30,
+    .halve = 49,
+    .store = 54,
+    .add_copy = 5.3,
+    .store_ends = 56,
+    .convert = 1.48,
+    .ragged = 13,
+    .issue = 0.31,
+    .lone_issue = 1.07,
+    .peer_byte = 0.098,
+    .tensor_loss = 2.6,
+    .few_warps = 1.39,
+    .cluster_loss = 1.13,
+    .sm_byte = 0.0037,
+    .l2_byte = 0.31,
+    .read_byte = 1.03,
+    .write_byte = 0.803,
+    .gather_byte = 0.927,
+    .memory_line = 10,
+    .l2_line = 50,
+    .odd_line = 230,
+    .odd_stored_line = 410,
+    .exposed = 0.33,
 };
 
 // What a block asks of its SM.
@@ -104,8 +106,8 @@ static Work slice_work(const Request *request, const Layout *layout) {
         const int conversions = type == TYPE_E4M3 ? 4 : a->bytes == 4;
         work.issued += work.issued * (a->bytes < 4) / 2 + sums / 128 * instructions +
                        sides / 4 * conversions * fit.convert;
-        rate = tensor_rate(device, layout->halves || type == TYPE_E4M3 ? TYPE_F16 : type) /
-               (layout->halves ? 3 : 1) / (type == TYPE_F64 ? 1 : fit.tensor_loss);
+        rate = tensor_rate(device, narrow_product_type(type)) / (layout->halves ? 3 : 1) /
+               (type == TYPE_F64 ? 1 : fit.tensor_loss);
     } else {
         const double conversions = type == TYPE_E4M3 ? 2.5 : a->bytes < 4;
         work.issued += (sums + sides * conversions) * layout->slice;
@@ -170,7 +172,8 @@ static double work_clocks(const Request *request, const Layout *layout) {
     const double warps_together = warps * (double)MIN(layout->in_turn, layout->resident);
     return smooth_max(waves(layout) * (block_alone + fit.latency) - fit.latency,
                       (double)layout->in_turn * (steps * step_busy + store_busy) *
-                          (1 + fit.few_warps / warps_together));
+                          (1 + fit.few_warps / warps_together) *
+                          (design->cluster > 2 ? fit.cluster_loss : 1));
 }
 
 // A window's bytes, and as many more as it costs to start its lines.

@@ -57,7 +57,7 @@ static Window new_window(int bytes, int lines, int run, int64_t matrix_pitch) {
     const int per_line = CEIL_DIV(run + chunk - window.align, chunk);
     const int least = per_line * chunk;
     window.pitch = least + (int)((matrix_pitch - least) & (2 * chunk - 1));
-    window.is_in_sectors = (matrix_pitch | run) % (2 * chunk) == 0;
+    window.is_in_sectors = (matrix_pitch | run) * bytes % 32 == 0;
     if (window.is_whole)
         window.pitch = run;
     window.chunks = window.is_whole ? CEIL_DIV(lines * run, chunk) : lines * per_line;
@@ -159,6 +159,10 @@ static int lay_out_c(const Problem *problem, Layout *layout, bool padded) {
     return layout->copies * c->space * staged_bytes;
 }
 
+Type narrow_product_type(Type type) {
+    return type == TYPE_F32 || type == TYPE_E4M3 ? TYPE_F16 : type;
+}
+
 int narrow_slice(const Problem *problem, const Design *design) {
     const int bytes = type_bytes(problem->type);
     if (design->tensor)
@@ -197,10 +201,10 @@ bool narrow_lay_out(const Request *request, Design design, bool padded, Layout *
     const double elements =
         (double)design.items * layout->depth *
         (double)(MIN(problem->m, design.tile.m) + MIN(problem->n, design.tile.n));
-    const double blocks = (double)CEIL_DIV(problem->m, design.tile.m) *
-                          (double)CEIL_DIV(problem->n, design.tile.n) *
-                          (double)CEIL_DIV(problem->batch, design.items) * design.splits;
-    if (elements > (double)device->shared_bytes_per_block || blocks > INT32_MAX)
+    Problem by_block = *problem;
+    by_block.batch = CEIL_DIV(problem->batch, design.items);
+    const double blocks = tile_count(&by_block, design.tile) * design.splits;
+    if (elements > (double)device->shared_bytes_per_block || blocks > GRID_BLOCK_LIMIT)
         return false;
     layout->blocks = (int64_t)blocks;
     // A cluster must fit in one group of SMs, which leaves some of them over.

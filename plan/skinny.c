@@ -33,7 +33,7 @@ static void offer_splits(Search *search, Design design) {
     }
     offer_stages(search, design);
     int splits = 1;
-    while (has_clusters && 2 * splits <= MIN(CLUSTER_LIMIT, steps) &&
+    while (has_clusters && splits <= MIN(CLUSTER_LIMIT, steps) / 2 &&
            tiles * splits < 4 * device->processors) {
         design.splits = design.cluster = splits *= 2;
         offer_stages(search, design);

@@ -11,8 +11,7 @@ static void complete_tiny(Search *search, Design design) {
     const int slice = narrow_slice(problem, &design);
     design.is_tiny = true;
     design.tile.k = (int)problem->k;
-    for (design.ways_k = 1; design.ways_k == 1 || design.ways_k * slice <= problem->k;
-         design.ways_k *= 2) {
+    for (design.ways_k = 1; design.ways_k <= MAX(problem->k / slice, 1); design.ways_k *= 2) {
         const int team = across * design.ways_k;
         for (design.threads = MAX(team, 64); design.threads <= 256; design.threads *= 2) {
             const int teams = design.threads / team;

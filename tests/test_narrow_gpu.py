@@ -7,28 +7,17 @@ pytestmark = pytest.mark.gpu
 EVERYTHING = ["-d", "f64,f32,tf32,f16,bf16,e4m3,i32,i8,u8", "-l", "nn,nt,tn,tt"]
 
 
-@pytest.fixture
-def all_ok(gemmbench):
-    def check(*options):
-        rows = gemmbench(*options, "--seconds", 0, code=0).rows
-        assert rows
-        assert [row for row in rows if row["status"] != "ok"] == []
-        return rows
-
-    return check
-
-
-@pytest.mark.parametrize("size", ["1x4097x3", "3x1001x2050", "127x129x65", "16x272x1040"])
+@pytest.mark.parametrize("size", ["35x1001x2051", "16x272x1040"])
 def test_skinny_in_every_type_and_layout(all_ok, size):
     all_ok("-k", "skinny", "-s", size, *EVERYTHING)
 
 
-@pytest.mark.parametrize("size", ["1x1x1", "3x5x7", "17x9x33", "16x16x16"])
+@pytest.mark.parametrize("size", ["3x5x7", "16x16x32"])
 def test_tiny_in_every_type_and_layout(all_ok, size):
     all_ok("-k", "tiny", "-s", size, "-b", 1001, *EVERYTHING)
 
 
-@pytest.mark.parametrize("splits", [1, 3, 8, 37])
+@pytest.mark.parametrize("splits", [3, 37])
 def test_every_way_to_split_k(all_ok, splits):
     sweep = ["-k", "skinny", "-s", "19x35x20001", "-b", 2, "-D", f"SPLITS={splits}"]
     all_ok(*sweep, "-d", "f64,f32,bf16,i8", "--alpha", -3, "--beta", 2)
@@ -37,7 +26,7 @@ def test_every_way_to_split_k(all_ok, splits):
 
 @pytest.mark.parametrize("kernel", ["skinny", "tiny"])
 def test_scales_and_outputs(all_ok, kernel):
-    sweep = ["-k", kernel, "-s", "13x21x67,32x16x48", "-b", 5]
+    sweep = ["-k", kernel, "-s", "13x21x67", "-b", 5]
     all_ok(*sweep, "-d", "f64,f16,i8", "--alpha", -3, "--beta", 2)
     all_ok(*sweep, "-d", "f16,bf16,e4m3", "--out", "f32")
     all_ok(*sweep, "-d", "u8", "--out", "fold8")

@@ -1,11 +1,12 @@
 // What `skinny` and `tiny` share: a team of WAYS_M x WAYS_N x WAYS_K workers computes one tile from
 // windows of A and B, and leaves it in shared memory, from where it is stored in whole chunks.
 //
-//   SIZE_M, SIZE_N, SIZE_K     the problem: constants, so that indexing and edges cost next to
-//   nothing TILE_M, TILE_N, TILE_K     a team's part of C, and the part of K in one window THREADS,
-//   ITEMS             a block's threads, and how many matrices of the batch it takes TENSOR whether
-//   a worker is a warp on the tensor cores, or one thread HALVES, SCRATCH            whether that
-//   is for f32 (halves.cuh); where its shared bytes start WAYS_M, WAYS_N, WAYS_K     powers of two
+//   SIZE_M, SIZE_N, SIZE_K     the problem: as constants, indexing and edges cost next to nothing
+//   TILE_M, TILE_N, TILE_K     a team's part of C, and the part of K in one window
+//   THREADS, ITEMS, RESIDENT   a block's threads and matrices of the batch; blocks on an SM
+//   TENSOR                     whether a worker is a warp on the tensor cores, or one thread
+//   HALVES, SCRATCH            whether that is for f32 (halves.cuh); where its shared bytes start
+//   WAYS_M, WAYS_N, WAYS_K     powers of two
 //   SLICE, UNROLL              how much of K a worker takes at once; how many slices to unroll
 //   SPLITS, CLUSTER            how many blocks share a tile's K; that again if they form a cluster,
 //                              otherwise 1
