@@ -112,13 +112,14 @@ DEVICE void pack_operand(const In *from, uint8_t *to, const PackJob &job, unsign
                          job.depth, undo, findings);
     if (inside && lane == 0)
         guard.scales[(int64_t)item * job.rows + row] = undo;
+    findings = (__syncthreads_or(findings & LOSSY) ? LOSSY : 0) |
+               (__syncthreads_or(findings & UNEVEN) ? UNEVEN : 0);
+    const bool is_last = threadIdx.x == 0 && report_findings(findings, guard.counters);
     // Backwards: the end of the row is the likeliest to be in the cache still.
     while ((first -= lanes * AT_ONCE) >= 0)
         visit_runs<AT_ONCE>(source, first, lanes, job.runs, store);
-    findings = (__syncthreads_or(findings & LOSSY) ? LOSSY : 0) |
-               (__syncthreads_or(findings & UNEVEN) ? UNEVEN : 0);
-    if (threadIdx.x == 0)
-        report_findings(findings, guard.counters, guard.fallback);
+    if (is_last)
+        give_verdict(guard.counters, guard.fallback);
 #else
     const int along = ACROSS ? block / inner % outer : block % inner;
     if (inside)

@@ -52,7 +52,12 @@ static void cover_with_blocks(const Request *request, Scheme scheme, Side *side)
     const int thread_rows = side->across ? MAX(1, MIN(side->alignment, 4) / element_bytes) : 1;
     const int at_once = RUNS_AT_ONCE(RUN_LENGTH(scheme.kind, element_bytes) * element_bytes,
                                      side->across && element_bytes == 1);
-    const int strip = scales_rows(scheme) ? STRIP_BYTES : 2 * STRIP_BYTES;
+    // Where blocks own whole rows, narrower strips are what it takes to keep the SMs busy.
+    const bool too_few = (double)request->problem.batch * job->rows * element_bytes <
+                         2.0 * STRIP_BYTES * request->device->processors;
+    const int strip = !scales_rows(scheme) ? 2 * STRIP_BYTES
+                      : too_few            ? STRIP_BYTES / 2
+                                           : STRIP_BYTES;
     const int strip_slots = MIN(128, strip / (element_bytes * thread_rows));
     const int lane_limit = side->across          ? PACK_THREADS / strip_slots
                            : scales_rows(scheme) ? PACK_THREADS

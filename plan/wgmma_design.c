@@ -111,14 +111,16 @@ static bool order_tiles(const Request *request, const Product *product, int shar
     return true;
 }
 
+static bool is_one_wave(const Design *design) {
+    const TileOrder *order = &design->order;
+    return order->whole_tiles + CEIL_DIV(order->shared_blocks, order->blocks) <= design->clusters;
+}
+
 // As many as the spare registers take, if another tile follows for them to leave during.
 static int held_chunks(const Request *request, const Product *product, const Design *design) {
     const int chunk_registers =
         design->chunk_width / (type_bytes(product->problem.out) == 1 ? 4 : 8);
-    const bool one_wave =
-        design->order.whole_tiles + CEIL_DIV(design->order.shared_blocks, design->order.blocks) <=
-        design->clusters;
-    if (one_wave || design->short_sum_blocks)
+    if (is_one_wave(design) || design->short_sum_blocks)
         return 0;
     const int most =
         MIN(design->chunks, MIN(design->spare_registers, HELD_REGISTER_LIMIT) / chunk_registers);
@@ -129,10 +131,17 @@ static bool is_allowed(const Request *request, const char *setting, int value) {
     return request_setting(request, setting, value) == value;
 }
 
+static void keep_if_quicker(const Request *request, const Product *product, Design design,
+                            Design *best) {
+    design.seconds = design_seconds(request->device, product, &design);
+    if (design.seconds < best->seconds)
+        *best = design;
+}
+
 static void try_tile(const Request *request, const Product *product, Design design, Design *best) {
     static const int clusters[][2] = {{1, 1}, {2, 1}, {1, 2}, {2, 2},
-                                      {4, 1}, {1, 4}, {4, 2}, {2, 4}},
-                     sharings[] = {1, 0, 2, 3, 4, 6, 8, 12, 16, 32};
+                                      {4, 1}, {1, 4}, {4, 2}, {2, 4}};
+    static const int sharings[] = {1, 0, 2, 3, 4, 6, 8, 12, 16, 32};
     for (int c = 0; c < COUNT_OF(clusters); c++)
         for (int s = 0; s < COUNT_OF(sharings); s++) {
             design.cluster_m = clusters[c][0];
@@ -143,9 +152,11 @@ static void try_tile(const Request *request, const Product *product, Design desi
                 !order_tiles(request, product, sharings[s], &design))
                 continue;
             design.held_chunks = held_chunks(request, product, &design);
-            design.seconds = design_seconds(request->device, product, &design);
-            if (design.seconds < best->seconds)
-                *best = design;
+            keep_if_quicker(request, product, design, best);
+            // A lone wave has no next one to keep A for, so it may as well go row by row.
+            design.order.band_height = 1;
+            if (is_one_wave(&design) && is_allowed(request, "BAND_ROWS", 1))
+                keep_if_quicker(request, product, design, best);
         }
 }
 

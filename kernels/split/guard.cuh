@@ -46,14 +46,17 @@ DEVICE uint32_t judge_row(const RowMeasure &row, int depth, In quantum, In budge
     return (lossy ? LOSSY : 0) | (uneven ? UNEVEN : 0);
 }
 
-// One thread of each block calls this. The last to come gives the verdict and clears the counters.
-DEVICE void report_findings(uint32_t findings, uint32_t *counters, uint32_t *fallback) {
+// One thread of each block reports. True if it is the last to do so.
+DEVICE bool report_findings(uint32_t findings, uint32_t *counters) {
     if (findings) {
         atomicOr(counters + COUNTER_FINDINGS, findings);
         __threadfence();
     }
-    if (atomicInc(counters + COUNTER_PACKED, gridDim.x - 1) == gridDim.x - 1) {
-        __threadfence();
-        *fallback = atomicExch(counters + COUNTER_FINDINGS, 0) == (LOSSY | UNEVEN);
-    }
+    return atomicInc(counters + COUNTER_PACKED, gridDim.x - 1) == gridDim.x - 1;
+}
+
+// By the last to report, which also leaves the counters clear for the next call.
+DEVICE void give_verdict(uint32_t *counters, uint32_t *fallback) {
+    __threadfence();
+    *fallback = atomicExch(counters + COUNTER_FINDINGS, 0) == (LOSSY | UNEVEN);
 }
