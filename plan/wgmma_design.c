@@ -15,11 +15,14 @@ static int short_sum_blocks(const Request *request, const Product *product) {
     return request_setting(request, "SHORT_SUM_BLOCKS", k < 2048 ? 1 : 2);
 }
 
-// By the tile's slabs: its consumers, the sums that a thread of theirs can keep before ptxas
-// spills, and how many of those registers sums and held chunks may have together.
+// By the tile's slabs: its consumers, and the registers that a thread of theirs can give to sums
+// before ptxas spills: to them alone, with short sums, and with held chunks.
 static const struct {
-    int consumers, sum_registers, with_held;
-} heights[] = {[1] = {1, 208, 184}, [2] = {2, 208, 184}, [3] = {3, 96, 112}, [4] = {2, 160, 184}};
+    int consumers, alone, with_short, with_held;
+} heights[] = {[1] = {1, 128, 208, 184},
+               [2] = {2, 128, 208, 184},
+               [3] = {3, 96, 96, 112},
+               [4] = {2, 160, 192, 184}};
 
 static bool fit_registers(Design *design, Reason *why) {
     const int slabs = design->tile_m / SLAB_ROWS;
@@ -29,7 +32,8 @@ static bool fit_registers(Design *design, Reason *why) {
         return refuse(why, "wgmma's tile has a multiple of %d columns up to %d, not %d",
                       TILE_N_STEP, TILE_N_LIMIT, design->tile_n);
     design->consumer_warps = 4 * heights[slabs].consumers;
-    const int own_slabs = slabs / heights[slabs].consumers, limit = heights[slabs].sum_registers;
+    const int own_slabs = slabs / heights[slabs].consumers,
+              limit = design->short_sum_blocks ? heights[slabs].with_short : heights[slabs].alone;
     const int short_slabs = design->short_sum_blocks > 1 ? own_slabs : design->short_sum_blocks;
     const int registers = (own_slabs + short_slabs) * design->tile_n / 2;
     design->spare_registers = MAX(0, heights[slabs].with_held - registers);

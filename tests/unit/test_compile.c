@@ -75,8 +75,8 @@ static void compile(const Job *job) {
     // A few scalars may spill, but never sums.
     const char *frame = strstr(log, "stack frame, ");
     if (strstr(job->source.macros, "RUNG_WGMMA"))
-        CHECK_THAT(frame && strtol(strchr(frame, ',') + 1, NULL, 10) <= 48, "%s spills:
-%s", job->source.macros, log);
+        CHECK_THAT(frame && strtol(strchr(frame, ',') + 1, NULL, 10) <= 48, "%s spills:\n%s",
+                   job->source.macros, log);
     free(cubin.bytes);
     free(log);
 }
