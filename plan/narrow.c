@@ -159,7 +159,8 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {
     step->block.x = design->threads;
     step->cluster = design->cluster > 1 ? design->cluster : 0;
     step->shared_bytes = layout->shared_bytes;
-    step_spread_evenly(step, request->device, layout->in_turn, layout->resident);
+    // The compiler may need fewer registers than were guessed, which leaves room for more blocks.
+    step_spread_evenly(step, request->device, layout->in_turn, MIN(layout->resident + 1, 15));
     step->starts_early = true;
 
     plan->tile = design->tile;

@@ -27,39 +27,43 @@ static const struct {
     double memory_line, l2_line, odd_line, odd_stored_line;
     // How much of the first loads and of the last work nothing overlaps.
     double exposed;
+    // The bytes in flight on an SM beyond which the memory slows, and by how much at twice that.
+    double flood_bytes, flood_loss;
 } fit = {
     .launch = 1800,
     .block_start = 1.55,
-    .latency = 1300,
-    .gather = 2400,
-    .step_wait = 370,
+    .latency = 1400,
+    .gather = 2500,
+    .step_wait = 350,
     .halves_wait = 1200,
-    .cluster_wait = 1000,
-    .warp_start = 14,
+    .cluster_wait = 1100,
+    .warp_start = 12,
     .load = 11,
-    .odd_load = 30,
-    .halve = 49,
-    .store = 54,
-    .add_copy = 5.3,
-    .store_ends = 56,
-    .convert = 1.48,
-    .ragged = 13,
-    .issue = 0.31,
-    .lone_issue = 1.07,
-    .peer_byte = 0.098,
-    .tensor_loss = 2.6,
-    .few_warps = 1.39,
+    .odd_load = 35,
+    .halve = 50,
+    .store = 59,
+    .add_copy = 5.7,
+    .store_ends = 65,
+    .convert = 1.19,
+    .ragged = 14,
+    .issue = 0.29,
+    .lone_issue = 1.02,
+    .peer_byte = 0.099,
+    .tensor_loss = 2.7,
+    .few_warps = 1.45,
     .cluster_loss = 1.13,
-    .sm_byte = 0.0037,
-    .l2_byte = 0.31,
-    .read_byte = 1.03,
-    .write_byte = 0.803,
-    .gather_byte = 0.927,
-    .memory_line = 10,
-    .l2_line = 50,
-    .odd_line = 230,
-    .odd_stored_line = 410,
-    .exposed = 0.33,
+    .sm_byte = 0.002,
+    .l2_byte = 0.29,
+    .read_byte = 0.986,
+    .write_byte = 0.805,
+    .gather_byte = 1.07,
+    .memory_line = 9.3,
+    .l2_line = 55,
+    .odd_line = 250,
+    .odd_stored_line = 420,
+    .exposed = 0.35,
+    .flood_bytes = 120000,
+    .flood_loss = 0.21,
 };
 
 // What a block asks of its SM.
@@ -189,6 +193,15 @@ static double memory_bytes(const Problem *problem, Operand operand, const Window
            moved_bytes(window, fit.memory_line, fit.memory_line) / (window->lines * window->run);
 }
 
+// How much the memory slows under more loads than it takes to keep it busy.
+static double flooding(const Layout *layout) {
+    const Design *design = &layout->design;
+    const int ahead = design->stages - (layout->steps > design->stages);
+    const double in_flight = 16.0 * (layout->a.chunks + layout->b.chunks) * ahead *
+                             (double)MIN(layout->in_turn, layout->resident);
+    return 1 + fit.flood_loss * MAX(in_flight / fit.flood_bytes - 1, 0) / waves(layout);
+}
+
 // The slowest of the memory, the L2 and the busiest SM's path to it.
 static double transfer_clocks(const Request *request, const Layout *layout, double byte_clocks) {
     const Problem *problem = &request->problem;
@@ -207,9 +220,10 @@ static double transfer_clocks(const Request *request, const Layout *layout, doub
         (double)layout->steps * (moved_bytes(&layout->a, fit.l2_line, fit.odd_line) +
                                  moved_bytes(&layout->b, fit.l2_line, fit.odd_line)) +
         moved_bytes(&layout->c, fit.l2_line, fit.odd_stored_line) / layout->design.cluster;
-    return smooth_max(smooth_max(in_memory, (double)layout->blocks * by_block * fit.l2_byte) *
-                          byte_clocks,
-                      (double)layout->in_turn * by_block * fit.sm_byte);
+    return smooth_max(
+        smooth_max(in_memory * flooding(layout), (double)layout->blocks * by_block * fit.l2_byte) *
+            byte_clocks,
+        (double)layout->in_turn * by_block * fit.sm_byte);
 }
 
 double narrow_seconds(const Request *request, const Layout *layout) {
