@@ -83,6 +83,7 @@ static const Column columns[] = {
     COLUMN("tag", TEXT, row.request.tag),
     FIGURE(rms_error, 3),
     FIGURE(cublas_rms_error, 3),
+    COLUMN("products", TEXT, row.result.products),
     COLUMN("timing", TEXT, row.result.timing),
     COLUMN("verify", NAME, verify),
     COLUMN("seconds", EXACT, row.request.seconds),
@@ -272,7 +273,8 @@ static void format_note(char text[CELL_BYTES], const Cells *cells) {
     if (cells->row.request.problem.op == OP_ADD && !isnan(result->gbps))
         TEXT_SET(bandwidth, "%.4g GB/s", result->gbps);
     const char *const parts[] = {
-        bandwidth, ran, cells->defines, cells->row.request.tag, result->fault, result->detail};
+        bandwidth,     ran,           result->products, cells->defines, cells->row.request.tag,
+        result->fault, result->detail};
     *text = '\0';
     for (int i = 0; i < (int)COUNT_OF(parts); i++)
         if (*parts[i])

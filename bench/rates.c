@@ -33,9 +33,11 @@ void rates_record(const Workbench *bench, const Subject *subject, const Timing *
 
     // The roofline is the lower of two ceilings, and an emulation has an arithmetic one of its own.
     double pct_arithmetic = result->pct_peak;
-    if (subject->products)
+    if (subject->products) {
+        TEXT_SET(result->products, "%dx%s", subject->products, type_name(subject->product_type));
         pct_arithmetic = 100 * result->gflops * subject->products /
                          known(peak_tensor(device, subject->product_type) * boost / 1e9);
+    }
     result->pct_roofline =
         isnan(pct_arithmetic) || isnan(pct_bandwidth) ? NAN : fmax(pct_arithmetic, pct_bandwidth);
 

@@ -19,6 +19,7 @@ typedef struct {
     Device device;       // what it ran on
     Tile tile;           // the full tile that was used
     char chosen[64];     // the kernel that really ran, under `auto` or after a fallback
+    char products[16];   // what an emulation multiplied, such as "3xf16"
     char fault[128];     // names joined by '|', the most telling first
     char detail[1024];
 

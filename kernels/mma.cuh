@@ -51,8 +51,8 @@ struct TensorCore {
 
 #ifdef RUNG_MMA
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    mma(const In *a, const In *b, Out *c, Shape shape, Work work, Sum *partials,
-        unsigned *arrivals) {
-    run_block(TensorCore(), blockIdx.x, a, b, c, shape, work, partials, arrivals);
+    mma(const In *a, const In *b, Out *c, Shape shape, Work work, Sum *partials, unsigned *arrivals,
+        const uint32_t *gate) {
+    run_gated<TensorCore>(gate, a, b, c, shape, work, partials, arrivals);
 }
 #endif

@@ -4,7 +4,7 @@
 //
 // A warp's lanes stand 4 x 8, each with 4 x 4 sums: a patch of 16 x 32, which repeats to fill
 // WARP_M x WARP_N. Macros: those of pipeline.cuh; ASYNC, to load by cp.async and not through
-// registers; GATED, for a launch that does nothing unless a flag on the device is set.
+// registers.
 #include "kernels/pipeline/pipeline.cuh"
 
 constexpr int THREAD_M = WARP_M / 4, THREAD_N = WARP_N / 8;
@@ -110,16 +110,5 @@ struct SimtCore {
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     warp(const In *a, const In *b, Out *c, Shape shape, Work work, Sum *partials,
          unsigned *arrivals, const uint32_t *gate) {
-#if GATED
-    // A small grid, which is quick to start and to leave, loops over the tiles.
-    await_previous_kernel();
-    if (*gate == 0)
-        return;
-    for (unsigned tile = blockIdx.x; tile < work.whole_tiles; tile += gridDim.x) {
-        run_block(SimtCore(), tile, a, b, c, shape, work, partials, arrivals);
-        __syncthreads();
-    }
-#else
-    run_block(SimtCore(), blockIdx.x, a, b, c, shape, work, partials, arrivals);
-#endif
+    run_gated<SimtCore>(gate, a, b, c, shape, work, partials, arrivals);
 }

@@ -52,16 +52,20 @@ static Core core_on_copies(const Request *request, const Packed *packed) {
     return core;
 }
 
-// Adds the step and its time, and sets the plan's tile. NULL where no tile works.
-static Step *append_step(Request request, const Core *core, bool padded, Plan *plan, Reason *why) {
+// Adds the step and, unless it is gated, its time and tile. NULL where no tile works.
+static Step *append_step(Request request, const Core *core, bool padded, const Address *gate,
+                         Plan *plan, Reason *why) {
     request.workspace_limit -= MIN(request.workspace_limit, plan->workspace_bytes);
     Schedule schedule;
     if (!schedule_choose(&request, core, &schedule, why))
         return NULL;
     Step *step = plan_schedule(plan, &request, core, &schedule);
     step_define(step, "PADDED", padded);
-    plan->tile = schedule.blocking.tile;
-    plan->seconds += schedule.seconds;
+    step_pass_gate(step, request.device, &schedule, gate);
+    if (!gate) {
+        plan->tile = schedule.blocking.tile;
+        plan->seconds += schedule.seconds;
+    }
     return step;
 }
 
@@ -72,15 +76,20 @@ static bool plan_mma(const Request *request, Plan *plan, Reason *why) {
         return false;
     Plan copying = *plan;
     const Core direct = tensor_core(request);
-    if (!append_step(*request, &direct, false, plan, why))
+    if (!append_step(*request, &direct, false, NULL, plan, why))
         return false;
-    const Packed packed = plan_pack(request, (Scheme){SCHEME_PLAIN, type, 1, 1}, false, &copying);
+    const Packed packed = plan_pack(request, (Scheme){SCHEME_PLAIN, type, 1, 1}, 0, &copying);
     const Core core = core_on_copies(request, &packed);
-    if (!packed.in_place && append_step(*request, &core, true, &copying, why) &&
+    if (!packed.in_place && append_step(*request, &core, true, NULL, &copying, why) &&
         copying.workspace_bytes <= request->workspace_limit &&
         request_setting(request, "PACK", copying.seconds < plan->seconds))
         *plan = copying;
     return true;
+}
+
+bool plan_mma_fallback(const Request *request, Address gate, Plan *plan, Reason *why) {
+    const Core core = tensor_core(request);
+    return append_step(*request, &core, false, &gate, plan, why);
 }
 
 // The product of the packed halves as the kernel sees it.
@@ -111,7 +120,7 @@ bool plan_mma_halves(const Request *request, const Packed *packed, Plan *plan, R
     if (halves.tile.k % core.unit.k)
         return refuse(why, "split takes %d of K at a time, which does not divide %d",
                       core.unit.k / 2, request->tile.k);
-    Step *step = append_step(halves, &core, false, plan, why);
+    Step *step = append_step(halves, &core, false, NULL, plan, why);
     if (!step)
         return false;
     plan->tile.k /= 2;

@@ -1,7 +1,10 @@
-// `mma`'s main loop as the multiplying step of `split`, for GPUs without wgmma.
+// `mma` as a step of `split`: its fallback for f64, and its main loop on GPUs without wgmma.
 #pragma once
 
 #include "plan/pack.h"
+
+// As plan_warp_fallback().
+bool plan_mma_fallback(const Request *request, Address gate, Plan *plan, Reason *why);
 
 // Adds the step that makes the request's f32 C from packed halves, and its time, and sets the
 // plan's tile.

@@ -188,3 +188,14 @@ Step *plan_schedule(Plan *plan, const Request *request, const Core *core,
     step_pass_address(step, partials ? plan_counters(plan) : c);
     return step;
 }
+
+void step_pass_gate(Step *step, const Device *device, const Schedule *schedule,
+                    const Address *gate) {
+    step_define(step, "GATED", gate != NULL);
+    step_pass_address(step, gate ? *gate : (Address){BUFFER_C, 0});
+    if (gate) {
+        step->grid.x =
+            MIN(step->grid.x, (unsigned)(device->processors * schedule->blocking.resident));
+        step->shared_bytes = schedule->blocking.shared_bytes;
+    }
+}

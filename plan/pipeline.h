@@ -64,5 +64,10 @@ bool schedule_choose(const Request *request, const Core *core, Schedule *best, R
 // Adds the step, with the arguments that all such kernels start with, and its workspace.
 Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const Schedule *schedule);
 
+// The argument after those. With a `gate`, which needs a schedule without slices, the step does
+// nothing in a call that leaves the 32-bit word there 0.
+void step_pass_gate(Step *step, const Device *device, const Schedule *schedule,
+                    const Address *gate);
+
 // Kernel.tiles: those of the core's tiles that fit the GPU.
 int core_tiles(const Request *request, const Core *core, Tile *tiles, int limit);

@@ -87,11 +87,14 @@ static void plan_rebuild(const Request *request, const Product *product, Plan *p
 static bool plan_split(const Request *request, Plan *plan, Reason *why) {
     if (!accepts(request, why))
         return false;
-    Request native = *request;
-    native.tile = (Tile){0};
+    const bool is_f64 = request->problem.type == TYPE_F64;
+    const char *native = is_f64 ? "mma" : "warp";
+    // The tile and the settings are for the emulation.
+    Request plain = {.problem = request->problem,
+                     .device = request->device,
+                     .workspace_limit = request->workspace_limit};
     if (hands_over(&request->problem))
-        return kernel_plan(kernel_named(request->problem.type == TYPE_F64 ? "mma" : "warp"),
-                           &native, plan, why);
+        return kernel_plan(kernel_named(native), &plain, plan, why);
 
     const Product product = pack_operands(request, plan);
     const Packed *packed = &product.packed;
@@ -104,11 +107,11 @@ static bool plan_split(const Request *request, Plan *plan, Reason *why) {
         plan_rebuild(request, &product, plan);
     if (!packed->guarded)
         return true;
-    plan->fallback = "warp";
+    plan->fallback = native;
     plan->fallback_flag = packed->fallback;
     plan->seconds += LAUNCH_SECONDS;
-    native.defines = NULL;
-    return plan_warp_step(&native, &packed->fallback, plan, why);
+    plain.workspace_limit = 0;
+    return (is_f64 ? plan_mma_fallback : plan_warp_fallback)(&plain, packed->fallback, plan, why);
 }
 
 static int list_tiles(const Request *request, Tile *tiles, int limit) {

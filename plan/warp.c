@@ -35,21 +35,13 @@ static bool append_step(const Request *request, const Address *gate, Plan *plan,
         return false;
     Step *step = plan_schedule(plan, request, &core, schedule);
     step_define(step, "ASYNC", copies_async(request));
-    step_define(step, "GATED", gate != NULL);
-    step_pass_address(step, gate ? *gate : (Address){BUFFER_C, 0});
-    if (gate) {
-        const unsigned wave = request->device->processors * schedule->blocking.resident;
-        step->grid.x = MIN(step->grid.x, wave);
-        step->shared_bytes = schedule->blocking.shared_bytes;
-    }
+    step_pass_gate(step, request->device, schedule, gate);
     return true;
 }
 
-bool plan_warp_step(const Request *request, const Address *gate, Plan *plan, Reason *why) {
-    // The tile, the settings and the workspace belong to the kernel whose plan this is.
-    const Request own = {.problem = request->problem, .device = request->device};
+bool plan_warp_fallback(const Request *request, Address gate, Plan *plan, Reason *why) {
     Schedule schedule;
-    return append_step(&own, gate, plan, &schedule, why);
+    return append_step(request, &gate, plan, &schedule, why);
 }
 
 static bool plan_warp(const Request *request, Plan *plan, Reason *why) {

@@ -3,7 +3,6 @@
 
 #include "plan/plan.h"
 
-// Appends a step that computes the request's whole problem from A, B and C, and takes no
-// workspace. With a `gate`, the step does nothing in a call that leaves the 32-bit word there 0.
-// The rest of the plan is left as it is.
-bool plan_warp_step(const Request *request, const Address *gate, Plan *plan, Reason *why);
+// Appends a step that computes the whole problem from A, B and C, but only in a call that sets the
+// 32-bit word at `gate`. The request must allow no workspace.
+bool plan_warp_fallback(const Request *request, Address gate, Plan *plan, Reason *why);

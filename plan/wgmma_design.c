@@ -12,7 +12,7 @@ static int short_sum_blocks(const Request *request, const Product *product) {
         return scheme.factor == TYPE_E4M3;
     // Truncation costs in proportion to the short sums' length, and plain f32 as the root of K.
     const int64_t k = product->problem.k;
-    return request_setting(request, "SHORT_SUM_BLOCKS", k < 2048 ? 1 : 2);
+    return MAX(0, request_setting(request, "SHORT_SUM_BLOCKS", k < 2048 ? 1 : 2));
 }
 
 // By the tile's slabs: its consumers, and the registers that a thread of theirs can give to sums

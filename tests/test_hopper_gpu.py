@@ -61,7 +61,8 @@ def test_split_on_hostile_data(all_ok, tmp_path, beta):
     cases.write_text("".join(f"--init {init}\n" for init in [*falls_back, "gaps", "zeros", "seq"]))
     sweep = ["-k", "split", "-d", "f32,f64", "-s", "300x260x1100", "--beta", beta]
     for row in all_ok(*sweep, "--cases", cases):
-        assert row["chosen"] == ("warp" if row["init"] in falls_back else "")
+        native = "mma" if row["dtype"] == "f64" else "warp"
+        assert row["chosen"] == (native if row["init"] in falls_back else "")
 
 
 def test_split_is_as_accurate_as_cublas(all_ok, tmp_path):
@@ -70,5 +71,6 @@ def test_split_is_as_accurate_as_cublas(all_ok, tmp_path):
     sweep = ["-k", "split", "-d", "f32,f64", "-s", "2048x2048x256,2048x2048x2048"]
     for row in all_ok(*sweep, "--cases", cases):
         assert row["chosen"] == ""
+        assert row["products"] in ("3xf16", "14xi8", "15xi8")
         margin = 1.5 if row["dtype"] == "f64" else 1
         assert float(row["rms_error"]) <= margin * float(row["cublas_rms_error"])

@@ -146,3 +146,21 @@ DEVICE void run_block(Core core, unsigned block, const In *a, const In *b, Out *
         return;
     store_tile(core, c, rest, corner);
 }
+
+// With GATED, the launch does nothing unless the word at `gate` is set. Its grid is then small, so
+// that it is quick to start and to leave, and loops over the tiles.
+template <class Core>
+DEVICE void run_gated(const uint32_t *gate, const In *a, const In *b, Out *c, const Shape &shape,
+                      Work work, Sum *partials, unsigned *arrivals) {
+#if GATED
+    await_previous_kernel();
+    if (*gate == 0)
+        return;
+    for (unsigned tile = blockIdx.x; tile < work.whole_tiles; tile += gridDim.x) {
+        run_block(Core(), tile, a, b, c, shape, work, partials, arrivals);
+        __syncthreads();
+    }
+#else
+    run_block(Core(), blockIdx.x, a, b, c, shape, work, partials, arrivals);
+#endif
+}

@@ -59,7 +59,8 @@ struct HalvesCore : TensorCore {
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     mma_halves(const In *a, const In *b, Out *c, Shape shape, Work work, Sum *partials,
-               unsigned *arrivals, const float *scales, const uint32_t *fallback) {
+               unsigned *arrivals, const uint32_t *, const float *scales,
+               const uint32_t *fallback) {
     await_previous_kernel();
     if (*fallback)
         return;
