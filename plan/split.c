@@ -89,12 +89,8 @@ static bool plan_split(const Request *request, Plan *plan, Reason *why) {
         return false;
     const bool is_f64 = request->problem.type == TYPE_F64;
     const char *native = is_f64 ? "mma" : "warp";
-    // The tile and the settings are for the emulation.
-    Request plain = {.problem = request->problem,
-                     .device = request->device,
-                     .workspace_limit = request->workspace_limit};
     if (hands_over(&request->problem))
-        return kernel_plan(kernel_named(native), &plain, plan, why);
+        return kernel_plan(kernel_named(native), request, plan, why);
 
     const Product product = pack_operands(request, plan);
     const Packed *packed = &product.packed;
@@ -110,7 +106,8 @@ static bool plan_split(const Request *request, Plan *plan, Reason *why) {
     plan->fallback = native;
     plan->fallback_flag = packed->fallback;
     plan->seconds += LAUNCH_SECONDS;
-    plain.workspace_limit = 0;
+    // The tile, the settings and the workspace are for the emulation.
+    const Request plain = {.problem = request->problem, .device = request->device};
     return (is_f64 ? plan_mma_fallback : plan_warp_fallback)(&plain, packed->fallback, plan, why);
 }
 

@@ -123,23 +123,25 @@ int wgmma_tiles(const Request *request, const Product *product, Tile *tiles, int
     return count;
 }
 
-static bool pack_plain(const Request *request, unsigned wishes, Plan *plan, Product *product,
-                       Reason *why) {
+static bool accepts(Type type) {
+    return type != TYPE_F64 && type != TYPE_F32 && type != TYPE_I32;
+}
+
+static Product pack_plain(const Request *request, unsigned wishes, Plan *plan) {
     const Type type = request->problem.type;
-    if (type == TYPE_F64 || type == TYPE_F32 || type == TYPE_I32)
-        return refuse(why, "wgmma has no %s; split builds it from narrower products",
-                      type_name(type));
     // The tensor cores can transpose only 16-bit types.
     if (type_bytes(type) != 2)
         wishes |= PACK_K_MAJOR;
-    *product = product_into_c(&request->problem,
-                              plan_pack(request, (Scheme){SCHEME_PLAIN, type, 1, 1}, wishes, plan));
-    return true;
+    return product_into_c(&request->problem,
+                          plan_pack(request, (Scheme){SCHEME_PLAIN, type, 1, 1}, wishes, plan));
 }
 
 // TMA reads rows that straddle cache lines at about half speed, so an operand that is read many
 // times can be worth packing even where it need not be.
 static bool plan_wgmma(const Request *request, Plan *best, Reason *why) {
+    if (!accepts(request->problem.type))
+        return refuse(why, "wgmma has no %s; split builds it from narrower products",
+                      type_name(request->problem.type));
     const Plan empty = *best;
     const unsigned choices[] = {0, PACK_A, PACK_B, PACK_A | PACK_B};
     const int asked = request_setting(request, "PACK", -1);
@@ -148,9 +150,8 @@ static bool plan_wgmma(const Request *request, Plan *best, Reason *why) {
     bool found = false;
     for (int i = 0; i < COUNT_OF(choices); i++) {
         Plan plan = empty;
-        Product product;
-        if ((asked >= 0 && asked != i) || !pack_plain(request, choices[i], &plan, &product, why) ||
-            !plan_wgmma_step(request, &product, &plan, why))
+        const Product product = pack_plain(request, choices[i], &plan);
+        if ((asked >= 0 && asked != i) || !plan_wgmma_step(request, &product, &plan, why))
             continue;
         if (!found ||
             (plan.seconds < best->seconds && plan.workspace_bytes <= request->workspace_limit))
@@ -164,12 +165,10 @@ static bool plan_wgmma(const Request *request, Plan *best, Reason *why) {
 }
 
 static int list_tiles(const Request *request, Tile *tiles, int limit) {
-    Plan plan = {0};
-    Product product;
-    Reason why;
-    return pack_plain(request, 0, &plan, &product, &why)
-               ? wgmma_tiles(request, &product, tiles, limit)
-               : 0;
+    if (!accepts(request->problem.type))
+        return 0;
+    const Product product = pack_plain(request, 0, &(Plan){0});
+    return wgmma_tiles(request, &product, tiles, limit);
 }
 
 const Kernel wgmma_kernel = {.name = "wgmma",

@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+
 from test_shim import LAYOUTS, TENSOR_TYPES, TYPES, all_right, case, shim, shim_command
 
 __all__ = ["all_right", "shim", "shim_command"]  # fixtures
