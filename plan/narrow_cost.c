@@ -62,8 +62,8 @@ static const struct {
     .odd_line = 250,
     .odd_stored_line = 420,
     .exposed = 0.35,
-    .flood_bytes = 120000,
-    .flood_loss = 0.21,
+    .flood_bytes = 150000,
+    .flood_loss = 0.45,
 };
 
 // What a block asks of its SM.
