@@ -6,7 +6,7 @@
 
 #define OPERAND_ALIGNMENT 1024
 // For cuBLAS's workspace, loaded kernels, graphs and the buffer that empties the cache.
-#define RESERVED_BYTES (512.0 * 1024 * 1024)
+#define RESERVED_BYTES (640.0 * 1024 * 1024)
 // Beyond this share of the machine's memory, a reference is made in bands, anew for each check.
 #define REFERENCE_MEMORY_SHARE 16
 

@@ -10,7 +10,7 @@
 #include <cublas_v2.h>
 #include <stdlib.h>
 
-static const size_t workspace_bytes = 64 << 20;
+static const size_t workspace_bytes = 256 << 20;
 
 static const struct {
     bool exists;
@@ -175,32 +175,60 @@ static CublasRunner *new_lt_runner(const Problem *problem) {
     return self;
 }
 
-static int add_lt_runners(const Problem *problem, Runner **runners) {
-    // Split-K may keep partial sums in C only where C is as wide as the sums.
-    const uint32_t reductions = type_bytes(problem->out) >= 4
-                                    ? CUBLASLT_REDUCTION_SCHEME_MASK
-                                    : CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
+// Split-K may keep partial sums in C's type. Where that is narrower than the sums, this asks for
+// full-width ones instead, and says whether the algorithm can do that.
+static bool keep_sums_wide(const CublasRunner *self, cublasLtMatmulAlgo_t *algorithm) {
+    const uint32_t wide = CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
+    uint32_t scheme;
+    require_cublas(cublasLtMatmulAlgoConfigGetAttribute(
+        algorithm, CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME, &scheme, sizeof scheme, NULL));
+    if (type_bytes(self->problem.out) >= 4 || scheme == CUBLASLT_REDUCTION_SCHEME_NONE ||
+        scheme == wide)
+        return true;
+    SET(MatmulAlgoConfig, algorithm, CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME, wide);
+    const cublasLtMatrixLayout_t *layouts = self->lt_layouts;
+    cublasLtMatmulHeuristicResult_t checked;
+    return cublasLtMatmulAlgoCheck(lt_handle, self->description, layouts[OPERAND_B],
+                                   layouts[OPERAND_A], layouts[OPERAND_C], layouts[OPERAND_C],
+                                   algorithm, &checked) == CUBLAS_STATUS_SUCCESS &&
+           checked.workspaceSize <= workspace_bytes;
+}
+
+static int guess(const CublasRunner *self, uint32_t reductions,
+                 cublasLtMatmulHeuristicResult_t *guesses) {
     cublasLtMatmulPreference_t preference;
     require_cublas(cublasLtMatmulPreferenceCreate(&preference));
     SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace_bytes);
     SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, reductions);
-
-    CublasRunner *asker = new_lt_runner(problem);
-    const cublasLtMatrixLayout_t *layouts = asker->lt_layouts;
-    cublasLtMatmulHeuristicResult_t guesses[CUBLAS_CANDIDATE_LIMIT - 1];
+    const cublasLtMatrixLayout_t *layouts = self->lt_layouts;
     int count = 0;
-    if (cublasLtMatmulAlgoGetHeuristic(lt_handle, asker->description, layouts[OPERAND_B],
-                                       layouts[OPERAND_A], layouts[OPERAND_C], layouts[OPERAND_C],
-                                       preference, COUNT_OF(guesses), guesses,
-                                       &count) != CUBLAS_STATUS_SUCCESS)
-        count = 0;
-    for (int i = 0; i < count; i++) {
+    const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
+        lt_handle, self->description, layouts[OPERAND_B], layouts[OPERAND_A], layouts[OPERAND_C],
+        layouts[OPERAND_C], preference, CUBLAS_GUESSES, guesses, &count);
+    cublasLtMatmulPreferenceDestroy(preference);
+    return status == CUBLAS_STATUS_SUCCESS ? count : 0;
+}
+
+// Asked for full-width sums alone, the heuristic drops its split-K guesses, which can be the best.
+static int add_lt_runners(const Problem *problem, Runner **runners) {
+    CublasRunner *asker = new_lt_runner(problem);
+    cublasLtMatmulHeuristicResult_t guesses[2 * CUBLAS_GUESSES];
+    int guessed = guess(asker, CUBLASLT_REDUCTION_SCHEME_MASK, guesses), count = 0;
+    if (type_bytes(problem->out) < 4)
+        guessed += guess(asker, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE, guesses + guessed);
+    for (int i = 0; i < guessed; i++) {
+        cublasLtMatmulAlgo_t *algorithm = &guesses[i].algo;
+        bool is_new = keep_sums_wide(asker, algorithm);
+        for (int earlier = 0; is_new && earlier < count; earlier++)
+            is_new = memcmp(&((CublasRunner *)runners[earlier])->algorithm, algorithm,
+                            sizeof *algorithm) != 0;
+        if (!is_new)
+            continue;
         CublasRunner *self = new_lt_runner(problem);
-        self->algorithm = guesses[i].algo;
-        runners[i] = &self->runner;
+        self->algorithm = *algorithm;
+        runners[count++] = &self->runner;
     }
     destroy(&asker->runner);
-    cublasLtMatmulPreferenceDestroy(preference);
     return count;
 }
 

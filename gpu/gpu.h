@@ -13,7 +13,9 @@ void gpu_precompile(const Plan *plan);
 // NULL, with the reason, if a kernel does not compile or does not fit. `type` is A's and B's.
 Runner *gpu_plan_runner(const Plan *plan, Type type, Reason *why);
 
-#define CUBLAS_CANDIDATE_LIMIT 9
+// cublasGemmEx, and two rounds of cuBLASLt's guesses.
+#define CUBLAS_GUESSES 8
+#define CUBLAS_CANDIDATE_LIMIT (1 + 2 * CUBLAS_GUESSES)
 
 // cuBLAS's ways to compute the problem at full accuracy; some may yet refuse to launch.
 // Sets the reason where it knows why there are none.

@@ -25,37 +25,41 @@ static const struct {
     double launch_seconds;
     double late_seconds;    // where the last kernel leaves no idle SMs to start early on
     double cluster_seconds; // for each doubling of the cluster
-    double memory, memory_blend;
+    double memory;          // the time over a plain copy's
+    double overlap;         // the loss where memory and the SMs need the same time
+    double compute_bound, memory_bound; // the powers by which that fades on either side
 } fit = {
-    .operand_a = 21.4,
-    .short_sum = 112,
-    .short_sum_by_slab = 1.62,
-    .slowdown = 0.161,
-    .few_stages = 0.0328,
-    .two_slabs = 0.0196,
+    .operand_a = 21.9,
+    .short_sum = 130,
+    .short_sum_by_slab = 1.52,
+    .slowdown = 0.147,
+    .few_stages = 0.0342,
+    .two_slabs = 0.0214,
     .least_block = 203,
-    .sm_rate = 111,
-    .gpc_rate = 566,
-    .neighbours = 11.3,
-    .neighbour_rate = 502,
-    .merged = 0.524,
-    .straddle_32 = 1.1,
-    .straddle_16 = 1.54,
-    .block_blend = 3.98,
-    .tile = 678,
-    .store = 0.0398,
-    .store_held = 0.0362,
-    .store_16 = 1.04,
-    .store_by_hand = 2.75,
-    .store_narrow = 0.171,
-    .ragged_row = 4.1,
-    .share = 1.9e+03,
+    .sm_rate = 103,
+    .gpc_rate = 542,
+    .neighbours = 14,
+    .neighbour_rate = 528,
+    .merged = 0.614,
+    .straddle_32 = 1.11,
+    .straddle_16 = 1.53,
+    .block_blend = 4.51,
+    .tile = 559,
+    .store = 0.0413,
+    .store_held = 0.0404,
+    .store_16 = 1.02,
+    .store_by_hand = 2.54,
+    .store_narrow = 0.138,
+    .ragged_row = 4.4,
+    .share = 1.86e+03,
     .share_byte = 0.0341,
-    .launch_seconds = 1.33e-06,
-    .late_seconds = 3.31e-07,
-    .cluster_seconds = 4.87e-08,
-    .memory = 0.985,
-    .memory_blend = 3.33,
+    .launch_seconds = 1.31e-06,
+    .late_seconds = 3.44e-07,
+    .cluster_seconds = 4.19e-08,
+    .memory = 1,
+    .overlap = 0.226,
+    .compute_bound = 2.3,
+    .memory_bound = 3.43,
 };
 
 // The SMs that share a path to the cache.
@@ -180,8 +184,10 @@ double design_seconds(const Device *device, const Product *product, const Design
         factor_bytes(&product->packed.a) + factor_bytes(&product->packed.b) +
         (double)product->c_pitch * (double)product->problem.m * (double)product->problem.batch;
     const double hertz = 1e6 * device->clock_mhz;
-    const double times[] = {clocks / hertz, fit.memory * bytes / memory_rate(device)};
+    const double compute = clocks / hertz, memory = fit.memory * bytes / memory_rate(device);
+    const double nearness = compute > memory ? pow(memory / compute, fit.compute_bound)
+                                             : pow(compute / memory, fit.memory_bound);
     return fit.launch_seconds + (busy_share(device, design) > 0.5 ? fit.late_seconds : 0) +
            fit.cluster_seconds * log2(design->cluster_m * design->cluster_n) +
-           blend(fit.memory_blend, times, COUNT_OF(times)) + joining / hertz;
+           fmax(compute, memory) * (1 + fit.overlap * nearness) + joining / hertz;
 }

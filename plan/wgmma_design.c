@@ -26,13 +26,13 @@ static const struct {
 
 static bool fit_registers(Design *design, Reason *why) {
     const int slabs = design->tile_m / SLAB_ROWS;
-    if (design->tile_m % SLAB_ROWS || slabs >= COUNT_OF(heights))
+    if (slabs < 1 || design->tile_m % SLAB_ROWS || slabs >= COUNT_OF(heights))
         return refuse(why, "wgmma's tile has 64, 128, 192 or 256 rows, not %d", design->tile_m);
     if (design->tile_n % TILE_N_STEP || design->tile_n > TILE_N_LIMIT)
         return refuse(why, "wgmma's tile has a multiple of %d columns up to %d, not %d",
                       TILE_N_STEP, TILE_N_LIMIT, design->tile_n);
     design->consumer_warps = 4 * heights[slabs].consumers;
-    const int own_slabs = slabs / heights[slabs].consumers,
+    const int own_slabs = design->own_slabs = slabs / heights[slabs].consumers,
               limit = design->short_sum_blocks ? heights[slabs].with_short : heights[slabs].alone;
     const int short_slabs = design->short_sum_blocks > 1 ? own_slabs : design->short_sum_blocks;
     const int registers = (own_slabs + short_slabs) * design->tile_n / 2;
@@ -52,8 +52,7 @@ static bool fit_shared_memory(const Request *request, const Product *product, De
     const int widest_chunk = design->consumer_warps > 8 ? ROW_BYTES / 2 : ROW_BYTES;
     const int row_bytes = design->tile_n * type_bytes(product->problem.out);
     design->chunk_width = MIN(row_bytes & -row_bytes, widest_chunk);
-    const int chunks = design->chunks =
-        row_bytes / design->chunk_width * design->tile_m / (WARP_ROWS * design->consumer_warps);
+    const int chunks = design->chunks = row_bytes / design->chunk_width * design->own_slabs;
     const int buffer_bytes = design->consumer_warps * WARP_ROWS * design->chunk_width;
     const int room = (int)request->device->shared_bytes_per_block - BARRIER_BYTES;
     const int least_buffers = MAX(2, MIN(chunks, 2 * widest_chunk / design->chunk_width));
@@ -110,8 +109,8 @@ static bool order_tiles(const Request *request, const Product *product, int shar
                                 .whole_tiles = (int)(tiles - shared),
                                 .shared_blocks = (int)(shared * blocks),
                                 .share = (int)share};
-    design->clusters =
-        (int)MIN(clusters, tiles > shared ? tiles : CEIL_DIV(shared * blocks, share));
+    const int64_t pieces = share && tiles == shared ? CEIL_DIV(shared * blocks, share) : tiles;
+    design->clusters = (int)MIN(clusters, pieces);
     return true;
 }
 

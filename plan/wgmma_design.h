@@ -9,8 +9,8 @@ enum { SLAB_ROWS = 64, WARP_ROWS = 16, TILE_N_STEP = 16, TILE_N_LIMIT = 256 };
 typedef struct {
     int tile_m, tile_n, cluster_m, cluster_n;
     int stages, chunk_width, chunk_buffers, short_sum_blocks;
-    int chunks, held_chunks; // of each warp
-    int spare_registers;
+    int chunks, held_chunks;        // of each warp
+    int own_slabs, spare_registers; // of each consumer
     int consumer_warps, stage_bytes, shared_bytes;
     int clusters; // that are launched
     TileOrder order;

@@ -5,15 +5,21 @@
 #include "cpu/cpu.h"
 #include "tests/unit/check.h"
 
+typedef union {
+    uint64_t room;
+    uint16_t bits;
+} Element;
+
 static void test_every_narrow_value_survives(void) {
     const Type types[] = {TYPE_F16, TYPE_BF16, TYPE_E4M3, TYPE_I8, TYPE_U8};
     for (int t = 0; t < COUNT_OF(types); t++) {
         const Format format = type_info(types[t])->format;
         for (int bits = 0; bits < 1 << 8 * format.bytes; bits++) {
-            uint16_t original = (uint16_t)bits, copy = 0;
+            Element original = {.bits = (uint16_t)bits}, copy = {0};
             const double value = element_load(format, &original, 0);
             element_store(format, &copy, 0, value);
-            CHECK_THAT(isnan(value) ? isnan(element_load(format, &copy, 0)) : copy == original,
+            CHECK_THAT(isnan(value) ? isnan(element_load(format, &copy, 0))
+                                    : copy.bits == original.bits,
                        "%s %x", type_name(types[t]), bits);
         }
     }
@@ -36,9 +42,9 @@ static void test_known_values(void) {
                  {TYPE_I8, 0x80, 128},
                  {TYPE_U8, 0xFF, -1}};
     for (int i = 0; i < COUNT_OF(known); i++) {
-        uint16_t bits = 0;
-        element_store(type_info(known[i].type)->format, &bits, 0, known[i].value);
-        CHECK_THAT(bits == known[i].bits, "row %d gave %x", i, bits);
+        Element element = {0};
+        element_store(type_info(known[i].type)->format, &element, 0, known[i].value);
+        CHECK_THAT(element.bits == known[i].bits, "row %d gave %x", i, element.bits);
     }
 }
 
