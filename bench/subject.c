@@ -101,6 +101,10 @@ void subject_prepare(const Case *request, const Device *device) {
 }
 
 int bench_tiles(const Case *request, const Device *device, Tile tiles[TILE_CHOICE_LIMIT]) {
+    // A user's kernel may be right at one tile only, unless a macro of it follows the tile.
+    static const Tile squares[] = {{8, 8, 0}, {16, 16, 0}, {32, 32, 0}};
+    if (request->is_user_kernel && strstr(request->defines, "GB_TILE_") && !request->launch.block.x)
+        return copy_tiles(squares, COUNT_OF(squares), tiles, TILE_CHOICE_LIMIT);
     const bool on_cpu = !device->is_gpu || request->device == DEVICE_CPU;
     const Kernel *kernel =
         request->is_user_kernel ? NULL : kernel_named(on_cpu ? "cpu" : request->kernel);

@@ -89,8 +89,10 @@ bool narrow_search(Search *search, bool whole, Reason *why) {
     if (tensor != 1)
         search_workers(search, false, whole);
     return search->best.seconds > 0 ||
-           refuse(why, "no block of up to 256 threads fits the tile in its registers and shared "
-                       "memory; try sides that are powers of two, up to 128");
+           refuse(why, "no block of up to 256 threads fits %s",
+                  whole ? "a whole matrix in its registers and shared memory"
+                        : "the tile in its registers and shared memory; try sides that are powers "
+                          "of two, up to 128");
 }
 
 void narrow_offer(Search *search, Design design) {

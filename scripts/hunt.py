@@ -46,7 +46,8 @@ def log_uniform(generator: random.Random, low: int, high: int) -> int:
 def draw(generator: random.Random, limits: argparse.Namespace) -> Problem:
     fewest, most = limits.batch
     for _ in range(MOST_TRIES):
-        m, n, k = (log_uniform(generator, *limits.sides) for _ in range(3))
+        sides = [log_uniform(generator, *limits.sides) for _ in range(3)]
+        m, n, k = (side + -side % limits.multiple for side in sides)
         room = min(
             limits.max_flops / (2 * m * n * k), limits.max_elements / (m * k + k * n + m * n)
         )
@@ -134,6 +135,13 @@ def main() -> int:
     add("-n", "--count", type=int, default=200, help="how many problems (%(default)s)")
     add("--seed", type=int, default=1, help="of the draw (%(default)s)")
     add("--sides", type=span, default="1:16384", metavar="LOW:HIGH", help="(%(default)s)")
+    add(
+        "--multiple",
+        type=int,
+        default=1,
+        choices=(1, 8, 16, 32, 64, 128),
+        help="round sides up to it (1)",
+    )
     add("-b", "--batch", type=span, default="1:262144", metavar="LOW:HIGH", help="(%(default)s)")
     add("-d", "--dtype", type=list_of(TYPES), default=TYPES, metavar="LIST", help="(all)")
     add("-l", "--layout", type=list_of(LAYOUTS), default=LAYOUTS, metavar="LIST", help="(all)")

@@ -116,3 +116,12 @@ def test_hunt_on_the_cpu(run, program, tmp_path):
         "--best",
     ]
     assert "24 of 24 rows are ok" in run(*script("hunt.py"), *options, cwd=tmp_path, code=0).stdout
+
+
+def test_the_hunt_can_draw_aligned_sides(run):
+    lines = run(
+        *script("hunt.py"), "--dry-run", "-n", 20, "--multiple", 16, code=0
+    ).stdout.splitlines()
+    sides = [int(side) for line in lines for side in line.split()[1].split("x")]
+    assert len(sides) == 60
+    assert {side % 16 for side in sides} == {0}
