@@ -44,6 +44,8 @@
 #include "kernels/tiny.cuh"
 #elif defined(RUNG_ADD)
 #include "kernels/add.cuh"
+#elif defined(RUNG_EVICT)
+#include "kernels/evict.cuh"
 #else
 #include "check/checker.cuh"
 #endif

@@ -176,15 +176,6 @@ CHECKER_KERNEL gather(const __grid_constant__ Sample sample) {
     }
 }
 
-// Reading, unlike writing, leaves the cache with no dirty lines for the next kernel to write back.
-CHECKER_KERNEL evict(uint4 *zeros, int64_t count) {
-    FOR_EACH_INDEX(index, count) {
-        const uint4 value = zeros[index];
-        if (value.x | value.y | value.z | value.w)
-            zeros[index] = {};
-    }
-}
-
 // A block takes all of an SM's shared memory, and the next kernel finds there what it left.
 CHECKER_KERNEL stain_shared(uint64_t bits, int count) {
     extern __shared__ uint64_t words[];

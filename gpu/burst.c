@@ -1,8 +1,7 @@
 #include "gpu/burst.h"
 
 #include "core/watch.h"
-#include "gpu/checker.h"
-#include "gpu/context.h"
+#include "gpu/evict.h"
 
 #include <stdlib.h>
 
@@ -62,7 +61,7 @@ bool gpu_burst_run(Burst *burst, bool cold, double *seconds, Reason *why) {
         REQUIRE(cudaEventCreate(&stop));
     }
     if (cold)
-        checker_evict();
+        evict_cache();
     REQUIRE(cudaEventRecord(start, gpu.stream));
     // Direct launches may use any stream, so the clock runs until all have drained.
     const bool launched =

@@ -15,36 +15,17 @@ void checker_prepare(void) {
 
 static void launch_sharing(const char *name, Dim grid, unsigned shared_bytes, const void **args) {
     static CUmodule module;
-    const Geometry geometry = {grid, {CHECKER_THREADS, 1, 1}, .shared_bytes = shared_bytes};
-    CUfunction function;
+    CUfunction function = compiler_own_function(&source, &module, name);
+    const Geometry geometry = {
+        .grid = grid, .block = {CHECKER_THREADS, 1, 1}, .shared_bytes = shared_bytes};
     Reason why;
-    if ((!module && !compiler_load(&source, &module, &why)) ||
-        !driver_succeeded(gpu.driver.cuModuleGetFunction(&function, module, name), &why) ||
-        (shared_bytes && !launch_allow_shared(function, shared_bytes, &why)) ||
+    if (!launch_allow_shared(function, shared_bytes, &why) ||
         !launch_function(function, geometry, (void **)args, &why))
         machine_failed("the checker's kernel `%s` failed: %s", name, why.text);
 }
 
-static CUfunction function_named(const char *name) {
-    static CUmodule module;
-    CUfunction function;
-    Reason why;
-    if ((!module && !compiler_load(&source, &module, &why)) ||
-        !driver_succeeded(gpu.driver.cuModuleGetFunction(&function, module, name), &why))
-        machine_failed("the checker's kernel `%s` did not load: %s", name, why.text);
-    return function;
-}
-
-int checker_resident_clusters(unsigned cluster) {
-    return launch_resident_clusters(function_named("gather"), cluster);
-}
-
 static void launch(const char *name, Dim grid, const void **args) {
-    Reason why;
-    if (!launch_function(function_named(name),
-                         (Geometry){.grid = grid, .block = {CHECKER_THREADS, 1, 1}}, (void **)args,
-                         &why))
-        machine_failed("the checker's kernel `%s` failed: %s", name, why.text);
+    launch_sharing(name, grid, 0, args);
 }
 
 static Dim grid_over(int64_t elements) {
@@ -103,16 +84,6 @@ void checker_reference(const ReferenceJob *job) {
 
 void checker_gather(const Sample *sample) {
     launch("gather", grid_over(sample->to.problem.k * SAMPLE_SIDE), (const void *[]){sample});
-}
-
-void checker_evict(void) {
-    static void *zeros;
-    const int64_t bytes = 2 * (int64_t)gpu.device.cache_bytes, count = bytes / 16;
-    if (!zeros) {
-        REQUIRE(cudaMalloc(&zeros, bytes));
-        REQUIRE(cudaMemset(zeros, 0, bytes));
-    }
-    launch("evict", grid_over(count), (const void *[]){&zeros, &count});
 }
 
 void gpu_stain_shared(uint64_t bits) {

@@ -6,13 +6,8 @@
 // Starts compiling them.
 void checker_prepare(void);
 
-// See launch_resident_clusters(), which needs some kernel to ask about.
-int checker_resident_clusters(unsigned cluster);
-
 void checker_fill(const Inputs *inputs, Operand operand, void *array);
 int64_t checker_count_changed(const Inputs *inputs, Operand operand, const void *array);
 void checker_compare(const Comparison *comparison, Verdict *verdict);
 void checker_reference(const ReferenceJob *job);
 void checker_gather(const Sample *sample);
-// Pushes everything out of the L2 cache.
-void checker_evict(void);

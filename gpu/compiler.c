@@ -1,5 +1,6 @@
 #include "gpu/compiler.h"
 
+#include "core/watch.h"
 #include "gpu/nvrtc.h"
 
 #include <omp.h>
@@ -91,4 +92,13 @@ bool compiler_load(const Source *source, CUmodule *module, Reason *why) {
     *why = job->why;
     return job->cubin.bytes &&
            driver_succeeded(gpu.driver.cuModuleLoadData(module, job->cubin.bytes), why);
+}
+
+CUfunction compiler_own_function(const Source *source, CUmodule *module, const char *name) {
+    CUfunction function;
+    Reason why;
+    if ((!*module && !compiler_load(source, module, &why)) ||
+        !driver_succeeded(gpu.driver.cuModuleGetFunction(&function, *module, name), &why))
+        machine_failed("the kernel `%s` did not load: %s", name, why.text);
+    return function;
 }

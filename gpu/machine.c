@@ -3,7 +3,9 @@
 #include "gpu/burst.h"
 #include "gpu/checker.h"
 #include "gpu/context.h"
+#include "gpu/evict.h"
 #include "gpu/gpu.h"
+#include "gpu/launch.h"
 #include "gpu/nvrtc.h"
 #include "gpu/sensors.h"
 
@@ -53,7 +55,7 @@ static bool open_gpu(int index, Reason *why) {
         return false;
     // It depends on which of its SMs this particular chip lacks.
     for (int i = 0; i < COUNT_OF(gpu.device.large_clusters); i++)
-        gpu.device.large_clusters[i] = checker_resident_clusters(4 << i);
+        gpu.device.large_clusters[i] = launch_resident_clusters(evict_function(), 4 << i);
     return true;
 }
 

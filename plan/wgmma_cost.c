@@ -16,6 +16,8 @@ static const struct {
     double neighbours;               // consecutive blocks, whose repeated reads are partly merged
     double neighbour_rate, merged;   // their bytes a clock, and that part
     double straddle_32, straddle_16; // how much dearer rows are that are only so aligned
+    double straddle_across;          // the first of those, for an operand stored across K
+    double part_slab;                // the same, for its tiles that start within a slab
     double block_blend;              // see blend()
     double tile;                     // starting and ending one
     double store, store_held;        // a byte of C
@@ -43,6 +45,8 @@ static const struct {
     .merged = 0.614,
     .straddle_32 = 1.11,
     .straddle_16 = 1.53,
+    .straddle_across = 1.4,
+    .part_slab = 1.7,
     .block_blend = 4.51,
     .tile = 559,
     .store = 0.0413,
@@ -76,9 +80,11 @@ static double blend(double power, const double *times, int count) {
 // What one SM receives of an operand for each block, weighted for misalignment.
 static double strip_bytes(const Factors *factors, int tiles, int tile_rows) {
     const int loaded_rows = factors->k_major ? tile_rows : ROUND_UP(tile_rows, SLAB_ROWS);
-    const double straddle = factors->pitch % ROW_BYTES == 0 ? 1
-                            : factors->pitch % 32 == 0      ? fit.straddle_32
-                                                            : fit.straddle_16;
+    const double straddle = loaded_rows != tile_rows          ? fit.part_slab
+                            : factors->pitch % ROW_BYTES == 0 ? 1
+                            : factors->pitch % 32             ? fit.straddle_16
+                            : factors->k_major                ? fit.straddle_32
+                                                              : fit.straddle_across;
     return (double)factors->rows / tiles / tile_rows * loaded_rows * ROW_BYTES * straddle;
 }
 

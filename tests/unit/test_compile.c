@@ -87,6 +87,7 @@ int main(void) {
         if (!nvrtc_knows(device.arch))
             continue;
         add_job(&(Source){""}, device.arch);
+        add_job(&(Source){"RUNG_EVICT"}, device.arch);
         for (int k = 0; k < kernel_count(); k++) {
             const Kernel *kernel = kernel_at(k);
             if (kernel->plan && kernel->runs_on == RUNS_ON_GPU &&
