@@ -10,13 +10,9 @@ typedef struct {
     } digits[4];
 } Access;
 
-static int lowest_bit(int64_t number, int limit) {
-    return (int)MIN(number & -number, limit);
-}
-
 // The most addresses that the first `together` lanes ask of one bank.
 static int most_asked(const Access *access, const Window *window, int bytes, int together) {
-    const int chunk = 16 / window->bytes, span = lowest_bit(window->pitch, 8 * chunk);
+    const int chunk = 16 / window->bytes, span = alignment_of(window->pitch, 8 * chunk);
     const int unit = MAX(MIN(access->width * bytes, 16), 4);
     int units[32], asked[32] = {0}, most = 0;
     for (int lane = 0; lane < together; lane++) {
@@ -53,7 +49,7 @@ static Window new_window(int bytes, int lines, int run, int64_t matrix_pitch) {
                      .lines = lines,
                      .run = run,
                      .is_whole = run == matrix_pitch,
-                     .align = lowest_bit(matrix_pitch | run, chunk)};
+                     .align = alignment_of(matrix_pitch | run, chunk)};
     const int per_line = CEIL_DIV(run + chunk - window.align, chunk);
     const int least = per_line * chunk;
     window.pitch = least + (int)((matrix_pitch - least) & (2 * chunk - 1));
@@ -106,7 +102,7 @@ static Access warp_access(Window *window, bool k_major, int part) {
 static Access thread_access(Window *window, const Layout *layout, bool is_a, bool k_major) {
     const Design *design = &layout->design;
     const int part = is_a ? layout->part_m : layout->part_n, slice = layout->slice;
-    Access access = {lowest_bit(k_major ? slice : part, window->align),
+    Access access = {alignment_of(k_major ? slice : part, window->align),
                      {{design->ways_n, 0, 0},
                       {design->ways_m, 0, 0},
                       {design->ways_k, k_major ? 0 : slice, k_major ? slice : 0},
@@ -119,7 +115,7 @@ static Access thread_access(Window *window, const Layout *layout, bool is_a, boo
 
 static Window operand_window(const Problem *problem, const Layout *layout, bool is_a, bool padded) {
     const Design *design = &layout->design;
-    const bool k_major = is_a ? !problem->a_transposed : problem->b_transposed;
+    const bool k_major = is_k_major(problem, is_a ? OPERAND_A : OPERAND_B);
     const int64_t side = is_a ? problem->m : problem->n;
     const int extent = (int)MIN(side, is_a ? design->tile.m : design->tile.n);
     Window window =
@@ -144,12 +140,12 @@ static int lay_out_c(const Problem *problem, Layout *layout, bool padded) {
     Window *c = &layout->c;
     *c = new_window(bytes, design->items * rows, (int)MIN(problem->n, design->tile.n), problem->n);
 
-    const int group = problem->b_transposed ? 1 : lowest_bit(layout->part_n, layout->b.align);
+    const int group = problem->b_transposed ? 1 : alignment_of(layout->part_n, layout->b.align);
     const Access by_warp = {MIN(2, c->align), {{4, 0, 2}, {8, 1, 0}}};
     const Access by_thread = {
         MIN(group, c->align),
         {{design->ways_n, 0, group},
-         {design->ways_m, problem->a_transposed ? lowest_bit(layout->part_m, layout->a.align) : 1,
+         {design->ways_m, problem->a_transposed ? alignment_of(layout->part_m, layout->a.align) : 1,
           0},
          {design->ways_k, 0, 0},
          {32, rows, 0}}};
@@ -170,7 +166,7 @@ int narrow_slice(const Problem *problem, const Design *design) {
     // One load's worth, where an operand's loads run along K.
     const bool along_k = !problem->a_transposed || problem->b_transposed;
     const int part = design->tile.m / design->ways_m + design->tile.n / design->ways_n;
-    return along_k ? lowest_bit(problem->k, MIN(16 / bytes, part > 6 ? 4 : 8)) : 1;
+    return along_k ? alignment_of(problem->k, MIN(16 / bytes, part > 6 ? 4 : 8)) : 1;
 }
 
 // A generous guess, which __launch_bounds__ then enforces.

@@ -63,7 +63,7 @@ static void cover_with_blocks(const Request *request, Scheme scheme, Side *side)
                            : scales_rows(scheme) ? PACK_THREADS
                                                  : 32;
     job->lanes_log2 = ceil_log2(MIN(lane_limit, CEIL_DIV(job->runs, at_once)));
-    const int warp_lanes = side->across ? MAX(32 / strip_slots, 8) : 32;
+    const int warp_lanes = side->across ? 8 : 32;
     job->warp_lanes_log2 = MIN(job->lanes_log2, ceil_log2(warp_lanes));
     job->blocks_down = CEIL_DIV(job->rows, (PACK_THREADS >> job->lanes_log2) * thread_rows);
     job->blocks_along = scales_rows(scheme) ? 1 : CEIL_DIV(job->runs, at_once << job->lanes_log2);
@@ -74,8 +74,7 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
                       Plan *plan) {
     const Problem *problem = &request->problem;
     const int element_bytes = type_bytes(problem->type);
-    const bool is_a = operand == OPERAND_A,
-               k_major = is_a ? !problem->a_transposed : problem->b_transposed;
+    const bool is_a = operand == OPERAND_A, k_major = is_k_major(problem, operand);
     const int64_t rows = is_a ? problem->m : problem->n;
     const bool needs_k_major = wishes & PACK_K_MAJOR, wished = wishes & (is_a ? PACK_A : PACK_B);
     Side side = {.across = needs_k_major && !k_major, .alignment = row_alignment(problem, operand)};

@@ -10,8 +10,7 @@
 
 Stored stored_at(const Problem *problem, Operand operand, Address base, int64_t pitch) {
     const int64_t bytes = pitch * type_bytes(problem->type);
-    const bool k_major = operand == OPERAND_A ? !problem->a_transposed : problem->b_transposed;
-    return (Stored){base, k_major, pitch, (int)MIN(bytes & -bytes, 32)};
+    return (Stored){base, is_k_major(problem, operand), pitch, alignment_of(bytes, 32)};
 }
 
 Stored stored_in_place(const Problem *problem, Operand operand) {

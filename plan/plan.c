@@ -109,10 +109,18 @@ void step_pass_problem(Step *step, const Problem *problem) {
     step_pass_shape(step, problem);
 }
 
+int alignment_of(int64_t number, int limit) {
+    return (int)MIN(number & -number, limit);
+}
+
+bool is_k_major(const Problem *problem, Operand operand) {
+    return operand == OPERAND_A ? !problem->a_transposed : problem->b_transposed;
+}
+
 int row_alignment(const Problem *problem, Operand operand) {
     const int64_t bytes =
         matrix_pitch(problem_matrix(problem, operand)) * type_bytes(problem_type(problem, operand));
-    return (int)MIN(bytes & -bytes, 16);
+    return alignment_of(bytes, 16);
 }
 
 int copy_tiles(const Tile *table, int count, Tile *tiles, int limit) {

@@ -111,6 +111,10 @@ void step_pass_problem(Step *step, const Problem *problem);
 
 void shape_set_scales(Shape *shape, Type sum, double alpha, double beta);
 
+// The largest power of two, up to `limit`, that divides `number`.
+int alignment_of(int64_t number, int limit);
+// Whether A or B is stored with consecutive k side by side.
+bool is_k_major(const Problem *problem, Operand operand);
 // The bytes, up to 16, that divide every stored row of the operand.
 int row_alignment(const Problem *problem, Operand operand);
 

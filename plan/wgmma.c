@@ -68,7 +68,7 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     Problem problem = product->problem;
     problem.a_transposed = !packed->a.k_major;
     problem.b_transposed = packed->b.k_major;
-    const int c_alignment = (int)MIN(product->c_pitch & -product->c_pitch, 16);
+    const int c_alignment = alignment_of(product->c_pitch, 16);
     Step *step = plan_step(plan, &problem, "WGMMA", "wgmma_gemm");
     define_design(step, product, &design);
     step_define(step, "C_ALIGNMENT", c_alignment);

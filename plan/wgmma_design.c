@@ -51,7 +51,7 @@ static bool fit_shared_memory(const Request *request, const Product *product, De
     // The buffers of three consumers would otherwise cost a stage.
     const int widest_chunk = design->consumer_warps > 8 ? ROW_BYTES / 2 : ROW_BYTES;
     const int row_bytes = design->tile_n * type_bytes(product->problem.out);
-    design->chunk_width = MIN(row_bytes & -row_bytes, widest_chunk);
+    design->chunk_width = alignment_of(row_bytes, widest_chunk);
     const int chunks = design->chunks = row_bytes / design->chunk_width * design->own_slabs;
     const int buffer_bytes = design->consumer_warps * WARP_ROWS * design->chunk_width;
     const int room = (int)request->device->shared_bytes_per_block - BARRIER_BYTES;
