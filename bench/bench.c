@@ -27,7 +27,7 @@ void bench_prepare(const Case *coming) {
     const Machine *machine =
         coming->device == DEVICE_CPU ? NULL : gpu_machine(coming->device, &why);
     if (machine)
-        subject_prepare(coming, &machine->device);
+        (coming->is_user_kernel ? user_subject_prepare : subject_prepare)(coming, &machine->device);
 }
 
 static Trial check_and_time(Workbench *bench, Subject *subject, Result *result) {
@@ -60,20 +60,19 @@ static Trial check_and_time(Workbench *bench, Subject *subject, Result *result) 
 // NULL, with the reason, if the case cannot run.
 static Workbench *set_up(Case request, Subject *subject, Result *result, Reason *why) {
     const Machine *machine = machine_at(request.device, why);
-    Compiled compiled = {0};
     result->tile = request.tile;
     result->machine_failed = !machine;
     if (!machine)
         return NULL;
     result->device = machine->device;
-    if (request.is_user_kernel && !user_subject_compile(&request, &compiled, result, why))
+    const Compiled *compiled =
+        request.is_user_kernel ? user_subject_compile(&request, result, why) : NULL;
+    if (request.is_user_kernel && !compiled)
         return NULL;
     Workbench *bench = workbench_for(machine, &request, why);
     result->machine_failed = !bench;
-    const bool opened =
-        bench && (request.is_user_kernel ? user_subject_open(bench, &compiled, subject, why)
-                                         : subject_open(bench, subject, result, why));
-    compiled_free(&compiled);
+    const bool opened = bench && (compiled ? user_subject_open(bench, compiled, subject, why)
+                                           : subject_open(bench, subject, result, why));
     return opened ? bench : NULL;
 }
 

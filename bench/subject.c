@@ -90,7 +90,7 @@ void subject_close(Subject *subject) {
 }
 
 void subject_prepare(const Case *request, const Device *device) {
-    const Kernel *kernel = request->is_user_kernel ? NULL : kernel_named(request->kernel);
+    const Kernel *kernel = kernel_named(request->kernel);
     const Request planned = request_for(request, device, device->memory_bytes);
     Plan plan;
     Reason why;

@@ -1,19 +1,64 @@
 #include "bench/user_subject.h"
 
 #include "core/hash.h"
+#include "core/tasks.h"
 #include "core/watch.h"
 #include "gpu/user.h"
 #include "user/orders.h"
 
+#include <stdio.h>
+
 #define LEAST_WORKSPACE ((size_t)64 << 20)
 
-bool user_subject_compile(Case *request, Compiled *compiled, Result *result, Reason *why) {
-    // The compiler's messages are shown once, not for every case of a sweep.
-    static uint64_t last_failure;
-    const uint64_t file = hash_text(hash_text(HASH_START, request->kernel), request->defines);
-    if (!user_compile(request, result->device.arch, file != last_failure, compiled, why)) {
-        last_failure = file;
-        return false;
+typedef struct {
+    uint64_t key;
+    Case request;
+    int arch;
+    bool made;
+    Compiled compiled;
+    Reason why;
+} Job;
+
+static void compile(void *data) {
+    Job *job = data;
+    job->made = user_compile(&job->request, job->arch, &job->compiled, &job->why);
+}
+
+static void release(void *data) {
+    compiled_free(&((Job *)data)->compiled);
+}
+
+// nvcc makes a file's three products at once.
+static const TaskKind compiling = {sizeof(Job), 3, compile, release};
+
+static uint64_t hash_name(const Case *request) {
+    return hash_text(hash_text(HASH_START, request->kernel), request->defines);
+}
+
+static Job job_for(const Case *request, int arch) {
+    const Tile tile = macro_tile(request);
+    const uint64_t key =
+        hash_bytes(hash_text(hash_name(request), request->entry), &tile, sizeof tile);
+    return (Job){.key = key, .request = *request, .arch = arch};
+}
+
+void user_subject_prepare(const Case *request, const Device *device) {
+    const Job job = job_for(request, device->arch);
+    task_request(&compiling, job.key, &job);
+}
+
+const Compiled *user_subject_compile(Case *request, Result *result, Reason *why) {
+    const Job job = job_for(request, result->device.arch),
+              *done = task_await(&compiling, job.key, &job);
+    const Compiled *compiled = &done->compiled;
+    if (!done->made) {
+        // The compiler's messages are shown once, not for every case of a sweep.
+        static uint64_t last_failure;
+        if (compiled->messages && hash_name(request) != last_failure)
+            fputs(compiled->messages, stderr);
+        last_failure = hash_name(request);
+        *why = done->why;
+        return NULL;
     }
     if (request->type_is_default && !compiled->is_launcher) {
         adopt_pointer_types(&compiled->signature, request->launch.args, &request->problem);
@@ -21,7 +66,7 @@ bool user_subject_compile(Case *request, Compiled *compiled, Result *result, Rea
         result->type = request->problem.type;
         result->out = request->problem.out;
     }
-    return true;
+    return compiled;
 }
 
 // An empty image stands for the user's own shared object.

@@ -4,8 +4,12 @@
 #include "bench/subject.h"
 #include "user/compile.h"
 
+// Starts compiling the file.
+void user_subject_prepare(const Case *request, const Device *device);
+
 // Comes before the workbench, since the kernel may change a default type to that of its pointers.
-bool user_subject_compile(Case *request, Compiled *compiled, Result *result, Reason *why);
+// NULL, with the reason, if it does not compile.
+const Compiled *user_subject_compile(Case *request, Result *result, Reason *why);
 
 bool user_subject_open(const Workbench *bench, const Compiled *compiled, Subject *subject,
                        Reason *why);

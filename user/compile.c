@@ -3,7 +3,6 @@
 #include "core/hash.h"
 #include "user/nvcc.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -25,17 +24,14 @@ static bool is_shared_object(const char *path) {
     return dot && !strcasecmp(dot, ".so");
 }
 
-static bool refuse_with_messages(const Nvcc *nvcc, const char *output, bool loud, Reason *why) {
-    char *messages = nvcc_messages(nvcc, output);
+static bool refuse_with_messages(const Nvcc *nvcc, const char *output, Compiled *compiled,
+                                 Reason *why) {
+    const char *messages = compiled->messages = nvcc_messages(nvcc, output);
     const char *line = strstr(messages, "error");
     while (line && line > messages && line[-1] != '\n')
         line--;
     line = line ? line : messages;
-    refuse(why, "it does not compile: %.*s", (int)strcspn(line, "\n"), line);
-    if (loud)
-        fputs(messages, stderr);
-    free(messages);
-    return false;
+    return refuse(why, "it does not compile: %.*s", (int)strcspn(line, "\n"), line);
 }
 
 // The preprocessor only warns when a file overrides -D, and every row of a sweep would be the same.
@@ -84,9 +80,9 @@ static bool hash_sources(const Nvcc *nvcc, uint64_t *hash, bool *is_launcher) {
 }
 
 static bool make_products(const Nvcc *nvcc, const char *const options[PRODUCT_COUNT], uint64_t hash,
-                          bool loud, Blob products[PRODUCT_COUNT], Reason *why) {
+                          Blob products[PRODUCT_COUNT], Compiled *compiled, Reason *why) {
     pid_t runs[PRODUCT_COUNT] = {0};
-    bool made = true, compiled = false;
+    bool made = true, ran = false;
     for (int i = 0; i < PRODUCT_COUNT && options[i]; i++) {
         if (!cache_load(hash_text(hash, options[i]), &products[i]))
             runs[i] = nvcc_start(nvcc, options[i], product_names[i]);
@@ -94,14 +90,14 @@ static bool make_products(const Nvcc *nvcc, const char *const options[PRODUCT_CO
     for (int i = 0; i < PRODUCT_COUNT; i++) {
         if (runs[i] && program_wait(runs[i], 0))
             products[i] = scratch_read(&nvcc->scratch, product_names[i]);
-        compiled |= runs[i] != 0;
+        ran |= runs[i] != 0;
         if (made && runs[i] && !products[i].bytes && i != BUILD_STAGGERED)
-            made = refuse_with_messages(nvcc, product_names[i], loud, why);
+            made = refuse_with_messages(nvcc, product_names[i], compiled, why);
     }
     // A header may have been saved meanwhile. The 0 is stored too, since PTX is read as text.
     uint64_t after = 0;
     bool is_launcher = false;
-    if (made && compiled && hash_sources(nvcc, &after, &is_launcher) && after == hash)
+    if (made && ran && hash_sources(nvcc, &after, &is_launcher) && after == hash)
         for (int i = 0; i < PRODUCT_COUNT; i++)
             if (runs[i] && products[i].bytes)
                 cache_store(hash_text(hash, options[i]),
@@ -145,17 +141,16 @@ static bool choose_kernel(const Case *request, const char *ptx, Signature *chose
     return matches == 1;
 }
 
-static bool compile_source(const Nvcc *nvcc, const Case *request, bool loud, Compiled *compiled,
-                           Reason *why) {
+static bool compile_source(const Nvcc *nvcc, const Case *request, Compiled *compiled, Reason *why) {
     uint64_t hash = 0;
     if (!hash_sources(nvcc, &hash, &compiled->is_launcher))
-        return refuse_with_messages(nvcc, "text", loud, why);
+        return refuse_with_messages(nvcc, "text", compiled, why);
     compiled->is_launcher &= !*request->entry;
     Blob products[PRODUCT_COUNT] = {0};
     const bool made =
         macros_hold(nvcc, request, "text", why) &&
-        make_products(nvcc, compiled->is_launcher ? launcher_options : kernel_options, hash, loud,
-                      products, why) &&
+        make_products(nvcc, compiled->is_launcher ? launcher_options : kernel_options, hash,
+                      products, compiled, why) &&
         (compiled->is_launcher ||
          choose_kernel(request, products[PRODUCT_SIGNATURES].bytes, &compiled->signature, why));
     memcpy(compiled->images, products, sizeof compiled->images);
@@ -163,25 +158,23 @@ static bool compile_source(const Nvcc *nvcc, const Case *request, bool loud, Com
     return made;
 }
 
-bool user_compile(const Case *request, int arch, bool loud, Compiled *compiled, Reason *why) {
+bool user_compile(const Case *request, int arch, Compiled *compiled, Reason *why) {
     *compiled = (Compiled){.is_launcher = is_shared_object(request->kernel)};
     if (compiled->is_launcher)
         return true;
     Nvcc nvcc;
     if (!nvcc_open(&nvcc, request, arch, why))
         return false;
-    const bool made = compile_source(&nvcc, request, loud, compiled, why);
+    const bool made = compile_source(&nvcc, request, compiled, why);
     nvcc_close(&nvcc);
-    if (!made)
-        compiled_free(compiled);
     return made;
 }
 
 void compiled_free(Compiled *compiled) {
-    for (Build build = 0; build < BUILD_COUNT; build++) {
+    for (Build build = 0; build < BUILD_COUNT; build++)
         free(compiled->images[build].bytes);
-        compiled->images[build] = (Blob){0};
-    }
+    free(compiled->messages);
+    *compiled = (Compiled){0};
 }
 
 static uint64_t hash_file(const Case *request) {

@@ -15,10 +15,11 @@ typedef struct {
     bool is_launcher;         // it exports gemmbench_launch
     Blob images[BUILD_COUNT]; // cubins, or a launcher's shared objects; only the first is sure
     Signature signature;      // of the chosen kernel, unless it is a launcher
+    char *messages;           // the compiler's, if it failed
 } Compiled;
 
-// A .so is not compiled, and has no images. The compiler's messages go to stderr if `loud`.
-bool user_compile(const Case *request, int arch, bool loud, Compiled *compiled, Reason *why);
+// A .so is not compiled, and has no images. Free the result even if it fails.
+bool user_compile(const Case *request, int arch, Compiled *compiled, Reason *why);
 void compiled_free(Compiled *compiled);
 
 // Changes with the file and with all that it includes.

@@ -24,7 +24,7 @@ static Case file_case(const char *name, const char *text) {
 
 static bool compiles(const Case *request) {
     compiled_free(&compiled);
-    return user_compile(request, ARCH, false, &compiled, &why);
+    return user_compile(request, ARCH, &compiled, &why);
 }
 
 static void expect_refusal(const Case *request, const char *words) {

@@ -1,0 +1,29 @@
+// Background work runs once for each key, and a long run of it holds bounded memory.
+#include "core/tasks.h"
+#include "tests/unit/check.h"
+
+enum { COUNT = 2000, AHEAD = 30 };
+
+static _Atomic int runs, releases;
+
+static void square(void *data) {
+    *(int *)data *= *(int *)data;
+    runs++;
+}
+
+static void release(void *data) {
+    (void)data;
+    releases++;
+}
+
+int main(void) {
+    static const TaskKind kind = {sizeof(int), 1, square, release};
+    for (int i = 0; i < COUNT; i++) {
+        for (int coming = i; coming < i + AHEAD && coming < COUNT; coming += 2)
+            task_request(&kind, coming, &coming);
+        CHECK(*(const int *)task_await(&kind, i, &i) == i * i);
+    }
+    CHECK(runs == COUNT);
+    CHECK(releases > COUNT / 2);
+    return 0;
+}
