@@ -31,7 +31,7 @@ char *replay_under(const char *const *tool, Replay replay) {
     Scratch scratch;
     scratch_create(&scratch);
     scratch_write(&scratch, "replay", &replay, sizeof replay);
-    program_wait(scratch_start(&scratch, command, "log"), replay.seconds + GRACE_SECONDS);
+    program_wait(scratch_start(&scratch, command, "log", false), replay.seconds + GRACE_SECONDS);
     char *log = scratch_read(&scratch, "log").bytes;
     scratch_remove(&scratch);
     return log;

@@ -134,8 +134,9 @@ def test_explain_covers_any_kernel(gemmbench, kernel):
         ("case14.cu", "--beta 1", "repeated stores", "not coalesced"),
     ],
 )
-def test_explain_reads_the_counters(bench, file, options, said, unsaid):
-    text = bench(file, f"-s 256 --explain {options}", code=0).stderr
+def test_explain_reads_the_counters(bench, tmp_path, file, options, said, unsaid):
+    text = bench(file, f"-s 256 --explain {options}", cwd=tmp_path, code=0).stderr
+    assert not list(tmp_path.iterdir())
     if "ERR_NVGPUCTRPERM" in text:
         pytest.skip("this user may not read the GPU's counters")
     assert said in text

@@ -116,7 +116,7 @@ pid_t nvcc_start(const Nvcc *nvcc, const char *options, const char *output) {
     const char *command[32] = {nvcc->program};
     for (int i = 1; i < COUNT_OF(command) - 1; i++)
         command[i] = strtok_r(i == 1 ? words : NULL, " ", &rest);
-    return scratch_start(&nvcc->scratch, command, log);
+    return scratch_start(&nvcc->scratch, command, log, true);
 }
 
 char *nvcc_messages(const Nvcc *nvcc, const char *output) {

@@ -5,8 +5,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -18,22 +18,39 @@
 #define CUDA_HOME "/nonexistent"
 #endif
 
+// The folder is removed by a process that outlives any kill of ours, once our end of a pipe closes.
+static int start_janitor(Scratch *scratch) {
+    const char *const command[] = {"sh", "-c", "read -r _; exec rm -rf -- \"$0\"", scratch->path,
+                                   NULL};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return errno;
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    const int error = posix_spawn(&scratch->janitor, "/bin/sh", &actions, &attributes,
+                                  (char *const *)command, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[0]);
+    scratch->lifeline = ends[1];
+    return error;
+}
+
 void scratch_create(Scratch *scratch) {
     const char *parent = getenv("TMPDIR");
     TEXT_SET(scratch->path, "%s/gemmbench-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
-    if (!mkdtemp(scratch->path))
-        machine_failed("cannot create %s: %s", scratch->path, strerror(errno));
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    remove(path);
-    return 0;
+    const int error = mkdtemp(scratch->path) ? start_janitor(scratch) : errno;
+    if (error)
+        machine_failed("cannot create %s: %s", scratch->path, strerror(error));
 }
 
 void scratch_remove(const Scratch *scratch) {
-    // FTW_PHYS: the folder may hold a link to the user's own.
-    nftw(scratch->path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    close(scratch->lifeline);
+    program_wait(scratch->janitor, 0);
 }
 
 void scratch_path(const Scratch *scratch, const char *name, char path[PATH_MAX]) {
@@ -70,12 +87,12 @@ Blob scratch_read(const Scratch *scratch, const char *name) {
 }
 
 // Ours, but with temporary files kept in the folder and messages in the language that we parse.
-static const char **child_environment(void) {
+static const char **child_environment(const char *temporary) {
     size_t count = 0;
     while (environ[count])
         count++;
     const char **variables = allocate((count + 3) * sizeof *variables), **next = variables;
-    *next++ = "TMPDIR=.";
+    *next++ = temporary;
     *next++ = "LC_ALL=C";
     for (size_t i = 0; i < count; i++)
         if (strncmp(environ[i], "TMPDIR=", 7) != 0 && strncmp(environ[i], "LC_ALL=", 7) != 0)
@@ -83,8 +100,12 @@ static const char **child_environment(void) {
     return variables;
 }
 
-pid_t scratch_start(const Scratch *scratch, const char *const *command, const char *log) {
-    const char **variables = child_environment();
+pid_t scratch_start(const Scratch *scratch, const char *const *command, const char *log,
+                    bool stays) {
+    // nvcc hands this path to a shell, so it is relative where it can be.
+    char temporary[PATH_MAX + 8];
+    TEXT_SET(temporary, "TMPDIR=%s", stays ? "." : scratch->path);
+    const char **variables = child_environment(temporary);
     const pid_t child = fork();
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -1,4 +1,5 @@
-// A private temporary folder, and programs run inside it without a shell.
+// A private temporary folder that ends with this process, and programs run inside it without a
+// shell.
 #pragma once
 
 #include "core/cache.h"
@@ -9,6 +10,8 @@
 
 typedef struct {
     char path[PATH_MAX];
+    pid_t janitor;
+    int lifeline;
 } Scratch;
 
 // A failure to create or write ends in machine_failed().
@@ -21,8 +24,9 @@ Blob scratch_read(const Scratch *scratch, const char *name);
 Blob read_file(const char *path);
 
 // Starts a program, whose path is command[0], with its output going to the file `log`. It cannot
-// outlive the calling thread.
-pid_t scratch_start(const Scratch *scratch, const char *const *command, const char *log);
+// outlive the calling thread. `stays` promises that it will not change its working folder.
+pid_t scratch_start(const Scratch *scratch, const char *const *command, const char *log,
+                    bool stays);
 // Whether it succeeded. It is killed after `seconds`, unless that is 0.
 bool program_wait(pid_t program, double seconds);
 
