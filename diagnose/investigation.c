@@ -181,6 +181,14 @@ static void advise(Lab *lab, Subject *subject, Notebook *notes) {
         note_root(findings, FAULT_LAUNCH);
 }
 
+// A result that closely follows the right one, and is all there, vouches for its launch.
+static bool launch_is_in_doubt(const Subject *subject, const Notebook *notes) {
+    const Attempt *chosen = &notes->attempts[notes->chosen];
+    return subject->launches && subject->launches->faithful > 1 && !notes->findings.has_root &&
+           notes->status != STATUS_TIMEOUT && chosen->ending != ATTEMPT_RIGHT &&
+           chosen->closeness < (found(&notes->findings, FAULT_UNWRITTEN) ? 1.5 : 0.9);
+}
+
 static void report(const Workbench *bench, const Subject *subject, const Notebook *notes,
                    Result *result) {
     const Case *request = &bench->request;
@@ -211,9 +219,7 @@ static void report(const Workbench *bench, const Subject *subject, const Noteboo
                         : "The problem is too large for experiments: try a smaller --size.");
     if (is_wrong)
         TEXT_APPEND(text, "\n  In the check, %s.%s", notes->failure.why.text, notes->findings.map);
-    if (subject->launches && subject->launches->faithful > 1 && !notes->findings.has_root &&
-        notes->status != STATUS_TIMEOUT && notes->attempts[notes->chosen].ending != ATTEMPT_RIGHT &&
-        notes->attempts[notes->chosen].closeness < 1.5)
+    if (launch_is_in_doubt(subject, notes))
         TEXT_APPEND(text, "\n  No usual launch was right, and this one came closest. If the kernel "
                           "needs another, give --args, --block, --tile or --grid.");
     if (subject->launch.how.block.x && !strpbrk(subject->launch.how.args, "MNKmnk") &&
@@ -226,7 +232,7 @@ static void report(const Workbench *bench, const Subject *subject, const Noteboo
 bool investigate(Workbench *bench, Subject *subject, Examination *examine, Result *result) {
     Notebook *notes = notebook();
     if (!notes->started) {
-        notes->started = clock_seconds();
+        notes->started = true;
         notes->stage = subject->launches ? STAGE_SEARCH : STAGE_CHECK;
     }
     if (watch()->last_death)

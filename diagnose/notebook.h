@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     Stage stage;
-    double started;
+    bool started;
     int deaths;          // since the search began, or ended
     Reason crash;        // why the last worker gave up; empty if it was killed
     bool against_guards; // where the operands were then

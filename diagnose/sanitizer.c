@@ -1,15 +1,12 @@
 #include "diagnose/sanitizer.h"
 
-#include "core/clock.h"
 #include "diagnose/replay.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-// A line number is a courtesy: the tool gets what is left of a case's time, within these bounds.
-#define CASE_SECONDS 7.5
-#define LEAST_SECONDS 2.0
-#define MOST_SECONDS 4.0
+// A line number is a courtesy, and worth only so long a wait.
+#define TOOL_SECONDS 4.0
 
 static int line_length(const char *line) {
     return (int)strcspn(line, "\n");
@@ -92,7 +89,6 @@ bool sanitizer_read_racecheck(const char *log, char *place, size_t size) {
 }
 
 static bool locate(Fault fault, const Case *request, const Subject *subject, Notebook *notes) {
-    const double left = CASE_SECONDS - (clock_seconds() - notes->started);
     const bool race = fault == FAULT_RACE;
     const char *const tool[] = {"compute-sanitizer",
                                 "--tool",
@@ -107,7 +103,7 @@ static bool locate(Fault fault, const Case *request, const Subject *subject, Not
                                 "8",
                                 NULL};
     const Replay replay = {*request, notes->chosen, race && !subject->is_launcher,
-                           .seconds = fmax(LEAST_SECONDS, fmin(left, MOST_SECONDS))};
+                           .seconds = TOOL_SECONDS};
     char *log = replay_under(tool, replay);
     Finding *finding = &notes->findings.of[fault];
     const bool located =
