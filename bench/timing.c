@@ -34,6 +34,18 @@ static bool prepare(const Workbench *bench, Runner *runner, double call_seconds,
     return !stopwatch->burst || stopwatch_read(stopwatch, &call_seconds, why);
 }
 
+// Stops at a side that has no burst. False if a call faulted.
+static bool prepare_sides(const Workbench *bench, Runner *const *runners, int sides,
+                          double call_seconds, bool replay, Stopwatch *stopwatches, Reason *why) {
+    for (int side = 0; side < sides && (side == KERNEL || stopwatches[KERNEL].burst); side++) {
+        stopwatch_destroy(&stopwatches[side]);
+        if (!prepare(bench, runners[side], side == KERNEL ? call_seconds : 0, replay,
+                     &stopwatches[side], why))
+            return false;
+    }
+    return true;
+}
+
 // A kernel far faster than cuBLAS draws more power, and would hand it a lowered clock: unrested,
 // `split` made cuBLAS's f32 up to 18% slower than it is alone.
 #define UNLIKE_SPEED_UP 1.25
@@ -95,16 +107,11 @@ Trial timing_run(Workbench *bench, Runner *runner, Runner *baseline, double call
     workbench_fill_sets(bench);
 
     // If either side cannot be replayed from a graph, both are launched directly.
-    bool fit = true;
     timing->replayed = true;
-    for (int side = 0; fit && side < sides; side++) {
-        stopwatch_destroy(&stopwatches[side]);
-        fit = prepare(bench, runners[side], side == KERNEL ? call_seconds : 0, timing->replayed,
-                      &stopwatches[side], &trial.why);
-        if (!stopwatches[side].burst) {
-            timing->replayed = false;
-            side = -1;
-        }
+    bool fit = prepare_sides(bench, runners, sides, call_seconds, true, stopwatches, &trial.why);
+    if (fit && !stopwatches[sides - 1].burst) {
+        timing->replayed = false;
+        fit = prepare_sides(bench, runners, sides, call_seconds, false, stopwatches, &trial.why);
     }
     if (fit && take_samples(bench, stopwatches, sides, timing, &trial.why))
         trial = bench->request.verify == VERIFY_OFF
