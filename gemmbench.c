@@ -10,6 +10,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <unistd.h>
 
 // Always one line, whatever the text that it quotes.
@@ -70,6 +71,7 @@ int main(int argc, char **argv) {
     if (argc == 3 && !strcmp(argv[1], "--launch-once"))
         return bench_launch_once(argv[2]);
     occupy_standard_streams();
+    setlocale(LC_CTYPE, "C.UTF-8"); // for JSON
     Settings settings = settings_default();
     Reason why;
     const int code =

@@ -203,10 +203,17 @@ static void put_csv_text(FILE *out, const char *text) {
     fputs(quoted ? "\"" : "", out);
 }
 
+// JSON must be UTF-8, which a file's name or a text that was cut short need not be.
 static void put_json_text(FILE *out, const char *text) {
     fputc('"', out);
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-        fprintf(out, *at < ' ' ? "\\u%04x" : *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        const int length = mblen((const char *)at, strlen((const char *)at));
+        if (length == 1)
+            fprintf(out, *at < ' ' ? "\\u%04x" : *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+        else
+            fprintf(out, length < 0 ? "\\ufffd" : "%.*s", length, at);
+        at += abs(length);
+    }
     fputc('"', out);
 }
 

@@ -1,6 +1,7 @@
 // A case in a few bytes, so that a long sweep costs little memory.
 #pragma once
 
+#include "cli/resume.h"
 #include "cli/settings.h"
 
 typedef struct {
@@ -14,6 +15,8 @@ typedef struct {
     int device;
     uint64_t source_hash, id;
     bool has_rival; // the next job is another candidate for the same row of --tile best
+
+    Finished *skipped; // its row from an earlier run, if --resume found it skipped
 } Job;
 
 Case job_case(const Job *job);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -14,11 +15,23 @@ static _Noreturn void fail(const Output *output, int error) {
     machine_failed("cannot write to %s: %s", output->name, strerror(error));
 }
 
-// Reads the rows that are there, and drops a last one that a kill cut short.
-static bool take_up(Output *output, size_t size, Reason *why) {
-    char *text = mmap(NULL, size, PROT_READ, MAP_PRIVATE, output->file, 0);
+// False if another run has the file. Workers do not inherit this kind of lock, so it ends with this
+// process.
+static bool claim(const Output *output) {
+    return !lockf(output->file, F_TLOCK, 0) || (errno != EACCES && errno != EAGAIN);
+}
+
+// A copy of the file, which may be changed.
+static char *map_text(const Output *output, size_t size) {
+    char *text = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, output->file, 0);
     if (text == MAP_FAILED)
         machine_failed("cannot read %s: %s", output->name, strerror(errno));
+    return text;
+}
+
+// Reads the rows that are there, and drops a last one that a kill cut short.
+static bool take_up(Output *output, size_t size, Reason *why) {
+    char *text = map_text(output, size);
     size_t whole;
     Reason cause;
     const bool read =
@@ -45,12 +58,11 @@ bool output_open(Output *output, const Settings *settings, Reason *why) {
         open(path, (settings->resume ? O_RDWR : O_WRONLY) | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (output->file < 0)
         fail(output, errno);
-    // Workers do not inherit this kind of lock, so it ends with this process.
-    const bool is_busy = lockf(output->file, F_TLOCK, 0) && (errno == EACCES || errno == EAGAIN);
+    const bool is_ours = claim(output);
     struct stat file;
     if (fstat(output->file, &file))
         fail(output, errno);
-    if (S_ISREG(file.st_mode) && is_busy)
+    if (S_ISREG(file.st_mode) && !is_ours)
         return refuse(why, "--output: another run is writing to %s", path);
     if (!S_ISREG(file.st_mode) || !file.st_size)
         return true;
@@ -83,6 +95,42 @@ void output_header(Output *output) {
 
 void output_row(Output *output, const Row *row) {
     write_whole(output, report_row(&output->report, row));
+}
+
+static char *without_open_rows(Output *output, size_t size) {
+    char *text = map_text(output, size), *kept = allocate(size + 1), *next = kept;
+    for (int i = 0; i < output->finished.count; i++) {
+        Finished *row = &LIST_AT(&output->finished, Finished, i);
+        if (row->is_open)
+            memset(text + row->start, 0, row->end - row->start);
+        row->is_open = false;
+    }
+    for (size_t i = 0; i < size; i++)
+        if (text[i])
+            *next++ = text[i];
+    munmap(text, size);
+    return kept;
+}
+
+void output_drop_open_rows(Output *output) {
+    char path[PATH_MAX], draft[PATH_MAX];
+    struct stat file;
+    if (!realpath(output->name, path) || fstat(output->file, &file))
+        fail(output, errno);
+    char *text = without_open_rows(output, file.st_size);
+    const ssize_t size = (ssize_t)strlen(text);
+    TEXT_SET(draft, "%s.XXXXXX", path);
+    // The old file stays open, and so locked against a run that has just opened it.
+    output->file = mkostemp(draft, O_APPEND | O_CLOEXEC);
+    errno = output->file < 0 ? errno : ENOSPC; // which a short write does not set
+    if (output->file < 0 || write(output->file, text, size) != size ||
+        fchmod(output->file, file.st_mode) || !claim(output) || fsync(output->file) ||
+        rename(draft, path)) {
+        const int error = errno;
+        unlink(draft);
+        fail(output, error);
+    }
+    free(text);
 }
 
 void output_close(Output *output) {

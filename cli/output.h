@@ -16,4 +16,6 @@ typedef struct {
 bool output_open(Output *output, const Settings *settings, Reason *why);
 void output_header(Output *output);
 void output_row(Output *output, const Row *row);
+// Takes the finished rows that are open out of the file, all at once or not at all.
+void output_drop_open_rows(Output *output);
 void output_close(Output *output);

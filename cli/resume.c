@@ -89,9 +89,12 @@ bool resume_read(const char *text, size_t size, ReportFormat format, List *finis
             break;
         const Span row = {rest.start, end};
         // Files that were joined hold several headers.
-        if (span_size(row) && !(format == REPORT_CSV && agrees(row, header)))
-            read = read_row(row, format, &LIST_ADD(finished, Finished)) ||
+        if (span_size(row) && !(format == REPORT_CSV && agrees(row, header))) {
+            Finished *added = &LIST_ADD(finished, Finished);
+            *added = (Finished){.start = row.start - text, .end = end + 1 - text};
+            read = read_row(row, format, added) ||
                    refuse(why, "row %d has no case_id or no status", number);
+        }
         rest.start = end + 1;
     }
     free(header);
@@ -103,7 +106,7 @@ bool resume_read(const char *text, size_t size, ReportFormat format, List *finis
     return read;
 }
 
-const Finished *resume_claim(List *finished, uint64_t case_id) {
+Finished *resume_claim(List *finished, uint64_t case_id) {
     Finished *rows = finished->items;
     // The first row that is past the claimed ones of this case.
     int low = 0, high = finished->count;

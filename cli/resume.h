@@ -9,6 +9,8 @@ typedef struct {
     uint64_t case_id;
     Status status;
     bool claimed;
+    bool is_open;      // it was skipped, and its case is yet to be tried again
+    size_t start, end; // in the file
 } Finished;
 
 // Fills the list, and sets `whole` to the size of the text without a last row that was cut short.
@@ -16,4 +18,4 @@ bool resume_read(const char *text, size_t size, ReportFormat format, List *finis
                  Reason *why);
 
 // Finds a row for the case that no other has claimed: a case asked for twice needs two rows.
-const Finished *resume_claim(List *finished, uint64_t case_id);
+Finished *resume_claim(List *finished, uint64_t case_id);

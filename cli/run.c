@@ -45,28 +45,39 @@ static int conclude(const Tally *tally) {
     return EXIT_USAGE;
 }
 
-// Rows that are already there count towards the exit code, as they would have in one run.
+// Rows that are already there count towards the exit code, as they would have in one run. A skipped
+// case is tried again, since memory or a tool may have been lacking.
 static void drop_finished(List *list, List *finished, Tally *tally) {
     Job *jobs = list->items;
-    const Finished *row = NULL;
+    Finished *row = NULL;
     int kept = 0, found = 0;
     bool starts_row = true;
     for (int i = 0; i < list->count; i++) {
         if (starts_row && (row = resume_claim(finished, jobs[i].id))) {
-            tally->statuses[row->status]++;
+            row->is_open = row->status == STATUS_SKIPPED;
+            tally->statuses[row->status] += !row->is_open;
             found++;
         }
         starts_row = !jobs[i].has_rival;
-        if (!row)
+        jobs[i].skipped = row;
+        if (!row || row->is_open)
             jobs[kept++] = jobs[i];
     }
     list->count = kept;
     if (finished->count)
         notice("resuming: %d of the file's %d rows belong to this sweep; %d cases are left", found,
                finished->count, kept);
-    if (tally->statuses[STATUS_SKIPPED])
-        notice("%d of them were skipped; delete those rows to try them again",
-               tally->statuses[STATUS_SKIPPED]);
+}
+
+// The file is left as it is for as long as its skipped cases are skipped again.
+static void record(Output *output, const Row *row, Finished *earlier) {
+    if (earlier && earlier->is_open && row->result.status == STATUS_SKIPPED) {
+        earlier->is_open = false;
+        return;
+    }
+    if (earlier && earlier->is_open)
+        output_drop_open_rows(output);
+    output_row(output, row);
 }
 
 static Row run_job(const Job *jobs, int count) {
@@ -120,7 +131,7 @@ int run_jobs(List *list, Output *output) {
         if (jobs[i].has_rival)
             continue;
         progress_clear();
-        output_row(output, &best);
+        record(output, &best, jobs[i].skipped);
         tally_add(&tally, &best.result);
     }
     return conclude(&tally);

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import os
+import re
 import shutil
 import subprocess
 import time
@@ -36,6 +38,12 @@ def test_json_has_the_same_columns_with_numbers_and_nulls(gemmbench):
     assert list(row) == list(gemmbench(*options, code=0).row)
     assert (row["k"], row["alpha"], row["seed"], row["vs_cublas"]) == (6, 0.1, 2**64 - 1, None)
     assert row["gflops"] == pytest.approx(2 * 4 * 5 * 6 / row["time_us"] / 1e3, rel=1e-3)
+
+
+def test_json_is_utf8_whatever_the_tag(gemmbench):
+    tag = os.fsdecode("größe 行".encode() + b" gr\xf6\xdfe \xe8\xa1")
+    row = json.loads(gemmbench("-s", 4, "--tag", tag, "--format", "json", *QUICK, code=0).stdout)
+    assert row["tag"] == "größe 行 gr\ufffd\ufffde \ufffd\ufffd"
 
 
 def test_the_table_is_aligned_and_gives_reasons(gemmbench):
@@ -126,6 +134,32 @@ def test_resume_keeps_an_earlier_failure_in_the_exit_code(gemmbench, tmp_path):
     gemmbench("-s", 1, "-o", path, *QUICK, code=0)
     path.write_text(path.read_text().replace(",ok,", ",wrong,"))
     gemmbench("-s", "1,2", "-o", path, "--resume", *QUICK, code=1)
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_resume_replaces_the_rows_of_skipped_cases_that_now_run(gemmbench, tmp_path, form):
+    path, link = tmp_path / f"rows.{form}", tmp_path / "link"
+    options = ("--tag", AWKWARD, "--format", form, "-o", link, "--resume", *QUICK)
+    link.symlink_to(path)
+    gemmbench("-s", "1:4:1", "-k", "coalesced,cpu", *options, code=0)
+    path.chmod(0o640)
+    path.write_bytes(re.sub(rb"\bok\b", b"skipped", path.read_bytes(), count=3))
+    gemmbench("-s", "2:5:1", "-k", "coalesced,cpu", *options, code=0)
+    statuses = sorted((row["kernel"], int(row["m"]), row["status"]) for row in read_rows(path))
+    assert statuses == [("coalesced", m, "skipped") for m in range(1, 6)] + [
+        ("cpu", m, "ok" if m > 1 else "skipped") for m in range(1, 6)
+    ]
+    assert (sorted(tmp_path.iterdir()), path.stat().st_mode & 0o777) == ([link, path], 0o640)
+    assert link.is_symlink()
+
+
+def test_resume_fails_again_where_the_machine_does(gemmbench, tmp_path):
+    path = tmp_path / "rows.csv"
+    options = ("-s", "1,1000000,2", "-o", path, "--resume", *QUICK)
+    gemmbench(*options, code=3)
+    before = path.read_bytes()
+    assert "memory" in gemmbench(*options, code=3).stderr
+    assert path.read_bytes() == before
 
 
 def test_resume_drops_no_rows_after_a_stray_quote(gemmbench, tmp_path):
