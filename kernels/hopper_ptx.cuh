@@ -93,6 +93,15 @@ DEVICE void tma_multicast(uint32_t to, const TensorMap &map, int3 at, uint32_t b
                  : "memory");
 }
 
+// Stores the transposes of four 8x8 matrices of 16-bit elements, each spread over the warp as sums
+// are. Lane 8i + r gives the address of row r of the transpose of matrix i.
+DEVICE void store_transposed(void *row, uint4 words) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
+                     (uint32_t)__cvta_generic_to_shared(row)),
+                 "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w)
+                 : "memory");
+}
+
 // Each thread that wrote what TMA is to store calls this first.
 DEVICE void fence_for_tma() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");

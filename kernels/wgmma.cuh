@@ -14,6 +14,7 @@
 //   CHUNK_WIDTH, CHUNK_BUFFERS  the bytes of C's rows that leave at a time; a warp's buffers
 //   HELD_CHUNKS, LEAD_BLOCKS    how storing C overlaps multiplying (epilogue.cuh, multiply.cuh)
 //   C_ALIGNMENT                 of C's rows in bytes, up to 16
+//   C_TRANSPOSED                whether C is stored transposed, A and B having changed places
 //   GATED                       whether to do nothing when the word at `fallback` is set
 //
 // The layout macros describe the operands as this kernel finds them, packed or not.

@@ -76,7 +76,8 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
     const int element_bytes = type_bytes(problem->type);
     const bool is_a = operand == OPERAND_A, k_major = is_k_major(problem, operand);
     const int64_t rows = is_a ? problem->m : problem->n;
-    const bool needs_k_major = wishes & PACK_K_MAJOR, wished = wishes & (is_a ? PACK_A : PACK_B);
+    const bool needs_k_major = wishes & (is_a ? PACK_A_K_MAJOR : PACK_B_K_MAJOR),
+               wished = wishes & (is_a ? PACK_A : PACK_B);
     Side side = {.across = needs_k_major && !k_major, .alignment = row_alignment(problem, operand)};
     side.factors = (Factors){.base = {is_a ? BUFFER_A : BUFFER_B, 0},
                              .k_major = k_major || needs_k_major,

@@ -30,9 +30,11 @@ typedef struct {
 } Packed;
 
 enum {
-    PACK_K_MAJOR = 1, // transpose what lies across K
-    PACK_A = 2,       // even if its rows are aligned well enough for TMA
-    PACK_B = 4,
+    PACK_A = 1, // even if its rows are aligned well enough for TMA
+    PACK_B = 2,
+    PACK_A_K_MAJOR = 4, // transpose it if it lies across K
+    PACK_B_K_MAJOR = 8,
+    PACK_K_MAJOR = PACK_A_K_MAJOR | PACK_B_K_MAJOR,
 };
 
 // Adds the step, if one is needed, with its workspace and its time. The plain scheme packs only the

@@ -29,13 +29,16 @@ static TensorMap map_c(const Product *product, const Design *design) {
     const Problem *problem = &product->problem;
     // As tf32, TMA would round it.
     const Type type = problem->out == TYPE_TF32 ? TYPE_F32 : problem->out;
-    return (TensorMap){.base = product->c,
-                       .type = type,
-                       .rank = 3,
-                       .size = {problem->n, problem->m, problem->batch},
-                       .stride_bytes = {product->c_pitch, product->c_pitch * problem->m},
-                       .box = {design->chunk_width / type_bytes(type), WARP_ROWS, 1},
-                       .swizzle_bytes = design->chunk_width > 16 ? design->chunk_width : 0};
+    const int line = product->transposed ? WARP_ROWS * type_bytes(type) : design->chunk_width;
+    const int64_t rows = stored_c_rows(product);
+    return (TensorMap){
+        .base = product->c,
+        .type = type,
+        .rank = 3,
+        .size = {product->transposed ? problem->m : problem->n, rows, problem->batch},
+        .stride_bytes = {product->c_pitch, product->c_pitch * rows},
+        .box = {line / type_bytes(type), WARP_ROWS * design->chunk_width / line, 1},
+        .swizzle_bytes = line > 16 ? line : 0};
 }
 
 static void define_design(Step *step, const Product *product, const Design *design) {
@@ -51,6 +54,7 @@ static void define_design(Step *step, const Product *product, const Design *desi
     step_define(step, "CHUNK_WIDTH", design->chunk_width);
     step_define(step, "CHUNK_BUFFERS", design->chunk_buffers);
     step_define(step, "HELD_CHUNKS", design->held_chunks);
+    step_define(step, "C_TRANSPOSED", product->transposed);
     step_define(step, "GATED", product->packed.guarded);
 }
 
@@ -62,7 +66,7 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     Design design;
     if (!design_choose(request, product, &design, why))
         return false;
-    plan->tile = (Tile){design.tile_m, design.tile_n, depth};
+    plan->tile = orient_tile(product, (Tile){design.tile_m, design.tile_n, depth});
     plan->seconds += design.seconds;
 
     Problem problem = product->problem;
@@ -102,7 +106,7 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
 }
 
 Product product_into_c(const Problem *problem, Packed packed) {
-    return (Product){*problem, packed, {BUFFER_C, 0}, problem->n * type_bytes(problem->out)};
+    return (Product){*problem, packed, {BUFFER_C, 0}, problem->n * type_bytes(problem->out), false};
 }
 
 int wgmma_tiles(const Request *request, const Product *product, Tile *tiles, int limit) {
@@ -127,47 +131,91 @@ static bool accepts(Type type) {
     return type != TYPE_F64 && type != TYPE_F32 && type != TYPE_I32;
 }
 
+// Only the instruction's B must be K-major, and only its width comes in fine steps. So C may come
+// quicker as the transpose of B' A'.
+static bool transpose(Product *product) {
+    const Product plain = *product;
+    product->problem.m = plain.problem.n;
+    product->problem.n = plain.problem.m;
+    product->packed.a = plain.packed.b;
+    product->packed.b = plain.packed.a;
+    product->transposed = true;
+    return product->c_pitch % 16 == 0 &&
+           (has_a_in_registers(product) || type_bytes(product->problem.out) == 2);
+}
+
 static Product pack_plain(const Request *request, unsigned wishes, Plan *plan) {
-    const Type type = request->problem.type;
-    // The tensor cores can transpose only 16-bit types.
-    if (type_bytes(type) != 2)
-        wishes |= PACK_K_MAJOR;
-    return product_into_c(&request->problem,
-                          plan_pack(request, (Scheme){SCHEME_PLAIN, type, 1, 1}, wishes, plan));
+    const Scheme scheme = {SCHEME_PLAIN, request->problem.type, 1, 1};
+    return product_into_c(&request->problem, plan_pack(request, scheme, wishes, plan));
+}
+
+// The tensor cores transpose only 16-bit types. Of the others, the instruction's A can go through
+// registers, and whatever is copied anyway is transposed then.
+static unsigned needed_transposes(const Problem *problem, unsigned copies, bool transposed) {
+    const Operand a = transposed ? OPERAND_B : OPERAND_A;
+    if (type_bytes(problem->type) == 2)
+        return 0;
+    if (copies & (transposed ? PACK_B : PACK_A) || row_alignment(problem, a) < 16)
+        return PACK_K_MAJOR;
+    return transposed ? PACK_A_K_MAJOR : PACK_B_K_MAJOR;
 }
 
 // TMA reads rows that straddle cache lines at about half speed, so an operand that is read many
 // times can be worth packing even where it need not be.
+static bool may_gain_by_copies(const Problem *problem, unsigned copies, bool transposed) {
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
+        const bool k_major = is_k_major(problem, operand), is_a = operand == OPERAND_A;
+        const int64_t length = k_major ? problem->k : is_a ? problem->m : problem->n;
+        const int alignment = alignment_of(length * type_bytes(problem->type), ROW_BYTES);
+        const bool across = !k_major && type_bytes(problem->type) != 2;
+        const bool gains = alignment >= 16 && (across ? is_a != transposed : alignment < ROW_BYTES);
+        if (copies & (is_a ? PACK_A : PACK_B) && !gains)
+            return false;
+    }
+    return true;
+}
+
+static bool plan_way(const Request *request, unsigned copies, bool transposed, Plan *plan,
+                     Reason *why) {
+    const unsigned wishes = copies | needed_transposes(&request->problem, copies, transposed);
+    Product product = pack_plain(request, wishes, plan);
+    if (transposed && !transpose(&product))
+        return refuse(why, "wgmma cannot store this C transposed");
+    return plan_wgmma_step(request, &product, plan, why);
+}
+
 static bool plan_wgmma(const Request *request, Plan *best, Reason *why) {
     if (!accepts(request->problem.type))
         return refuse(why, "wgmma has no %s; split builds it from narrower products",
                       type_name(request->problem.type));
     const Plan empty = *best;
-    const unsigned choices[] = {0, PACK_A, PACK_B, PACK_A | PACK_B};
-    const int asked = request_setting(request, "PACK", -1);
-    if (asked >= COUNT_OF(choices))
-        return refuse(why, "PACK is 0 to 3, not %d", asked);
+    const int asked = request_setting(request, "PACK", -1), all = PACK_A | PACK_B;
+    if (asked > all)
+        return refuse(why, "PACK is 0 to %d, not %d", all, asked);
     bool found = false;
-    for (int i = 0; i < COUNT_OF(choices); i++) {
-        Plan plan = empty;
-        const Product product = pack_plain(request, choices[i], &plan);
-        if ((asked >= 0 && asked != i) || !plan_wgmma_step(request, &product, &plan, why))
-            continue;
-        if (!found ||
-            (plan.seconds < best->seconds && plan.workspace_bytes <= request->workspace_limit))
-            *best = plan;
-        found = true;
-        if (asked < 0 && product.packed.a.pitch % ROW_BYTES == 0 &&
-            product.packed.b.pitch % ROW_BYTES == 0)
-            break;
-    }
+    // The plain way comes last, so that a refusal gives its reason.
+    for (int transposed = 1; transposed >= 0; transposed--)
+        for (int copies = 0; copies <= all; copies++) {
+            Plan plan = empty;
+            if (!request_setting(request, "SWAP", transposed) != !transposed ||
+                (asked < 0 ? !may_gain_by_copies(&request->problem, copies, transposed)
+                           : asked != copies) ||
+                !plan_way(request, copies, transposed, &plan, why))
+                continue;
+            const bool fits = plan.workspace_bytes <= request->workspace_limit;
+            if (!found || (fits && (plan.seconds < best->seconds ||
+                                    best->workspace_bytes > request->workspace_limit)))
+                *best = plan;
+            found = true;
+        }
     return found;
 }
 
 static int list_tiles(const Request *request, Tile *tiles, int limit) {
     if (!accepts(request->problem.type))
         return 0;
-    const Product product = pack_plain(request, 0, &(Plan){0});
+    const Product product =
+        pack_plain(request, needed_transposes(&request->problem, PACK_A, false), &(Plan){0});
     return wgmma_tiles(request, &product, tiles, limit);
 }
 

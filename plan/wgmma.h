@@ -9,6 +9,7 @@ typedef struct {
     Packed packed;
     Address c;
     int64_t c_pitch; // in bytes
+    bool transposed; // C is stored transposed: the sizes and operands here have changed places
 } Product;
 
 // The user's own C from packed operands.

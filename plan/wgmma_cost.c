@@ -157,8 +157,9 @@ static double block_clocks(const Device *device, const Product *product, const D
 
 static double epilogue_clocks(const Product *product, const Design *design) {
     const TileOrder *order = &design->order;
-    const double bytes = (double)product->c_pitch * (double)product->problem.m / order->tiles_down /
-                         order->tiles_across / design->cluster_m / design->cluster_n;
+    const double bytes = (double)product->c_pitch * (double)stored_c_rows(product) /
+                         order->tiles_down / order->tiles_across / design->cluster_m /
+                         design->cluster_n;
     const double misaligned = product->c_pitch % 32 == 0   ? 1
                               : product->c_pitch % 16 == 0 ? fit.store_16
                                                            : fit.store_by_hand;
@@ -188,7 +189,7 @@ double design_seconds(const Device *device, const Product *product, const Design
     }
     const double bytes =
         factor_bytes(&product->packed.a) + factor_bytes(&product->packed.b) +
-        (double)product->c_pitch * (double)product->problem.m * (double)product->problem.batch;
+        (double)product->c_pitch * (double)stored_c_rows(product) * (double)product->problem.batch;
     const double hertz = 1e6 * device->clock_mhz;
     const double compute = clocks / hertz, memory = fit.memory * bytes / memory_rate(device);
     const double nearness = compute > memory ? pow(memory / compute, fit.compute_bound)

@@ -1,6 +1,7 @@
 #include "plan/wgmma_design.h"
 
 #define HELD_REGISTER_LIMIT 56
+#define FRAGMENT_REGISTERS 16
 #define STAGE_LIMIT 16
 #define BARRIER_BYTES (2 * 8 * STAGE_LIMIT)
 // A band of tiles is about this many rows high: its part of A stays in the cache from wave to wave.
@@ -24,19 +25,28 @@ static const struct {
                [3] = {3, 96, 96, 112},
                [4] = {2, 160, 192, 184}};
 
-static bool fit_registers(Design *design, Reason *why) {
+static bool fit_registers(const Product *product, Design *design, Reason *why) {
     const int slabs = design->tile_m / SLAB_ROWS;
     if (slabs < 1 || design->tile_m % SLAB_ROWS || slabs >= COUNT_OF(heights))
         return refuse(why, "wgmma's tile has 64, 128, 192 or 256 rows, not %d", design->tile_m);
     if (design->tile_n % TILE_N_STEP || design->tile_n > TILE_N_LIMIT)
         return refuse(why, "wgmma's tile has a multiple of %d columns up to %d, not %d",
                       TILE_N_STEP, TILE_N_LIMIT, design->tile_n);
+    const int line = ROW_BYTES / type_bytes(product->packed.scheme.factor);
+    if (has_a_in_registers(product) && design->tile_m % line)
+        return refuse(why, "an operand across K is read %d rows at a time, not %d", line,
+                      design->tile_m);
     design->consumer_warps = 4 * heights[slabs].consumers;
-    const int own_slabs = design->own_slabs = slabs / heights[slabs].consumers,
-              limit = design->short_sum_blocks ? heights[slabs].with_short : heights[slabs].alone;
+    const int own_slabs = design->own_slabs = slabs / heights[slabs].consumers;
+    int limit = design->short_sum_blocks ? heights[slabs].with_short : heights[slabs].alone;
     const int short_slabs = design->short_sum_blocks > 1 ? own_slabs : design->short_sum_blocks;
     const int registers = (own_slabs + short_slabs) * design->tile_n / 2;
-    design->spare_registers = MAX(0, heights[slabs].with_held - registers);
+    const int fragments = !has_a_in_registers(product)
+                              ? 0
+                              : FRAGMENT_REGISTERS * (design->short_sum_blocks ? 1 : own_slabs);
+    design->spare_registers = MAX(0, heights[slabs].with_held - registers - fragments);
+    if (design->short_sum_blocks)
+        limit -= fragments;
     return registers <= limit ||
            refuse(why, "%dx%d keeps %d sums in each thread; its registers hold %d", design->tile_m,
                   design->tile_n, registers, limit);
@@ -164,14 +174,15 @@ static void try_tile(const Request *request, const Product *product, Design desi
 }
 
 bool design_choose(const Request *request, const Product *product, Design *best, Reason *why) {
-    const Tile asked = request->tile;
+    const Tile asked = orient_tile(product, request->tile);
     best->seconds = INFINITY;
     for (int m = asked.m ? asked.m : SLAB_ROWS; m;
          m = asked.m || m == 4 * SLAB_ROWS ? 0 : m + SLAB_ROWS)
         for (int n = asked.n ? asked.n : TILE_N_LIMIT; n; n = asked.n ? 0 : n - TILE_N_STEP) {
             Design design = {
                 .tile_m = m, .tile_n = n, .short_sum_blocks = short_sum_blocks(request, product)};
-            if (fit_registers(&design, why) && fit_shared_memory(request, product, &design, why)) {
+            if (fit_registers(product, &design, why) &&
+                fit_shared_memory(request, product, &design, why)) {
                 refuse(why, "wgmma cannot divide this problem among its clusters as asked");
                 try_tile(request, product, design, best);
             }

@@ -17,6 +17,20 @@ typedef struct {
     double seconds;
 } Design;
 
+// See kernels/wgmma/fragment.cuh.
+static inline bool has_a_in_registers(const Product *product) {
+    return !product->packed.a.k_major && type_bytes(product->packed.scheme.factor) != 2;
+}
+
+static inline int64_t stored_c_rows(const Product *product) {
+    return product->transposed ? product->problem.n : product->problem.m;
+}
+
+// From a tile of the user's C to one of the product, or back.
+static inline Tile orient_tile(const Product *product, Tile tile) {
+    return product->transposed ? (Tile){tile.n, tile.m, tile.k} : tile;
+}
+
 // The quickest design that has the requested tile and settings.
 bool design_choose(const Request *request, const Product *product, Design *best, Reason *why);
 

@@ -7,7 +7,16 @@
 
 constexpr int CHUNK_COLUMNS = CHUNK_WIDTH / sizeof(Out);
 
-// Pair i of a lane is in row lane / 4 + 8 (i % 2), from column 8 (i / 2) + 2 (lane % 4).
+// In shared memory a chunk lies as it will in C.
+constexpr int LINE_BYTES = C_TRANSPOSED ? WARP_ROWS * sizeof(Out) : CHUNK_WIDTH;
+
+// A lane's sums come in squares of four. Each makes two pairs, of neighbours in C where it has any.
+constexpr bool PAIRS_DOWN = C_TRANSPOSED && A_IN_REGISTERS;
+
+DEVICE int sum_of_pair(int pair, int which) {
+    return PAIRS_DOWN ? pair / 2 * 4 + pair % 2 + 2 * which : 2 * pair + which;
+}
+
 struct Chunk {
     static constexpr int PAIRS = CHUNK_COLUMNS / 4, PAIR_WORDS = sizeof(Out) == 4 ? 2 : 1;
     Vector<uint32_t, PAIR_WORDS> pairs[PAIRS];
@@ -26,15 +35,26 @@ struct Chunk {
 
 // TMA's swizzle for rows of this width, which also spreads a warp's accesses over the banks.
 DEVICE uint8_t *place_in(int buffer, unsigned row, unsigned byte) {
-    return shared_memory + buffer + row * CHUNK_WIDTH +
-           (byte ^ (row % 8 * CHUNK_WIDTH >> 3 & (CHUNK_WIDTH - 16)));
+    return shared_memory + buffer + row * LINE_BYTES +
+           (byte ^ (row % 8 * LINE_BYTES >> 3 & (LINE_BYTES - 16)));
 }
 
 DEVICE void write_chunk(const Chunk &chunk, int buffer) {
+    if (C_TRANSPOSED && !PAIRS_DOWN) {
+        static_assert(!C_TRANSPOSED || PAIRS_DOWN || sizeof(Out) == 2, "stmatrix moves 16 bits");
+        const int lane = lane_index();
+#pragma unroll
+        for (int i = 0; i < Chunk::PAIRS; i += 4)
+            store_transposed(place_in(buffer, 4 * i + lane / 16 * 8 + lane % 8, lane / 8 % 2 * 16),
+                             {chunk.pairs[i].at[0], chunk.pairs[i + 1].at[0],
+                              chunk.pairs[i + 2].at[0], chunk.pairs[i + 3].at[0]});
+        return;
+    }
 #pragma unroll
     for (int i = 0; i < Chunk::PAIRS; i++) {
-        uint8_t *to = place_in(buffer, lane_index() / 4 + i % 2 * 8,
-                               (i / 2 * 4 + lane_index() % 4) * 2 * sizeof(Out));
+        const int row = row_of_sum(sum_of_pair(i, 0)), column = column_of_sum(sum_of_pair(i, 0));
+        uint8_t *to = C_TRANSPOSED ? place_in(buffer, column, row * sizeof(Out))
+                                   : place_in(buffer, row, column * sizeof(Out));
         if (sizeof(Out) == 1)
             *(uint16_t *)to = chunk.pairs[i].at[0];
         else

@@ -20,7 +20,8 @@ class Epilogue {
     Chunk held[MAX(HELD_CHUNKS, 1)] = {};
 
     DEVICE Out *element(int row, int column) const {
-        return c + ((int64_t)item * shape.m + row) * shape.n + column;
+        return c + (C_TRANSPOSED ? ((int64_t)item * shape.n + column) * shape.m + row
+                                 : ((int64_t)item * shape.m + row) * shape.n + column);
     }
 
     DEVICE Sum finished(Partial sum, int row, int column) const {
@@ -34,14 +35,14 @@ class Epilogue {
 
     DEVICE Chunk convert(const Sums &sums, int index) const {
         const int slab = index / SLAB_CHUNKS, first = index % SLAB_CHUNKS * CHUNK_COLUMNS;
+        const auto result = [&](int sum) {
+            return finished(sums[slab][first / 2 + sum], top + slab * SLAB_ROWS + row_of_sum(sum),
+                            left + first + column_of_sum(sum));
+        };
         Chunk chunk;
 #pragma unroll
-        for (int i = 0; i < Chunk::PAIRS; i++) {
-            const int row = top + slab * SLAB_ROWS + lane_index() / 4 + i % 2 * 8,
-                      column = left + first + i / 2 * 8 + lane_index() % 4 * 2;
-            const Partial *two = &sums[slab][first / 2 + 2 * i];
-            chunk.set(i, finished(two[0], row, column), finished(two[1], row, column + 1));
-        }
+        for (int i = 0; i < Chunk::PAIRS; i++)
+            chunk.set(i, result(sum_of_pair(i, 0)), result(sum_of_pair(i, 1)));
         return chunk;
     }
 
@@ -60,7 +61,10 @@ class Epilogue {
             fence_for_tma();
             __syncwarp();
             if (lane_index() == 0)
-                tma_store(map, {left + first, row, item}, shared_address(buffer));
+                tma_store(map,
+                          C_TRANSPOSED ? int3{row, left + first, item}
+                                       : int3{left + first, row, item},
+                          shared_address(buffer));
         } else {
             write_chunk(chunk, buffer);
             __syncwarp();

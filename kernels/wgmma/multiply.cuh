@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/wgmma/epilogue.cuh"
+#include "kernels/wgmma/fragment.cuh"
 #include "kernels/wgmma/order.cuh"
 #include "kernels/wgmma/scheme.cuh"
 
@@ -19,15 +20,36 @@ DEVICE void release(uint32_t empty) {
         barrier_arrive_at(empty, lane_index());
 }
 
-// Starts all the products of one block, for one slab of the tile.
-DEVICE void start_products(Partial (&sums)[SLAB_SUMS], const Stage &stage, int slab, bool adds) {
-#pragma unroll
-    for (int product = 0; product < BLOCK_PRODUCTS; product++) {
-        const int2 steps = product_steps(product);
-        wgmma<Factor>(sums, describe<A_K_MAJOR>(stage.a() + slab * SLAB_BYTES, steps.x),
-                      describe<B_K_MAJOR>(stage.b(), steps.y), adds || product);
-    }
+DEVICE Fragment operand_a(const Stage &stage, int slab, int step) {
+    if constexpr (A_IN_REGISTERS)
+        return load_fragment(stage, slab, step);
+    const uint64_t descriptor = describe<A_K_MAJOR>(stage.a() + slab * SLAB_BYTES, step);
+    return {(uint32_t)descriptor, (uint32_t)(descriptor >> 32)};
 }
+
+// Starts COUNT of a block's products as one group, for ROWS slabs of the tile.
+template <int COUNT, int ROWS>
+DEVICE void start_products(Partial (&sums)[ROWS][SLAB_SUMS], const Stage &stage, int first_slab,
+                           int first, bool adds) {
+    Fragment a[ROWS * COUNT];
+#pragma unroll
+    for (int i = 0; i < ROWS * COUNT; i++) {
+        a[i] = operand_a(stage, first_slab + i / COUNT, product_steps(first + i % COUNT).x);
+        if (A_IN_REGISTERS)
+            pin(a[i].x), pin(a[i].y), pin(a[i].z), pin(a[i].w);
+    }
+    wgmma_begin();
+#pragma unroll
+    for (int i = 0; i < ROWS * COUNT; i++) {
+        const int product = first + i % COUNT;
+        wgmma<Factor>(sums[i / COUNT], a[i],
+                      describe<B_K_MAJOR>(stage.b(), product_steps(product).y), adds || product);
+    }
+    wgmma_commit();
+}
+
+// A's registers are loaded for half a block while the other half is multiplied.
+constexpr int GROUP_PRODUCTS = A_IN_REGISTERS ? BLOCK_PRODUCTS / 2 : BLOCK_PRODUCTS;
 
 template <class Sum, int ROWS, class Visit>
 DEVICE void for_each_sum(Sum (&sums)[ROWS][SLAB_SUMS], Visit visit) {
@@ -38,7 +60,7 @@ DEVICE void for_each_sum(Sum (&sums)[ROWS][SLAB_SUMS], Visit visit) {
             visit(sums[slab][i], slab, i);
 }
 
-// Multiplies the next `count` blocks, at least one, with the tensor cores always one block ahead.
+// Multiplies the next `count` blocks, at least one, with the tensor cores always one group ahead.
 template <int ROWS>
 DEVICE void multiply_blocks(Partial (&sums)[ROWS][SLAB_SUMS], Consumer &self, int count,
                             bool adds) {
@@ -52,14 +74,13 @@ DEVICE void multiply_blocks(Partial (&sums)[ROWS][SLAB_SUMS], Consumer &self, in
         if (staggers && self.first_slab > 0 && block == count - LEAD_BLOCKS)
             meeting_await<CONSUMER_WARPS * WARP_SIZE>();
         barrier_await(stage.full(), stage.lap);
-        wgmma_begin();
 #pragma unroll
-        for (int slab = 0; slab < ROWS; slab++)
-            start_products(sums[slab], stage, self.first_slab + slab, adds || block);
-        wgmma_commit();
-        wgmma_await<1>();
-        if (block)
-            release(previous);
+        for (int first = 0; first < BLOCK_PRODUCTS; first += GROUP_PRODUCTS) {
+            start_products<GROUP_PRODUCTS>(sums, stage, self.first_slab, first, adds || block);
+            wgmma_await<1>();
+            if (block && first == 0)
+                release(previous);
+        }
         previous = stage.empty();
         self.epilogue.send_one_held();
     }
@@ -87,9 +108,7 @@ DEVICE void multiply_in_short_sums(Sums &sums, Consumer &self, int count) {
         barrier_await(stage.full(), stage.lap);
 #pragma unroll
         for (int slab = 0; slab < SLABS; slab++) {
-            wgmma_begin();
-            start_products(recent[0], stage, self.first_slab + slab, false);
-            wgmma_commit();
+            start_products<BLOCK_PRODUCTS>(recent, stage, self.first_slab + slab, 0, false);
             wgmma_await<0>();
             if (slab == SLABS - 1)
                 release(stage.empty());

@@ -18,7 +18,7 @@ template <bool K_MAJOR, int ROWS, int PARTS> struct Strip {
 
     DEVICE int bytes() const {
         const int rows = max(min(rows_left, ROWS), 0);
-        return (K_MAJOR ? rows : ROUND_UP(rows, SLAB_ROWS)) * ROW_BYTES;
+        return (K_MAJOR ? rows : ROUND_UP(rows, BLOCK_K)) * ROW_BYTES;
     }
 
     // Calls move(offset in the tile, map, coordinates) for each box of this block's part.
@@ -31,7 +31,7 @@ template <bool K_MAJOR, int ROWS, int PARTS> struct Strip {
         } else {
             const int first = part * (BLOCK_K / PARTS);
 #pragma unroll
-            for (int row = 0; row < ROWS; row += SLAB_ROWS)
+            for (int row = 0; row < ROWS; row += BLOCK_K)
                 if (row < rows_left)
                     move((row + first) * ROW_BYTES, maps.whole,
                          int3{first_row + row, block * BLOCK_K + first, item});

@@ -51,8 +51,8 @@ DEVICE void finish_sums(Partial (&sums)[SLAB_SUMS], const Shape &shape, const fl
     const float *of_columns = scales + (int64_t)shape.batch * shape.m + (int64_t)item * shape.n;
 #pragma unroll
     for (int i = 0; i < SLAB_SUMS; i++)
-        sums[i] = sums[i] * of_rows[min(top + lane_index() / 4 + i / 2 % 2 * 8, shape.m - 1)] *
-                  of_columns[min(left + i / 4 * 8 + lane_index() % 4 * 2 + i % 2, shape.n - 1)];
+        sums[i] = sums[i] * of_rows[min(top + row_of_sum(i), shape.m - 1)] *
+                  of_columns[min(left + column_of_sum(i), shape.n - 1)];
 #elif SCHEME == SCHEME_RESIDUES
     const Reducer reducer(item % MODULI);
 #pragma unroll

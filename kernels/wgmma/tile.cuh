@@ -9,11 +9,11 @@ using Factor = FACTOR_TYPE;
 using Partial = SumOf<Factor>;
 
 constexpr bool A_K_MAJOR = !A_TRANSPOSED, B_K_MAJOR = B_TRANSPOSED;
+constexpr bool A_IN_REGISTERS = !A_K_MAJOR && sizeof(Factor) != 2; // see fragment.cuh
 constexpr int BLOCK_K = ROW_BYTES / sizeof(Factor);
 constexpr int CLUSTER = CLUSTER_M * CLUSTER_N;
 
-// A slab is the 64 rows of one instruction. A warp holds 16 of them: sum i of a lane is at row
-// lane / 4 + 8 (i / 2 % 2) and column 8 (i / 4) + 2 (lane % 4) + i % 2.
+// A slab is the 64 rows of one instruction. A warp holds 16 of them.
 constexpr int SLAB_ROWS = 64, WARP_ROWS = 16, SLAB_BYTES = SLAB_ROWS * ROW_BYTES,
               SLAB_SUMS = TILE_N / 2;
 constexpr int CONSUMERS = TILE_M == 4 * SLAB_ROWS ? 2 : TILE_M / SLAB_ROWS,
@@ -63,6 +63,15 @@ struct Stage {
 
 DEVICE int lane_index() {
     return threadIdx.x % WARP_SIZE;
+}
+
+// Where a lane's sum lies among its warp's.
+DEVICE int row_of_sum(int sum) {
+    return A_IN_REGISTERS ? lane_index() / 4 * 2 + sum / 2 % 2 : lane_index() / 4 + sum / 2 % 2 * 8;
+}
+
+DEVICE int column_of_sum(int sum) {
+    return sum / 4 * 8 + lane_index() % 4 * 2 + sum % 2;
 }
 
 // The shuffle shows the compiler that it is the same across the warp.
