@@ -94,7 +94,8 @@ static const char *corner_cause(const Box *written, const Problem *problem, Tile
     const int64_t rows = written->last.row + 1, columns = written->last.column + 1;
     const bool short_rows = rows < problem->m, short_columns = columns < problem->n;
     if (!short_rows && !short_columns)
-        return "the kernel ignores the batch, which is on the grid's z";
+        return written->last.item ? "a bounds check or a loop over the batch that stops short"
+                                  : "the kernel ignores the batch, which is on the grid's z";
     if ((short_rows && rows == problem->m - 1) || (short_columns && columns == problem->n - 1))
         return "a bounds check or a loop that stops one short";
     if ((short_rows && (rows == problem->n || rows == problem->k)) ||

@@ -101,23 +101,35 @@ static Trial repeat_exact_pass(Workbench *bench, const Subject *subject) {
     return trial;
 }
 
-static Trial keeps_to_its_stream(Workbench *bench, const Subject *subject, Findings *findings) {
-    Runner *fenced = gpu_fenced_runner(subject->runner, &bench->request.problem);
-    Trial trial = {.outcome = TRIAL_PASSED};
+static Trial fenced_trial(Workbench *bench, Runner *runner, Findings *findings) {
+    Runner *fenced = gpu_fenced_runner(runner, &bench->request.problem);
     if (!fenced)
-        return trial;
-    trial = trial_run(bench, fenced, bench->sets[0], PASS_EXACT, POISON_LOUD);
+        return (Trial){.outcome = TRIAL_PASSED};
+    const Trial trial = trial_run(bench, fenced, bench->sets[0], PASS_EXACT, POISON_LOUD);
     // Twice, or it is a race.
     if (trial.outcome == TRIAL_WRONG &&
-        trial_run(bench, fenced, bench->sets[0], PASS_EXACT, POISON_LOUD).outcome == TRIAL_WRONG) {
+        trial_run(bench, fenced, bench->sets[0], PASS_EXACT, POISON_LOUD).outcome == TRIAL_WRONG)
         note_evidence(findings, FAULT_LAUNCH,
                       "work is left on another stream: C is right once the whole GPU is idle, but "
                       "not in the order of the stream that it was given");
+    fenced->destroy(fenced);
+    return trial;
+}
+
+static Trial keeps_to_its_stream(Workbench *bench, const Subject *subject, Findings *findings) {
+    Trial trial = fenced_trial(bench, subject->runner, findings);
+    // Forked work can happen to end in time, but a recording of the call shows it.
+    watch_arm(workbench_timeout(bench), 1);
+    if (trial.outcome == TRIAL_PASSED && gpu_leaves_a_fork(subject->runner, bench->sets[0])) {
+        trial = (Trial){TRIAL_WRONG, PASS_EXACT, .why = {"C itself was right"}};
+        note_evidence(findings, FAULT_LAUNCH,
+                      "work is left on another stream, for which the given one never waits");
+    }
+    watch_disarm();
+    if (found(findings, FAULT_LAUNCH))
         note_cause(findings, FAULT_LAUNCH,
                    "a launch that is not on call->stream; another stream must first wait for that "
                    "one, which must then wait for it, through events");
-    }
-    fenced->destroy(fenced);
     return trial;
 }
 
@@ -185,6 +197,7 @@ static void advise(Lab *lab, Subject *subject, Notebook *notes) {
 static bool launch_is_in_doubt(const Subject *subject, const Notebook *notes) {
     const Attempt *chosen = &notes->attempts[notes->chosen];
     return subject->launches && subject->launches->faithful > 1 && !notes->findings.has_root &&
+           !found(&notes->findings, FAULT_LAUNCH) && !*notes->findings.of[FAULT_RACE].place &&
            notes->status != STATUS_TIMEOUT && chosen->ending != ATTEMPT_RIGHT &&
            chosen->closeness < (found(&notes->findings, FAULT_UNWRITTEN) ? 1.5 : 0.9);
 }

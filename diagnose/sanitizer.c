@@ -74,14 +74,19 @@ bool sanitizer_read_memcheck(const char *log, const Problem *problem, char *plac
 }
 
 bool sanitizer_read_racecheck(const char *log, char *place, size_t size) {
-    const char *first = strstr(log, "Error: Race reported between ");
+    // The tool only warns of a race within a warp.
+    const char *across_warps = strstr(log, "Error: Race reported between ");
+    const char *first = across_warps ? across_warps : strstr(log, "Race reported between ");
     const char *second = first ? strstr(first + line_length(first), " and ") : NULL;
     if (!second)
         return false;
     const char *const accesses[] = {first, second};
     *place = '\0';
     for (int i = 0; i < COUNT_OF(accesses); i++) {
-        text_append(place, size, "%sthe %s ", i ? " and " : "no barrier separates ",
+        text_append(place, size, "%sthe %s ",
+                    i              ? " and "
+                    : across_warps ? "no barrier separates "
+                                   : "no __syncwarp() separates ",
                     find_in_line(accesses[i], "Write access") ? "write" : "read");
         append_source_line(accesses[i], place, size);
     }

@@ -67,6 +67,11 @@ Runner *gpu_fenced_runner(Runner *inner, const Problem *problem) {
     abort();
 }
 
+bool gpu_leaves_a_fork(Runner *runner, Operands operands) {
+    (void)runner, (void)operands;
+    abort();
+}
+
 int gpu_usage(Runner *runner, Operands operands, Usage *usages, int limit) {
     (void)runner, (void)operands, (void)usages, (void)limit;
     abort();

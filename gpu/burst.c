@@ -2,6 +2,7 @@
 
 #include "core/watch.h"
 #include "gpu/evict.h"
+#include "gpu/user.h"
 
 #include <stdlib.h>
 
@@ -16,14 +17,29 @@ static bool launch_all(const Burst *burst, Reason *why) {
     return launch_calls(burst->runner, burst->sets, burst->set_count, burst->calls, why);
 }
 
+static cudaError_t capture(const Burst *burst, cudaGraph_t *graph) {
+    Reason why;
+    REQUIRE(cudaStreamBeginCapture(gpu.stream, cudaStreamCaptureModeThreadLocal));
+    const bool launched = launch_all(burst, &why);
+    const cudaError_t ending = cudaStreamEndCapture(gpu.stream, graph);
+    cudaGetLastError();
+    return launched ? ending : cudaErrorStreamCaptureInvalidated;
+}
+
+bool gpu_leaves_a_fork(Runner *runner, Operands operands) {
+    cudaGraph_t graph = NULL;
+    const cudaError_t ending = capture(&(Burst){runner, &operands, 1, 1, NULL}, &graph);
+    if (graph)
+        cudaGraphDestroy(graph);
+    return ending == cudaErrorStreamCaptureUnjoined;
+}
+
 cudaGraph_t gpu_record(Runner *runner, const Operands *sets, int set_count, int calls) {
     Reason why;
     cudaGraph_t graph = NULL;
     size_t nodes = 0;
-    REQUIRE(cudaStreamBeginCapture(gpu.stream, cudaStreamCaptureModeThreadLocal));
-    const bool launched = launch_calls(runner, sets, set_count, calls, &why);
     // With no nodes, the work went to some other stream.
-    if (runtime_succeeded(cudaStreamEndCapture(gpu.stream, &graph), &why) && launched &&
+    if (capture(&(Burst){runner, sets, set_count, calls, NULL}, &graph) == cudaSuccess &&
         runtime_succeeded(cudaGraphGetNodes(graph, NULL, &nodes), &why) && nodes)
         return graph;
     if (graph)

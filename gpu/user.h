@@ -32,6 +32,10 @@ Runner *gpu_launcher_runner(const char *path, const Case *request, size_t worksp
 // there is no memory for that.
 Runner *gpu_fenced_runner(Runner *inner, const Problem *problem);
 
+// Whether a call leaves work on a stream that waited for its own, and for which that never waits.
+// Nothing is run.
+bool gpu_leaves_a_fork(Runner *runner, Operands operands);
+
 // What one kernel launch takes of the GPU.
 typedef struct {
     char name[256];

@@ -10,12 +10,31 @@ __global__ void product(GemmbenchCall call, float *c) {
     }
 }
 
+enum { IDLE, JOINED, LOOSE };
+
 int gemmbench_launch(const GemmbenchCall *call) {
 #if defined(OTHER_STREAM)
     static cudaStream_t own;
     if (!own)
         cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking);
     product<<<call->m, 128, 0, own>>>(*call, (float *)call->c);
+#elif defined(FORK)
+    static cudaStream_t own;
+    static cudaEvent_t event;
+    if (!own) {
+        cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking);
+        cudaEventCreate(&event);
+    }
+    cudaEventRecord(event, call->stream);
+    cudaStreamWaitEvent(own, event);
+    // The fork has less to do, so it ends in time.
+    if (FORK != IDLE)
+        product<<<1, 128, 0, own>>>(*call, (float *)call->c);
+    product<<<call->m, 32, 0, call->stream>>>(*call, (float *)call->c);
+    if (FORK == JOINED) {
+        cudaEventRecord(event, own);
+        cudaStreamWaitEvent(call->stream, event);
+    }
 #elif defined(KEPT_ANSWER)
     static int calls;
     if (!calls++)

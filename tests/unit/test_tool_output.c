@@ -30,6 +30,11 @@ static void test_racecheck(void) {
         text, sizeof text));
     CHECK_SAYS("the write at mine.cu:15 and the read at mine.cu:19");
     CHECK(!strchr(text, '['));
+    CHECK(sanitizer_read_racecheck(
+        "========= Warning: Race reported between Read access at mm(float *)+0x1b0 in mine.cu:7\n"
+        "=========     and Write access at mm(float *)+0x220 in mine.cu:8 [64 hazards]\n",
+        text, sizeof text));
+    CHECK_SAYS("no __syncwarp() separates the read at mine.cu:7 and the write at mine.cu:8");
     CHECK(!sanitizer_read_racecheck("========= RACECHECK SUMMARY: 0 hazards\n", text, sizeof text));
 }
 
