@@ -48,13 +48,13 @@ DEVICE void cluster_sync() {
     asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
 
-// A barrier of its own for some of a block's threads, at which a warp may wait or only call.
-template <int THREADS> DEVICE void meeting_call() {
-    asm volatile("bar.arrive 1, %0;" ::"n"(THREADS) : "memory");
+// A numbered barrier for some of a block's threads, at which a warp may wait or only call.
+template <int THREADS> DEVICE void meeting_call(int number) {
+    asm volatile("bar.arrive %0, %1;" ::"r"(number), "n"(THREADS) : "memory");
 }
 
-template <int THREADS> DEVICE void meeting_await() {
-    asm volatile("bar.sync 1, %0;" ::"n"(THREADS) : "memory");
+template <int THREADS> DEVICE void meeting_await(int number) {
+    asm volatile("bar.sync %0, %1;" ::"r"(number), "n"(THREADS) : "memory");
 }
 
 // One lane of a converged warp, in a form that lets the compiler keep what follows uniform.

@@ -116,7 +116,7 @@ DEVICE void pack_operand(const In *from, uint8_t *to, const PackJob &job, unsign
                (__syncthreads_or(findings & UNEVEN) ? UNEVEN : 0);
     const bool is_last = threadIdx.x == 0 && report_findings(findings, guard.counters);
     // Backwards: the end of the row is the likeliest to be in the cache still.
-    while ((first -= lanes * AT_ONCE) >= 0)
+    while (job.row_bytes && (first -= lanes * AT_ONCE) >= 0)
         visit_runs<AT_ONCE>(source, first, lanes, job.runs, store);
     if (is_last)
         give_verdict(guard.counters, guard.fallback);

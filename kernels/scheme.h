@@ -26,7 +26,8 @@ typedef struct {
     int lanes_log2;      // threads that share a row
     int warp_lanes_log2; // those of them that are in one warp
     int blocks_down, blocks_along, blocks;
-    int64_t row_bytes, plane_bytes, item_bytes; // strides of the packed copy
+    int64_t row_bytes, plane_bytes,
+        item_bytes; // strides of the packed copy; 0: it is only measured
 } PackJob;
 
 // How many consecutive k a thread packs at a time: enough for wide stores to every plane.

@@ -12,8 +12,9 @@
 //   SHARES_TILES                whether clusters share the last tiles along K
 //   PREFETCH_BLOCKS             how far to read ahead while the previous kernel ends
 //   CHUNK_WIDTH, CHUNK_BUFFERS  the bytes of C's rows that leave at a time; a warp's buffers
-//   HELD_CHUNKS, LEAD_BLOCKS    how storing C overlaps multiplying (epilogue.cuh, multiply.cuh)
+//   HELD_CHUNKS, LEAD_BLOCKS    how storing C overlaps multiplying (epilogue.cuh, consumer.cuh)
 //   C_ALIGNMENT                 of C's rows in bytes, up to 16
+//   A_UNCUT                     whether A is f32 that the consumers cut in halves
 //   C_TRANSPOSED                whether C is stored transposed, A and B having changed places
 //   GATED                       whether to do nothing when the word at `fallback` is set
 //
@@ -35,7 +36,7 @@ extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
     const __grid_constant__ TensorMap b, const __grid_constant__ TensorMap b_edge,
     const __grid_constant__ TensorMap c_map, Out *c, const __grid_constant__ Shape shape,
     const __grid_constant__ TileOrder order, uint32_t *counters, Quad *partials,
-    const float *scales, const uint32_t *fallback) {
+    const float *a_scales, const float *b_scales, const uint32_t *fallback) {
     const int warp = warp_index();
     if (warp == 0 && lane_index() < STAGES) {
         const Stage stage = {lane_index()};
@@ -63,9 +64,14 @@ extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
     } else {
         if (MOVES_REGISTERS)
             grow_registers<CONSUMER_REGISTERS>();
-        Consumer self = {warp / 4 * SLABS, {}, Epilogue(c_map, c, shape, warp)};
+        Consumer self = {warp < 4, OperandA(warp), {}, Epilogue(c_map, c, shape, warp)};
+        if (!self.leads)
+            pass_turn(self);
         Piece piece;
         for (Walk walk(order); walk.next(piece);) {
+            const float *of_rows = a_scales + (int64_t)piece.item * shape.m,
+                        *of_columns = b_scales + (int64_t)piece.item * shape.n;
+            self.a.start_tile(of_rows, piece.row, shape.m);
             Sums sums = {};
             multiply(sums, self, order, piece);
             if (SHARES_TILES && piece.end < order.blocks) {
@@ -74,11 +80,11 @@ extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
             }
             if (SHARES_TILES && piece.first > 0)
                 collect(sums, warp, piece.first_helper, partials, counters + COUNTER_PARTIALS);
-            const int top = piece.row + self.first_slab * SLAB_ROWS + warp % 4 * WARP_ROWS;
+            const int top = piece.row + first_row_of(warp);
 #pragma unroll
             for (int slab = 0; slab < SLABS; slab++)
-                finish_sums(sums[slab], shape, scales, piece.item, top + slab * SLAB_ROWS,
-                            piece.column);
+                finish_sums(sums[slab], shape, of_rows, of_columns, piece.item,
+                            top + slab * SLAB_ROWS, piece.column);
             self.epilogue.store(sums, piece.item, top, piece.column);
         }
         self.epilogue.finish();

@@ -124,7 +124,7 @@ bool plan_mma_halves(const Request *request, const Packed *packed, Plan *plan, R
     if (!step)
         return false;
     plan->tile.k /= 2;
-    step_pass_address(step, packed->scales);
+    step_pass_address(step, packed->a.scales);
     step_pass_address(step, packed->fallback);
     return true;
 }

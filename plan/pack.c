@@ -39,11 +39,10 @@ static void lay_out_copy(Scheme scheme, int element_bytes, Side *side) {
     if (!planes_in_row)
         factors->items *= scheme.planes;
     // A plain copy needs no zeros, since TMA supplies those past its end.
-    const bool pads = scheme.kind != SCHEME_PLAIN;
-    if (pads)
-        factors->depth = job->row_bytes / type_bytes(scheme.factor);
-    const int64_t filled = pads ? line / plane_element_bytes : job->depth;
-    job->runs = (int)CEIL_DIV(filled, RUN_LENGTH(scheme.kind, element_bytes));
+    if (scheme.kind == SCHEME_PLAIN)
+        return;
+    factors->depth = job->row_bytes / type_bytes(scheme.factor);
+    job->runs = (int)(line / plane_element_bytes / RUN_LENGTH(scheme.kind, element_bytes));
 }
 
 static void cover_with_blocks(const Request *request, Scheme scheme, Side *side) {
@@ -76,11 +75,13 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
     const int element_bytes = type_bytes(problem->type);
     const bool is_a = operand == OPERAND_A, k_major = is_k_major(problem, operand);
     const int64_t rows = is_a ? problem->m : problem->n;
+    const bool uncut = wishes & (is_a ? PACK_A_UNCUT : PACK_B_UNCUT);
     const bool needs_k_major = wishes & (is_a ? PACK_A_K_MAJOR : PACK_B_K_MAJOR),
                wished = wishes & (is_a ? PACK_A : PACK_B);
     Side side = {.across = needs_k_major && !k_major, .alignment = row_alignment(problem, operand)};
     side.factors = (Factors){.base = {is_a ? BUFFER_A : BUFFER_B, 0},
-                             .k_major = k_major || needs_k_major,
+                             .k_major = k_major || (needs_k_major && !uncut),
+                             .uncut = uncut,
                              .rows = rows,
                              .depth = problem->k,
                              .items = problem->batch,
@@ -89,29 +90,56 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
     if (scheme.kind == SCHEME_PLAIN && !wished && !side.across && side.alignment == TMA_ALIGNMENT)
         return side;
     // An operand that may stay across K is only padded: its stored rows are what is copied.
-    side.job.rows = (int)(side.factors.k_major ? rows : problem->k);
-    side.job.depth = (int)(side.factors.k_major ? problem->k : rows);
-    lay_out_copy(scheme, element_bytes, &side);
+    const bool along_k = k_major || needs_k_major;
+    side.job.rows = (int)(along_k ? rows : problem->k);
+    side.job.depth = (int)(along_k ? problem->k : rows);
+    side.job.runs = CEIL_DIV(side.job.depth, RUN_LENGTH(scheme.kind, element_bytes));
+    if (!uncut) {
+        lay_out_copy(scheme, element_bytes, &side);
+        side.factors.base = plan_workspace(plan, side.job.item_bytes * problem->batch);
+    }
     cover_with_blocks(request, scheme, &side);
-    side.factors.base = plan_workspace(plan, side.job.item_bytes * problem->batch);
     return side;
 }
 
-// Fitted on an H100. A transposing block that measures mostly misses the cache on its second read,
-// and residues cost some arithmetic.
+// Fitted on an H100.
+static const struct {
+    double byte, residue_byte;        // the time over a plain copy's
+    double across;                    // how much dearer reading is for a transposing block
+    double across_twice, across_once; // for one that measures and copies, or only measures
+    double block_seconds, measuring_block_seconds;
+    double block_rate; // bytes a second
+    double launch_seconds, guarded_launch_seconds;
+} pack_fit = {
+    .byte = 1.28,
+    .residue_byte = 1.3,
+    .across = 0.978,
+    .across_twice = 2.4,
+    .across_once = 1.4,
+    .block_seconds = 1.2e-06,
+    .measuring_block_seconds = 2.5e-06,
+    .block_rate = 6e+10,
+    .launch_seconds = 9.58e-07,
+    .guarded_launch_seconds = 1.63e-06,
+};
+
 static double side_seconds(const Request *request, Scheme scheme, const Side *side) {
     const PackJob *job = &side->job;
     if (!job->blocks)
         return 0;
     const double items = (double)request->problem.batch;
-    const double read = items * job->rows * job->depth * type_bytes(request->problem.type) *
-                        (scales_rows(scheme) && side->across ? 2.4 : 1);
-    const double bytes =
-        (read + items * (double)job->item_bytes) * (scheme.kind == SCHEME_RESIDUES ? 1.3 : 1.05);
-    const double block_seconds = scales_rows(scheme) ? 2.5e-6 : 1.2e-6, block_rate = 60e9;
+    const double across = !side->across          ? 1
+                          : !scales_rows(scheme) ? pack_fit.across
+                          : side->factors.uncut  ? pack_fit.across_once
+                                                 : pack_fit.across_twice;
+    const double read = items * job->rows * job->depth * type_bytes(request->problem.type) * across;
+    const double bytes = (read + items * (double)job->item_bytes) *
+                         (scheme.kind == SCHEME_RESIDUES ? pack_fit.residue_byte : pack_fit.byte);
+    const double block_seconds =
+        scales_rows(scheme) ? pack_fit.measuring_block_seconds : pack_fit.block_seconds;
     const double in_turn = job->blocks * block_seconds / (2 * request->device->processors);
     return fmax(bytes / memory_rate(request->device),
-                fmax(in_turn, bytes / job->blocks / block_rate));
+                fmax(in_turn, bytes / job->blocks / pack_fit.block_rate));
 }
 
 void step_define_scheme(Step *step, Scheme scheme) {
@@ -133,7 +161,9 @@ Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *p
         return packed;
     const size_t scale_bytes = type_bytes(problem->type) * problem->batch;
     if (packed.guarded) {
-        packed.scales = plan_workspace(plan, scale_bytes * (problem->m + problem->n));
+        packed.a.scales = packed.b.scales =
+            plan_workspace(plan, scale_bytes * (problem->m + problem->n));
+        packed.b.scales.offset += scale_bytes * problem->m;
         packed.fallback = plan_workspace(plan, sizeof(uint32_t));
     }
 
@@ -151,14 +181,13 @@ Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *p
         step_pass(step, &sides[i].job, sizeof sides[i].job);
         plan->seconds += side_seconds(request, scheme, &sides[i]);
     }
-    step_pass_address(step, packed.scales);
-    step_pass_address(
-        step, (Address){packed.scales.buffer, packed.scales.offset + scale_bytes * problem->m});
+    step_pass_address(step, packed.a.scales);
+    step_pass_address(step, packed.b.scales);
     step_pass_address(step, plan_counters(plan));
     step_pass_address(step, packed.fallback);
     step->grid.x = sides[0].job.blocks + sides[1].job.blocks;
     step->block.x = PACK_THREADS;
     step->starts_early = true;
-    plan->seconds += packed.guarded ? 1.6e-6 : 1e-6;
+    plan->seconds += packed.guarded ? pack_fit.guarded_launch_seconds : pack_fit.launch_seconds;
     return packed;
 }

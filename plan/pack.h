@@ -17,16 +17,18 @@ typedef struct {
     bool k_major;
     int64_t rows, depth, items; // depth counts factors
     int64_t pitch, item_bytes;  // in bytes, and multiples of 16
+    Address scales;             // of its rows, for the schemes that scale
+    bool uncut;                 // it is measured, but left as f32 where it lies
 } Factors;
 
 typedef struct {
     Scheme scheme;
     Factors a, b;
     bool in_place; // neither needed packing
-    // For the schemes that scale: the scales of A's rows and then of B's columns, and the word
-    // that the range guard sets where the call must fall back.
+    // For the schemes that scale: the word that the range guard sets where the call must fall
+    // back. B's scales follow A's.
     bool guarded;
-    Address scales, fallback;
+    Address fallback;
 } Packed;
 
 enum {
@@ -34,6 +36,8 @@ enum {
     PACK_B = 2,
     PACK_A_K_MAJOR = 4, // transpose it if it lies across K
     PACK_B_K_MAJOR = 8,
+    PACK_A_UNCUT = 16, // for halves: only measure it. Its rows must be aligned for TMA
+    PACK_B_UNCUT = 32,
     PACK_K_MAJOR = PACK_A_K_MAJOR | PACK_B_K_MAJOR,
 };
 

@@ -34,6 +34,17 @@ void request_note_unread(const Request *request, const char *kernel) {
     }
 }
 
+bool request_allows(const Request *request, const char *setting, int value) {
+    return request_setting(request, setting, value) == value;
+}
+
+bool plan_beats(const Request *request, const Plan *rival, const Plan *holder) {
+    const bool fits = rival->workspace_bytes <= request->workspace_limit;
+    return fits == (holder->workspace_bytes <= request->workspace_limit)
+               ? rival->seconds < holder->seconds
+               : fits;
+}
+
 Step *plan_step(Plan *plan, const Problem *problem, const char *rung, const char *entry) {
     assert(plan->step_count < PLAN_STEP_LIMIT);
     Step *step = &plan->steps[plan->step_count++];

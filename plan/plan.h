@@ -17,6 +17,8 @@ typedef struct {
 
 // The value of `-D name=value`, by which users and sweeps override a planner's choice.
 int request_setting(const Request *request, const char *name, int otherwise);
+// Whether the setting is absent, or has this value.
+bool request_allows(const Request *request, const char *setting, int value);
 
 // Says, once a run for each, which of the settings no planner looked up.
 void request_note_unread(const Request *request, const char *kernel);
@@ -55,7 +57,7 @@ typedef struct {
     char macros[768];
 } Source;
 
-#define STEP_ARG_LIMIT 12
+#define STEP_ARG_LIMIT 13
 
 typedef struct {
     Source source;
@@ -91,6 +93,9 @@ typedef struct {
     const char *fallback;
     Address fallback_flag;
 } Plan;
+
+// Whether the rival is the better of two plans: the one whose workspace fits, or else the quicker.
+bool plan_beats(const Request *request, const Plan *rival, const Plan *holder);
 
 // Adds a step that compiles kernels.cu with RUNG_<rung> and the problem's macros (see kernels.cu).
 Step *plan_step(Plan *plan, const Problem *problem, const char *rung, const char *entry);

@@ -48,9 +48,9 @@ static bool hands_over(const Problem *problem) {
            (double)problem->batch * fmax(scheme.planes, (double)problem->m) > SIDE_LIMIT;
 }
 
-static Product pack_operands(const Request *request, Plan *plan) {
+static Product pack_operands(const Request *request, unsigned wishes, Plan *plan) {
     const Problem *problem = &request->problem;
-    const Packed packed = plan_pack(request, scheme_for(problem), PACK_K_MAJOR, plan);
+    const Packed packed = plan_pack(request, scheme_for(problem), PACK_K_MAJOR | wishes, plan);
     Product product = product_into_c(problem, packed);
     if (packed.scheme.kind == SCHEME_RESIDUES) {
         product.problem.type = product.problem.out = TYPE_I8;
@@ -77,22 +77,30 @@ static void plan_rebuild(const Request *request, const Product *product, Plan *p
     step_pass(step, &pitch, sizeof pitch);
     step_pass_address(step, (Address){BUFFER_C, 0});
     step_pass_shape(step, problem);
-    step_pass_address(step, product->packed.scales);
+    step_pass_address(step, product->packed.a.scales);
     step_pass_address(step, product->packed.fallback);
     const double bytes = (double)pitch * problem->m * problem->batch *
                          (product->packed.scheme.planes + sizeof(double));
     plan->seconds += LAUNCH_SECONDS + 1.2 * bytes / memory_rate(request->device);
 }
 
-static bool plan_split(const Request *request, Plan *plan, Reason *why) {
-    if (!accepts(request, why))
-        return false;
-    const bool is_f64 = request->problem.type == TYPE_F64;
-    const char *native = is_f64 ? "mma" : "warp";
-    if (hands_over(&request->problem))
-        return kernel_plan(kernel_named(native), request, plan, why);
+static const char *native_kernel(const Problem *problem) {
+    return problem->type == TYPE_F64 ? "mma" : "warp";
+}
 
-    const Product product = pack_operands(request, plan);
+// wgmma can cut one f32 operand as it multiplies: A or, for the transposed product, B.
+static bool is_open_way(const Request *request, unsigned uncut) {
+    const Operand operand = uncut == PACK_B_UNCUT ? OPERAND_B : OPERAND_A;
+    if (request->problem.type != TYPE_F32 || !has_wgmma(request))
+        return !uncut;
+    return request_allows(request, "UNCUT", uncut / PACK_A_UNCUT) &&
+           (!uncut || row_alignment(&request->problem, operand) == 16);
+}
+
+static bool plan_way(const Request *request, unsigned uncut, Plan *plan, Reason *why) {
+    Product product = pack_operands(request, uncut, plan);
+    if (uncut == PACK_B_UNCUT && !product_transpose(&product, why))
+        return false;
     const Packed *packed = &product.packed;
     plan->products = packed->scheme.products;
     plan->product_type = packed->scheme.factor;
@@ -103,19 +111,41 @@ static bool plan_split(const Request *request, Plan *plan, Reason *why) {
         plan_rebuild(request, &product, plan);
     if (!packed->guarded)
         return true;
-    plan->fallback = native;
+    plan->fallback = native_kernel(&request->problem);
     plan->fallback_flag = packed->fallback;
     plan->seconds += LAUNCH_SECONDS;
     // The tile, the settings and the workspace are for the emulation.
     const Request plain = {.problem = request->problem, .device = request->device};
-    return (is_f64 ? plan_mma_fallback : plan_warp_fallback)(&plain, packed->fallback, plan, why);
+    return (request->problem.type == TYPE_F64 ? plan_mma_fallback : plan_warp_fallback)(
+        &plain, packed->fallback, plan, why);
+}
+
+static bool plan_split(const Request *request, Plan *best, Reason *why) {
+    if (!accepts(request, why))
+        return false;
+    if (hands_over(&request->problem))
+        return kernel_plan(kernel_named(native_kernel(&request->problem)), request, best, why);
+    // The plain way comes last, so that a refusal gives its reason.
+    static const unsigned ways[] = {PACK_B_UNCUT, PACK_A_UNCUT, 0};
+    const Plan empty = *best;
+    bool found = false;
+    refuse(why, "UNCUT is 0, 1 for A or 2 for B, whose rows must be multiples of 16 bytes");
+    for (int i = 0; i < COUNT_OF(ways); i++) {
+        Plan plan = empty;
+        if (!is_open_way(request, ways[i]) || !plan_way(request, ways[i], &plan, why))
+            continue;
+        if (!found || plan_beats(request, &plan, best))
+            *best = plan;
+        found = true;
+    }
+    return found;
 }
 
 static int list_tiles(const Request *request, Tile *tiles, int limit) {
     Reason why;
     if (!accepts(request, &why) || hands_over(&request->problem))
         return 0;
-    const Product product = pack_operands(request, &(Plan){0});
+    const Product product = pack_operands(request, 0, &(Plan){0});
     return has_wgmma(request) ? wgmma_tiles(request, &product, tiles, limit)
                               : mma_halves_tiles(request, &product.packed, tiles, limit);
 }

@@ -8,7 +8,8 @@ static int block_depth(Scheme scheme) {
 
 // Each of the `parts` blocks that share a tile loads its part of every box. A second map serves
 // the last rows.
-static TensorMap pass_factors(Step *step, Factors factors, Type type, int tile_rows, int parts) {
+static TensorMap pass_factors(Step *step, Factors factors, Type factor, int tile_rows, int parts) {
+    const Type type = factors.uncut ? TYPE_F32 : factor;
     const uint32_t line = ROW_BYTES / type_bytes(type);
     const uint32_t lines = (factors.k_major ? (uint32_t)tile_rows : line) / parts;
     TensorMap map = {.base = factors.base,
@@ -54,6 +55,7 @@ static void define_design(Step *step, const Product *product, const Design *desi
     step_define(step, "CHUNK_WIDTH", design->chunk_width);
     step_define(step, "CHUNK_BUFFERS", design->chunk_buffers);
     step_define(step, "HELD_CHUNKS", design->held_chunks);
+    step_define(step, "A_UNCUT", product->packed.a.uncut);
     step_define(step, "C_TRANSPOSED", product->transposed);
     step_define(step, "GATED", product->packed.guarded);
 }
@@ -100,13 +102,26 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     step_pass(step, &design.order, sizeof design.order);
     step_pass_address(step, plan_counters(plan));
     step_pass_address(step, plan_workspace(plan, partial_bytes));
-    step_pass_address(step, packed->scales);
+    step_pass_address(step, packed->a.scales);
+    step_pass_address(step, packed->b.scales);
     step_pass_address(step, packed->fallback);
     return true;
 }
 
 Product product_into_c(const Problem *problem, Packed packed) {
     return (Product){*problem, packed, {BUFFER_C, 0}, problem->n * type_bytes(problem->out), false};
+}
+
+bool product_transpose(Product *product, Reason *why) {
+    const Product plain = *product;
+    product->problem.m = plain.problem.n;
+    product->problem.n = plain.problem.m;
+    product->packed.a = plain.packed.b;
+    product->packed.b = plain.packed.a;
+    product->transposed = true;
+    return (product->c_pitch % 16 == 0 &&
+            (has_a_in_registers(product) || type_bytes(product->problem.out) == 2)) ||
+           refuse(why, "wgmma cannot store this C transposed");
 }
 
 int wgmma_tiles(const Request *request, const Product *product, Tile *tiles, int limit) {
@@ -129,19 +144,6 @@ int wgmma_tiles(const Request *request, const Product *product, Tile *tiles, int
 
 static bool accepts(Type type) {
     return type != TYPE_F64 && type != TYPE_F32 && type != TYPE_I32;
-}
-
-// Only the instruction's B must be K-major, and only its width comes in fine steps. So C may come
-// quicker as the transpose of B' A'.
-static bool transpose(Product *product) {
-    const Product plain = *product;
-    product->problem.m = plain.problem.n;
-    product->problem.n = plain.problem.m;
-    product->packed.a = plain.packed.b;
-    product->packed.b = plain.packed.a;
-    product->transposed = true;
-    return product->c_pitch % 16 == 0 &&
-           (has_a_in_registers(product) || type_bytes(product->problem.out) == 2);
 }
 
 static Product pack_plain(const Request *request, unsigned wishes, Plan *plan) {
@@ -179,9 +181,8 @@ static bool plan_way(const Request *request, unsigned copies, bool transposed, P
                      Reason *why) {
     const unsigned wishes = copies | needed_transposes(&request->problem, copies, transposed);
     Product product = pack_plain(request, wishes, plan);
-    if (transposed && !transpose(&product))
-        return refuse(why, "wgmma cannot store this C transposed");
-    return plan_wgmma_step(request, &product, plan, why);
+    return (!transposed || product_transpose(&product, why)) &&
+           plan_wgmma_step(request, &product, plan, why);
 }
 
 static bool plan_wgmma(const Request *request, Plan *best, Reason *why) {
@@ -193,18 +194,17 @@ static bool plan_wgmma(const Request *request, Plan *best, Reason *why) {
     if (asked > all)
         return refuse(why, "PACK is 0 to %d, not %d", all, asked);
     bool found = false;
+    refuse(why, "SWAP is 0 or 1");
     // The plain way comes last, so that a refusal gives its reason.
     for (int transposed = 1; transposed >= 0; transposed--)
         for (int copies = 0; copies <= all; copies++) {
             Plan plan = empty;
-            if (!request_setting(request, "SWAP", transposed) != !transposed ||
+            if (!request_allows(request, "SWAP", transposed) ||
                 (asked < 0 ? !may_gain_by_copies(&request->problem, copies, transposed)
                            : asked != copies) ||
                 !plan_way(request, copies, transposed, &plan, why))
                 continue;
-            const bool fits = plan.workspace_bytes <= request->workspace_limit;
-            if (!found || (fits && (plan.seconds < best->seconds ||
-                                    best->workspace_bytes > request->workspace_limit)))
+            if (!found || plan_beats(request, &plan, best))
                 *best = plan;
             found = true;
         }

@@ -15,6 +15,10 @@ typedef struct {
 // The user's own C from packed operands.
 Product product_into_c(const Problem *problem, Packed packed);
 
+// Makes it the transpose of B' A'. That can be quicker, since only the instruction's A can go
+// through registers, and only its B comes in fine steps.
+bool product_transpose(Product *product, Reason *why);
+
 // Adds the step and its time, and sets the plan's tile.
 bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan, Reason *why);
 

@@ -6,23 +6,27 @@
 #include "plan/wgmma_design.h"
 
 static const struct {
-    double operand_a;                // what reading A adds to a narrow instruction
-    double short_sum;                // adding 128 columns of short sums
-    double short_sum_by_slab;        // how much dearer that is where two slabs take turns
-    double slowdown;                 // of the clock, with every SM's tensor cores at work
-    double few_stages, two_slabs;    // the loss with under four, and with 256 rows
-    double least_block;              // a block's barriers and waits
-    double sm_rate, gpc_rate;        // bytes a clock into an SM, and into its group
-    double neighbours;               // consecutive blocks, whose repeated reads are partly merged
-    double neighbour_rate, merged;   // their bytes a clock, and that part
-    double straddle_32, straddle_16; // how much dearer rows are that are only so aligned
-    double straddle_across;          // the first of those, for an operand stored across K
-    double part_slab;                // the same, for its tiles that start within a slab
-    double block_blend;              // see blend()
-    double tile;                     // starting and ending one
-    double store, store_held;        // a byte of C
+    double operand_a;                  // what reading A adds to a narrow instruction
+    double short_sum;                  // adding 128 columns of short sums
+    double short_sum_by_slab;          // how much dearer that is where two slabs take turns
+    double fragments, fragments_short; // loading a slab of A into registers; with short sums
+    double cutting;                    // that, and cutting it in halves
+    double lone_consumer;              // how much dearer all these are with nothing to hide them
+    double slowdown;                   // of the clock, with every SM's tensor cores at work
+    double few_stages, two_slabs;      // the loss with under four, and with 256 rows
+    double least_block;                // a block's barriers and waits
+    double sm_rate, gpc_rate;          // bytes a clock into an SM, and into its group
+    double neighbours;                 // consecutive blocks, whose repeated reads are partly merged
+    double neighbour_rate, merged;     // their bytes a clock, and that part
+    double straddle_32, straddle_16;   // how much dearer rows are that are only so aligned
+    double straddle_across;            // the first of those, for an operand stored across K
+    double part_slab;                  // the same, for its tiles that start within a slab
+    double block_blend;                // see blend()
+    double tile;                       // starting and ending one
+    double store, store_held;          // a byte of C
     double store_16, store_by_hand, store_narrow; // how much dearer those are
-    double ragged_row;                            // the ends of a row that are part of a sector
+    double store_transposed;
+    double ragged_row;        // the ends of a row that are part of a sector
     double share, share_byte; // joining a shared tile; each byte from each helper
     double launch_seconds;
     double late_seconds;    // where the last kernel leaves no idle SMs to start early on
@@ -31,39 +35,44 @@ static const struct {
     double overlap;         // the loss where memory and the SMs need the same time
     double compute_bound, memory_bound; // the powers by which that fades on either side
 } fit = {
-    .operand_a = 21.9,
-    .short_sum = 130,
-    .short_sum_by_slab = 1.52,
-    .slowdown = 0.147,
-    .few_stages = 0.0342,
-    .two_slabs = 0.0214,
-    .least_block = 203,
-    .sm_rate = 103,
-    .gpc_rate = 542,
-    .neighbours = 14,
-    .neighbour_rate = 528,
-    .merged = 0.614,
-    .straddle_32 = 1.11,
-    .straddle_16 = 1.53,
+    .operand_a = 22.9,
+    .short_sum = 79.6,
+    .short_sum_by_slab = 1.45,
+    .fragments = 39.7,
+    .fragments_short = 71.1,
+    .cutting = 100,
+    .lone_consumer = 1.97,
+    .slowdown = 0.135,
+    .few_stages = 0.0211,
+    .two_slabs = 0.0191,
+    .least_block = 211,
+    .sm_rate = 114,
+    .gpc_rate = 626,
+    .neighbours = 27.2,
+    .neighbour_rate = 956,
+    .merged = 0.415,
+    .straddle_32 = 1.24,
+    .straddle_16 = 1.74,
     .straddle_across = 1.4,
-    .part_slab = 1.7,
-    .block_blend = 4.51,
-    .tile = 559,
-    .store = 0.0413,
-    .store_held = 0.0404,
-    .store_16 = 1.02,
+    .part_slab = 1.51,
+    .block_blend = 5.27,
+    .tile = 548,
+    .store = 0.0376,
+    .store_held = 0.0401,
+    .store_16 = 1.35,
     .store_by_hand = 2.54,
-    .store_narrow = 0.138,
-    .ragged_row = 4.4,
-    .share = 1.86e+03,
-    .share_byte = 0.0341,
-    .launch_seconds = 1.31e-06,
-    .late_seconds = 3.44e-07,
-    .cluster_seconds = 4.19e-08,
+    .store_narrow = 0.263,
+    .store_transposed = 1.28,
+    .ragged_row = 2.55,
+    .share = 1.84e+03,
+    .share_byte = 0.0386,
+    .launch_seconds = 1.37e-06,
+    .late_seconds = 3.09e-07,
+    .cluster_seconds = 3.69e-08,
     .memory = 1,
-    .overlap = 0.226,
-    .compute_bound = 2.3,
-    .memory_bound = 3.43,
+    .overlap = 0.268,
+    .compute_bound = 2.64,
+    .memory_bound = 3.6,
 };
 
 // The SMs that share a path to the cache.
@@ -102,10 +111,17 @@ static double tensor_clocks(const Device *device, const Product *product, const 
     const double n = design->tile_n;
     const double instructions =
         (product->packed.scheme.kind == SCHEME_HALVES ? 6.0 : 4.0) * design->tile_m / SLAB_ROWS;
-    double clocks = instructions * fmax(n / 2, fit.operand_a + n / 4);
+    const bool in_registers = has_a_in_registers(product);
+    double aside = !in_registers              ? 0
+                   : product->packed.a.uncut  ? fit.cutting
+                   : design->short_sum_blocks ? fit.fragments_short
+                                              : fit.fragments;
+    aside *= (double)design->tile_m / SLAB_ROWS;
     if (design->short_sum_blocks)
-        clocks += fit.short_sum * (two_slabs ? fit.short_sum_by_slab : 1) * n / 128 /
-                  design->short_sum_blocks;
+        aside += fit.short_sum * (two_slabs ? fit.short_sum_by_slab : 1) * n / 128 /
+                 design->short_sum_blocks;
+    const double clocks = instructions * fmax(n / 2, fit.operand_a + n / 4) +
+                          aside * (design->consumer_warps == 4 ? fit.lone_consumer : 1);
     return clocks * (1 + fit.slowdown * busy_share(device, design)) *
            (design->stages < 4 ? 1 + fit.few_stages : 1) * (two_slabs ? 1 + fit.two_slabs : 1);
 }
@@ -163,7 +179,9 @@ static double epilogue_clocks(const Product *product, const Design *design) {
     const double misaligned = product->c_pitch % 32 == 0   ? 1
                               : product->c_pitch % 16 == 0 ? fit.store_16
                                                            : fit.store_by_hand;
-    const double narrow = 1 + fit.store_narrow * ((double)ROW_BYTES / design->chunk_width - 1);
+    const double narrow =
+        product->transposed ? fit.store_transposed
+                            : 1 + fit.store_narrow * ((double)ROW_BYTES / design->chunk_width - 1);
     return fit.tile + (product->c_pitch % 32 ? fit.ragged_row * design->tile_m : 0) +
            bytes * misaligned * narrow * (design->held_chunks ? fit.store_held : fit.store);
 }

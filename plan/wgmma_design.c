@@ -39,13 +39,15 @@ static bool fit_registers(const Product *product, Design *design, Reason *why) {
     design->consumer_warps = 4 * heights[slabs].consumers;
     const int own_slabs = design->own_slabs = slabs / heights[slabs].consumers;
     int limit = design->short_sum_blocks ? heights[slabs].with_short : heights[slabs].alone;
+    if (product->packed.a.uncut && own_slabs > 1)
+        design->short_sum_blocks = 1;
     const int short_slabs = design->short_sum_blocks > 1 ? own_slabs : design->short_sum_blocks;
     const int registers = (own_slabs + short_slabs) * design->tile_n / 2;
     const int fragments = !has_a_in_registers(product)
                               ? 0
-                              : FRAGMENT_REGISTERS * (design->short_sum_blocks ? 1 : own_slabs);
+                              : FRAGMENT_REGISTERS * (design->short_sum_blocks ? 2 : own_slabs);
     design->spare_registers = MAX(0, heights[slabs].with_held - registers - fragments);
-    if (design->short_sum_blocks)
+    if (design->short_sum_blocks && design->consumer_warps <= 8)
         limit -= fragments;
     return registers <= limit ||
            refuse(why, "%dx%d keeps %d sums in each thread; its registers hold %d", design->tile_m,
@@ -90,7 +92,7 @@ static bool order_tiles(const Request *request, const Product *product, int shar
     const int64_t down = CEIL_DIV(product->problem.m, (int64_t)design->tile_m * design->cluster_m);
     const int64_t across =
         CEIL_DIV(product->problem.n, (int64_t)design->tile_n * design->cluster_n);
-    int64_t blocks = CEIL_DIV(packed->a.depth * type_bytes(packed->scheme.factor), ROW_BYTES);
+    int64_t blocks = CEIL_DIV(packed->b.depth * type_bytes(packed->scheme.factor), ROW_BYTES);
     if (packed->scheme.kind == SCHEME_BYTES)
         blocks = blocks / packed->scheme.planes * packed->scheme.products;
     const int64_t tiles = down * across * product->problem.batch;
@@ -140,10 +142,6 @@ static int held_chunks(const Request *request, const Product *product, const Des
     return MAX(0, MIN(most, request_setting(request, "HELD_CHUNKS", most)));
 }
 
-static bool is_allowed(const Request *request, const char *setting, int value) {
-    return request_setting(request, setting, value) == value;
-}
-
 static void keep_if_quicker(const Request *request, const Product *product, Design design,
                             Design *best) {
     design.seconds = design_seconds(request->device, product, &design);
@@ -159,16 +157,16 @@ static void try_tile(const Request *request, const Product *product, Design desi
         for (int s = 0; s < COUNT_OF(sharings); s++) {
             design.cluster_m = clusters[c][0];
             design.cluster_n = clusters[c][1];
-            if (!is_allowed(request, "CLUSTER_M", design.cluster_m) ||
-                !is_allowed(request, "CLUSTER_N", design.cluster_n) ||
-                !is_allowed(request, "SHARERS", sharings[s]) ||
+            if (!request_allows(request, "CLUSTER_M", design.cluster_m) ||
+                !request_allows(request, "CLUSTER_N", design.cluster_n) ||
+                !request_allows(request, "SHARERS", sharings[s]) ||
                 !order_tiles(request, product, sharings[s], &design))
                 continue;
             design.held_chunks = held_chunks(request, product, &design);
             keep_if_quicker(request, product, design, best);
             // A lone wave has no next one to keep A for, so it may as well go row by row.
             design.order.band_height = 1;
-            if (is_one_wave(&design) && is_allowed(request, "BAND_ROWS", 1))
+            if (is_one_wave(&design) && request_allows(request, "BAND_ROWS", 1))
                 keep_if_quicker(request, product, design, best);
         }
 }

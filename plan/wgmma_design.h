@@ -19,7 +19,8 @@ typedef struct {
 
 // See kernels/wgmma/fragment.cuh.
 static inline bool has_a_in_registers(const Product *product) {
-    return !product->packed.a.k_major && type_bytes(product->packed.scheme.factor) != 2;
+    const Packed *packed = &product->packed;
+    return packed->a.uncut || (!packed->a.k_major && type_bytes(packed->scheme.factor) != 2);
 }
 
 static inline int64_t stored_c_rows(const Product *product) {

@@ -1,8 +1,9 @@
-// f32 as two f16: a row is scaled to put its largest element just under 2^15, the high half is the
-// nearest f16, and the low half the nearest to the rest. Each block holds 32 high, then 32 low.
+// Packs f32 as halves. A row is scaled to put its largest element just under 2^15, and each block
+// holds 32 high halves, then 32 low.
 #pragma once
 
 #include "kernels/pack/run.cuh"
+#include "kernels/split/cut.cuh"
 #include "kernels/split/guard.cuh"
 
 // `undo` is what the product must be multiplied by.
@@ -19,12 +20,9 @@ template <bool IS_B>
 DEVICE void store_run(uint8_t *row, const PackJob &, int run, const Run &values, float scale) {
     Vector<uint32_t, RUN / 2> high, low;
 #pragma unroll
-    for (int i = 0; i < RUN / 2; i++) {
-        const float left = values.at[2 * i] * scale, right = values.at[2 * i + 1] * scale;
-        high.at[i] = f32_to_f16x2(left, right);
-        low.at[i] =
-            f32_to_f16x2(left - f16_to_f32(high.at[i]), right - f16_to_f32(high.at[i] >> 16));
-    }
+    for (int i = 0; i < RUN / 2; i++)
+        cut_in_halves(values.at[2 * i] * scale, values.at[2 * i + 1] * scale, high.at[i],
+                      low.at[i]);
     constexpr int RUNS = ROW_BYTES / 2 / sizeof high; // in a block
     auto *block = (decltype(high) *)(row + (int64_t)(run / RUNS) * ROW_BYTES);
     block[run % RUNS] = high;

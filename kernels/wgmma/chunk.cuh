@@ -39,17 +39,18 @@ DEVICE uint8_t *place_in(int buffer, unsigned row, unsigned byte) {
            (byte ^ (row % 8 * LINE_BYTES >> 3 & (LINE_BYTES - 16)));
 }
 
-DEVICE void write_chunk(const Chunk &chunk, int buffer) {
-    if (C_TRANSPOSED && !PAIRS_DOWN) {
-        static_assert(!C_TRANSPOSED || PAIRS_DOWN || sizeof(Out) == 2, "stmatrix moves 16 bits");
-        const int lane = lane_index();
+// For 16-bit pairs that lie across the lines.
+DEVICE void write_transposing(const Chunk &chunk, int buffer) {
+    const int lane = lane_index();
+    const auto *pairs = chunk.pairs;
 #pragma unroll
-        for (int i = 0; i < Chunk::PAIRS; i += 4)
-            store_transposed(place_in(buffer, 4 * i + lane / 16 * 8 + lane % 8, lane / 8 % 2 * 16),
-                             {chunk.pairs[i].at[0], chunk.pairs[i + 1].at[0],
-                              chunk.pairs[i + 2].at[0], chunk.pairs[i + 3].at[0]});
-        return;
-    }
+    for (int i = 0; i + 3 < Chunk::PAIRS; i += 4)
+        store_transposed(
+            place_in(buffer, 4 * i + lane / 16 * 8 + lane % 8, lane / 8 % 2 * 16),
+            {pairs[i].at[0], pairs[i + 1].at[0], pairs[i + 2].at[0], pairs[i + 3].at[0]});
+}
+
+DEVICE void write_pairs(const Chunk &chunk, int buffer) {
 #pragma unroll
     for (int i = 0; i < Chunk::PAIRS; i++) {
         const int row = row_of_sum(sum_of_pair(i, 0)), column = column_of_sum(sum_of_pair(i, 0));
@@ -60,6 +61,13 @@ DEVICE void write_chunk(const Chunk &chunk, int buffer) {
         else
             *(Vector<uint32_t, Chunk::PAIR_WORDS> *)to = chunk.pairs[i];
     }
+}
+
+DEVICE void write_chunk(const Chunk &chunk, int buffer) {
+    if (C_TRANSPOSED && !PAIRS_DOWN)
+        write_transposing(chunk, buffer);
+    else
+        write_pairs(chunk, buffer);
 }
 
 // Where a chunk goes.

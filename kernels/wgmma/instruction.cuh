@@ -72,39 +72,42 @@ DEVICE void pin(uint32_t &sum) {
                  " {%6" MORE_SUMS(SUM_NAME) "}, " a_operand ", %4, adds" options "; }"             \
                  : "+r"(a.x), "+r"(a.y), "+r"(a.z), "+r"(a.w), "+l"(b),                            \
                    "+r"(adds)SUM(6) MORE_SUMS(SUM))
-#define WGMMA(form, options, SUM)                                                                  \
-    if constexpr (A_IN_REGISTERS)                                                                  \
-        WGMMA_FROM("{%0, %1, %2, %3}", form, options, SUM);                                        \
-    else                                                                                           \
-        WGMMA_FROM("a", form, options, SUM)
+// An A in registers has no major to name.
+#define WGMMA(form, scales, a_major, b_major, SUM)                                                 \
+    do {                                                                                           \
+        if constexpr (A_IN_REGISTERS)                                                              \
+            WGMMA_FROM("{%0, %1, %2, %3}", form, scales b_major, SUM);                             \
+        else                                                                                       \
+            WGMMA_FROM("a", form, scales a_major b_major, SUM);                                    \
+    } while (0)
 #define UNSCALED ", 1, 1"
-#define MAJORS ", " QUOTE(A_TRANSPOSED) ", " QUOTE(B_ALONG_N)
+#define A_MAJOR ", " QUOTE(A_TRANSPOSED)
 #if B_TRANSPOSED
-#define B_ALONG_N 0
+#define B_MAJOR ", 0"
 #else
-#define B_ALONG_N 1
+#define B_MAJOR ", 1"
 #endif
 
 // A lane's part of one step of A. Unless A_IN_REGISTERS, x and y are a descriptor instead.
 using Fragment = uint4;
 
+DEVICE Fragment as_fragment(uint64_t descriptor) {
+    return {(uint32_t)descriptor, (uint32_t)(descriptor >> 32)};
+}
+
 // Starts sums = a b, or with `adds` sums += a b.
 template <class T>
 DEVICE void wgmma(SumOf<T> (&sums)[SLAB_SUMS], Fragment a, uint64_t b, int adds) {
     if constexpr (same_type<T, f16>)
-        WGMMA_FROM("a", "k16.f32.f16.f16", UNSCALED MAJORS, REAL_SUM);
+        WGMMA("k16.f32.f16.f16", UNSCALED, A_MAJOR, B_MAJOR, REAL_SUM);
     if constexpr (same_type<T, bf16>)
-        WGMMA_FROM("a", "k16.f32.bf16.bf16", UNSCALED MAJORS, REAL_SUM);
-    if constexpr (same_type<T, tf32>) {
-        WGMMA("k8.f32.tf32.tf32", UNSCALED, REAL_SUM);
-    }
-    if constexpr (same_type<T, e4m3>) {
-        WGMMA("k32.f32.e4m3.e4m3", UNSCALED, REAL_SUM);
-    }
-    if constexpr (same_type<T, i8>) {
-        WGMMA("k32.s32.s8.s8", "", INTEGER_SUM);
-    }
-    if constexpr (same_type<T, u8>) {
-        WGMMA("k32.s32.u8.u8", "", INTEGER_SUM);
-    }
+        WGMMA("k16.f32.bf16.bf16", UNSCALED, A_MAJOR, B_MAJOR, REAL_SUM);
+    if constexpr (same_type<T, tf32>)
+        WGMMA("k8.f32.tf32.tf32", UNSCALED, "", "", REAL_SUM);
+    if constexpr (same_type<T, e4m3>)
+        WGMMA("k32.f32.e4m3.e4m3", UNSCALED, "", "", REAL_SUM);
+    if constexpr (same_type<T, i8>)
+        WGMMA("k32.s32.s8.s8", "", "", "", INTEGER_SUM);
+    if constexpr (same_type<T, u8>)
+        WGMMA("k32.s32.u8.u8", "", "", "", INTEGER_SUM);
 }

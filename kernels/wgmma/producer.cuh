@@ -9,16 +9,17 @@ struct Maps {
 };
 
 // An operand's rows in one tile, of which each of the PARTS blocks that share it loads a part.
+// A line of 128 bytes holds LINE elements.
 //
 // TMA is slow to fill rows beyond the matrix with zeros. They feed only sums that are never stored,
 // so they are left as they are, and the last rows come through a map with a shorter box.
-template <bool K_MAJOR, int ROWS, int PARTS> struct Strip {
+template <bool K_MAJOR, int LINE, int ROWS, int PARTS> struct Strip {
     Maps maps;
     int item, first_row, rows_left, part;
 
     DEVICE int bytes() const {
         const int rows = max(min(rows_left, ROWS), 0);
-        return (K_MAJOR ? rows : ROUND_UP(rows, BLOCK_K)) * ROW_BYTES;
+        return (K_MAJOR ? rows : ROUND_UP(rows, LINE)) * ROW_BYTES;
     }
 
     // Calls move(offset in the tile, map, coordinates) for each box of this block's part.
@@ -27,14 +28,14 @@ template <bool K_MAJOR, int ROWS, int PARTS> struct Strip {
             const int first = part * (ROWS / PARTS);
             if (first < rows_left)
                 move(first * ROW_BYTES, first + ROWS / PARTS <= rows_left ? maps.whole : maps.edge,
-                     int3{block * BLOCK_K, first_row + first, item});
+                     int3{block * LINE, first_row + first, item});
         } else {
-            const int first = part * (BLOCK_K / PARTS);
+            const int first = part * (LINE / PARTS);
 #pragma unroll
-            for (int row = 0; row < ROWS; row += BLOCK_K)
+            for (int row = 0; row < ROWS; row += LINE)
                 if (row < rows_left)
                     move((row + first) * ROW_BYTES, maps.whole,
-                         int3{first_row + row, block * BLOCK_K + first, item});
+                         int3{first_row + row, block * LINE + first, item});
         }
     }
 
@@ -57,11 +58,11 @@ struct Producer {
     const Shape &shape;
     const TileOrder &order;
 
-    DEVICE Strip<A_K_MAJOR, TILE_M, CLUSTER_N> strip_of_a(const Piece &piece) const {
+    DEVICE Strip<A_K_MAJOR, A_LINE, TILE_M, CLUSTER_N> strip_of_a(const Piece &piece) const {
         return {a, piece.item, piece.row, shape.m - piece.row, rank_across()};
     }
 
-    DEVICE Strip<B_K_MAJOR, TILE_N, CLUSTER_M> strip_of_b(const Piece &piece) const {
+    DEVICE Strip<B_K_MAJOR, BLOCK_K, TILE_N, CLUSTER_M> strip_of_b(const Piece &piece) const {
         return {b, piece.item, piece.column, shape.n - piece.column, rank_down()};
     }
 

@@ -43,12 +43,10 @@ DEVICE int2 product_steps(int product) {
 }
 #endif
 
-// `scales` holds those of all A's rows, and then those of B's columns.
-DEVICE void finish_sums(Partial (&sums)[SLAB_SUMS], const Shape &shape, const float *scales,
-                        int item, int top, int left) {
+// Both scales are those of the matrix in hand.
+DEVICE void finish_sums(Partial (&sums)[SLAB_SUMS], const Shape &shape, const float *of_rows,
+                        const float *of_columns, int item, int top, int left) {
 #if SCHEME == SCHEME_HALVES
-    const float *of_rows = scales + (int64_t)item * shape.m;
-    const float *of_columns = scales + (int64_t)shape.batch * shape.m + (int64_t)item * shape.n;
 #pragma unroll
     for (int i = 0; i < SLAB_SUMS; i++)
         sums[i] = sums[i] * of_rows[min(top + row_of_sum(i), shape.m - 1)] *

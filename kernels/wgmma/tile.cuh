@@ -9,8 +9,10 @@ using Factor = FACTOR_TYPE;
 using Partial = SumOf<Factor>;
 
 constexpr bool A_K_MAJOR = !A_TRANSPOSED, B_K_MAJOR = B_TRANSPOSED;
-constexpr bool A_IN_REGISTERS = !A_K_MAJOR && sizeof(Factor) != 2; // see fragment.cuh
 constexpr int BLOCK_K = ROW_BYTES / sizeof(Factor);
+// The elements in a line of A's tile, and whether it reaches the tensor cores through fragment.cuh.
+constexpr int A_LINE = A_UNCUT ? ROW_BYTES / sizeof(float) : BLOCK_K;
+constexpr bool A_IN_REGISTERS = A_UNCUT || (!A_K_MAJOR && sizeof(Factor) != 2);
 constexpr int CLUSTER = CLUSTER_M * CLUSTER_N;
 
 // A slab is the 64 rows of one instruction. A warp holds 16 of them.
@@ -59,10 +61,20 @@ struct Stage {
         if (++index == STAGES)
             index = 0, lap ^= 1;
     }
+    DEVICE Stage following() const {
+        Stage next = *this;
+        next.advance();
+        return next;
+    }
 };
 
 DEVICE int lane_index() {
     return threadIdx.x % WARP_SIZE;
+}
+
+// Of a consumer warp's first slab, within the tile.
+DEVICE int first_row_of(int warp) {
+    return warp / 4 * SLABS * SLAB_ROWS + warp % 4 * WARP_ROWS;
 }
 
 // Where a lane's sum lies among its warp's.

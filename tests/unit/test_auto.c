@@ -61,5 +61,18 @@ int main(void) {
         .type = TYPE_F32, .out = TYPE_F32, .m = 8192, .n = 8192, .k = 8192, .batch = 1, .alpha = 1};
     CHECK(!strcmp(plan_for(large, &hopper, 16ULL << 30).kernel, "split"));
     CHECK(strcmp(plan_for(large, &hopper, 1 << 20).kernel, "split") != 0);
+
+    // An aligned operand is copied only where the tensor cores need both transposed.
+    for (int layout = 0; layout < 4; layout++) {
+        Problem plain = large;
+        plain.a_transposed = layout / 2;
+        plain.b_transposed = layout % 2;
+        plain.n = plain.k = plain.m = 2048;
+        plain.type = plain.out = TYPE_BF16;
+        CHECK(plan_for(plain, &hopper, 16ULL << 30).step_count == 1);
+        plain.type = plain.out = TYPE_TF32;
+        CHECK(plan_for(plain, &hopper, 16ULL << 30).step_count ==
+              1 + (plain.a_transposed && !plain.b_transposed));
+    }
     return 0;
 }
