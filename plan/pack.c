@@ -111,16 +111,16 @@ static const struct {
     double block_rate; // bytes a second
     double launch_seconds, guarded_launch_seconds;
 } pack_fit = {
-    .byte = 1.28,
+    .byte = 0.949,
     .residue_byte = 1.3,
-    .across = 0.978,
-    .across_twice = 2.4,
-    .across_once = 1.4,
+    .across = 2.61,
+    .across_twice = 2.14,
+    .across_once = 1.07,
     .block_seconds = 1.2e-06,
-    .measuring_block_seconds = 2.5e-06,
-    .block_rate = 6e+10,
-    .launch_seconds = 9.58e-07,
-    .guarded_launch_seconds = 1.63e-06,
+    .measuring_block_seconds = 2.09e-06,
+    .block_rate = 3.93e+10,
+    .launch_seconds = 1.22e-06,
+    .guarded_launch_seconds = 4.53e-06,
 };
 
 static double side_seconds(const Request *request, Scheme scheme, const Side *side) {
