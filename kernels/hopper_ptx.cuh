@@ -93,13 +93,20 @@ DEVICE void tma_multicast(uint32_t to, const TensorMap &map, int3 at, uint32_t b
                  : "memory");
 }
 
-// Stores the transposes of four 8x8 matrices of 16-bit elements, each spread over the warp as sums
-// are. Lane 8i + r gives the address of row r of the transpose of matrix i.
-DEVICE void store_transposed(void *row, uint4 words) {
-    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                     (uint32_t)__cvta_generic_to_shared(row)),
-                 "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w)
-                 : "memory");
+// Stores four 8x8 matrices of 16-bit elements, each spread over the warp as sums are, or their
+// transposes. Lane 8i + r gives the address of stored row r of matrix i.
+template <bool TRANSPOSED> DEVICE void store_matrices(void *row, uint4 words) {
+    const uint32_t address = __cvta_generic_to_shared(row);
+#define STMATRIX(form)                                                                             \
+    asm volatile("stmatrix.sync.aligned.m8n8.x4" form                                              \
+                 ".shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),                             \
+                 "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w)                            \
+                 : "memory")
+    if constexpr (TRANSPOSED)
+        STMATRIX(".trans");
+    else
+        STMATRIX("");
+#undef STMATRIX
 }
 
 // Each thread that wrote what TMA is to store calls this first.
@@ -107,10 +114,11 @@ DEVICE void fence_for_tma() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-// Beyond the tensor's edges it writes nothing.
+// Beyond the tensor's edges it writes nothing. What it writes is the first to leave the cache.
 DEVICE void tma_store(const TensorMap &map, int3 at, uint32_t from) {
-    asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
-                 "cp.async.bulk.commit_group;" ::"l"(&map),
+    asm volatile("{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"
+                 "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint"
+                 " [%0, {%1, %2, %3}], [%4], policy; cp.async.bulk.commit_group; }" ::"l"(&map),
                  "r"(at.x), "r"(at.y), "r"(at.z), "r"(from)
                  : "memory");
 }

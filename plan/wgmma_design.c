@@ -4,8 +4,10 @@
 #define FRAGMENT_REGISTERS 16
 #define STAGE_LIMIT 16
 #define BARRIER_BYTES (2 * 8 * STAGE_LIMIT)
-// A band of tiles is about this many rows high: its part of A stays in the cache from wave to wave.
+// A band of tiles is about this many rows high, or twice that if it is then within BAND_BYTES: its
+// part of A stays in the cache from wave to wave.
 #define BAND_ROWS 1024
+#define BAND_BYTES (16 << 20)
 
 static int short_sum_blocks(const Request *request, const Product *product) {
     const Scheme scheme = product->packed.scheme;
@@ -112,7 +114,9 @@ static bool order_tiles(const Request *request, const Product *product, int shar
     const int64_t share = !shared   ? 0
                           : sharers ? CEIL_DIV(blocks, sharers)
                                     : CEIL_DIV(shared * blocks, clusters);
-    const int band_rows = request_setting(request, "BAND_ROWS", BAND_ROWS),
+    const bool is_shallow =
+        blocks * ROW_BYTES * 2 * BAND_ROWS <= BAND_BYTES && tiles > 2 * clusters;
+    const int band_rows = request_setting(request, "BAND_ROWS", BAND_ROWS << is_shallow),
               band = MAX(1, band_rows / (design->tile_m * design->cluster_m));
     design->order = (TileOrder){.tiles_down = (int)down,
                                 .tiles_across = (int)across,

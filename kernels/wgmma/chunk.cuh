@@ -39,15 +39,18 @@ DEVICE uint8_t *place_in(int buffer, unsigned row, unsigned byte) {
            (byte ^ (row % 8 * LINE_BYTES >> 3 & (LINE_BYTES - 16)));
 }
 
-// For 16-bit pairs that lie across the lines.
-DEVICE void write_transposing(const Chunk &chunk, int buffer) {
-    const int lane = lane_index();
+// For 16-bit pairs along the tile's rows.
+DEVICE void write_matrices(const Chunk &chunk, int buffer) {
+    const int lane = lane_index(), half = lane / 8 % 2;
     const auto *pairs = chunk.pairs;
 #pragma unroll
-    for (int i = 0; i + 3 < Chunk::PAIRS; i += 4)
-        store_transposed(
-            place_in(buffer, 4 * i + lane / 16 * 8 + lane % 8, lane / 8 % 2 * 16),
+    for (int i = 0; i + 3 < Chunk::PAIRS; i += 4) {
+        const int column = 4 * i + lane / 16 * 8;
+        store_matrices<C_TRANSPOSED>(
+            C_TRANSPOSED ? place_in(buffer, column + lane % 8, half * 16)
+                         : place_in(buffer, row_in_warp(lane % 8, half), column * 2),
             {pairs[i].at[0], pairs[i + 1].at[0], pairs[i + 2].at[0], pairs[i + 3].at[0]});
+    }
 }
 
 DEVICE void write_pairs(const Chunk &chunk, int buffer) {
@@ -64,8 +67,8 @@ DEVICE void write_pairs(const Chunk &chunk, int buffer) {
 }
 
 DEVICE void write_chunk(const Chunk &chunk, int buffer) {
-    if (C_TRANSPOSED && !PAIRS_DOWN)
-        write_transposing(chunk, buffer);
+    if (sizeof(Out) == 2 && !PAIRS_DOWN)
+        write_matrices(chunk, buffer);
     else
         write_pairs(chunk, buffer);
 }

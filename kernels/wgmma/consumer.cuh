@@ -76,7 +76,7 @@ DEVICE void multiply_blocks(Partial (&sums)[ROWS][SLAB_SUMS], Consumer &self, in
                 release(previous);
         }
         previous = stage.empty();
-        self.epilogue.send_one_held();
+        self.epilogue.send_held(count - 1 - block);
     }
     if (staggers && self.leads)
         meeting_call<CONSUMER_THREADS>(MEETING_LEAD);

@@ -46,7 +46,8 @@ class Epilogue {
         return chunk;
     }
 
-    DEVICE void send(const Chunk &chunk, unsigned index) {
+    // write(buffer) puts the chunk in shared memory.
+    template <class Write> DEVICE void send(unsigned index, Write write) {
         const int row = top + index / SLAB_CHUNKS * SLAB_ROWS,
                   first = index % SLAB_CHUNKS * CHUNK_COLUMNS;
         if (row >= shape.m || left + first >= shape.n)
@@ -57,7 +58,7 @@ class Epilogue {
         if constexpr (C_ALIGNMENT == 16) {
             await_tma_stores<CHUNK_BUFFERS - 1>();
             __syncwarp();
-            write_chunk(chunk, buffer);
+            write(buffer);
             fence_for_tma();
             __syncwarp();
             if (lane_index() == 0)
@@ -66,7 +67,7 @@ class Epilogue {
                                        : int3{left + first, row, item},
                           shared_address(buffer));
         } else {
-            write_chunk(chunk, buffer);
+            write(buffer);
             __syncwarp();
             constexpr int SIZE = sizeof(Out);
             HandStore(buffer, buffer_before,
@@ -77,10 +78,13 @@ class Epilogue {
         __syncwarp();
     }
 
-    DEVICE void send_all_held() {
-#pragma unroll 1
-        while (HELD_CHUNKS && next_held < CHUNKS)
-            send_one_held();
+    // Registers cannot be indexed, and moving a queue of them up would slow every block. A loop
+    // here gets compiled to indexing.
+    template <int FIRST = 0> DEVICE void write_held(int index, int buffer) const {
+        if constexpr (FIRST + 1 < HELD_CHUNKS)
+            if (index > UNHELD + FIRST)
+                return write_held<FIRST + 1>(index, buffer);
+        write_chunk(held[FIRST], buffer);
     }
 
   public:
@@ -88,30 +92,30 @@ class Epilogue {
         : map(map), c(c), shape(shape),
           first_buffer(BUFFERS_OFFSET + warp * CHUNK_BUFFERS * CHUNK_BYTES) {}
 
+    // Nothing may be held still.
     DEVICE void store(const Sums &sums, int new_item, int new_top, int new_left) {
-        send_all_held();
         item = new_item, top = new_top, left = new_left, next_held = UNHELD;
 #pragma unroll
-        for (int index = 0; index < CHUNKS; index++)
+        for (int index = 0; index < CHUNKS; index++) {
+            const Chunk chunk = convert(sums, index);
             if (index < UNHELD)
-                send(convert(sums, index), index);
+                send(index, [&](int buffer) { write_chunk(chunk, buffer); });
             else
-                held[index - UNHELD] = convert(sums, index);
+                held[index - UNHELD] = chunk;
+        }
     }
 
-    DEVICE void send_one_held() {
-        if (!HELD_CHUNKS || next_held == CHUNKS)
-            return;
-        send(held[0], next_held++);
-        // Registers cannot be indexed, so the queue moves up.
-#pragma unroll
-        for (int i = 1; i < HELD_CHUNKS; i++)
-            held[i - 1] = held[i];
+    // Sends one held chunk, and more until at most `kept` are left.
+    DEVICE void send_held(int kept) {
+        const int end = min(CHUNKS, max(next_held + 1, CHUNKS - kept));
+#pragma unroll 1
+        for (; HELD_CHUNKS && next_held < end; next_held++)
+            send(next_held, [&](int buffer) { write_held(next_held, buffer); });
     }
 
     // Shared memory must outlast the stores that read it.
     DEVICE void finish() {
-        send_all_held();
+        send_held(0);
         await_tma_stores<0>();
     }
 };

@@ -77,9 +77,14 @@ DEVICE int first_row_of(int warp) {
     return warp / 4 * SLABS * SLAB_ROWS + warp % 4 * WARP_ROWS;
 }
 
+// Each group of four lanes has two of the warp's rows.
+DEVICE int row_in_warp(int group, int which) {
+    return A_IN_REGISTERS ? group * 2 + which : group + which * 8;
+}
+
 // Where a lane's sum lies among its warp's.
 DEVICE int row_of_sum(int sum) {
-    return A_IN_REGISTERS ? lane_index() / 4 * 2 + sum / 2 % 2 : lane_index() / 4 + sum / 2 % 2 * 8;
+    return row_in_warp(lane_index() / 4, sum / 2 % 2);
 }
 
 DEVICE int column_of_sum(int sum) {

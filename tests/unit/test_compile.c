@@ -7,6 +7,8 @@
 #include "plan/kernel.h"
 #include "tests/unit/devices.h"
 
+#include <ctype.h>
+
 typedef struct {
     Source source;
     int arch;
@@ -73,10 +75,12 @@ static void compile(const Job *job) {
     CHECK_THAT(compiled && !strstr(log, "warning") && !strstr(log, "Performance Loss"),
                "sm_%d %s:\n%s", job->arch, job->source.macros, log);
     // A few scalars may spill, but never sums.
-    const char *frame = strstr(log, "stack frame, ");
+    const char *frame = strstr(log, " bytes stack frame");
+    while (frame && isdigit(frame[-1]))
+        frame--;
     if (strstr(job->source.macros, "RUNG_WGMMA"))
-        CHECK_THAT(frame && strtol(strchr(frame, ',') + 1, NULL, 10) <= 48, "%s spills:\n%s",
-                   job->source.macros, log);
+        CHECK_THAT(frame && strtol(frame, NULL, 10) <= 48, "%s spills:\n%s", job->source.macros,
+                   log);
     free(cubin.bytes);
     free(log);
 }
