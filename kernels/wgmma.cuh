@@ -72,6 +72,9 @@ extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
             const float *of_rows = a_scales + (int64_t)piece.item * shape.m,
                         *of_columns = b_scales + (int64_t)piece.item * shape.n;
             self.a.start_tile(of_rows, piece.row, shape.m);
+            const int top = piece.row + first_row_of(warp);
+            if (piece.end == order.blocks)
+                self.epilogue.expect(piece.item, top, piece.column);
             Sums sums = {};
             multiply(sums, self, order, piece);
             if (SHARES_TILES && piece.end < order.blocks) {
@@ -80,7 +83,6 @@ extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
             }
             if (SHARES_TILES && piece.first > 0)
                 collect(sums, warp, piece.first_helper, partials, counters + COUNTER_PARTIALS);
-            const int top = piece.row + first_row_of(warp);
 #pragma unroll
             for (int slab = 0; slab < SLABS; slab++)
                 finish_sums(sums[slab], shape, of_rows, of_columns, piece.item,

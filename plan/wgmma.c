@@ -120,7 +120,8 @@ bool product_transpose(Product *product, Reason *why) {
     product->packed.b = plain.packed.a;
     product->transposed = true;
     return (product->c_pitch % 16 == 0 &&
-            (has_a_in_registers(product) || type_bytes(product->problem.out) == 2)) ||
+            (has_a_in_registers(product) ||
+             (type_bytes(product->problem.out) == 2 && product->problem.beta == 0))) ||
            refuse(why, "wgmma cannot store this C transposed");
 }
 

@@ -141,8 +141,9 @@ static int held_chunks(const Request *request, const Product *product, const Des
         design->chunk_width / (type_bytes(product->problem.out) == 1 ? 4 : 8);
     if (is_one_wave(design) || design->short_sum_blocks)
         return 0;
-    const int most =
-        MIN(design->chunks, MIN(design->spare_registers, HELD_REGISTER_LIMIT) / chunk_registers);
+    // Reading the old C takes some.
+    const int spare = design->spare_registers - (product->problem.beta != 0 ? 24 : 0);
+    const int most = MIN(design->chunks, MIN(spare, HELD_REGISTER_LIMIT) / chunk_registers);
     return MAX(0, MIN(most, request_setting(request, "HELD_CHUNKS", most)));
 }
 

@@ -13,6 +13,9 @@ constexpr int LINE_BYTES = C_TRANSPOSED ? WARP_ROWS * sizeof(Out) : CHUNK_WIDTH;
 // A lane's sums come in squares of four. Each makes two pairs, of neighbours in C where it has any.
 constexpr bool PAIRS_DOWN = C_TRANSPOSED && A_IN_REGISTERS;
 
+static_assert(!C_TRANSPOSED || PAIRS_DOWN || (sizeof(Out) == 2 && !READS_C),
+              "other pairs are transposed only by stmatrix");
+
 DEVICE int sum_of_pair(int pair, int which) {
     return PAIRS_DOWN ? pair / 2 * 4 + pair % 2 + 2 * which : 2 * pair + which;
 }

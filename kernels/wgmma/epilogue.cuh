@@ -24,26 +24,38 @@ class Epilogue {
                                  : ((int64_t)item * shape.m + row) * shape.n + column);
     }
 
-    DEVICE Sum finished(Partial sum, int row, int column) const {
-#if SCHEME == SCHEME_RESIDUES
-        return sum;
-#else
-        // What lies beyond C is never stored, so it may read any element instead.
-        return scaled(shape, sum, element(min(row, shape.m - 1), min(column, shape.n - 1)));
-#endif
+    // What C holds at a pair. What lies beyond C is never stored, so it may read any instead.
+    DEVICE Vector<Out, 2> old_pair(int row, int column) const {
+        constexpr int DOWN = PAIRS_DOWN, ACROSS = !PAIRS_DOWN;
+        const auto near = [&](int down, int across) {
+            return element(min(row + down, shape.m - 1), min(column + across, shape.n - 1));
+        };
+        if (C_ALIGNMENT < 2 * sizeof(Out))
+            return {*near(0, 0), *near(DOWN, ACROSS)};
+        return *(const Vector<Out, 2> *)element(min(row, shape.m - 1 - DOWN),
+                                                min(column, shape.n - 1 - ACROSS));
     }
 
     DEVICE Chunk convert(const Sums &sums, int index) const {
         const int slab = index / SLAB_CHUNKS, first = index % SLAB_CHUNKS * CHUNK_COLUMNS;
-        const auto result = [&](int sum) {
-            return finished(sums[slab][first / 2 + sum], top + slab * SLAB_ROWS + row_of_sum(sum),
-                            left + first + column_of_sum(sum));
-        };
         Chunk chunk;
 #pragma unroll
-        for (int i = 0; i < Chunk::PAIRS; i++)
-            chunk.set(i, result(sum_of_pair(i, 0)), result(sum_of_pair(i, 1)));
+        for (int i = 0; i < Chunk::PAIRS; i++) {
+            const int sum = sum_of_pair(i, 0);
+            const Vector<Out, 2> old = READS_C ? old_pair(top + slab * SLAB_ROWS + row_of_sum(sum),
+                                                          left + first + column_of_sum(sum))
+                                               : Vector<Out, 2>{};
+            const auto result = [&](int which) {
+                const Partial product = sums[slab][first / 2 + sum_of_pair(i, which)];
+                return SCHEME == SCHEME_RESIDUES ? product : scaled(shape, product, old.at + which);
+            };
+            chunk.set(i, result(0), result(1));
+        }
         return chunk;
+    }
+
+    static DEVICE int3 coordinates(int item, int row, int column) {
+        return C_TRANSPOSED ? int3{row, column, item} : int3{column, row, item};
     }
 
     // write(buffer) puts the chunk in shared memory.
@@ -62,10 +74,7 @@ class Epilogue {
             fence_for_tma();
             __syncwarp();
             if (lane_index() == 0)
-                tma_store(map,
-                          C_TRANSPOSED ? int3{row, left + first, item}
-                                       : int3{left + first, row, item},
-                          shared_address(buffer));
+                tma_store(map, coordinates(item, row, left + first), shared_address(buffer));
         } else {
             write(buffer);
             __syncwarp();
@@ -91,6 +100,15 @@ class Epilogue {
     DEVICE Epilogue(const TensorMap &map, Out *c, const Shape &shape, int warp)
         : map(map), c(c), shape(shape),
           first_buffer(BUFFERS_OFFSET + warp * CHUNK_BUFFERS * CHUNK_BYTES) {}
+
+    // Brings the old C to the cache while its tile is multiplied.
+    DEVICE void expect(int new_item, int new_top, int new_left) const {
+        if (READS_C && C_ALIGNMENT == 16 && is_elected())
+#pragma unroll 1
+            for (int index = 0; index < CHUNKS; index++)
+                tma_prefetch(map, coordinates(new_item, new_top + index / SLAB_CHUNKS * SLAB_ROWS,
+                                              new_left + index % SLAB_CHUNKS * CHUNK_COLUMNS));
+    }
 
     // Nothing may be held still.
     DEVICE void store(const Sums &sums, int new_item, int new_top, int new_left) {
