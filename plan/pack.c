@@ -104,23 +104,21 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
 
 // Fitted on an H100.
 static const struct {
-    double byte, residue_byte;        // the time over a plain copy's
-    double across;                    // how much dearer reading is for a transposing block
-    double across_twice, across_once; // for one that measures and copies, or only measures
+    double residue_byte; // the time over a plain copy's
+    double across;       // how much dearer reading is for a transposing block
+    double across_twice; // for one that measures its rows first
     double block_seconds, measuring_block_seconds;
     double block_rate; // bytes a second
     double launch_seconds, guarded_launch_seconds;
 } pack_fit = {
-    .byte = 0.949,
     .residue_byte = 1.3,
-    .across = 2.61,
+    .across = 1.9,
     .across_twice = 2.14,
-    .across_once = 1.07,
     .block_seconds = 1.2e-06,
-    .measuring_block_seconds = 2.09e-06,
-    .block_rate = 3.93e+10,
-    .launch_seconds = 1.22e-06,
-    .guarded_launch_seconds = 4.53e-06,
+    .measuring_block_seconds = 2.47e-06,
+    .block_rate = 5.01e+10,
+    .launch_seconds = 2.38e-06,
+    .guarded_launch_seconds = 4.27e-06,
 };
 
 static double side_seconds(const Request *request, Scheme scheme, const Side *side) {
@@ -128,13 +126,12 @@ static double side_seconds(const Request *request, Scheme scheme, const Side *si
     if (!job->blocks)
         return 0;
     const double items = (double)request->problem.batch;
-    const double across = !side->across          ? 1
-                          : !scales_rows(scheme) ? pack_fit.across
-                          : side->factors.uncut  ? pack_fit.across_once
-                                                 : pack_fit.across_twice;
+    const double across = !side->across || side->factors.uncut ? 1
+                          : scales_rows(scheme)                ? pack_fit.across_twice
+                                                               : pack_fit.across;
     const double read = items * job->rows * job->depth * type_bytes(request->problem.type) * across;
     const double bytes = (read + items * (double)job->item_bytes) *
-                         (scheme.kind == SCHEME_RESIDUES ? pack_fit.residue_byte : pack_fit.byte);
+                         (scheme.kind == SCHEME_RESIDUES ? pack_fit.residue_byte : 1);
     const double block_seconds =
         scales_rows(scheme) ? pack_fit.measuring_block_seconds : pack_fit.block_seconds;
     const double in_turn = job->blocks * block_seconds / (2 * request->device->processors);

@@ -1,78 +1,97 @@
 // How long a wgmma kernel takes. Times are in clocks of an SM at its rated speed.
 //
 // The constants are a least-squares fit to some thousands of designs on random shapes, run on an
-// H100 and an H200. Its error is about 7%.
+// H100. Its error is about 7%.
 #include "plan/estimate.h"
 #include "plan/wgmma_design.h"
 
 static const struct {
+    // A block of K on the tensor cores.
     double operand_a;                  // what reading A adds to a narrow instruction
     double short_sum;                  // adding 128 columns of short sums
     double short_sum_by_slab;          // how much dearer that is where two slabs take turns
-    double fragments, fragments_short; // loading a slab of A into registers; with short sums
+    double fragments, fragments_short; // loading a slab of A into registers; beside short sums
     double cutting;                    // that, and cutting it in halves
-    double lone_consumer;              // how much dearer all these are with nothing to hide them
-    double slowdown;                   // of the clock, with every SM's tensor cores at work
-    double few_stages, two_slabs;      // the loss with under four, and with 256 rows
-    double least_block;                // a block's barriers and waits
-    double sm_rate, gpc_rate;          // bytes a clock into an SM, and into its group
-    double neighbours;                 // consecutive blocks, whose repeated reads are partly merged
-    double neighbour_rate, merged;     // their bytes a clock, and that part
-    double straddle_32, straddle_16;   // how much dearer rows are that are only so aligned
-    double straddle_across;            // the first of those, for an operand stored across K
-    double part_slab;                  // the same, for its tiles that start within a slab
-    double block_blend;                // see blend()
-    double tile;                       // starting and ending one
-    double store, store_held;          // a byte of C
-    double store_16, store_by_hand, store_narrow; // how much dearer those are
-    double store_transposed;
+    double lone_consumer; // how much dearer all those are with no other consumer to hide them
+    double slowdown;      // of the clock, with every SM's tensor cores at work
+    double few_stages, two_slabs; // the loss with under four, and with 256 rows
+
+    // Feeding it.
+    double least_block;              // a block's barriers and waits
+    double part_line;                // filling 64 lines that are longer than the matrix is wide
+    double sm_rate, gpc_rate;        // bytes a clock into an SM, and into its group
+    double neighbours;               // consecutive blocks, whose repeated reads are partly merged
+    double neighbour_rate, merged;   // their bytes a clock, and that part
+    double spread;                   // the power by which idle SMs relieve them
+    double straddle_32, straddle_16; // how much dearer rows are that are only so aligned
+    double straddle_across;          // the first of those, for an operand stored across K
+    double part_slab;                // the same, for its tiles that start within a slab
+    double block_blend;              // see blend()
+    double first_rate;               // bytes a clock of the first block, which nothing hides
+
+    // A tile.
+    double tile, chunk;       // starting and ending one; sending a chunk of it
+    double held_late;         // a held chunk that has no block of its own to leave during
+    double store, store_held; // a byte of C
+    double store_16, store_by_hand, store_narrow, store_transposed; // how much dearer those are
     double ragged_row;        // the ends of a row that are part of a sector
     double share, share_byte; // joining a shared tile; each byte from each helper
+    double out_of_step;       // the loss where clusters are at different places along K
+
+    // The kernel.
     double launch_seconds;
     double late_seconds;    // where the last kernel leaves no idle SMs to start early on
     double cluster_seconds; // for each doubling of the cluster
     double memory;          // the time over a plain copy's
+    double idle_pairs;      // what that gains from pairs of SMs that are idle
     double overlap;         // the loss where memory and the SMs need the same time
     double compute_bound, memory_bound; // the powers by which that fades on either side
 } fit = {
-    .operand_a = 22.5,
-    .short_sum = 78.7,
-    .short_sum_by_slab = 1.84,
-    .fragments = 30.8,
-    .fragments_short = 60,
-    .cutting = 95.7,
-    .lone_consumer = 1.79,
-    .slowdown = 0.14,
-    .few_stages = 0.0323,
-    .two_slabs = 0.0239,
-    .least_block = 217,
-    .sm_rate = 101,
-    .gpc_rate = 577,
-    .neighbours = 33.5,
-    .neighbour_rate = 1.11e+03,
-    .merged = 0.452,
-    .straddle_32 = 1.17,
-    .straddle_16 = 1.6,
-    .straddle_across = 1.31,
-    .part_slab = 1.45,
-    .block_blend = 4.87,
-    .tile = 696,
-    .store = 0.0365,
-    .store_held = 0.0374,
-    .store_16 = 1.63,
-    .store_by_hand = 2.09,
-    .store_narrow = 0.213,
-    .store_transposed = 1.39,
-    .ragged_row = 1.96,
-    .share = 2.45e+03,
-    .share_byte = 0.0339,
-    .launch_seconds = 1.31e-06,
-    .late_seconds = 2.69e-07,
-    .cluster_seconds = 3.86e-08,
-    .memory = 1.03,
-    .overlap = 0.256,
-    .compute_bound = 2.9,
-    .memory_bound = 4.14,
+    .operand_a = 23.1,
+    .short_sum = 77.5,
+    .short_sum_by_slab = 1.88,
+    .fragments = 22.6,
+    .fragments_short = 47.1,
+    .cutting = 87.5,
+    .lone_consumer = 1.82,
+    .slowdown = 0.203,
+    .few_stages = 0.0556,
+    .two_slabs = 0.0141,
+    .least_block = 229,
+    .part_line = 332,
+    .sm_rate = 100,
+    .gpc_rate = 614,
+    .neighbours = 36.8,
+    .neighbour_rate = 1.19e+03,
+    .merged = 0.435,
+    .spread = 0.537,
+    .straddle_32 = 1.24,
+    .straddle_16 = 1.72,
+    .straddle_across = 1.39,
+    .part_slab = 1.48,
+    .block_blend = 7.42,
+    .first_rate = 35.9,
+    .tile = 989,
+    .chunk = 84.2,
+    .held_late = 330,
+    .store = 0.0151,
+    .store_held = 0.00975,
+    .store_16 = 2.31,
+    .store_by_hand = 4.29,
+    .store_narrow = 0.0639,
+    .store_transposed = 1.87,
+    .ragged_row = 1.72,
+    .share = 2.54e+03,
+    .share_byte = 0.0294,
+    .out_of_step = 0.0834,
+    .launch_seconds = 9.07e-07,
+    .late_seconds = 3.14e-07,
+    .cluster_seconds = 1.06e-07,
+    .memory = 1.01,
+    .idle_pairs = 0.197,
+    .overlap = 0.2,
+    .compute_bound = 2.17,
+    .memory_bound = 4.02,
 };
 
 // The SMs that share a path to the cache.
@@ -95,6 +114,16 @@ static double strip_bytes(const Factors *factors, int tiles, int tile_rows) {
                             : factors->k_major                ? fit.straddle_32
                                                               : fit.straddle_across;
     return (double)factors->rows / tiles / tile_rows * loaded_rows * ROW_BYTES * straddle;
+}
+
+static double a_bytes(const Product *product, const Design *design) {
+    return strip_bytes(&product->packed.a, design->order.tiles_down * design->cluster_m,
+                       design->tile_m);
+}
+
+static double b_bytes(const Product *product, const Design *design) {
+    return strip_bytes(&product->packed.b, design->order.tiles_across * design->cluster_n,
+                       design->tile_n);
 }
 
 // How many different ones `draws` random picks from `kinds` are expected to find.
@@ -154,20 +183,24 @@ static double neighbour_bytes(const Design *design, double a, double b) {
     return (a * a_reads + b * b_reads) * fit.neighbours / (members * size);
 }
 
+// TMA is slow to fill lines with zeros. `parts` blocks share the work.
+static double filling_clocks(const Product *product, const Factors *factors, int parts) {
+    const int line =
+        ROW_BYTES / type_bytes(factors->uncut ? TYPE_F32 : product->packed.scheme.factor);
+    return factors->k_major || factors->rows >= line ? 0 : fit.part_line * line / 64 / parts;
+}
+
 static double block_clocks(const Device *device, const Product *product, const Design *design,
                            bool in_step) {
-    const TileOrder *order = &design->order;
-    const double a =
-        strip_bytes(&product->packed.a, order->tiles_down * design->cluster_m, design->tile_m);
-    const double b =
-        strip_bytes(&product->packed.b, order->tiles_across * design->cluster_n, design->tile_n);
+    const double a = a_bytes(product, design), b = b_bytes(product, design);
     const double cluster_a = a * design->cluster_m, cluster_b = b * design->cluster_n;
-    const double times[] = {tensor_clocks(device, product, design), (a + b) / fit.sm_rate,
-                            gpc_bytes(device, product, design, cluster_a, cluster_b, in_step) /
-                                fit.gpc_rate,
-                            neighbour_bytes(design, cluster_a, cluster_b) *
-                                busy_share(device, design) / fit.neighbour_rate,
-                            fit.least_block};
+    const double times[] = {
+        tensor_clocks(device, product, design), (a + b) / fit.sm_rate,
+        gpc_bytes(device, product, design, cluster_a, cluster_b, in_step) / fit.gpc_rate,
+        neighbour_bytes(design, cluster_a, cluster_b) *
+            pow(busy_share(device, design), fit.spread) / fit.neighbour_rate,
+        fit.least_block + filling_clocks(product, &product->packed.a, design->cluster_n) +
+            filling_clocks(product, &product->packed.b, design->cluster_m)};
     return blend(fit.block_blend, times, COUNT_OF(times));
 }
 
@@ -182,12 +215,25 @@ static double epilogue_clocks(const Product *product, const Design *design) {
     const double narrow =
         product->transposed ? fit.store_transposed
                             : 1 + fit.store_narrow * ((double)ROW_BYTES / design->chunk_width - 1);
-    return fit.tile + (product->c_pitch % 32 ? fit.ragged_row * design->tile_m : 0) +
-           bytes * misaligned * narrow * (design->held_chunks ? fit.store_held : fit.store);
+    const double held = (double)design->held_chunks / design->chunks;
+    return fit.held_late * fmax(0, design->held_chunks - order->blocks) + fit.tile +
+           fit.chunk * design->chunks +
+           (product->c_pitch % 32 ? fit.ragged_row * design->tile_m : 0) +
+           bytes * misaligned * narrow * (held * fit.store_held + (1 - held) * fit.store);
 }
 
 static double factor_bytes(const Factors *factors) {
     return (double)factors->item_bytes * (double)factors->items;
+}
+
+static double memory_seconds(const Device *device, const Product *product, const Design *design) {
+    const double bytes =
+        factor_bytes(&product->packed.a) + factor_bytes(&product->packed.b) +
+        (double)product->c_pitch * (double)stored_c_rows(product) * (double)product->problem.batch;
+    // Lone blocks spread over the pairs of SMs; a cluster's fill them.
+    const double busy_pairs =
+        busy_share(device, design) * (design->cluster_m * design->cluster_n > 1 ? 1 : 2);
+    return (fit.memory + fit.idle_pairs * fmax(0, 1 - busy_pairs)) * bytes / memory_rate(device);
 }
 
 double design_seconds(const Device *device, const Product *product, const Design *design) {
@@ -196,23 +242,24 @@ double design_seconds(const Device *device, const Product *product, const Design
                  epilogue = epilogue_clocks(product, design);
     double clocks =
         ceil((double)order->whole_tiles / design->clusters) * (order->blocks * block + epilogue);
-    double joining = 0;
+    double unhidden = (a_bytes(product, design) / design->cluster_n +
+                       b_bytes(product, design) / design->cluster_m) /
+                      fit.first_rate;
     if (order->share) {
         const bool in_step = order->blocks % order->share == 0;
         const double helpers = ceil((double)order->blocks / order->share) - in_step;
-        clocks += order->share * (in_step ? block : block_clocks(device, product, design, false)) +
+        clocks += order->share * (in_step ? block
+                                          : block_clocks(device, product, design, false) *
+                                                (1 + fit.out_of_step)) +
                   epilogue * ceil((double)order->share / order->blocks);
-        joining =
+        unhidden +=
             fit.share + fit.share_byte * helpers * design->tile_m * design->tile_n * sizeof(float);
     }
-    const double bytes =
-        factor_bytes(&product->packed.a) + factor_bytes(&product->packed.b) +
-        (double)product->c_pitch * (double)stored_c_rows(product) * (double)product->problem.batch;
     const double hertz = 1e6 * device->clock_mhz;
-    const double compute = clocks / hertz, memory = fit.memory * bytes / memory_rate(device);
+    const double compute = clocks / hertz, memory = memory_seconds(device, product, design);
     const double nearness = compute > memory ? pow(memory / compute, fit.compute_bound)
                                              : pow(compute / memory, fit.memory_bound);
     return fit.launch_seconds + (busy_share(device, design) > 0.5 ? fit.late_seconds : 0) +
            fit.cluster_seconds * log2(design->cluster_m * design->cluster_n) +
-           fmax(compute, memory) * (1 + fit.overlap * nearness) + joining / hertz;
+           fmax(compute, memory) * (1 + fit.overlap * nearness) + unhidden / hertz;
 }
