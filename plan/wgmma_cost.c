@@ -12,6 +12,7 @@ static const struct {
     double short_sum_by_slab;          // how much dearer that is where two slabs take turns
     double fragments, fragments_short; // loading a slab of A into registers; beside short sums
     double cutting;                    // that, and cutting it in halves
+    double cut_hidden;                 // the power by which wider instructions hide that
     double lone_consumer; // how much dearer all those are with no other consumer to hide them
     double slowdown;      // of the clock, with every SM's tensor cores at work
     double few_stages, two_slabs; // the loss with under four, and with 256 rows
@@ -47,51 +48,52 @@ static const struct {
     double overlap;         // the loss where memory and the SMs need the same time
     double compute_bound, memory_bound; // the powers by which that fades on either side
 } fit = {
-    .operand_a = 23.1,
-    .short_sum = 77.5,
-    .short_sum_by_slab = 1.88,
-    .fragments = 22.6,
-    .fragments_short = 47.1,
-    .cutting = 87.5,
-    .lone_consumer = 1.82,
-    .slowdown = 0.203,
-    .few_stages = 0.0556,
-    .two_slabs = 0.0141,
-    .least_block = 229,
-    .part_line = 332,
-    .sm_rate = 100,
-    .gpc_rate = 614,
-    .neighbours = 36.8,
-    .neighbour_rate = 1.19e+03,
-    .merged = 0.435,
-    .spread = 0.537,
-    .straddle_32 = 1.24,
-    .straddle_16 = 1.72,
-    .straddle_across = 1.39,
-    .part_slab = 1.48,
-    .block_blend = 7.42,
-    .first_rate = 35.9,
-    .tile = 989,
-    .chunk = 84.2,
-    .held_late = 330,
-    .store = 0.0151,
-    .store_held = 0.00975,
-    .store_16 = 2.31,
-    .store_by_hand = 4.29,
-    .store_narrow = 0.0639,
-    .store_transposed = 1.87,
-    .ragged_row = 1.72,
-    .share = 2.54e+03,
-    .share_byte = 0.0294,
-    .out_of_step = 0.0834,
-    .launch_seconds = 9.07e-07,
-    .late_seconds = 3.14e-07,
-    .cluster_seconds = 1.06e-07,
+    .operand_a = 22.5,
+    .short_sum = 71.3,
+    .short_sum_by_slab = 1.98,
+    .fragments = 23.2,
+    .fragments_short = 49.5,
+    .cutting = 75.8,
+    .cut_hidden = 0.445,
+    .lone_consumer = 1.91,
+    .slowdown = 0.221,
+    .few_stages = 0.0539,
+    .two_slabs = 0.013,
+    .least_block = 231,
+    .part_line = 351,
+    .sm_rate = 96.1,
+    .gpc_rate = 584,
+    .neighbours = 37.2,
+    .neighbour_rate = 1.17e+03,
+    .merged = 0.451,
+    .spread = 0.525,
+    .straddle_32 = 1.22,
+    .straddle_16 = 1.68,
+    .straddle_across = 1.37,
+    .part_slab = 1.45,
+    .block_blend = 7.06,
+    .first_rate = 35,
+    .tile = 1.09e+03,
+    .chunk = 82.7,
+    .held_late = 344,
+    .store = 0.0193,
+    .store_held = 0.0112,
+    .store_16 = 2.04,
+    .store_by_hand = 2.81,
+    .store_narrow = 0.0629,
+    .store_transposed = 1.71,
+    .ragged_row = 1.51,
+    .share = 2.61e+03,
+    .share_byte = 0.0309,
+    .out_of_step = 0.0745,
+    .launch_seconds = 8.45e-07,
+    .late_seconds = 3.32e-07,
+    .cluster_seconds = 1.11e-07,
     .memory = 1.01,
-    .idle_pairs = 0.197,
-    .overlap = 0.2,
-    .compute_bound = 2.17,
-    .memory_bound = 4.02,
+    .idle_pairs = 0.25,
+    .overlap = 0.187,
+    .compute_bound = 3.39,
+    .memory_bound = 5.22,
 };
 
 // The SMs that share a path to the cache.
@@ -142,7 +144,7 @@ static double tensor_clocks(const Device *device, const Product *product, const 
         (product->packed.scheme.kind == SCHEME_HALVES ? 6.0 : 4.0) * design->tile_m / SLAB_ROWS;
     const bool in_registers = has_a_in_registers(product);
     double aside = !in_registers              ? 0
-                   : product->packed.a.uncut  ? fit.cutting
+                   : product->packed.a.uncut  ? fit.cutting * pow(128 / n, fit.cut_hidden)
                    : design->short_sum_blocks ? fit.fragments_short
                                               : fit.fragments;
     aside *= (double)design->tile_m / SLAB_ROWS;
