@@ -111,7 +111,7 @@ static const struct {
     double block_rate; // bytes a second
     double launch_seconds, guarded_launch_seconds;
 } pack_fit = {
-    .residue_byte = 1.3,
+    .residue_byte = 1.5,
     .across = 1.92,
     .across_twice = 2.2,
     .block_seconds = 1.2e-06,

@@ -12,7 +12,8 @@ typedef struct {
         fetch;        // the slowing of a scheduler's only warp, and more in a loop of 2048 products
     double copy_turn; // what a copy asks of the L1
     double along_k, half_sectors, narrow_pieces, shifted; // how many copies such a one is worth
-    double copy_wait, step_wait, latency;                 // what one block alone must wait for
+    double bytes_across;                  // likewise, for 8-bit elements that lie across K
+    double copy_wait, step_wait, latency; // what one block alone must wait for
     double warp_start, store, store_wait, stored_byte;
     double partial_byte, join, join_slice, join_byte;
     double cache_byte, memory;
@@ -42,10 +43,11 @@ static const Fit simt_fit = {.launch = 2580,
                              .fetch = 0.277,
                              .lone = 0.24,
                              .along_k = 2.02,
+                             .bytes_across = 1,
                              .turn = 7.04,
                              .unhidden = 0.203};
 
-static const Fit tensor_fit = {.launch = 2250,
+static const Fit tensor_fit = {.launch = 3600,
                                .math = 0.911,
                                .copy = 0.457,
                                .read = 0.0282,
@@ -54,6 +56,7 @@ static const Fit tensor_fit = {.launch = 2250,
                                .half_sectors = 1.51,
                                .narrow_pieces = 0.776,
                                .shifted = 6.79,
+                               .bytes_across = 1.6,
                                .step_wait = 21.1,
                                .latency = 1250,
                                .warp_start = 69,
@@ -94,7 +97,10 @@ static double copies(const Problem *problem, const Core *core, const Fit *fit, S
                          : piece < 16                  ? fit->narrow_pieces * 16 / MAX(piece, 4)
                          : piece == 16                 ? fit->half_sectors
                                                        : 1;
-    return (operand.k_major ? fit->along_k : 1) * worth * elements * bytes / 512;
+    return (operand.k_major             ? fit->along_k
+            : bytes == 1 && piece >= 16 ? fit->bytes_across
+                                        : 1) *
+           worth * elements * bytes / 512;
 }
 
 static Costs costs_of(const Request *request, const Core *core, const Blocking *blocking) {

@@ -81,7 +81,7 @@ static void plan_rebuild(const Request *request, const Product *product, Plan *p
     step_pass_address(step, product->packed.fallback);
     const double bytes = (double)pitch * problem->m * problem->batch *
                          (product->packed.scheme.planes + sizeof(double));
-    plan->seconds += LAUNCH_SECONDS + 1.2 * bytes / memory_rate(request->device);
+    plan->seconds += LAUNCH_SECONDS + 1.5 * bytes / memory_rate(request->device);
 }
 
 static const char *native_kernel(const Problem *problem) {
