@@ -145,9 +145,10 @@ static int list_tiles(const Request *request, Tile *tiles, int limit) {
     Reason why;
     if (!accepts(request, &why) || hands_over(&request->problem))
         return 0;
+    if (has_wgmma(request))
+        return wgmma_tiles(kernel_named("split"), request, tiles, limit);
     const Product product = pack_operands(request, 0, &(Plan){0});
-    return has_wgmma(request) ? wgmma_tiles(request, &product, tiles, limit)
-                              : mma_halves_tiles(request, &product.packed, tiles, limit);
+    return mma_halves_tiles(request, &product.packed, tiles, limit);
 }
 
 const Kernel split_kernel = {

@@ -1,6 +1,7 @@
 // The wgmma kernel as a step: of `wgmma`'s own plan, and of `split`'s.
 #pragma once
 
+#include "plan/kernel.h"
 #include "plan/pack.h"
 
 // What the step computes. For residues, that is not the user's problem but its planes.
@@ -22,5 +23,5 @@ bool product_transpose(Product *product, Reason *why);
 // Adds the step and its time, and sets the plan's tile.
 bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan, Reason *why);
 
-// The tiles worth trying for the product.
-int wgmma_tiles(const Request *request, const Product *product, Tile *tiles, int limit);
+// The tiles worth trying, of those that `kernel` can plan.
+int wgmma_tiles(const Kernel *kernel, const Request *request, Tile *tiles, int limit);

@@ -9,6 +9,12 @@ LAYOUTS = "nn,nt,tn,tt"
 AWKWARD = "1x1x1,1x4097x3,127x129x65,1000x999x1001,272x144x528"
 
 
+def cases_of(tmp_path, lines):
+    path = tmp_path / "cases"
+    path.write_text("".join(f"{line}\n" for line in lines))
+    return "--cases", path
+
+
 def test_cublas_passes_in_every_type(all_ok):
     sweep = ["-k", "cublas", "-l", "nt", "-d", "f64,f32,tf32,f16,bf16,e4m3,i8"]
     all_ok(*sweep, "-s", "64x48x16,2048x2048x2048,256x256x16384")
@@ -34,15 +40,39 @@ def test_scales_batches_and_outputs(all_ok):
 
 
 def test_every_cluster_with_whole_and_shared_tiles(all_ok, tmp_path):
-    cases = tmp_path / "cases"
-    cases.write_text(
-        "".join(
-            f"-D CLUSTER_M={m} -D CLUSTER_N={n} -D SHARERS={sharers}\n"
+    cases = cases_of(
+        tmp_path,
+        [
+            f"-D CLUSTER_M={m} -D CLUSTER_N={n} -D SHARERS={sharers}"
             for m, n in [(1, 1), (2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (4, 2), (2, 4)]
             for sharers in (0, 1)
-        )
+        ],
     )
-    all_ok("-k", "wgmma", "-d", "bf16", "-s", "1600x1608x640", "-t", 128, "--cases", cases)
+    all_ok("-k", "wgmma", "-d", "bf16", "-s", "1600x1608x640", "-t", 128, *cases)
+
+
+@pytest.mark.parametrize("scales", [(), ("--alpha", -3, "--beta", 2)])
+def test_an_operand_across_k_goes_through_registers(all_ok, tmp_path, scales):
+    lines = ["-l tt -D SWAP=0 -t 256x48", "-l nn -D SWAP=1 -t 176x128", "-l tn -D SWAP=1 -t 128"]
+    sweep = ["-k", "wgmma", "-s", "272x144x528,2000x2096x400", "-b", 2, "-D", "PACK=0", *scales]
+    all_ok(*sweep, "-d", "tf32,e4m3,i8", *cases_of(tmp_path, lines))
+    if not scales:
+        all_ok(*sweep, "-d", "u8", "--out", "fold8", *cases_of(tmp_path, lines))
+
+
+def test_c_comes_as_a_transpose(all_ok):
+    sweep = ["-k", "wgmma", "-D", "SWAP=1", "-s", "267x136x329,3001x3000x72", "-l", LAYOUTS]
+    all_ok(*sweep, "-d", "f16", "-t", "208x128,48x192")
+
+
+@pytest.mark.parametrize("uncut", [1, 2])
+def test_split_cuts_an_operand_as_it_multiplies(all_ok, tmp_path, uncut):
+    tiles = ["64x48", "128x176", "192x96", "256x96"]
+    lines = [f"-t {'x'.join(tile.split('x')[:: 1 if uncut == 1 else -1])}" for tile in tiles]
+    sweep = ["-k", "split", "-D", f"UNCUT={uncut}", "-s", "268x148x300,1008x1040x2084", "-b", 2]
+    all_ok(*sweep, "-l", "nn,tt", "--beta", 2, *cases_of(tmp_path, lines))
+    rows = all_ok(*sweep, *cases_of(tmp_path, ["--init wide", "--init nonfinite", "--init gaps"]))
+    assert [row["chosen"] for row in rows] == ["warp"] * 4 + [""] * 2
 
 
 def test_every_listed_tile_with_a_misaligned_c(all_ok):
@@ -57,19 +87,17 @@ def test_a_setting_that_nothing_reads_is_named(gemmbench):
 @pytest.mark.parametrize("beta", [0, 2])
 def test_split_on_hostile_data(all_ok, tmp_path, beta):
     falls_back = ["wide", "outliers", "huge", "subnormal", "nonfinite"]
-    cases = tmp_path / "cases"
-    cases.write_text("".join(f"--init {init}\n" for init in [*falls_back, "gaps", "zeros", "seq"]))
+    cases = cases_of(tmp_path, (f"--init {init}" for init in [*falls_back, "gaps", "zeros", "seq"]))
     sweep = ["-k", "split", "-d", "f32,f64", "-s", "300x260x1100", "--beta", beta]
-    for row in all_ok(*sweep, "--cases", cases):
+    for row in all_ok(*sweep, *cases):
         native = "mma" if row["dtype"] == "f64" else "warp"
         assert row["chosen"] == (native if row["init"] in falls_back else "")
 
 
 def test_split_is_as_accurate_as_cublas(all_ok, tmp_path):
-    cases = tmp_path / "cases"
-    cases.write_text("--init uniform\n--init normal\n--init positive\n")
+    cases = cases_of(tmp_path, ["--init uniform", "--init normal", "--init positive"])
     sweep = ["-k", "split", "-d", "f32,f64", "-s", "2048x2048x256,2048x2048x2048"]
-    for row in all_ok(*sweep, "--cases", cases):
+    for row in all_ok(*sweep, *cases):
         assert row["chosen"] == ""
         assert row["products"] in ("3xf16", "14xi8", "15xi8")
         margin = 1.5 if row["dtype"] == "f64" else 1
