@@ -112,13 +112,13 @@ static const struct {
     double launch_seconds, guarded_launch_seconds;
 } pack_fit = {
     .residue_byte = 1.5,
-    .across = 1.92,
+    .across = 1.9,
     .across_twice = 2.2,
     .block_seconds = 1.2e-06,
     .measuring_block_seconds = 2.56e-06,
-    .block_rate = 4.86e+10,
+    .block_rate = 4.87e+10,
     .launch_seconds = 2.44e-06,
-    .guarded_launch_seconds = 4.35e-06,
+    .guarded_launch_seconds = 4.32e-06,
 };
 
 static double side_seconds(const Request *request, Scheme scheme, const Side *side) {

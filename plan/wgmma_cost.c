@@ -19,6 +19,7 @@ static const struct {
 
     // Feeding it.
     double least_block;              // a block's barriers and waits
+    double short_sum_wait;           // more, where each block ends a short sum
     double part_line;                // filling 64 lines that are longer than the matrix is wide
     double sm_rate, gpc_rate;        // bytes a clock into an SM, and into its group
     double neighbours;               // consecutive blocks, whose repeated reads are partly merged
@@ -29,6 +30,7 @@ static const struct {
     double part_slab;                // the same, for its tiles that start within a slab
     double block_blend;              // see blend()
     double first_rate;               // bytes a clock of the first block, which nothing hides
+    double pair_byte; // what a cluster of two loses on each that it multicasts at first
 
     // A tile.
     double tile, chunk;       // starting and ending one; sending a chunk of it
@@ -49,55 +51,59 @@ static const struct {
     double compute_bound, memory_bound; // the powers by which that fades on either side
 } fit = {
     .operand_a = 22.5,
-    .short_sum = 71.3,
-    .short_sum_by_slab = 1.98,
-    .fragments = 23.2,
-    .fragments_short = 49.5,
-    .cutting = 75.8,
-    .cut_hidden = 0.445,
-    .lone_consumer = 1.91,
-    .slowdown = 0.221,
-    .few_stages = 0.0539,
-    .two_slabs = 0.013,
-    .least_block = 231,
-    .part_line = 351,
-    .sm_rate = 96.1,
-    .gpc_rate = 584,
-    .neighbours = 37.2,
-    .neighbour_rate = 1.17e+03,
-    .merged = 0.451,
-    .spread = 0.525,
-    .straddle_32 = 1.22,
+    .short_sum = 70.5,
+    .short_sum_by_slab = 2,
+    .fragments = 24,
+    .fragments_short = 48.5,
+    .cutting = 76.1,
+    .cut_hidden = 0.441,
+    .lone_consumer = 1.93,
+    .slowdown = 0.219,
+    .few_stages = 0.0546,
+    .two_slabs = 0.0126,
+    .least_block = 230,
+    .short_sum_wait = 55.5,
+    .part_line = 358,
+    .sm_rate = 96.7,
+    .gpc_rate = 591,
+    .neighbours = 34.7,
+    .neighbour_rate = 1.14e+03,
+    .merged = 0.432,
+    .spread = 0.509,
+    .straddle_32 = 1.24,
     .straddle_16 = 1.68,
-    .straddle_across = 1.37,
-    .part_slab = 1.45,
-    .block_blend = 7.06,
-    .first_rate = 35,
-    .tile = 1.09e+03,
-    .chunk = 82.7,
-    .held_late = 344,
-    .store = 0.0193,
+    .straddle_across = 1.38,
+    .part_slab = 1.46,
+    .block_blend = 6.96,
+    .first_rate = 31.5,
+    .pair_byte = 0.00166,
+    .tile = 1.15e+03,
+    .chunk = 80.2,
+    .held_late = 345,
+    .store = 0.0191,
     .store_held = 0.0112,
-    .store_16 = 2.04,
-    .store_by_hand = 2.81,
-    .store_narrow = 0.0629,
+    .store_16 = 2.05,
+    .store_by_hand = 2.8,
+    .store_narrow = 0.0697,
     .store_transposed = 1.71,
     .ragged_row = 1.51,
-    .share = 2.61e+03,
-    .share_byte = 0.0309,
-    .out_of_step = 0.0745,
-    .launch_seconds = 8.45e-07,
-    .late_seconds = 3.32e-07,
-    .cluster_seconds = 1.11e-07,
+    .share = 2.62e+03,
+    .share_byte = 0.0306,
+    .out_of_step = 0.0742,
+    .launch_seconds = 7.39e-07,
+    .late_seconds = 3.41e-07,
+    .cluster_seconds = 1.37e-07,
     .memory = 1.01,
-    .idle_pairs = 0.25,
+    .idle_pairs = 0.256,
     .overlap = 0.187,
-    .compute_bound = 3.39,
-    .memory_bound = 5.22,
+    .compute_bound = 3.59,
+    .memory_bound = 5.44,
 };
 
 // The SMs that share a path to the cache.
 #define GPC_SIZE 17.6
+// How long a kernel takes to settle.
+#define FIRST_BLOCKS 16
 
 // A maximum that feels the runners-up: the more so, the lower the power.
 static double blend(double power, const double *times, int count) {
@@ -142,11 +148,10 @@ static double tensor_clocks(const Device *device, const Product *product, const 
     const double n = design->tile_n;
     const double instructions =
         (product->packed.scheme.kind == SCHEME_HALVES ? 6.0 : 4.0) * design->tile_m / SLAB_ROWS;
-    const bool in_registers = has_a_in_registers(product);
-    double aside = !in_registers              ? 0
-                   : product->packed.a.uncut  ? fit.cutting * pow(128 / n, fit.cut_hidden)
-                   : design->short_sum_blocks ? fit.fragments_short
-                                              : fit.fragments;
+    double aside = !has_a_in_registers(product) ? 0
+                   : product->packed.a.uncut    ? fit.cutting * pow(128 / n, fit.cut_hidden)
+                   : design->short_sum_blocks   ? fit.fragments_short
+                                                : fit.fragments;
     aside *= (double)design->tile_m / SLAB_ROWS;
     if (design->short_sum_blocks)
         aside += fit.short_sum * (two_slabs ? fit.short_sum_by_slab : 1) * n / 128 /
@@ -196,14 +201,24 @@ static double block_clocks(const Device *device, const Product *product, const D
                            bool in_step) {
     const double a = a_bytes(product, design), b = b_bytes(product, design);
     const double cluster_a = a * design->cluster_m, cluster_b = b * design->cluster_n;
-    const double times[] = {
-        tensor_clocks(device, product, design), (a + b) / fit.sm_rate,
-        gpc_bytes(device, product, design, cluster_a, cluster_b, in_step) / fit.gpc_rate,
-        neighbour_bytes(design, cluster_a, cluster_b) *
-            pow(busy_share(device, design), fit.spread) / fit.neighbour_rate,
-        fit.least_block + filling_clocks(product, &product->packed.a, design->cluster_n) +
-            filling_clocks(product, &product->packed.b, design->cluster_m)};
+    const double times[] = {tensor_clocks(device, product, design), (a + b) / fit.sm_rate,
+                            gpc_bytes(device, product, design, cluster_a, cluster_b, in_step) /
+                                fit.gpc_rate,
+                            neighbour_bytes(design, cluster_a, cluster_b) *
+                                pow(busy_share(device, design), fit.spread) / fit.neighbour_rate,
+                            fit.least_block + (design->short_sum_blocks == 1) * fit.short_sum_wait +
+                                filling_clocks(product, &product->packed.a, design->cluster_n) +
+                                filling_clocks(product, &product->packed.b, design->cluster_m)};
     return blend(fit.block_blend, times, COUNT_OF(times));
+}
+
+static double starting_clocks(const Product *product, const Design *design) {
+    const double a = a_bytes(product, design), b = b_bytes(product, design);
+    const bool is_pair = design->cluster_m * design->cluster_n == 2;
+    const double multicast =
+        is_pair ? MIN(design->order.blocks, FIRST_BLOCKS) * (design->cluster_n > 1 ? a : b) : 0;
+    return (a / design->cluster_n + b / design->cluster_m) / fit.first_rate +
+           fit.pair_byte * multicast;
 }
 
 static double epilogue_clocks(const Product *product, const Design *design) {
@@ -244,9 +259,7 @@ double design_seconds(const Device *device, const Product *product, const Design
                  epilogue = epilogue_clocks(product, design);
     double clocks =
         ceil((double)order->whole_tiles / design->clusters) * (order->blocks * block + epilogue);
-    double unhidden = (a_bytes(product, design) / design->cluster_n +
-                       b_bytes(product, design) / design->cluster_m) /
-                      fit.first_rate;
+    double unhidden = starting_clocks(product, design);
     if (order->share) {
         const bool in_step = order->blocks % order->share == 0;
         const double helpers = ceil((double)order->blocks / order->share) - in_step;
