@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-// The most recent tasks stay in a ring, which bounds the memory of a long sweep.
+// Only the most recently used tasks are kept, which bounds the memory of a long sweep.
 enum { TASK_LIMIT = 512, CORE_LIMIT = 16 };
 
 typedef struct {
@@ -14,10 +14,12 @@ typedef struct {
     const TaskKind *kind;
     uint64_t key;
     void *data;
+    uint64_t added, used; // on `ticks`
 } Task;
 
 static Task tasks[TASK_LIMIT];
-static int oldest, thread_count;
+static uint64_t ticks;
+static int thread_count;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t task_done = PTHREAD_COND_INITIALIZER;
 
@@ -32,10 +34,11 @@ static void run(Task *task) {
 }
 
 static Task *oldest_waiting(void) {
-    for (int age = 0; age < TASK_LIMIT; age++)
-        if (tasks[(oldest + age) % TASK_LIMIT].state == TASK_WAITING)
-            return &tasks[(oldest + age) % TASK_LIMIT];
-    return NULL;
+    Task *oldest = NULL;
+    for (Task *task = tasks; task < tasks + TASK_LIMIT; task++)
+        if (task->state == TASK_WAITING && (!oldest || task->added < oldest->added))
+            oldest = task;
+    return oldest;
 }
 
 static void *work(void *unused) {
@@ -53,16 +56,22 @@ static void await(const Task *task) {
 }
 
 static Task *find_or_add(const TaskKind *kind, uint64_t key, const void *data) {
-    for (int i = 0; i < TASK_LIMIT; i++)
-        if (tasks[i].kind == kind && tasks[i].key == key)
-            return &tasks[i];
-    Task *task = &tasks[oldest];
+    ticks++;
+    Task *task = tasks;
+    for (Task *other = tasks; other < tasks + TASK_LIMIT; other++) {
+        if (other->kind == kind && other->key == key) {
+            other->used = ticks;
+            return other;
+        }
+        if (other->used < task->used)
+            task = other;
+    }
     await(task);
-    oldest = (oldest + 1) % TASK_LIMIT;
     if (task->state == TASK_DONE)
         task->kind->release(task->data);
     free(task->data);
-    *task = (Task){TASK_WAITING, kind, key, memcpy(allocate(kind->size), data, kind->size)};
+    *task = (Task){TASK_WAITING, kind, key, memcpy(allocate(kind->size), data, kind->size),
+                   ticks,        ticks};
     return task;
 }
 

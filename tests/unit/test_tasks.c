@@ -25,5 +25,13 @@ int main(void) {
     }
     CHECK(runs == COUNT);
     CHECK(releases > COUNT / 2);
+
+    // One that is in use outlasts those that come after it.
+    const int kept = COUNT;
+    for (int i = COUNT + 1; i < 2 * COUNT; i++) {
+        task_await(&kind, kept, &kept);
+        task_await(&kind, i, &i);
+    }
+    CHECK(runs == 2 * COUNT);
     return 0;
 }
