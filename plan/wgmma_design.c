@@ -38,6 +38,8 @@ static bool fit_registers(const Product *product, Design *design, Reason *why) {
     if (has_a_in_registers(product) && design->tile_m % line)
         return refuse(why, "an operand across K is read %d rows at a time, not %d", line,
                       design->tile_m);
+    if (product->packed.a.uncut && !design->short_sum_blocks)
+        return refuse(why, "an uncut operand needs SHORT_SUM_BLOCKS of 1 or more");
     design->consumer_warps = 4 * heights[slabs].consumers;
     const int own_slabs = design->own_slabs = slabs / heights[slabs].consumers;
     int limit = design->short_sum_blocks ? heights[slabs].with_short : heights[slabs].alone;

@@ -62,6 +62,17 @@ int main(void) {
     CHECK(!strcmp(plan_for(large, &hopper, 16ULL << 30).kernel, "split"));
     CHECK(strcmp(plan_for(large, &hopper, 1 << 20).kernel, "split") != 0);
 
+    // The loop that cuts an operand keeps short sums, and would never send held chunks.
+    Request long_sums = {.problem = large,
+                         .device = &hopper,
+                         .defines = "SHORT_SUM_BLOCKS=0\n",
+                         .workspace_limit = 16ULL << 30};
+    long_sums.problem.m = 512;
+    Plan plan;
+    Reason why;
+    CHECK(kernel_plan(kernel_named("split"), &long_sums, &plan, &why));
+    CHECK(strstr(plan.steps[1].source.macros, "A_UNCUT=0"));
+
     // An aligned operand is copied only where the tensor cores need both transposed.
     for (int layout = 0; layout < 4; layout++) {
         Problem plain = large;
