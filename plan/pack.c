@@ -80,12 +80,13 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
                wished = wishes & (is_a ? PACK_A : PACK_B);
     Side side = {.across = needs_k_major && !k_major, .alignment = row_alignment(problem, operand)};
     side.factors = (Factors){.base = {is_a ? BUFFER_A : BUFFER_B, 0},
+                             .type = uncut ? problem->type : scheme.factor,
                              .k_major = k_major || (needs_k_major && !uncut),
                              .uncut = uncut,
                              .rows = rows,
                              .depth = problem->k,
                              .items = problem->batch,
-                             .pitch = (k_major ? problem->k : rows) * element_bytes,
+                             .pitch = row_bytes_of(problem, operand),
                              .item_bytes = rows * problem->k * element_bytes};
     if (scheme.kind == SCHEME_PLAIN && !wished && !side.across && side.alignment == TMA_ALIGNMENT)
         return side;

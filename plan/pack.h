@@ -14,6 +14,7 @@ typedef struct {
 // An operand as the multiplying kernel finds it: A, or B's transpose.
 typedef struct {
     Address base;
+    Type type; // the scheme's factor, or f32 if it is uncut
     bool k_major;
     int64_t rows, depth, items; // depth counts factors
     int64_t pitch, item_bytes;  // in bytes, and multiples of 16

@@ -128,10 +128,13 @@ bool is_k_major(const Problem *problem, Operand operand) {
     return operand == OPERAND_A ? !problem->a_transposed : problem->b_transposed;
 }
 
+int64_t row_bytes_of(const Problem *problem, Operand operand) {
+    return matrix_pitch(problem_matrix(problem, operand)) *
+           type_bytes(problem_type(problem, operand));
+}
+
 int row_alignment(const Problem *problem, Operand operand) {
-    const int64_t bytes =
-        matrix_pitch(problem_matrix(problem, operand)) * type_bytes(problem_type(problem, operand));
-    return alignment_of(bytes, 16);
+    return alignment_of(row_bytes_of(problem, operand), 16);
 }
 
 int copy_tiles(const Tile *table, int count, Tile *tiles, int limit) {

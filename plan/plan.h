@@ -120,6 +120,8 @@ void shape_set_scales(Shape *shape, Type sum, double alpha, double beta);
 int alignment_of(int64_t number, int limit);
 // Whether A or B is stored with consecutive k side by side.
 bool is_k_major(const Problem *problem, Operand operand);
+// The length of a stored row, in bytes.
+int64_t row_bytes_of(const Problem *problem, Operand operand);
 // The bytes, up to 16, that divide every stored row of the operand.
 int row_alignment(const Problem *problem, Operand operand);
 

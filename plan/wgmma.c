@@ -39,10 +39,9 @@ static unsigned needed_transposes(const Problem *problem, unsigned copies, bool 
 // times can be worth packing even where it need not be.
 static bool may_gain_by_copies(const Problem *problem, unsigned copies, bool transposed) {
     for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
-        const bool k_major = is_k_major(problem, operand), is_a = operand == OPERAND_A;
-        const int64_t length = k_major ? problem->k : is_a ? problem->m : problem->n;
-        const int alignment = alignment_of(length * type_bytes(problem->type), ROW_BYTES);
-        const bool across = !k_major && type_bytes(problem->type) != 2;
+        const bool is_a = operand == OPERAND_A;
+        const int alignment = alignment_of(row_bytes_of(problem, operand), ROW_BYTES);
+        const bool across = !is_k_major(problem, operand) && type_bytes(problem->type) != 2;
         const bool gains = alignment >= 16 && (across ? is_a != transposed : alignment < ROW_BYTES);
         if (copies & (is_a ? PACK_A : PACK_B) && !gains)
             return false;

@@ -191,9 +191,8 @@ static double neighbour_bytes(const Design *design, double a, double b) {
 }
 
 // TMA is slow to fill lines with zeros. `parts` blocks share the work.
-static double filling_clocks(const Product *product, const Factors *factors, int parts) {
-    const int line =
-        ROW_BYTES / type_bytes(factors->uncut ? TYPE_F32 : product->packed.scheme.factor);
+static double filling_clocks(const Factors *factors, int parts) {
+    const int line = line_length(factors);
     return factors->k_major || factors->rows >= line ? 0 : fit.part_line * line / 64 / parts;
 }
 
@@ -207,8 +206,8 @@ static double block_clocks(const Device *device, const Product *product, const D
                             neighbour_bytes(design, cluster_a, cluster_b) *
                                 pow(busy_share(device, design), fit.spread) / fit.neighbour_rate,
                             fit.least_block + (design->short_sum_blocks == 1) * fit.short_sum_wait +
-                                filling_clocks(product, &product->packed.a, design->cluster_n) +
-                                filling_clocks(product, &product->packed.b, design->cluster_m)};
+                                filling_clocks(&product->packed.a, design->cluster_n) +
+                                filling_clocks(&product->packed.b, design->cluster_m)};
     return blend(fit.block_blend, times, COUNT_OF(times));
 }
 

@@ -34,7 +34,7 @@ static bool fit_registers(const Product *product, Design *design, Reason *why) {
     if (design->tile_n % TILE_N_STEP || design->tile_n > TILE_N_LIMIT)
         return refuse(why, "wgmma's tile has a multiple of %d columns up to %d, not %d",
                       TILE_N_STEP, TILE_N_LIMIT, design->tile_n);
-    const int line = ROW_BYTES / type_bytes(product->packed.scheme.factor);
+    const int line = line_length(&product->packed.a);
     if (has_a_in_registers(product) && design->tile_m % line)
         return refuse(why, "an operand across K is read %d rows at a time, not %d", line,
                       design->tile_m);

@@ -17,6 +17,11 @@ typedef struct {
     double seconds;
 } Design;
 
+// The elements in a line of a tile.
+static inline int line_length(const Factors *factors) {
+    return ROW_BYTES / type_bytes(factors->type);
+}
+
 // See kernels/wgmma/fragment.cuh.
 static inline bool has_a_in_registers(const Product *product) {
     const Packed *packed = &product->packed;

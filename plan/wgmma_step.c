@@ -8,12 +8,11 @@ static int block_depth(Scheme scheme) {
 
 // Each of the `parts` blocks that share a tile loads its part of every box. A second map serves
 // the last rows.
-static TensorMap pass_factors(Step *step, Factors factors, Type factor, int tile_rows, int parts) {
-    const Type type = factors.uncut ? TYPE_F32 : factor;
-    const uint32_t line = ROW_BYTES / type_bytes(type);
+static TensorMap pass_factors(Step *step, Factors factors, int tile_rows, int parts) {
+    const uint32_t line = line_length(&factors);
     const uint32_t lines = (factors.k_major ? (uint32_t)tile_rows : line) / parts;
     TensorMap map = {.base = factors.base,
-                     .type = type,
+                     .type = factors.type,
                      .rank = 3,
                      .size = {factors.k_major ? factors.depth : factors.rows,
                               factors.k_major ? factors.rows : factors.depth, factors.items},
@@ -92,9 +91,8 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
 
     const size_t partial_bytes =
         design.order.share ? sizeof(float) * step->grid.x * design.tile_m * design.tile_n : 0;
-    const TensorMap a =
-        pass_factors(step, packed->a, packed->scheme.factor, design.tile_m, design.cluster_n);
-    pass_factors(step, packed->b, packed->scheme.factor, design.tile_n, design.cluster_m);
+    const TensorMap a = pass_factors(step, packed->a, design.tile_m, design.cluster_n);
+    pass_factors(step, packed->b, design.tile_n, design.cluster_m);
     // A misaligned C can have no map, and needs none.
     step_pass_tensor_map(step, c_alignment == 16 ? map_c(product, &design) : a);
     step_pass_address(step, product->c);
@@ -109,7 +107,7 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
 }
 
 Product product_into_c(const Problem *problem, Packed packed) {
-    return (Product){*problem, packed, {BUFFER_C, 0}, problem->n * type_bytes(problem->out), false};
+    return (Product){*problem, packed, {BUFFER_C, 0}, row_bytes_of(problem, OPERAND_C), false};
 }
 
 bool product_transpose(Product *product, Reason *why) {
