@@ -1,7 +1,7 @@
 // The triple loop, summing in f64 (twice that for f64) or in wrapping integers.
-#include "check/reference.h"
-#include "core/simd.h"
-#include "core/watch.h"
+#include "tool/base/simd.h"
+#include "tool/base/watch.h"
+#include "tool/check/reference.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -97,7 +97,7 @@ static void multiply(const ReferenceJob *job, bool parallel) {
         Piece *piece = allocate(sizeof *piece);
 #pragma omp for schedule(guided)
         for (int64_t index = 0; index < band.items * down * across; index++) {
-            const Position cell = matrix_position((Matrix){down, across, false}, index);
+            const Position cell = matrix_position(dense_matrix(down, across, false), index);
             const int64_t row = cell.row * height, column = cell.column * PIECE_COLUMNS;
             multiply_piece(
                 job, (Position){band.first_item + cell.item, band.first_row + row, column},

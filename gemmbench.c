@@ -1,11 +1,12 @@
 // gemmbench: options become cases, and cases become rows.
-#include "cli/about.h"
-#include "cli/cases.h"
-#include "cli/options.h"
-#include "cli/resolve.h"
-#include "cli/run.h"
-#include "cli/worker.h"
-#include "core/version.h"
+#include "lib/base/version.h"
+#include "tool/base/notice.h"
+#include "tool/cli/about.h"
+#include "tool/cli/cases.h"
+#include "tool/cli/options.h"
+#include "tool/cli/resolve.h"
+#include "tool/cli/run.h"
+#include "tool/cli/worker.h"
 
 #include <ctype.h>
 #include <errno.h>

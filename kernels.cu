@@ -16,36 +16,36 @@
 #define READS_C 0
 #endif
 
-#include "kernels/common.cuh"
+#include "lib/kernels/common.cuh"
 
 #if defined(RUNG_NAIVE)
-#include "kernels/naive.cuh"
+#include "lib/kernels/naive.cuh"
 #elif defined(RUNG_COALESCED)
-#include "kernels/coalesced.cuh"
+#include "lib/kernels/coalesced.cuh"
 #elif defined(RUNG_TILED)
-#include "kernels/tiled.cuh"
+#include "lib/kernels/tiled.cuh"
 #elif defined(RUNG_OUTER)
-#include "kernels/outer.cuh"
+#include "lib/kernels/outer.cuh"
 #elif defined(RUNG_WARP)
-#include "kernels/warp.cuh"
+#include "lib/kernels/warp.cuh"
 #elif defined(RUNG_MMA)
-#include "kernels/mma.cuh"
+#include "lib/kernels/mma.cuh"
 #elif defined(RUNG_WGMMA)
-#include "kernels/wgmma.cuh"
+#include "lib/kernels/wgmma.cuh"
 #elif defined(RUNG_PACK)
-#include "kernels/pack.cuh"
+#include "lib/kernels/pack.cuh"
 #elif defined(RUNG_MMA_HALVES)
-#include "kernels/split/mma_halves.cuh"
+#include "lib/kernels/split/mma_halves.cuh"
 #elif defined(RUNG_REBUILD)
-#include "kernels/split/rebuild.cuh"
+#include "lib/kernels/split/rebuild.cuh"
 #elif defined(RUNG_SKINNY)
-#include "kernels/skinny.cuh"
+#include "lib/kernels/skinny.cuh"
 #elif defined(RUNG_TINY)
-#include "kernels/tiny.cuh"
+#include "lib/kernels/tiny.cuh"
 #elif defined(RUNG_ADD)
-#include "kernels/add.cuh"
+#include "lib/kernels/add.cuh"
 #elif defined(RUNG_EVICT)
-#include "kernels/evict.cuh"
+#include "tool/machine/gpu/evict.cuh"
 #else
-#include "check/checker.cuh"
+#include "tool/check/checker.cuh"
 #endif

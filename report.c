@@ -1,7 +1,7 @@
 #include "report.h"
 
-#include "core/version.h"
-#include "core/watch.h"
+#include "lib/base/version.h"
+#include "tool/base/watch.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // Rows as CSV, JSON or a table, all from one table of columns.
 #pragma once
 
-#include "core/result.h"
+#include "tool/base/result.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 # `make install PREFIX=~/.local` (DESTDIR stages it), `make uninstall`, and `make dist`.
 
 PREFIX ?= /usr/local
-VERSION = $(shell sed -n 's/.*GEMMBENCH_VERSION "\(.*\)".*/\1/p' core/version.h)
+VERSION = $(shell sed -n 's/.*GEMMBENCH_VERSION "\(.*\)".*/\1/p' lib/base/version.h)
 TARBALL = gemmbench-$(VERSION).tar.gz
 
 # Each is installed as gemmbench-NAME.

@@ -4,11 +4,14 @@ find_sources = $(patsubst ./%,%,$(shell find . \( -path ./build -o -path ./$(BUI
 	-prune -o -type f \( $(1) \) -print))
 FORMATTED = $(call find_sources,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp')
 SHELL_SCRIPTS = .ci/run $(call find_sources,-name '*.sh' -o -name '*.bash' -o -name '*.sbatch')
-TIDIED := $(sort gemmbench.c gpu/absent.c $(SOURCES) $(wildcard tests/*.c tests/unit/*.c))
+TIDIED := $(sort gemmbench.c $(STAND_INS) $(SOURCES) $(wildcard tests/*.c tests/unit/*.c))
 LINT_PYTHON = python=$$(sh make/python.sh $(BUILD)/lint/venv ruff mypy matplotlib) && "$$python"
 
-.PHONY: lint lint-format lint-c lint-shell lint-python format
-lint: lint-format lint-c lint-shell lint-python
+.PHONY: lint lint-layers lint-format lint-c lint-shell lint-python format
+lint: lint-layers lint-format lint-c lint-shell lint-python
+
+lint-layers:
+	@sh make/layers.sh
 
 lint-format:
 	@clang-format --dry-run --Werror $(FORMATTED)

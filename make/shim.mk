@@ -5,7 +5,7 @@ SHIM_OBJECTS := $(BUILD)/tests/shim/run.o $(BUILD)/tests/shim/threads.o
 
 test-programs: $(BUILD)/tests/shim/run
 
-$(BUILD)/tests/shim/run: $(SHIM_OBJECTS) $(filter $(BUILD)/core/% $(BUILD)/plan/%,$(OBJECTS))
+$(BUILD)/tests/shim/run: $(SHIM_OBJECTS) $(filter $(BUILD)/lib/base/% $(BUILD)/lib/plan/% %/notice.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -rdynamic $^ -lm -ldl -o $@
 
 -include $(SHIM_OBJECTS:.o=.d)

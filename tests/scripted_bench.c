@@ -1,6 +1,6 @@
 // Stands in for bench/ when linked with --wrap, so that the supervisor meets every way in which a
 // worker can end without a GPU. A case's tag says what happens to it. GPUs 0 and 1 exist.
-#include "bench/bench.h"
+#include "tool/cli/bench.h"
 
 #include <signal.h>
 #include <stdlib.h>

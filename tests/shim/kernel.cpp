@@ -1,6 +1,6 @@
 // kernels.cu as C++ for the CPU: CUDA's keywords and intrinsics, then the real source. The headers
 // of tests/shim/kernels/ stand in for those that are PTX. ENTRY names the __global__ function.
-#include "core/portable.h"
+#include "lib/base/portable.h"
 
 // The host's names are kept from clashing with the kernels'.
 namespace host {

@@ -8,9 +8,10 @@
 //
 // and is answered by a line that starts with `ok`, `wrong` or `skipped`. The GPU is a small Hopper,
 // unless the settings ARCH and SMS say otherwise. There are no clusters and no TMA.
-#include "core/hash.h"
-#include "plan/kernel.h"
+#include "lib/base/hash.h"
+#include "lib/plan/kernel.h"
 #include "tests/shim/threads.h"
+#include "tool/base/notice.h"
 
 #include <assert.h>
 #include <dlfcn.h>

@@ -1,6 +1,7 @@
 #include "tests/shim/threads.h"
 
-#include "core/text.h"
+#include "lib/base/text.h"
+#include "tool/base/notice.h"
 
 #include <sanitizer/asan_interface.h>
 #include <stdlib.h>

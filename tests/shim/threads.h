@@ -2,7 +2,7 @@
 // first gets as far ahead of the last as the kernel's barriers allow, and a missing one shows.
 #pragma once
 
-#include "core/case.h"
+#include "tool/base/case.h"
 
 // The built-in variables of the thread that is running.
 extern Dim threadIdx, blockIdx, blockDim, gridDim;

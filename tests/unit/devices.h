@@ -1,7 +1,7 @@
 // GPUs to plan for, one of each architecture that the kernels claim.
 #pragma once
 
-#include "core/device.h"
+#include "lib/base/device.h"
 
 static inline Device test_device(int arch) {
     const size_t shared_kib = arch == 75                  ? 64

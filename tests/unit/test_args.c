@@ -1,7 +1,7 @@
 // --args: what is refused, what is packed, and seeded round trips through every spelling.
-#include "check/inputs.h"
 #include "tests/unit/check.h"
-#include "user/args.h"
+#include "tool/check/inputs.h"
+#include "tool/user/args.h"
 
 #include <ctype.h>
 
@@ -12,7 +12,7 @@ static uint64_t draw(uint64_t below) {
 
 static void expect_refusal(const char *text, const char *words) {
     Arguments arguments;
-    Reason why = {""};
+    Reason why = {0};
     CHECK_THAT(!args_parse(text, &arguments, &why) && strstr(why.text, words), "%s: %s", text,
                why.text);
 }
@@ -66,7 +66,7 @@ static void test_round_trips(void) {
     for (int round = 0; round < 3000; round++) {
         const Arguments made = random_arguments();
         Arguments parsed;
-        Reason why = {""};
+        Reason why = {0};
         char text[512] = "";
         spell(&made, text, sizeof text);
         CHECK_THAT(args_parse(text, &parsed, &why) && parsed.count == made.count, "%s: %s", text,
@@ -79,7 +79,7 @@ static void test_round_trips(void) {
         }
         // Damaged, it is either still a whole list or refused with a reason.
         text[draw(strlen(text))] = (char)(1 + draw(255));
-        why = (Reason){""};
+        why = (Reason){0};
         CHECK_THAT(args_parse(text, &parsed, &why) ? args_use(&parsed, WORD_C) : *why.text, "%s",
                    text);
     }
@@ -94,7 +94,14 @@ static void test_fitting_and_packing(void) {
                                             {1, .is_pointer = true, .scalar = real},
                                             {2, .is_pointer = true, .scalar = real},
                                             {3, .scalar = real}}};
-    Problem problem = {OP_GEMM, TYPE_F32, TYPE_F32, true, false, 300, 40000, 5, 1, 0.5, 0};
+    Problem problem = {.type = TYPE_F32,
+                       .out = TYPE_F32,
+                       .a_transposed = true,
+                       .m = 300,
+                       .n = 40000,
+                       .k = 5,
+                       .batch = 1,
+                       .alpha = 0.5};
     static const char *const misfits[][2] = {{"{M,A} B C", "4 values for 5"},
                                              {"M A B C alpha", "braces"},
                                              {"{A,M} B C alpha", "A is a pointer"},

@@ -1,8 +1,8 @@
 // `auto` has a plan that fits for every problem on every GPU.
-#include "check/inputs.h"
-#include "plan/kernel.h"
+#include "lib/plan/kernel.h"
 #include "tests/unit/check.h"
 #include "tests/unit/devices.h"
+#include "tool/check/inputs.h"
 
 static uint64_t draws;
 

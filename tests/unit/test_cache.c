@@ -1,6 +1,6 @@
 // The kernel cache is private, and never serves a damaged or misplaced entry.
-#include "core/cache.h"
-#include "core/text.h"
+#include "lib/base/cache.h"
+#include "lib/base/text.h"
 #include "tests/unit/check.h"
 
 #include <sys/stat.h>

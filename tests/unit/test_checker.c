@@ -1,7 +1,7 @@
 // The checker must fail each of these faults and pass the honest kernel, on the CPU's machine.
-#include "bench/trial.h"
-#include "cpu/cpu.h"
 #include "tests/unit/check.h"
+#include "tool/machine/cpu/cpu.h"
+#include "tool/measure/trial.h"
 
 typedef enum {
     HONEST,

@@ -1,7 +1,7 @@
 // The command line's parsers and the reading back of rows, at every edge and every cut.
-#include "cli/cases.h"
-#include "cli/resume.h"
 #include "tests/unit/check.h"
+#include "tool/cli/cases.h"
+#include "tool/cli/resume.h"
 
 static void test_whole_numbers_end_at_their_limits(void) {
     static const struct {

@@ -3,9 +3,9 @@
 
 #ifdef CUDA_HOME
 
-#include "gpu/nvrtc.h"
-#include "plan/kernel.h"
+#include "lib/plan/kernel.h"
 #include "tests/unit/devices.h"
+#include "tool/machine/gpu/nvrtc.h"
 
 #include <ctype.h>
 

@@ -1,9 +1,9 @@
 // Faulty kernels in plain C go through the real investigation on the CPU machine.
-#include "core/watch.h"
-#include "cpu/cpu.h"
-#include "diagnose/investigation.h"
-#include "diagnose/notebook.h"
 #include "tests/unit/check.h"
+#include "tool/base/watch.h"
+#include "tool/diagnose/investigation.h"
+#include "tool/diagnose/notebook.h"
+#include "tool/machine/cpu/cpu.h"
 
 typedef enum {
     RIGHT,
@@ -163,7 +163,8 @@ static Trial check_only(Workbench *bench, Subject *subject, Result *result) {
 }
 
 static Problem product(Type type, int64_t m, int64_t n, int64_t k) {
-    return (Problem){OP_GEMM, type, type_info(type)->out, false, false, m, n, k, 1, 1, 0};
+    return (Problem){
+        .type = type, .out = type_info(type)->out, .m = m, .n = n, .k = k, .batch = 1, .alpha = 1};
 }
 
 static Problem scaled(double alpha, double beta) {

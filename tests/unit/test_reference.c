@@ -1,9 +1,9 @@
 // What the checker stands on: its number formats, the triple loop, and references made in bands.
-#include "bench/oracle.h"
-#include "bench/statistics.h"
-#include "bench/trial.h"
-#include "cpu/cpu.h"
 #include "tests/unit/check.h"
+#include "tool/machine/cpu/cpu.h"
+#include "tool/measure/oracle.h"
+#include "tool/measure/statistics.h"
+#include "tool/measure/trial.h"
 
 typedef union {
     uint64_t room;

@@ -1,6 +1,6 @@
 // A temporary folder never outlives its process, and takes nothing else with it.
 #include "tests/unit/check.h"
-#include "user/scratch.h"
+#include "tool/user/scratch.h"
 
 #include <signal.h>
 #include <sys/wait.h>

@@ -1,6 +1,6 @@
 // Background work runs once for each key, and a long run of it holds bounded memory.
-#include "core/tasks.h"
 #include "tests/unit/check.h"
+#include "tool/base/tasks.h"
 
 enum { COUNT = 2000, AHEAD = 30 };
 

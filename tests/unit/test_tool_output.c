@@ -1,9 +1,10 @@
 // What compute-sanitizer and ncu print, turned into findings.
-#include "diagnose/explain.h"
-#include "diagnose/sanitizer.h"
 #include "tests/unit/check.h"
+#include "tool/diagnose/explain.h"
+#include "tool/diagnose/sanitizer.h"
 
-static const Problem problem = {OP_GEMM, TYPE_F32, TYPE_F32, false, false, 192, 160, 128, 1, 1, 0};
+static const Problem problem = {
+    .type = TYPE_F32, .out = TYPE_F32, .m = 192, .n = 160, .k = 128, .batch = 1, .alpha = 1};
 static char text[4096];
 
 #define CHECK_SAYS(words) CHECK_THAT(strstr(text, words), "no \"%s\" in: %s", words, text)

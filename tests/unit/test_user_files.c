@@ -1,8 +1,8 @@
 // Users' files, from the disk through nvcc to the launches that are inferred. It needs no GPU.
 #include "tests/unit/check.h"
-#include "user/compile.h"
-#include "user/launches.h"
-#include "user/orders.h"
+#include "tool/user/compile.h"
+#include "tool/user/launches.h"
+#include "tool/user/orders.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,7 +16,9 @@ static Launches launches;
 static Reason why;
 
 static Case file_case(const char *name, const char *text) {
-    Case request = {.problem = {OP_GEMM, TYPE_F32, TYPE_F32, false, false, 100, 72, 90, 1, 1, 0}};
+    Case request = {
+        .problem = {
+            .type = TYPE_F32, .out = TYPE_F32, .m = 100, .n = 72, .k = 90, .batch = 1, .alpha = 1}};
     scratch_write(&folder, name, text, strlen(text));
     TEXT_SET(request.kernel, "%s/%s", folder.path, name);
     return request;

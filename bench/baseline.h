@@ -1,7 +1,0 @@
-// cuBLAS at its best: the fastest of its candidates that passes the same checks as any kernel.
-#pragma once
-
-#include "bench/workbench.h"
-
-// Sought once for a workbench. NULL, with bench->no_baseline, if there is none.
-Runner *baseline_for(Workbench *bench);

@@ -1,0 +1,15 @@
+// Compiled kernels on disk, in $XDG_CACHE_HOME/gemmbench or ~/.cache/gemmbench. The key must cover
+// all that the entry was made from. A cache that cannot be used only costs time.
+#pragma once
+
+#include "lib/base/portable.h"
+
+typedef struct {
+    char *bytes; // from malloc()
+    size_t size;
+} Blob;
+
+// False if the entry is missing or damaged.
+bool cache_load(uint64_t key, Blob *blob);
+// Safe beside other threads and processes: an entry appears whole or not at all.
+void cache_store(uint64_t key, Blob blob);

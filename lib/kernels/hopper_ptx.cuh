@@ -1,0 +1,150 @@
+// The PTX of Hopper's asynchronous machinery: mbarriers, TMA and clusters. Shared memory is
+// addressed by 32-bit offsets.
+#pragma once
+
+#include "lib/kernels/types.cuh"
+
+struct alignas(64) TensorMap {
+    uint64_t opaque[16];
+};
+
+DEVICE void barrier_init(uint32_t barrier, int arrivals) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals));
+}
+
+// Makes new barriers known to TMA and to the cluster.
+DEVICE void barriers_publish() {
+    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
+// Arrives, and holds the phase open until TMA has delivered `bytes`.
+DEVICE void barrier_expect(uint32_t barrier, int bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
+                 : "memory");
+}
+
+DEVICE void barrier_arrive(uint32_t barrier) {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+
+// At the same barrier in block `rank` of the cluster.
+DEVICE void barrier_arrive_at(uint32_t barrier, int rank) {
+    asm volatile("{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
+                 "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
+                 "r"(rank)
+                 : "memory");
+}
+
+// Waits for the phase of this parity to end.
+DEVICE void barrier_await(uint32_t barrier, int parity) {
+    asm volatile(
+        "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
+        "@!done bra again; }" ::"r"(barrier),
+        "r"(parity)
+        : "memory");
+}
+
+DEVICE void cluster_sync() {
+    asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+}
+
+// A numbered barrier for some of a block's threads, at which a warp may wait or only call.
+template <int THREADS> DEVICE void meeting_call(int number) {
+    asm volatile("bar.arrive %0, %1;" ::"r"(number), "n"(THREADS) : "memory");
+}
+
+template <int THREADS> DEVICE void meeting_await(int number) {
+    asm volatile("bar.sync %0, %1;" ::"r"(number), "n"(THREADS) : "memory");
+}
+
+// One lane of a converged warp, in a form that lets the compiler keep what follows uniform.
+DEVICE bool is_elected() {
+    int elected;
+    asm volatile("{ .reg .pred one; elect.sync _|one, 0xFFFFFFFF; selp.b32 %0, 1, 0, one; }"
+                 : "=r"(elected));
+    return elected;
+}
+
+DEVICE void prefetch_map(const TensorMap &map) {
+    asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
+// Brings a box into the L2 cache.
+DEVICE void tma_prefetch(const TensorMap &map, int3 at) {
+    asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
+                 "r"(at.x), "r"(at.y), "r"(at.z)
+                 : "memory");
+}
+
+// Beyond the tensor's edges it reads zeros.
+DEVICE void tma_load(uint32_t to, const TensorMap &map, int3 at, uint32_t barrier) {
+    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
+                 "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(barrier)
+                 : "memory");
+}
+
+// To the same place, and the same barrier, in each block whose bit is set in `blocks`.
+DEVICE void tma_multicast(uint32_t to, const TensorMap &map, int3 at, uint32_t barrier,
+                          uint16_t blocks) {
+    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
+                 "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(barrier), "h"(blocks)
+                 : "memory");
+}
+
+// Stores four 8x8 matrices of 16-bit elements, each spread over the warp as sums are, or their
+// transposes. Lane 8i + r gives the address of stored row r of matrix i.
+template <bool TRANSPOSED> DEVICE void store_matrices(void *row, uint4 words) {
+    const uint32_t address = __cvta_generic_to_shared(row);
+#define STMATRIX(form)                                                                             \
+    asm volatile("stmatrix.sync.aligned.m8n8.x4" form                                              \
+                 ".shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),                             \
+                 "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w)                            \
+                 : "memory")
+    if constexpr (TRANSPOSED)
+        STMATRIX(".trans");
+    else
+        STMATRIX("");
+#undef STMATRIX
+}
+
+// Each thread that wrote what TMA is to store calls this first.
+DEVICE void fence_for_tma() {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+// Beyond the tensor's edges it writes nothing. What it writes is the first to leave the cache.
+DEVICE void tma_store(const TensorMap &map, int3 at, uint32_t from) {
+    asm volatile("{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"
+                 "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint"
+                 " [%0, {%1, %2, %3}], [%4], policy; cp.async.bulk.commit_group; }" ::"l"(&map),
+                 "r"(at.x), "r"(at.y), "r"(at.z), "r"(from)
+                 : "memory");
+}
+
+// Waits until all but this thread's newest PENDING stores have left shared memory.
+template <int PENDING> DEVICE void await_tma_stores() {
+    asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory");
+}
+
+// A warpgroup gives up, or takes, registers for each of its threads.
+template <int COUNT> DEVICE void shrink_registers() {
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(COUNT));
+}
+
+template <int COUNT> DEVICE void grow_registers() {
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(COUNT));
+}
+
+DEVICE void store_release(uint32_t *word, uint32_t value) {
+    asm volatile("st.release.gpu.global.u32 [%0], %1;" ::"l"(word), "r"(value) : "memory");
+}
+
+// A whole warp waits until each lane's word is set. Branching as one keeps later code uniform.
+DEVICE void await_flags(const uint32_t *word) {
+    asm volatile("{ .reg .b32 value; .reg .pred set; again: ld.acquire.gpu.global.u32 value, [%0];"
+                 "setp.ne.b32 set, value, 0; vote.sync.all.pred set, set, 0xFFFFFFFF;"
+                 "@!set bra.uni again; }" ::"l"(word)
+                 : "memory");
+}

@@ -1,0 +1,58 @@
+// mma: `warp` with its multiply-adds handed to the tensor cores. One mma.sync has a whole warp
+// multiply 16 rows of A by 8 columns of B over 32 bytes of K (64 for f64), and the tiles come by
+// cp.async and ldmatrix, in their own type.
+//
+// A warp takes WARP_M x WARP_N, both multiples of 16. Macros: those of pipeline.cuh;
+// PADDED, whether the operands may be packed copies, whose rows end in garbage.
+#include "lib/kernels/pipeline/tensor_feed.cuh"
+
+struct TensorCore {
+    static constexpr int STEPS = TILE_K / STEP_K, DOWN = WARP_M / 16, ACROSS = WARP_N / 8;
+    static constexpr bool REFILLS_AT_ONCE =
+        true; // turns are short, and every tile in flight counts
+    template <bool IS_A> using Feed = TensorFeed<IS_A>;
+
+    Sum sums[DOWN * ACROSS][4] = {};
+
+    // Where sum n of a lane's four lies: its row among 16, and its column if they are the j-th
+    // across.
+    static DEVICE int row_of(int n) {
+        return Feed<true>::position_in_16(n / 2, threadIdx.x % WARP_SIZE / 4);
+    }
+    static DEVICE int column_of(int j, int n) {
+        return j / 2 * 16 + Feed<false>::position_in_16(j % 2, threadIdx.x % 4 * 2 + n % 2);
+    }
+
+    static DEVICE void multiply_16x8(Sum (&four)[4], const Word (&a)[4],
+                                     const Feed<false>::Fragment &b, int j) {
+        mma_16x8<In>(four, a, {b[j / 2][j % 2 * 2], b[j / 2][j % 2 * 2 + 1]});
+    }
+
+    DEVICE void multiply(const Feed<true>::Fragment &a, const Feed<false>::Fragment &b) {
+#pragma unroll
+        for (int j = 0; j < ACROSS; j++)
+#pragma unroll
+            for (int down = 0; down < DOWN; down++) {
+                const int i = j % 2 ? DOWN - 1 - down : down; // back and forth, as in `warp`
+                multiply_16x8(sums[i * ACROSS + j], a[i], b, j);
+            }
+    }
+
+    DEVICE void conclude(const Shape &, Corner) {}
+
+    DEVICE void write_slab(Slab &slab, int index) const {
+#pragma unroll
+        for (int j = 0; j < ACROSS; j++)
+#pragma unroll
+            for (int n = 0; n < 4; n++)
+                slab.at[row_of(n)][column_of(j, n)] = sums[index * ACROSS + j][n];
+    }
+};
+
+#ifdef RUNG_MMA
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    mma(const In *a, const In *b, Out *c, Shape shape, Work work, Sum *partials, unsigned *arrivals,
+        const uint32_t *gate) {
+    run_gated<TensorCore>(gate, a, b, c, shape, work, partials, arrivals);
+}
+#endif

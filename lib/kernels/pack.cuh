@@ -1,0 +1,154 @@
+// pack: copies A and B, in one launch and at the speed of memory, into the aligned K-major rows
+// that TMA and the tensor cores need. For `split` it also scales each row and cuts it into factors.
+//
+// A thread moves runs of RUN consecutive k. A scheme that scales measures its rows first, so its
+// blocks own whole rows, and read them a second time from the cache.
+//
+//   SCHEME, MODULI              see scheme.h
+//   A_ACROSS, B_ACROSS          whether the operand must be transposed
+//   A_ALIGNMENT, B_ALIGNMENT    of its stored rows in bytes, up to 16
+#pragma once
+
+#include "lib/kernels/pack/source.cuh"
+
+#define MEASURES (SCHEME == SCHEME_HALVES || SCHEME == SCHEME_RESIDUES)
+
+#if SCHEME == SCHEME_HALVES
+#include "lib/kernels/split/halves.cuh"
+#elif SCHEME == SCHEME_BYTES
+#include "lib/kernels/split/bytes.cuh"
+#elif SCHEME == SCHEME_RESIDUES
+#include "lib/kernels/split/residues.cuh"
+#else
+template <bool IS_B>
+DEVICE void store_run(uint8_t *row, const PackJob &, int run, const Run &values, Sum) {
+    ((Run *)row)[run] = values;
+}
+#endif
+
+struct Guard {
+    Sum *scales; // of A's rows, then of B's columns
+    uint32_t *counters, *fallback;
+};
+
+// Calls visit(run, row, values) for runs `first`, `first + stride`... that lie below `end`. All the
+// loads are in flight before the first visit.
+template <int COUNT, class Source, class Visit>
+DEVICE void visit_runs(const Source &source, int first, int stride, int end, Visit visit) {
+    typename Source::Raw raw[COUNT];
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+        raw[i] = source.load(first + i * stride);
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+#pragma unroll
+        for (int row = 0; row < Source::ROWS; row++)
+            if (first + i * stride < end)
+                visit(first + i * stride, row, source.unpack(raw[i], first + i * stride, row));
+}
+
+#if MEASURES
+// The measure of a whole row. Within a warp, its threads are `stride` apart.
+DEVICE RowMeasure join_measures(RowMeasure own, int slot, int lane, const PackJob &job,
+                                int stride) {
+    __shared__ Vector<In, 4> shared[PACK_THREADS];
+    for (int distance = stride; distance < stride << job.warp_lanes_log2; distance *= 2) {
+        const auto swap = [&](In value) { return __shfl_xor_sync(FULL_WARP, value, distance); };
+        own.merge({swap(own.largest), swap(own.smallest), swap(own.sum), swap(own.squares)});
+    }
+    const int slots = PACK_THREADS >> job.lanes_log2,
+              warps = 1 << (job.lanes_log2 - job.warp_lanes_log2);
+    if (lane % (1 << job.warp_lanes_log2) == 0)
+        shared[(lane >> job.warp_lanes_log2) * slots + slot] = {own.largest, own.smallest, own.sum,
+                                                                own.squares};
+    __syncthreads();
+    RowMeasure whole;
+    for (int warp = 0; warp < warps; warp++) {
+        const auto part = shared[warp * slots + slot];
+        whole.merge({part.at[0], part.at[1], part.at[2], part.at[3]});
+    }
+    return whole;
+}
+#endif
+
+template <bool IS_B, bool ACROSS, class Source>
+DEVICE void pack_operand(const In *from, uint8_t *to, const PackJob &job, unsigned block,
+                         Guard guard) {
+    constexpr int AT_ONCE = RUNS_AT_ONCE((int)sizeof(Run), ACROSS && sizeof(In) == 1);
+    const int lanes = 1 << job.lanes_log2, slots = PACK_THREADS >> job.lanes_log2;
+    // A transposing warp covers a patch that is whole sectors both to read and to write.
+    const int warp_lanes = 1 << job.warp_lanes_log2, warp_slots = WARP_SIZE >> job.warp_lanes_log2;
+    const unsigned warp = threadIdx.x / WARP_SIZE, in_warp = threadIdx.x % WARP_SIZE,
+                   warps_down = slots / warp_slots;
+    const int lane =
+        ACROSS ? warp / warps_down * warp_lanes + in_warp / warp_slots : threadIdx.x % lanes;
+    const int slot =
+        ACROSS ? warp % warps_down * warp_slots + in_warp % warp_slots : threadIdx.x / lanes;
+    // Neighbouring blocks read neighbouring memory.
+    const unsigned inner = ACROSS ? job.blocks_down : job.blocks_along,
+                   outer = ACROSS ? job.blocks_along : job.blocks_down;
+    const int item = block / inner / outer, down = ACROSS ? block % inner : block / inner % outer;
+    const int row = (down * slots + slot) * Source::ROWS;
+    const bool inside = row < job.rows;
+    const Source source(from + (int64_t)item * job.rows * job.depth, job, row);
+    to += item * job.item_bytes + row * job.row_bytes;
+
+    Sum scale = 1;
+    const auto store = [&](int run, int below, const Run &values) {
+        store_run<IS_B>(to + below * job.row_bytes, job, run, values, scale);
+    };
+#if MEASURES
+    RowMeasure measure;
+    int first = lane;
+    for (; inside && first < job.runs; first += lanes * AT_ONCE)
+        visit_runs<AT_ONCE>(source, first, lanes, job.runs, [&](int, int, const Run &values) {
+#pragma unroll
+            for (int i = 0; i < RUN; i++)
+                measure.add(values.at[i]);
+        });
+    Sum undo;
+    uint32_t findings;
+    scale = choose_scale(join_measures(measure, slot, lane, job, ACROSS ? warp_slots : 1),
+                         job.depth, undo, findings);
+    if (inside && lane == 0)
+        guard.scales[(int64_t)item * job.rows + row] = undo;
+    findings = (__syncthreads_or(findings & LOSSY) ? LOSSY : 0) |
+               (__syncthreads_or(findings & UNEVEN) ? UNEVEN : 0);
+    const bool is_last = threadIdx.x == 0 && report_findings(findings, guard.counters);
+    // Backwards: the end of the row is the likeliest to be in the cache still.
+    while (job.row_bytes && (first -= lanes * AT_ONCE) >= 0)
+        visit_runs<AT_ONCE>(source, first, lanes, job.runs, store);
+    if (is_last)
+        give_verdict(guard.counters, guard.fallback);
+#else
+    const int along = ACROSS ? block / inner % outer : block % inner;
+    if (inside)
+        visit_runs<AT_ONCE>(source, along * lanes * AT_ONCE + lane, lanes, job.runs, store);
+#endif
+}
+
+template <bool IS_B, bool ACROSS, int ALIGNMENT>
+DEVICE void pack_operand(const In *from, uint8_t *to, const PackJob &job, unsigned block,
+                         Guard guard) {
+    if constexpr (ACROSS)
+        pack_operand<IS_B, true, AcrossSource<ALIGNMENT>>(from, to, job, block, guard);
+    else
+        pack_operand<IS_B, false, AlongSource<ALIGNMENT>>(from, to, job, block, guard);
+}
+
+extern "C" __global__ __launch_bounds__(PACK_THREADS, 2) void pack(
+    const In *a, uint8_t *packed_a, const __grid_constant__ PackJob a_job, const In *b,
+    uint8_t *packed_b, const __grid_constant__ PackJob b_job, Sum *a_scales, Sum *b_scales,
+    uint32_t *counters, uint32_t *fallback) {
+    await_previous_kernel();
+    // A transposing block that measures is slow, so it should not start last.
+    constexpr bool B_FIRST = B_ACROSS && !A_ACROSS;
+    const unsigned block = blockIdx.x, before = B_FIRST ? b_job.blocks : a_job.blocks;
+    const unsigned own = block < before ? block : block - before;
+    if ((block < before) == B_FIRST)
+        pack_operand<true, B_ACROSS, B_ALIGNMENT>(b, packed_b, b_job, own,
+                                                  {b_scales, counters, fallback});
+    else
+        pack_operand<false, A_ACROSS, A_ALIGNMENT>(a, packed_a, a_job, own,
+                                                   {a_scales, counters, fallback});
+}

@@ -1,0 +1,166 @@
+// The frame that `warp` and `mma` share. Tiles of A and B pass through a ring of STAGES buffers in
+// shared memory, so later ones load while this one is multiplied. In the same way each warp reads
+// the fragments for its next step along K into registers while it multiplies the current ones.
+//
+// Macros: TILE_M, TILE_N, TILE_K; a warp's part of the tile, WARP_M x WARP_N; THREADS; STAGES;
+// RESIDENT_BLOCKS, those that are to fit an SM; A_ALIGNMENT, B_ALIGNMENT and C_ALIGNMENT, the bytes
+// that divide a stored row; SLICED, whether some blocks share a tile.
+//
+// A rung supplies the arithmetic as a Core, with:
+//   STEPS                           the steps along K in a tile, an even number
+//   REFILLS_AT_ONCE                 whether to request a tile as soon as a buffer is free, or only
+//                                   at the start of the next turn
+//   sums[][4]                       this lane's part of the result
+//   Feed<IS_A>                      an operand's way into shared memory, with:
+//     Buffers                         its part of shared memory
+//     request(buffers, stage)         starts to load the next tile
+//     deliver(buffers, stage)         stores what request() left in registers, if anything
+//     REARRANGES, rearrange(..)       a pass over a tile that has arrived, if it needs one
+//     read(buffers, stage, step, ..)  this lane's Fragment: what it needs for one step
+//   multiply(a, b)                  one step
+//   conclude(shape, corner)         what the sums need after the last step, if anything
+//   write_slab(slab, i)             rows 16i to 16i + 15 of the warp's sums
+#pragma once
+
+#include "lib/kernels/mma_ptx.cuh"
+#include "lib/kernels/pipeline/finish.cuh"
+#include "lib/kernels/pipeline/work.h"
+
+constexpr int WARPS_ACROSS = TILE_N / WARP_N;
+
+// Where this warp's part of the tile starts, along the side of A or of B.
+template <bool IS_A> DEVICE int warp_start() {
+    const int warp = threadIdx.x / WARP_SIZE;
+    return IS_A ? warp / WARPS_ACROSS * WARP_M : warp % WARPS_ACROSS * WARP_N;
+}
+
+template <class Core>
+DEVICE void multiply_share(Core &core, const In *a, const In *b, const Shape &shape, Work work,
+                           Share share) {
+    using FeedA = typename Core::template Feed<true>;
+    using FeedB = typename Core::template Feed<false>;
+    struct Ring {
+        typename FeedA::Buffers a;
+        typename FeedB::Buffers b;
+    } &ring = shared_as<Ring>();
+    FeedA a_feed(a, work.a_pitch, shape, share);
+    FeedB b_feed(b, work.b_pitch, shape, share);
+    typename FeedA::Fragment a_fragments[2];
+    typename FeedB::Fragment b_fragments[2];
+
+    // A request past the end of K reads nothing, so the loop needs no special last turns.
+    const auto request = [&](int stage) {
+        a_feed.request(ring.a, stage);
+        b_feed.request(ring.b, stage);
+        commit_copies();
+    };
+    const auto deliver = [&](int stage) {
+        a_feed.deliver(ring.a, stage);
+        b_feed.deliver(ring.b, stage);
+    };
+    const auto rearrange = [&](int stage) {
+        a_feed.rearrange(ring.a, stage);
+        b_feed.rearrange(ring.b, stage);
+        __syncthreads();
+    };
+    const auto read = [&](int stage, int step) {
+        a_feed.read(ring.a, stage, step, a_fragments[step % 2]);
+        b_feed.read(ring.b, stage, step, b_fragments[step % 2]);
+    };
+
+    // Always true. Without it the wait moves ahead of the address arithmetic that it is to hide.
+    if (a_feed.reader.source && b_feed.reader.source)
+        await_previous_kernel();
+#pragma unroll
+    for (int stage = 0; stage < STAGES - 1 + Core::REFILLS_AT_ONCE; stage++) {
+        request(stage);
+        if (stage < STAGES - 1)
+            deliver(stage);
+    }
+    constexpr bool REARRANGES = FeedA::REARRANGES || FeedB::REARRANGES;
+    await_copies<STAGES - 2 + Core::REFILLS_AT_ONCE>();
+    __syncthreads();
+    if (REARRANGES)
+        rearrange(0);
+    read(0, 0);
+
+    int stage = 0, free_stage = STAGES - 1;
+#pragma unroll 1
+    for (int k_left = share.end_k - share.first_k; k_left > 0; k_left -= TILE_K) {
+#pragma unroll
+        for (int step = 0; step < Core::STEPS; step++) {
+            if (step == Core::STEPS - 1) {
+                // The one barrier says both that the next tile is there and that this one is read.
+                deliver(free_stage);
+                free_stage = stage;
+                stage = stage == STAGES - 1 ? 0 : stage + 1;
+                await_copies<STAGES - 2>();
+                __syncthreads();
+                if (REARRANGES && k_left > TILE_K)
+                    rearrange(stage);
+            }
+            read(stage, (step + 1) % Core::STEPS);
+            if (step == (Core::REFILLS_AT_ONCE ? Core::STEPS - 1 : 0))
+                request(free_stage);
+            core.multiply(a_fragments[step % 2], b_fragments[step % 2]);
+        }
+    }
+    await_copies<0>();
+    __syncthreads(); // the slabs take the ring's place
+}
+
+template <class Core>
+DEVICE void store_tile(const Core &core, Out *c, const Shape &shape, Corner corner) {
+    Slab &slab = (&shared_as<Slab>())[threadIdx.x / WARP_SIZE];
+    const int top = corner.row + warp_start<true>(), left = corner.column + warp_start<false>();
+    c += corner.item * shape.m * shape.n;
+#pragma unroll
+    for (int i = 0; i < WARP_M / SLAB_ROWS; i++) {
+        const int row = top + i * SLAB_ROWS;
+        core.write_slab(slab, i);
+        __syncwarp();
+        store_slab(slab, c + c_index(shape, row, left), shape, shape.m - row, shape.n - left);
+        __syncwarp();
+    }
+}
+
+// All the work of block number `block`.
+template <class Core>
+DEVICE void run_block(Core core, unsigned block, const In *a, const In *b, Out *c,
+                      const Shape &shape, Work work, Sum *partials, unsigned *arrivals) {
+    constexpr int BAND = MAX(1536 / TILE_M, 1);
+    const bool is_slice = SLICED && block >= work.whole_tiles;
+    const unsigned shared_tile = is_slice ? (block - work.whole_tiles) / work.slices : 0;
+    const int slice = is_slice ? (block - work.whole_tiles) % work.slices : 0;
+    const Corner corner =
+        tile_corner<BAND>(shape, is_slice ? work.whole_tiles + shared_tile : block);
+    const int first_k = slice * work.depth;
+    const int depth = is_slice ? MIN(work.depth, shape.k - first_k) : shape.k;
+
+    multiply_share(core, a, b, shape, work, {corner, first_k, first_k + depth});
+    core.conclude(shape, corner);
+    const Shape rest = apply_alpha(core.sums, shape);
+    if (is_slice &&
+        !join_slices(core.sums, {partials + (int64_t)shared_tile * work.slices * TILE_M * TILE_N,
+                                 arrivals + shared_tile, slice, work.slices}))
+        return;
+    store_tile(core, c, rest, corner);
+}
+
+// With GATED, the launch does nothing unless the word at `gate` is set. Its grid is then small, so
+// that it is quick to start and to leave, and loops over the tiles.
+template <class Core>
+DEVICE void run_gated(const uint32_t *gate, const In *a, const In *b, Out *c, const Shape &shape,
+                      Work work, Sum *partials, unsigned *arrivals) {
+#if GATED
+    await_previous_kernel();
+    if (*gate == 0)
+        return;
+    for (unsigned tile = blockIdx.x; tile < work.whole_tiles; tile += gridDim.x) {
+        run_block(Core(), tile, a, b, c, shape, work, partials, arrivals);
+        __syncthreads();
+    }
+#else
+    run_block(Core(), blockIdx.x, a, b, c, shape, work, partials, arrivals);
+#endif
+}

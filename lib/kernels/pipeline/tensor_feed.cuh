@@ -1,0 +1,179 @@
+// An operand's way from global memory to the fragments of mma.sync. A tile lies in shared memory as
+// it is stored, and is transposed, where need be, as it is read.
+#pragma once
+
+#include "lib/kernels/pipeline/pipeline.cuh"
+#include "lib/kernels/realign.cuh"
+
+// What one register, or for f64 one pair, of a fragment holds.
+template <class T> struct WordOf { using Type = uint32_t; };
+template <> struct WordOf<f64> { using Type = double; };
+using Word = WordOf<In>::Type;
+constexpr int STEP_K = 8 * sizeof(Word) / sizeof(In);
+
+template <bool IS_A> struct TensorFeed {
+    using Op = Operand<IS_A>;
+    static constexpr int BYTES = sizeof(In), LINE_BYTES = Op::LENGTH * BYTES;
+    static constexpr int WARP_SIDE = IS_A ? WARP_M : WARP_N;
+
+    // cp.async cannot start between words. Such lines land with the bytes around them, in whole
+    // 16-byte chunks, and rearrange() shifts them into place.
+    static constexpr bool REARRANGES = Op::ALIGNMENT < 4;
+    static constexpr int PIECE_BYTES = REARRANGES ? 16 : Op::PIECE_BYTES;
+    // ldmatrix transposes 16-bit elements only. Wider ones are read singly. Bytes go through it in
+    // pairs, after which a lane has rows 2g and 2g + 1 in place of g and g + 8.
+    static constexpr bool READS_SINGLY = BYTES == 8 || (BYTES == 4 && !Op::K_MAJOR);
+    static constexpr bool READS_PAIRS = BYTES == 1 && !Op::K_MAJOR;
+
+    // Lines that lie 16 apart are misaligned alike, so a thread that shifts lines gets only such.
+    using TileReader =
+        Reader<IS_A, PIECE_BYTES / BYTES, REARRANGES ? common_divisor(THREADS / 16, 8) : WARP_SIZE>;
+    using Piece = typename TileReader::Piece;
+    using Chunk = Vector<uint32_t, 4>;
+    using Fragment = Word[WARP_SIDE / 16][4];
+
+    struct Aligned {
+        uint8_t tiles[STAGES][Op::LINES * LINE_BYTES];
+    };
+    struct Misaligned {
+        uint8_t tiles[1][Op::LINES * LINE_BYTES];
+        Chunk landed[STAGES][Op::LINES][LINE_BYTES / 16 + 1];
+    };
+    template <bool IS_MISALIGNED, class = void> struct BuffersIf : Aligned {};
+    template <class Void> struct BuffersIf<true, Void> : Misaligned {};
+    using Buffers = BuffersIf<REARRANGES>;
+
+    TileReader reader;
+    // Of its lines, in bytes. It is the same in every tile, as those lie a multiple of 16 apart.
+    const int skew = (uint64_t)reader.source % 16;
+
+    DEVICE TensorFeed(const In *batch, int pitch, const Shape &shape, Share share)
+        : reader(batch, pitch, shape, share) {}
+
+    // The chunks of a line are shuffled by a key, which differs among the lines that are read
+    // together, so that those fall in different banks. The place asked for lies `down` lines and
+    // `along` elements past a lane's own. Those two are constants, and whole periods of the shuffle
+    // are kept out of it, so that they become offsets in the instruction and take no register.
+    static DEVICE uint8_t *place(Buffers &buffers, int stage, unsigned line, unsigned position,
+                                 unsigned down, unsigned along) {
+        constexpr unsigned SPAN = common_divisor(LINE_BYTES, 128);
+        constexpr unsigned PERIOD = READS_SINGLY ? 4 : READS_PAIRS ? 16 : 8;
+        line += down % PERIOD;
+        const unsigned key = READS_SINGLY  ? line % 4 * 2
+                             : READS_PAIRS ? line % 2 + line / 4 % 4 * 2
+                                           : line % 8;
+        const unsigned byte = (position * BYTES + along * BYTES % SPAN) ^ key / (128 / SPAN) * 16;
+        return buffers.tiles[REARRANGES ? 0 : stage] + (line * LINE_BYTES + byte) +
+               (down / PERIOD * PERIOD * LINE_BYTES + along * BYTES / SPAN * SPAN);
+    }
+
+    DEVICE uint8_t *place(Buffers &buffers, int stage, Piece piece) const {
+        return place(buffers, stage, reader.line, reader.position, piece.down, piece.along);
+    }
+
+    DEVICE Chunk *landing(Buffers &buffers, int stage, Piece piece) const {
+        return &buffers.landed[stage][reader.line + piece.down]
+                              [(reader.position + piece.along) * BYTES / 16];
+    }
+
+    DEVICE void land(Buffers &buffers, int stage, Piece piece) const {
+        const int bytes = MAX(MIN(MIN(piece.elements_left, 16) * BYTES + skew, 16), 0);
+        if (piece.line_exists)
+            copy_async<16>(landing(buffers, stage, piece), (const uint8_t *)piece.source - skew,
+                           bytes);
+        else if (!Op::K_MAJOR) // otherwise it reaches only sums that are never stored
+            *landing(buffers, stage, piece) = {};
+    }
+
+    DEVICE void request(Buffers &buffers, int stage) {
+        if constexpr (REARRANGES) {
+            reader.for_each([&](Piece piece) { land(buffers, stage, piece); });
+            reader.for_each_beyond([&](Piece piece) { land(buffers, stage, piece); });
+        } else if constexpr (PADDED && Op::K_MAJOR && PIECE_BYTES == 16) {
+            reader.for_each([&](Piece piece) {
+                const int bytes = piece.exists() ? MIN(piece.elements_left, 16 / BYTES) * BYTES : 0;
+                copy_async<16>(place(buffers, stage, piece), piece.source, bytes);
+            });
+        } else {
+            reader.for_each([&](Piece piece) {
+                copy_async_or_zero<PIECE_BYTES, Op::SPLITS_SECTORS>(place(buffers, stage, piece),
+                                                                    piece.source, piece.exists());
+            });
+        }
+        reader.advance();
+    }
+
+    DEVICE void deliver(Buffers &, int) {}
+
+    // The 16 bytes that start `skew` into a pair of chunks.
+    DEVICE Chunk unskewed(const Chunk *pair) const {
+        auto words = *(const Vector<uint32_t, 8> *)pair;
+        drop_bytes<4, Op::ALIGNMENT>(words.at, skew);
+        return *(const Chunk *)words.at;
+    }
+
+    // All reads come first: the compiler would not move one above a write.
+    DEVICE void rearrange(Buffers &buffers, int stage) {
+        if constexpr (REARRANGES) {
+            Chunk chunks[TileReader::PIECES];
+            reader.for_each([&](Piece piece) {
+                chunks[piece.index] = unskewed(landing(buffers, stage, piece));
+            });
+            reader.for_each(
+                [&](Piece piece) { *(Chunk *)place(buffers, stage, piece) = chunks[piece.index]; });
+        }
+    }
+
+    // Of the four words for 16 of the side, which half of those and of the step's K each is from.
+    // For B, they are the operands of two instructions.
+    static DEVICE unsigned side_half(unsigned word) {
+        return IS_A ? word % 2 : word / 2;
+    }
+    static DEVICE unsigned k_half(unsigned word) {
+        return IS_A ? word / 2 : word % 2;
+    }
+
+    // Where, among those 16, index 0 to 7 of a half really lies.
+    static DEVICE int position_in_16(int half, int index) {
+        return READS_PAIRS ? 2 * index + half : 8 * half + index;
+    }
+
+    static DEVICE void read_16(Buffers &buffers, int stage, unsigned side, unsigned k,
+                               Word (&words)[4]) {
+        const unsigned lane = threadIdx.x % WARP_SIZE, matrix = lane / 8, row = lane % 8;
+        const auto at = [&](unsigned lane_side, unsigned lane_k, unsigned side, unsigned k) {
+            lane_side += warp_start<IS_A>();
+            return Op::K_MAJOR ? place(buffers, stage, lane_side, lane_k, side, k)
+                               : place(buffers, stage, lane_k, lane_side, k, side);
+        };
+        if constexpr (READS_SINGLY) {
+#pragma unroll
+            for (int i = 0; i < 4; i++)
+                words[i] = *(const Word *)at(lane / 4, lane % 4, side + 8 * side_half(i),
+                                             k + 4 * k_half(i));
+        } else if constexpr (READS_PAIRS) {
+            // Two matrices between them bring a lane four consecutive k, for two rows.
+            const unsigned lane_k = matrix / 2 * 16 + row / 2 * 4 + matrix % 2 * 2 + row % 2;
+            uint32_t pairs[4];
+            load_matrices<true>(pairs, at(0, lane_k, side, k));
+#pragma unroll
+            for (int i = 0; i < 4; i++)
+                words[i] = __byte_perm(pairs[2 * k_half(i)], pairs[2 * k_half(i) + 1],
+                                       side_half(i) ? 0x7531 : 0x6420);
+        } else {
+            const unsigned lane_side = 8 * side_half(matrix) + (Op::K_MAJOR ? row : 0);
+            const unsigned lane_k = STEP_K / 2 * k_half(matrix) + (Op::K_MAJOR ? 0 : row);
+            load_matrices<!Op::K_MAJOR>(words, at(lane_side, lane_k, side, k));
+        }
+        if constexpr (same_type<In, tf32>)
+#pragma unroll
+            for (int i = 0; i < 4; i++)
+                words[i] = round_to_tf32(words[i]);
+    }
+
+    DEVICE void read(Buffers &buffers, int stage, int step, Fragment &fragment) const {
+#pragma unroll
+        for (int i = 0; i < WARP_SIDE / 16; i++)
+            read_16(buffers, stage, 16 * i, step * STEP_K, fragment[i]);
+    }
+};

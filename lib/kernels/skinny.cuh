@@ -1,0 +1,126 @@
+// skinny: with a small M, N or K, a product is a stream of its large matrices through the SMs.
+// So keep many loads in flight on every SM, and split K wherever C alone has too few tiles: among a
+// block's workers, among the blocks of a cluster, or among any number of blocks, whose sums a
+// second kernel adds up. Every sum has a fixed order, so results repeat.
+//
+// A block computes TILE_M x TILE_N of C over 1 / SPLITS of K. Beside narrow/team.cuh's macros:
+//
+//   STAGES                       how many pairs of windows shared memory holds
+//   GATHER_THREADS, GATHER_WAYS  the second kernel's threads: in a block, and on one element of C
+//   ELEMENTS                     of C over the whole batch, for the second kernel
+#pragma once
+
+#include "lib/kernels/narrow/team.cuh"
+
+constexpr int TILES_M = CEIL_DIV(SIZE_M, TILE_M), TILES_N = CEIL_DIV(SIZE_N, TILE_N);
+constexpr int STEPS = CEIL_DIV(SIZE_K, TILE_K);
+// A stage that is used again must stay free while it is read.
+constexpr bool REUSES_STAGES = CEIL_DIV(STEPS, SPLITS) > STAGES;
+constexpr int AHEAD = STAGES - REUSES_STAGES;
+// Blocks that share a window of the larger operand run together, so that it is read once.
+constexpr bool ROWS_FIRST = SIZE_M < SIZE_N && SIZE_K > SIZE_M;
+
+// A barrier for all who share the tile, which orders their use of shared memory.
+DEVICE void synchronize_sharers() {
+#if CLUSTER == 1
+    __syncthreads();
+#elif __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+    // The plain barrier would also wait for global memory.
+    asm volatile("fence.release.sync_restrict::shared::cta.cluster;"
+                 "barrier.cluster.arrive.relaxed.aligned;"
+                 "barrier.cluster.wait.aligned;" ::
+                     : "memory");
+#else
+    __cluster_barrier_arrive();
+    __cluster_barrier_wait();
+#endif
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
+    skinny(const In *a, const In *b, Stored *c, Shape shape) {
+    const unsigned split = blockIdx.x % SPLITS, tile = blockIdx.x / SPLITS % (TILES_M * TILES_N);
+    const unsigned item = blockIdx.x / (SPLITS * TILES_M * TILES_N);
+    const int row = (ROWS_FIRST ? tile % TILES_M : tile / TILES_N) * TILE_M;
+    const int column = (ROWS_FIRST ? tile / TILES_M : tile % TILES_N) * TILE_N;
+    const int first_step = split * (STEPS / SPLITS) + MIN((int)split, STEPS % SPLITS);
+    const int steps = STEPS / SPLITS + ((int)split < STEPS % SPLITS);
+
+    const Loader<OperandA> a_loader(a, OperandA::window(item, 1, row));
+    const Loader<OperandB> b_loader(b, OperandB::window(item, 1, column));
+    const int64_t matrix = STORES_SUMS ? (int64_t)split * shape.batch + item : item;
+    const WindowC c_window = {(matrix * SIZE_M + row) * SIZE_N + column,
+                              within<SIZE_M, TILE_M>(row), within<SIZE_N, TILE_N>(column)};
+    c = kept(c + c_window.origin);
+    const auto k_of = [&](int step) { return STEPS > 1 ? (first_step + step) * TILE_K : 0; };
+    const auto buffer = [&](int stage) { return &shared_as<In>() + stage * (A_SPACE + B_SPACE); };
+
+    if (blockIdx.x < PREFETCHERS && column == 0)
+        a_loader.prefetch(k_of(0), MIN(AHEAD, steps));
+    if (blockIdx.x < PREFETCHERS && row == 0)
+        b_loader.prefetch(k_of(0), MIN(AHEAD, steps));
+
+    Worker worker = new_worker();
+    // The first turns only load. With the wait inside the loop, all set-up comes before it.
+#pragma unroll 1
+    for (int step = -AHEAD, stage = REUSES_STAGES, free_stage = 0; step < steps; step++) {
+        In *a_buffer = buffer(stage), *b_buffer = a_buffer + A_SPACE;
+        float scale = 1;
+        if (step >= 0) {
+            await_copies<AHEAD - 1>();
+            scale = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
+        } else if (step == -AHEAD) {
+            await_previous_kernel();
+        }
+        if (step + AHEAD < steps) {
+            a_loader.start(buffer(free_stage), k_of(step + AHEAD));
+            b_loader.start(buffer(free_stage) + A_SPACE, k_of(step + AHEAD));
+        }
+        commit_copies();
+        if (step >= 0)
+            multiply_windows(worker, {a_buffer, a_loader.part.shift, 0, 0},
+                             {b_buffer, b_loader.part.shift, 0, 0}, scale);
+        stage = stage + 1 < STAGES ? stage + 1 : 0;
+        free_stage = free_stage + 1 < STAGES ? free_stage + 1 : 0;
+    }
+
+    Staged *staged = &shared_as<Staged>();
+    __syncthreads();
+    stage_tile(worker, shape, staged + c_window.shift);
+#if CLUSTER > 1
+    if (COPIES > 1) { // a peer's memory is slow to read, so give it one copy
+        __syncthreads();
+        for (int i = 2 * threadIdx.x; i < C_SPACE; i += 2 * THREADS)
+            *(Vector<Sum, 2> *)(staged + i) = sum_of_copies<2, false>(staged + i);
+    }
+#endif
+    synchronize_sharers();
+    store_window(shape, staged, c, c_window);
+    if (CLUSTER > 1) // its shared memory must outlast its peers' reads
+        synchronize_sharers();
+}
+
+#if SPLITS > CLUSTER
+// Adds up the SPLITS copies of the whole batch of C that `skinny` left in `sums`.
+extern "C" __global__ void __launch_bounds__(GATHER_THREADS)
+    skinny_gather(const Sum *sums, Out *c, Shape shape) {
+    constexpr int WIDTH = GATHER_THREADS / GATHER_WAYS;
+    __shared__ Sum totals[GATHER_WAYS][WIDTH];
+    const int way = threadIdx.x / WIDTH, place = threadIdx.x % WIDTH;
+    const int64_t index = (int64_t)blockIdx.x * WIDTH + place;
+    const Sum *own = sums + (int64_t)way * ELEMENTS + index;
+    await_previous_kernel();
+
+    Sum total = 0;
+#pragma unroll 16
+    for (int first = 0; first < SPLITS; first += GATHER_WAYS)
+        total += index < ELEMENTS && first + way < SPLITS ? own[(int64_t)first * ELEMENTS] : 0;
+    totals[way][place] = total;
+    __syncthreads();
+    if (way > 0 || index >= ELEMENTS)
+        return;
+#pragma unroll
+    for (int other = 1; other < GATHER_WAYS; other++)
+        total += totals[other][place];
+    store_result(shape, total, c + index);
+}
+#endif

@@ -1,0 +1,37 @@
+// The moduli of the f64 scheme, of which the first MODULI are used: the largest coprime numbers
+// whose residues fit in a byte.
+#pragma once
+
+#include "lib/kernels/types.cuh"
+
+#ifdef MODULI
+
+#define MODULUS_LIST                                                                               \
+    { 256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199, 197 }
+
+__device__ constexpr int modulus(int index) {
+    constexpr int list[] = MODULUS_LIST;
+    return list[index];
+}
+
+// Adding this to a double below 2^51 rounds it to an integer, which is then in the low bits.
+constexpr double ROUNDER = 0x1.8p52;
+
+// Reduces a sum of up to 2^30 to the residue nearest 0, by a modulus known only at run time.
+class Reducer {
+    static constexpr int SHIFT = 38;
+    int divisor, reciprocal;
+
+  public:
+    DEVICE explicit Reducer(int index) {
+        static __constant__ const int list[] = MODULUS_LIST;
+        divisor = list[index];
+        reciprocal = __double2int_rn((double)(1LL << SHIFT) / divisor);
+    }
+
+    DEVICE int residue(int sum) const {
+        return sum - divisor * (int)(((int64_t)sum * reciprocal + (1LL << (SHIFT - 1))) >> SHIFT);
+    }
+};
+
+#endif

@@ -1,0 +1,43 @@
+// tiny: a batch of small products is a copy with some arithmetic. So treat the batch as one stream:
+// a block loads ITEMS whole matrices of A and of B, which lie end to end, and stores as many of C,
+// all in 16-byte chunks. In between, its teams take one matrix each at a time.
+//
+// The tile covers a whole matrix. The macros are those of narrow/team.cuh.
+#pragma once
+
+#include "lib/kernels/narrow/team.cuh"
+
+constexpr int TEAMS = THREADS / TEAM_THREADS;
+static_assert(ITEMS % TEAMS == 0, "a warp's teams must stay together for its shuffles");
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
+    tiny(const In *a, const In *b, Out *c, Shape shape) {
+    In *a_buffer = &shared_as<In>(), *b_buffer = a_buffer + A_SPACE;
+    Staged *staged = (Staged *)(b_buffer + B_SPACE);
+    const int first = blockIdx.x * ITEMS, items = MIN(ITEMS, shape.batch - first);
+    const Loader<OperandA> a_loader(a, OperandA::window(first, items, 0));
+    const Loader<OperandB> b_loader(b, OperandB::window(first, items, 0));
+    const WindowC c_window = {(int64_t)first * SIZE_M * SIZE_N, items * SIZE_M, SIZE_N};
+    c = kept(c + c_window.origin);
+
+    if (blockIdx.x < PREFETCHERS) {
+        a_loader.prefetch(0, 1);
+        b_loader.prefetch(0, 1);
+    }
+    await_previous_kernel();
+    a_loader.start(a_buffer, 0);
+    b_loader.start(b_buffer, 0);
+    commit_copies();
+    await_copies<0>();
+    const float scale = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
+
+#pragma unroll 1
+    for (int item = threadIdx.x / TEAM_THREADS; item < ITEMS; item += TEAMS) {
+        Worker worker = new_worker();
+        multiply_windows(worker, {a_buffer, a_loader.part.shift, item, 0},
+                         {b_buffer, b_loader.part.shift, item, 0}, scale);
+        stage_tile(worker, shape, staged + c_window.shift + item * SIZE_M * C_PITCH);
+    }
+    __syncthreads();
+    store_window(shape, staged, c, c_window);
+}

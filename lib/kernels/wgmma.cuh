@@ -1,0 +1,94 @@
+// wgmma: on Hopper, copying and multiplying both run by themselves, and threads only direct them.
+//
+// A block stays on its SM for many tiles. One thread has TMA fill a ring of stages, each a
+// TILE_M x 128 byte slice of A and a TILE_N x 128 byte slice of B. One to three consumer warpgroups
+// have the tensor cores multiply straight from the ring. The blocks of a cluster each load part of
+// the slice that they have in common, and multicast it.
+//
+//   FACTOR_TYPE, SCHEME         what is multiplied, and how that makes the product (scheme.h)
+//   TILE_M, TILE_N, STAGES      64, 128, 192 or 256; a multiple of 16; the ring's length
+//   CLUSTER_M, CLUSTER_N        a cluster's blocks down and across C
+//   SHORT_SUM_BLOCKS            if not 0, how many blocks the tensor cores may sum at a time
+//   SHARES_TILES                whether clusters share the last tiles along K
+//   PREFETCH_BLOCKS             how far to read ahead while the previous kernel ends
+//   CHUNK_WIDTH, CHUNK_BUFFERS  the bytes of C's rows that leave at a time; a warp's buffers
+//   HELD_CHUNKS, LEAD_BLOCKS    how storing C overlaps multiplying (epilogue.cuh, consumer.cuh)
+//   C_ALIGNMENT                 of C's rows in bytes, up to 16
+//   A_UNCUT                     whether A is f32 that the consumers cut in halves
+//   C_TRANSPOSED                whether C is stored transposed, A and B having changed places
+//   GATED                       whether to do nothing when the word at `fallback` is set
+//
+// The layout macros describe the operands as this kernel finds them, packed or not.
+#pragma once
+
+#include "lib/kernels/wgmma/partials.cuh"
+#include "lib/kernels/wgmma/producer.cuh"
+
+constexpr int THREADS = (CONSUMER_WARPS + 4) * WARP_SIZE;
+
+// All warpgroups start with an equal share of the registers, which is too few for large tiles.
+constexpr bool MOVES_REGISTERS = CONSUMERS > 1;
+constexpr int PRODUCER_REGISTERS = CONSUMERS == 3 ? 32 : 40,
+              CONSUMER_REGISTERS = CONSUMERS == 3 ? 160 : 232;
+
+extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
+    const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap a_edge,
+    const __grid_constant__ TensorMap b, const __grid_constant__ TensorMap b_edge,
+    const __grid_constant__ TensorMap c_map, Out *c, const __grid_constant__ Shape shape,
+    const __grid_constant__ TileOrder order, uint32_t *counters, Quad *partials,
+    const float *a_scales, const float *b_scales, const uint32_t *fallback) {
+    const int warp = warp_index();
+    if (warp == 0 && lane_index() < STAGES) {
+        const Stage stage = {lane_index()};
+        barrier_init(stage.full(), 1);
+        barrier_init(stage.empty(), CONSUMER_WARPS * CLUSTER);
+        barriers_publish();
+    }
+    const Producer producer = {{a, a_edge}, {b, b_edge}, shape, order};
+    if (warp == CONSUMER_WARPS && is_elected())
+        producer.prefetch();
+    if (warp == 1 && C_ALIGNMENT == 16 && is_elected())
+        prefetch_map(c_map);
+    __syncthreads();
+    if (CLUSTER > 1)
+        cluster_sync();
+    await_previous_kernel();
+    if (GATED && *fallback)
+        return;
+
+    if (warp >= CONSUMER_WARPS) {
+        if (MOVES_REGISTERS)
+            shrink_registers<PRODUCER_REGISTERS>();
+        if (warp == CONSUMER_WARPS && is_elected())
+            producer.run();
+    } else {
+        if (MOVES_REGISTERS)
+            grow_registers<CONSUMER_REGISTERS>();
+        Consumer self = {warp < 4, OperandA(warp), {}, Epilogue(c_map, c, shape, warp)};
+        if (!self.leads)
+            pass_turn(self);
+        Piece piece;
+        for (Walk walk(order); walk.next(piece);) {
+            const float *of_rows = a_scales + (int64_t)piece.item * shape.m,
+                        *of_columns = b_scales + (int64_t)piece.item * shape.n;
+            self.a.start_tile(of_rows, piece.row, shape.m);
+            const int top = piece.row + first_row_of(warp);
+            if (piece.end == order.blocks)
+                self.epilogue.expect(piece.item, top, piece.column);
+            Sums sums = {};
+            multiply(sums, self, order, piece);
+            if (SHARES_TILES && piece.end < order.blocks) {
+                hand_on(sums, warp, partials, counters + COUNTER_PARTIALS);
+                continue;
+            }
+            if (SHARES_TILES && piece.first > 0)
+                collect(sums, warp, piece.first_helper, partials, counters + COUNTER_PARTIALS);
+#pragma unroll
+            for (int slab = 0; slab < SLABS; slab++)
+                finish_sums(sums[slab], shape, of_rows, of_columns, piece.item,
+                            top + slab * SLAB_ROWS, piece.column);
+            self.epilogue.store(sums, piece.item, top, piece.column);
+        }
+        self.epilogue.finish();
+    }
+}

@@ -1,0 +1,139 @@
+// From a warp's sums to its rows of C, a chunk at a time through shared memory.
+//
+// All SMs finish their tiles together, and memory cannot take so much at once. So the last
+// HELD_CHUNKS stay in spare registers, and leave one by one while the next tile is multiplied.
+#pragma once
+
+#include "lib/kernels/wgmma/chunk.cuh"
+
+class Epilogue {
+    static constexpr int SLAB_CHUNKS = TILE_N / CHUNK_COLUMNS, CHUNKS = SLABS * SLAB_CHUNKS,
+                         UNHELD = CHUNKS - HELD_CHUNKS;
+
+    const TensorMap &map;
+    Out *const c;
+    const Shape &shape;
+    const int first_buffer;
+    int turn = 0; // among the buffers
+    int item = 0, top = 0, left = 0;
+    int next_held = CHUNKS;
+    Chunk held[MAX(HELD_CHUNKS, 1)] = {};
+
+    DEVICE Out *element(int row, int column) const {
+        return c + (C_TRANSPOSED ? ((int64_t)item * shape.n + column) * shape.m + row
+                                 : ((int64_t)item * shape.m + row) * shape.n + column);
+    }
+
+    // What C holds at a pair. What lies beyond C is never stored, so it may read any instead.
+    DEVICE Vector<Out, 2> old_pair(int row, int column) const {
+        constexpr int DOWN = PAIRS_DOWN, ACROSS = !PAIRS_DOWN;
+        const auto near = [&](int down, int across) {
+            return element(min(row + down, shape.m - 1), min(column + across, shape.n - 1));
+        };
+        if (C_ALIGNMENT < 2 * sizeof(Out))
+            return {*near(0, 0), *near(DOWN, ACROSS)};
+        return *(const Vector<Out, 2> *)element(min(row, shape.m - 1 - DOWN),
+                                                min(column, shape.n - 1 - ACROSS));
+    }
+
+    DEVICE Chunk convert(const Sums &sums, int index) const {
+        const int slab = index / SLAB_CHUNKS, first = index % SLAB_CHUNKS * CHUNK_COLUMNS;
+        Chunk chunk;
+#pragma unroll
+        for (int i = 0; i < Chunk::PAIRS; i++) {
+            const int sum = sum_of_pair(i, 0);
+            const Vector<Out, 2> old = READS_C ? old_pair(top + slab * SLAB_ROWS + row_of_sum(sum),
+                                                          left + first + column_of_sum(sum))
+                                               : Vector<Out, 2>{};
+            const auto result = [&](int which) {
+                const Partial product = sums[slab][first / 2 + sum_of_pair(i, which)];
+                return SCHEME == SCHEME_RESIDUES ? product : scaled(shape, product, old.at + which);
+            };
+            chunk.set(i, result(0), result(1));
+        }
+        return chunk;
+    }
+
+    static DEVICE int3 coordinates(int item, int row, int column) {
+        return C_TRANSPOSED ? int3{row, column, item} : int3{column, row, item};
+    }
+
+    // write(buffer) puts the chunk in shared memory.
+    template <class Write> DEVICE void send(unsigned index, Write write) {
+        const int row = top + index / SLAB_CHUNKS * SLAB_ROWS,
+                  first = index % SLAB_CHUNKS * CHUNK_COLUMNS;
+        if (row >= shape.m || left + first >= shape.n)
+            return;
+        const int buffer_before = first_buffer + turn * CHUNK_BYTES;
+        turn = turn + 1 == CHUNK_BUFFERS ? 0 : turn + 1;
+        const int buffer = first_buffer + turn * CHUNK_BYTES;
+        if constexpr (C_ALIGNMENT == 16) {
+            await_tma_stores<CHUNK_BUFFERS - 1>();
+            __syncwarp();
+            write(buffer);
+            fence_for_tma();
+            __syncwarp();
+            if (lane_index() == 0)
+                tma_store(map, coordinates(item, row, left + first), shared_address(buffer));
+        } else {
+            write(buffer);
+            __syncwarp();
+            constexpr int SIZE = sizeof(Out);
+            HandStore(buffer, buffer_before,
+                      {(uint8_t *)element(row, left), (int64_t)shape.n * SIZE, shape.m - row,
+                       min(shape.n - left, TILE_N) * SIZE, first * SIZE})
+                .run();
+        }
+        __syncwarp();
+    }
+
+    // Registers cannot be indexed, and moving a queue of them up would slow every block. A loop
+    // here gets compiled to indexing.
+    template <int FIRST = 0> DEVICE void write_held(int index, int buffer) const {
+        if constexpr (FIRST + 1 < HELD_CHUNKS)
+            if (index > UNHELD + FIRST)
+                return write_held<FIRST + 1>(index, buffer);
+        write_chunk(held[FIRST], buffer);
+    }
+
+  public:
+    DEVICE Epilogue(const TensorMap &map, Out *c, const Shape &shape, int warp)
+        : map(map), c(c), shape(shape),
+          first_buffer(BUFFERS_OFFSET + warp * CHUNK_BUFFERS * CHUNK_BYTES) {}
+
+    // Brings the old C to the cache while its tile is multiplied.
+    DEVICE void expect(int new_item, int new_top, int new_left) const {
+        if (READS_C && C_ALIGNMENT == 16 && is_elected())
+#pragma unroll 1
+            for (int index = 0; index < CHUNKS; index++)
+                tma_prefetch(map, coordinates(new_item, new_top + index / SLAB_CHUNKS * SLAB_ROWS,
+                                              new_left + index % SLAB_CHUNKS * CHUNK_COLUMNS));
+    }
+
+    // Nothing may be held still.
+    DEVICE void store(const Sums &sums, int new_item, int new_top, int new_left) {
+        item = new_item, top = new_top, left = new_left, next_held = UNHELD;
+#pragma unroll
+        for (int index = 0; index < CHUNKS; index++) {
+            const Chunk chunk = convert(sums, index);
+            if (index < UNHELD)
+                send(index, [&](int buffer) { write_chunk(chunk, buffer); });
+            else
+                held[index - UNHELD] = chunk;
+        }
+    }
+
+    // Sends one held chunk, and more until at most `kept` are left.
+    DEVICE void send_held(int kept) {
+        const int end = min(CHUNKS, max(next_held + 1, CHUNKS - kept));
+#pragma unroll 1
+        for (; HELD_CHUNKS && next_held < end; next_held++)
+            send(next_held, [&](int buffer) { write_held(next_held, buffer); });
+    }
+
+    // Shared memory must outlast the stores that read it.
+    DEVICE void finish() {
+        send_held(0);
+        await_tma_stores<0>();
+    }
+};

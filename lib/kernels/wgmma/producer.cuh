@@ -1,0 +1,112 @@
+// The producer: one thread that keeps the ring full by TMA.
+#pragma once
+
+#include "lib/kernels/wgmma/order.cuh"
+#include "lib/kernels/wgmma/scheme.cuh"
+
+struct Maps {
+    const TensorMap &whole, &edge;
+};
+
+// An operand's rows in one tile, of which each of the PARTS blocks that share it loads a part.
+// A line of 128 bytes holds LINE elements.
+//
+// TMA is slow to fill rows beyond the matrix with zeros. They feed only sums that are never stored,
+// so they are left as they are, and the last rows come through a map with a shorter box.
+template <bool K_MAJOR, int LINE, int ROWS, int PARTS> struct Strip {
+    Maps maps;
+    int item, first_row, rows_left, part;
+
+    DEVICE int bytes() const {
+        const int rows = max(min(rows_left, ROWS), 0);
+        return (K_MAJOR ? rows : ROUND_UP(rows, LINE)) * ROW_BYTES;
+    }
+
+    // Calls move(offset in the tile, map, coordinates) for each box of this block's part.
+    template <class Move> DEVICE void for_each_box(int block, Move move) const {
+        if constexpr (K_MAJOR) {
+            const int first = part * (ROWS / PARTS);
+            if (first < rows_left)
+                move(first * ROW_BYTES, first + ROWS / PARTS <= rows_left ? maps.whole : maps.edge,
+                     int3{block * LINE, first_row + first, item});
+        } else {
+            const int first = part * (LINE / PARTS);
+#pragma unroll
+            for (int row = 0; row < ROWS; row += LINE)
+                if (row < rows_left)
+                    move((row + first) * ROW_BYTES, maps.whole,
+                         int3{first_row + row, block * LINE + first, item});
+        }
+    }
+
+    DEVICE void prefetch(int block) const {
+        for_each_box(block, [](int, const TensorMap &map, int3 at) { tma_prefetch(map, at); });
+    }
+
+    DEVICE void load(int block, uint32_t tile, uint32_t barrier, uint16_t sharers) const {
+        for_each_box(block, [=](int offset, const TensorMap &map, int3 at) {
+            if constexpr (PARTS > 1)
+                tma_multicast(tile + offset, map, at, barrier, sharers);
+            else
+                tma_load(tile + offset, map, at, barrier);
+        });
+    }
+};
+
+struct Producer {
+    Maps a, b;
+    const Shape &shape;
+    const TileOrder &order;
+
+    DEVICE Strip<A_K_MAJOR, A_LINE, TILE_M, CLUSTER_N> strip_of_a(const Piece &piece) const {
+        return {a, piece.item, piece.row, shape.m - piece.row, rank_across()};
+    }
+
+    DEVICE Strip<B_K_MAJOR, BLOCK_K, TILE_N, CLUSTER_M> strip_of_b(const Piece &piece) const {
+        return {b, piece.item, piece.column, shape.n - piece.column, rank_down()};
+    }
+
+    // Safe while the previous kernel still runs, since all its writes pass through the same cache.
+    DEVICE void prefetch() const {
+        prefetch_map(a.whole);
+        prefetch_map(b.whole);
+        prefetch_map(a.edge);
+        prefetch_map(b.edge);
+        Piece piece;
+        if (!Walk(order).next(piece))
+            return;
+            // Of the clusters that share a strip, one is enough.
+#pragma unroll 1
+        for (int block = piece.first; block < min(piece.end, piece.first + PREFETCH_BLOCKS);
+             block++) {
+            if (piece.column < CLUSTER_N * TILE_N)
+                strip_of_a(piece).prefetch(block);
+            if (piece.row < CLUSTER_M * TILE_M)
+                strip_of_b(piece).prefetch(block);
+        }
+    }
+
+    DEVICE void run() const {
+        constexpr int ALL = (1 << CLUSTER) - 1, ONE_COLUMN = (1 << CLUSTER_M) - 1;
+        const uint16_t same_row = ALL / ONE_COLUMN << rank_down(),
+                       same_column = ONE_COLUMN << rank_across() * CLUSTER_M;
+        Stage stage;
+        Piece piece;
+        for (Walk walk(order); walk.next(piece);) {
+            const auto of_a = strip_of_a(piece);
+            const auto of_b = strip_of_b(piece);
+#pragma unroll 1
+            for (int block = piece.first; block < piece.end; block++, stage.advance()) {
+                const int2 blocks = factor_blocks(block, order.blocks);
+                barrier_await(stage.empty(), stage.lap ^ 1);
+                barrier_expect(stage.full(), of_a.bytes() + of_b.bytes());
+                of_a.load(blocks.x, stage.a(), stage.full(), same_row);
+                of_b.load(blocks.y, stage.b(), stage.full(), same_column);
+            }
+        }
+        // The block must outlive its peers' last arrivals at its barriers.
+#pragma unroll 1
+        for (int i = 0; CLUSTER > 1 && i < STAGES; i++, stage.advance())
+            barrier_await(stage.empty(), stage.lap ^ 1);
+    }
+};

@@ -1,0 +1,15 @@
+// The rates that cost models start from. A GPU that the peak table lacks gets a guess, since
+// `auto` must still choose for it.
+#pragma once
+
+#include "lib/base/device.h"
+#include "lib/base/type.h"
+
+#define LAUNCH_SECONDS 2e-6
+
+// Bytes a second that a long copy reads and writes.
+double memory_rate(const Device *device);
+// Operations a second, never 0.
+double simt_rate(const Device *device, Type type);
+// Where the tensor cores lack the type, this is the slow rate at which mma.sync is emulated.
+double tensor_rate(const Device *device, Type type);

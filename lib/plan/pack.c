@@ -1,0 +1,191 @@
+#include "lib/plan/pack.h"
+
+#include "lib/plan/estimate.h"
+
+#define TMA_ALIGNMENT 16
+// A transposing block reads at least this much of each stored row, or memory would be slow.
+#define STRIP_BYTES 64
+
+typedef struct {
+    bool across;
+    int alignment;
+    PackJob job; // no blocks: the operand is used where it lies
+    Factors factors;
+} Side;
+
+static bool scales_rows(Scheme scheme) {
+    return scheme.kind == SCHEME_HALVES || scheme.kind == SCHEME_RESIDUES;
+}
+
+static int ceil_log2(int64_t value) {
+    int exponent = 0;
+    while (1LL << exponent < value)
+        exponent++;
+    return exponent;
+}
+
+static void lay_out_copy(Scheme scheme, int element_bytes, Side *side) {
+    PackJob *job = &side->job;
+    Factors *factors = &side->factors;
+    // A plane holds one byte of each element, or else all of it.
+    const int plane_element_bytes = scheme.planes > 1 ? 1 : element_bytes;
+    const int64_t line = ROUND_UP((int64_t)job->depth * plane_element_bytes, ROW_BYTES);
+    const bool planes_in_row = scheme.kind == SCHEME_BYTES;
+    job->row_bytes = planes_in_row ? line * scheme.planes : line;
+    job->plane_bytes = planes_in_row ? line : line * job->rows;
+    job->item_bytes = line * scheme.planes * job->rows;
+    factors->pitch = job->row_bytes;
+    factors->item_bytes = job->row_bytes * job->rows;
+    if (!planes_in_row)
+        factors->items *= scheme.planes;
+    // A plain copy needs no zeros, since TMA supplies those past its end.
+    if (scheme.kind == SCHEME_PLAIN)
+        return;
+    factors->depth = job->row_bytes / type_bytes(scheme.factor);
+    job->runs = (int)(line / plane_element_bytes / RUN_LENGTH(scheme.kind, element_bytes));
+}
+
+static void cover_with_blocks(const Request *request, Scheme scheme, Side *side) {
+    PackJob *job = &side->job;
+    const int element_bytes = type_bytes(request->problem.type);
+    const int thread_rows = side->across ? MAX(1, MIN(side->alignment, 4) / element_bytes) : 1;
+    const int at_once = RUNS_AT_ONCE(RUN_LENGTH(scheme.kind, element_bytes) * element_bytes,
+                                     side->across && element_bytes == 1);
+    // Where blocks own whole rows, narrower strips are what it takes to keep the SMs busy.
+    const bool too_few = (double)request->problem.batch * job->rows * element_bytes <
+                         2.0 * STRIP_BYTES * request->device->processors;
+    const int strip = !scales_rows(scheme) ? 2 * STRIP_BYTES
+                      : too_few            ? STRIP_BYTES / 2
+                                           : STRIP_BYTES;
+    const int strip_slots = MIN(128, strip / (element_bytes * thread_rows));
+    const int lane_limit = side->across          ? PACK_THREADS / strip_slots
+                           : scales_rows(scheme) ? PACK_THREADS
+                                                 : 32;
+    job->lanes_log2 = ceil_log2(MIN(lane_limit, CEIL_DIV(job->runs, at_once)));
+    const int warp_lanes = side->across ? 8 : 32;
+    job->warp_lanes_log2 = MIN(job->lanes_log2, ceil_log2(warp_lanes));
+    job->blocks_down = CEIL_DIV(job->rows, (PACK_THREADS >> job->lanes_log2) * thread_rows);
+    job->blocks_along = scales_rows(scheme) ? 1 : CEIL_DIV(job->runs, at_once << job->lanes_log2);
+    job->blocks = (int)(request->problem.batch * job->blocks_down * job->blocks_along);
+}
+
+static Side plan_side(const Request *request, Operand operand, Scheme scheme, unsigned wishes,
+                      Plan *plan) {
+    const Problem *problem = &request->problem;
+    const int element_bytes = type_bytes(problem->type);
+    const bool is_a = operand == OPERAND_A, k_major = is_k_major(problem, operand);
+    const int64_t rows = is_a ? problem->m : problem->n;
+    const bool uncut = wishes & (is_a ? PACK_A_UNCUT : PACK_B_UNCUT);
+    const bool needs_k_major = wishes & (is_a ? PACK_A_K_MAJOR : PACK_B_K_MAJOR),
+               wished = wishes & (is_a ? PACK_A : PACK_B);
+    Side side = {.across = needs_k_major && !k_major, .alignment = row_alignment(problem, operand)};
+    side.factors = (Factors){.base = {is_a ? BUFFER_A : BUFFER_B, 0},
+                             .type = uncut ? problem->type : scheme.factor,
+                             .k_major = k_major || (needs_k_major && !uncut),
+                             .uncut = uncut,
+                             .rows = rows,
+                             .depth = problem->k,
+                             .items = problem->batch,
+                             .pitch = row_bytes_of(problem, operand),
+                             .item_bytes = rows * problem->k * element_bytes};
+    if (scheme.kind == SCHEME_PLAIN && !wished && !side.across && side.alignment == TMA_ALIGNMENT)
+        return side;
+    // An operand that may stay across K is only padded: its stored rows are what is copied.
+    const bool along_k = k_major || needs_k_major;
+    side.job.rows = (int)(along_k ? rows : problem->k);
+    side.job.depth = (int)(along_k ? problem->k : rows);
+    side.job.runs = CEIL_DIV(side.job.depth, RUN_LENGTH(scheme.kind, element_bytes));
+    if (!uncut) {
+        lay_out_copy(scheme, element_bytes, &side);
+        side.factors.base = plan_workspace(plan, side.job.item_bytes * problem->batch);
+    }
+    cover_with_blocks(request, scheme, &side);
+    return side;
+}
+
+// Fitted on an H100.
+static const struct {
+    double residue_byte; // the time over a plain copy's
+    double across;       // how much dearer reading is for a transposing block
+    double across_twice; // for one that measures its rows first
+    double block_seconds, measuring_block_seconds;
+    double block_rate; // bytes a second
+    double launch_seconds, guarded_launch_seconds;
+} pack_fit = {
+    .residue_byte = 1.5,
+    .across = 1.9,
+    .across_twice = 2.2,
+    .block_seconds = 1.2e-06,
+    .measuring_block_seconds = 2.56e-06,
+    .block_rate = 4.87e+10,
+    .launch_seconds = 2.44e-06,
+    .guarded_launch_seconds = 4.32e-06,
+};
+
+static double side_seconds(const Request *request, Scheme scheme, const Side *side) {
+    const PackJob *job = &side->job;
+    if (!job->blocks)
+        return 0;
+    const double items = (double)request->problem.batch;
+    const double across = !side->across || side->factors.uncut ? 1
+                          : scales_rows(scheme)                ? pack_fit.across_twice
+                                                               : pack_fit.across;
+    const double read = items * job->rows * job->depth * type_bytes(request->problem.type) * across;
+    const double bytes = (read + items * (double)job->item_bytes) *
+                         (scheme.kind == SCHEME_RESIDUES ? pack_fit.residue_byte : 1);
+    const double block_seconds =
+        scales_rows(scheme) ? pack_fit.measuring_block_seconds : pack_fit.block_seconds;
+    const double in_turn = job->blocks * block_seconds / (2 * request->device->processors);
+    return fmax(bytes / memory_rate(request->device),
+                fmax(in_turn, bytes / job->blocks / pack_fit.block_rate));
+}
+
+void step_define_scheme(Step *step, Scheme scheme) {
+    step_define(step, "SCHEME", scheme.kind);
+    if (scheme.kind == SCHEME_RESIDUES)
+        step_define(step, "MODULI", scheme.planes);
+}
+
+Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *plan) {
+    const Problem *problem = &request->problem;
+    const Side sides[] = {plan_side(request, OPERAND_A, scheme, wishes, plan),
+                          plan_side(request, OPERAND_B, scheme, wishes, plan)};
+    Packed packed = {.scheme = scheme,
+                     .a = sides[0].factors,
+                     .b = sides[1].factors,
+                     .in_place = !sides[0].job.blocks && !sides[1].job.blocks,
+                     .guarded = scales_rows(scheme)};
+    if (packed.in_place)
+        return packed;
+    const size_t scale_bytes = type_bytes(problem->type) * problem->batch;
+    if (packed.guarded) {
+        packed.a.scales = packed.b.scales =
+            plan_workspace(plan, scale_bytes * (problem->m + problem->n));
+        packed.b.scales.offset += scale_bytes * problem->m;
+        packed.fallback = plan_workspace(plan, sizeof(uint32_t));
+    }
+
+    // Layouts reach the kernel as ACROSS alone, and C not at all, so that few versions are
+    // compiled.
+    const Problem types = {.type = problem->type, .out = type_info(problem->type)->out};
+    Step *step = plan_step(plan, &types, "PACK", "pack");
+    step_define_scheme(step, scheme);
+    for (int i = 0; i < COUNT_OF(sides); i++) {
+        step_define(step, i ? "B_ACROSS" : "A_ACROSS", sides[i].across);
+        step_define(step, i ? "B_ALIGNMENT" : "A_ALIGNMENT",
+                    sides[i].across ? MIN(sides[i].alignment, 4) : sides[i].alignment);
+        step_pass_address(step, (Address){i ? BUFFER_B : BUFFER_A, 0});
+        step_pass_address(step, sides[i].factors.base);
+        step_pass(step, &sides[i].job, sizeof sides[i].job);
+        plan->seconds += side_seconds(request, scheme, &sides[i]);
+    }
+    step_pass_address(step, packed.a.scales);
+    step_pass_address(step, packed.b.scales);
+    step_pass_address(step, plan_counters(plan));
+    step_pass_address(step, packed.fallback);
+    step->grid.x = sides[0].job.blocks + sides[1].job.blocks;
+    step->block.x = PACK_THREADS;
+    step->starts_early = true;
+    plan->seconds += packed.guarded ? pack_fit.guarded_launch_seconds : pack_fit.launch_seconds;
+    return packed;
+}

@@ -1,0 +1,51 @@
+// Plans the packing step (lib/kernels/pack.cuh), which makes operands fit for TMA and the tensor
+// cores.
+#pragma once
+
+#include "lib/kernels/scheme.h"
+#include "lib/plan/plan.h"
+
+typedef struct {
+    int kind;     // SCHEME_PLAIN...
+    Type factor;  // what the tensor cores multiply
+    int planes;   // of each packed operand
+    int products; // of factors, for each product of elements
+} Scheme;
+
+// An operand as the multiplying kernel finds it: A, or B's transpose.
+typedef struct {
+    Address base;
+    Type type; // the scheme's factor, or f32 if it is uncut
+    bool k_major;
+    int64_t rows, depth, items; // depth counts factors
+    int64_t pitch, item_bytes;  // in bytes, and multiples of 16
+    Address scales;             // of its rows, for the schemes that scale
+    bool uncut;                 // it is measured, but left as f32 where it lies
+} Factors;
+
+typedef struct {
+    Scheme scheme;
+    Factors a, b;
+    bool in_place; // neither needed packing
+    // For the schemes that scale: the word that the range guard sets where the call must fall
+    // back. B's scales follow A's.
+    bool guarded;
+    Address fallback;
+} Packed;
+
+enum {
+    PACK_A = 1, // even if its rows are aligned well enough for TMA
+    PACK_B = 2,
+    PACK_A_K_MAJOR = 4, // transpose it if it lies across K
+    PACK_B_K_MAJOR = 8,
+    PACK_A_UNCUT = 16, // for halves: only measure it. Its rows must be aligned for TMA
+    PACK_B_UNCUT = 32,
+    PACK_K_MAJOR = PACK_A_K_MAJOR | PACK_B_K_MAJOR,
+};
+
+// Adds the step, if one is needed, with its workspace and its time. The plain scheme packs only the
+// operands whose rows are misaligned, and those that `wishes` call for.
+Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *plan);
+
+// For a step whose kernel depends on the scheme.
+void step_define_scheme(Step *step, Scheme scheme);

@@ -1,0 +1,200 @@
+#include "lib/plan/pipeline.h"
+
+#include "lib/kernels/pipeline/work.h"
+
+#define THREAD_REGISTER_LIMIT 255
+#define WARP_SIDE_LIMIT 128
+#define SM_BLOCK_LIMIT 16
+#define SHARED_BYTES_RESERVED 1024 // by the driver, for each block
+#define SETTING_STAGE_LIMIT 16
+
+Stored stored_at(const Problem *problem, Operand operand, Address base, int64_t pitch) {
+    const int64_t bytes = pitch * type_bytes(problem->type);
+    return (Stored){base, is_k_major(problem, operand), pitch, alignment_of(bytes, 32)};
+}
+
+Stored stored_in_place(const Problem *problem, Operand operand) {
+    const Address base = {operand == OPERAND_A ? BUFFER_A : BUFFER_B, 0};
+    return stored_at(problem, operand, base, problem_matrix(problem, operand).ld);
+}
+
+bool needs_shifting(const Core *core, Stored operand) {
+    return core->is_tensor && operand.alignment < 4;
+}
+
+// A thread's sums, two steps' fragments, and its addresses.
+static int thread_registers(const Problem *problem, const Core *core, int warp_m, int warp_n) {
+    const int bytes =
+        warp_m * warp_n * sum_bytes(problem) + 2 * (warp_m + warp_n) * core->step_bytes;
+    return ROUND_UP(bytes / (4 * WARP_THREADS) + 24, 8);
+}
+
+// The largest and squarest part for a warp, which reads the least from shared memory, that still
+// gives the block about a multiple of `wanted` warps.
+static bool choose_warps(const Problem *problem, const Core *core, int wanted, Blocking *blocking) {
+    const Tile tile = blocking->tile;
+    double best = 0;
+    for (int m = core->unit.m; m <= MIN(tile.m, WARP_SIDE_LIMIT); m += core->unit.m)
+        for (int n = core->unit.n; n <= MIN(tile.n, WARP_SIDE_LIMIT); n += core->unit.n) {
+            const int warps = tile.m / m * (tile.n / n);
+            const int registers = thread_registers(problem, core, m, n);
+            if (tile.m % m || tile.n % n || registers > THREAD_REGISTER_LIMIT ||
+                warps * WARP_THREADS > BLOCK_THREAD_LIMIT ||
+                ROUND_UP(warps, 4) * WARP_THREADS * registers * 4 > SM_REGISTER_BYTES)
+                continue;
+            const int padded_warps = ROUND_UP(warps, wanted);
+            const double merit = (double)m * n / (m + n) * warps / padded_warps;
+            // Tall parts measure faster than wide ones on tensor cores, and slower without.
+            if (merit < best || (merit == best && !core->is_tensor))
+                continue;
+            best = merit;
+            blocking->warp_m = m;
+            blocking->warp_n = n;
+            blocking->threads = warps * WARP_THREADS;
+        }
+    return blocking->threads > 0;
+}
+
+// The size of a Feed's Buffers.
+static int buffer_bytes(const Problem *problem, const Core *core, Stored operand, int side,
+                        const Blocking *blocking) {
+    const int k = blocking->tile.k, stages = blocking->stages;
+    if (!core->is_tensor)
+        return stages * k * (side + (operand.k_major ? 4 : 0)) * sum_bytes(problem);
+    const int bytes = side * k * type_bytes(problem->type);
+    if (!needs_shifting(core, operand))
+        return stages * bytes;
+    return bytes + stages * (bytes + 16 * (operand.k_major ? side : k));
+}
+
+static int shared_bytes(const Problem *problem, const Core *core, const Blocking *blocking) {
+    const int ring = buffer_bytes(problem, core, core->a, blocking->tile.m, blocking) +
+                     buffer_bytes(problem, core, core->b, blocking->tile.n, blocking);
+    const int slab = 16 * (blocking->warp_n + 8) * sum_bytes(problem);
+    return MAX(ring, blocking->threads / WARP_THREADS * slab);
+}
+
+static int blocks_by_shared(const Device *device, int bytes) {
+    return (int)(device->shared_bytes_per_sm / (bytes + SHARED_BYTES_RESERVED));
+}
+
+// As many blocks as the registers allow, if each can have three stages; then what stages fit.
+static void choose_stages(const Request *request, const Core *core, Blocking *blocking) {
+    const Problem *problem = &request->problem;
+    const Device *device = request->device;
+    // Shifting misaligned lines takes more.
+    const int spare = needs_shifting(core, core->a) || needs_shifting(core, core->b) ? 32 : 0;
+    const int registers = MIN(
+        MAX(thread_registers(problem, core, blocking->warp_m, blocking->warp_n) + spare, 96), 256);
+    // A short K has no use for more than hold all of it. Without tensor cores, one stands empty.
+    const int64_t useful = CEIL_DIV(problem->k, blocking->tile.k) + !core->is_tensor;
+    const int stage_limit = (int)MIN(core->stage_limit, MAX(useful, 2));
+    // Each of an SM's four schedulers has a quarter of them.
+    int resident =
+        SM_REGISTER_BYTES / (16 * registers * WARP_THREADS) * 4 * WARP_THREADS / blocking->threads;
+    resident = MIN(resident, MIN(device->threads_per_sm / blocking->threads, SM_BLOCK_LIMIT));
+    blocking->stages = MIN(3, stage_limit);
+    resident = MIN(resident, blocks_by_shared(device, shared_bytes(problem, core, blocking)));
+    resident = request_setting(request, "RESIDENT_BLOCKS", resident);
+    resident = MAX(MIN(resident, device->threads_per_sm / blocking->threads), 1);
+
+    blocking->stages = stage_limit;
+    while (blocking->stages > 2 &&
+           blocks_by_shared(device, shared_bytes(problem, core, blocking)) < resident)
+        blocking->stages--;
+    const int stages = request_setting(request, "STAGES", blocking->stages);
+    blocking->stages = MIN(MAX(stages, 2), SETTING_STAGE_LIMIT);
+    blocking->shared_bytes = shared_bytes(problem, core, blocking);
+    blocking->resident = MIN(resident, blocks_by_shared(device, blocking->shared_bytes));
+}
+
+bool blocking_for(const Request *request, const Core *core, Tile tile, int warps,
+                  Blocking *blocking, Reason *why) {
+    const Problem *problem = &request->problem;
+
+    if (!tiles_fit_grid(problem, tile, why))
+        return false;
+    if (tile.m % core->unit.m || tile.n % core->unit.n)
+        return refuse(why, "a warp of %s covers %dx%d at a time, which does not divide %dx%d",
+                      core->name, core->unit.m, core->unit.n, tile.m, tile.n);
+    if (tile.k % core->unit.k)
+        return refuse(why, "%s takes %d of K at a time in %s, which does not divide %d", core->name,
+                      core->unit.k, type_name(problem->type), tile.k);
+    *blocking = (Blocking){.tile = tile_or(tile, (Tile){.k = core->usual_k})};
+    if (!choose_warps(&request->problem, core, warps, blocking))
+        return refuse(why, "%dx%d does not divide among warps so that its sums fit their registers",
+                      tile.m, tile.n);
+    choose_stages(request, core, blocking);
+    if ((size_t)blocking->shared_bytes > request->device->shared_bytes_per_block)
+        return refuse(why, "%d stages of %dx%dx%d need %d bytes of shared memory; the limit is %zu",
+                      blocking->stages, tile.m, tile.n, blocking->tile.k, blocking->shared_bytes,
+                      request->device->shared_bytes_per_block);
+    blocking->resident = MAX(blocking->resident, 1);
+    return true;
+}
+
+int core_tiles(const Request *request, const Core *core, Tile *tiles, int limit) {
+    int count = 0;
+    for (int i = 0; i < core->tile_count && count < limit; i++) {
+        Blocking blocking;
+        Reason why;
+        if (blocking_for(request, core, core->tiles[i], 4, &blocking, &why))
+            tiles[count++] = blocking.tile;
+    }
+    return count;
+}
+
+static void define_blocking(Step *step, const Blocking *blocking) {
+    step_define_tile(step, blocking->tile);
+    step_define(step, "THREADS", blocking->threads);
+    step_define(step, "WARP_M", blocking->warp_m);
+    step_define(step, "WARP_N", blocking->warp_n);
+    step_define(step, "STAGES", blocking->stages);
+    step_define(step, "RESIDENT_BLOCKS", blocking->resident);
+    step->block.x = blocking->threads;
+    step->shared_bytes = blocking->shared_bytes;
+}
+
+Step *plan_schedule(Plan *plan, const Request *request, const Core *core,
+                    const Schedule *schedule) {
+    const Problem *problem = &request->problem;
+    const Tile tile = schedule->blocking.tile;
+    Step *step = plan_step(plan, problem, core->rung, core->name);
+    define_blocking(step, &schedule->blocking);
+    step_define(step, "A_ALIGNMENT", core->a.alignment);
+    step_define(step, "B_ALIGNMENT", core->b.alignment);
+    step_define(step, "C_ALIGNMENT", row_alignment(problem, OPERAND_C));
+    step_define(step, "SLICED", schedule->slices > 1);
+    const int64_t partials =
+        ((int64_t)tile_count(problem, tile) - schedule->whole_tiles) * schedule->slices;
+    step->grid.x = schedule->whole_tiles + partials;
+    step->starts_early = true;
+    step_spread_evenly(step, request->device,
+                       CEIL_DIV((int64_t)step->grid.x, request->device->processors),
+                       schedule->blocking.resident);
+
+    const Work work = {(int)core->a.pitch, (int)core->b.pitch, (unsigned)schedule->whole_tiles,
+                       schedule->slices,
+                       (int)ROUND_UP(CEIL_DIV(problem->k, schedule->slices), tile.k)};
+    const Address c = {BUFFER_C, 0}; // which also stands for the addresses that go unused
+    step_pass_address(step, core->a.base);
+    step_pass_address(step, core->b.base);
+    step_pass_address(step, c);
+    step_pass_shape(step, problem);
+    step_pass(step, &work, sizeof work);
+    step_pass_address(
+        step, partials ? plan_workspace(plan, partials * tile.m * tile.n * sum_bytes(problem)) : c);
+    step_pass_address(step, partials ? plan_counters(plan) : c);
+    return step;
+}
+
+void step_pass_gate(Step *step, const Device *device, const Schedule *schedule,
+                    const Address *gate) {
+    step_define(step, "GATED", gate != NULL);
+    step_pass_address(step, gate ? *gate : (Address){BUFFER_C, 0});
+    if (gate) {
+        step->grid.x =
+            MIN(step->grid.x, (unsigned)(device->processors * schedule->blocking.resident));
+        step->shared_bytes = schedule->blocking.shared_bytes;
+    }
+}

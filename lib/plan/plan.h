@@ -1,0 +1,127 @@
+// A launch plan: the steps that compute a problem, as plain data. Making one needs no GPU.
+#pragma once
+
+#include "lib/base/device.h"
+#include "lib/base/problem.h"
+#include "lib/base/text.h"
+#include "lib/base/tile.h"
+#include "lib/kernels/shape.h"
+
+typedef struct {
+    Problem problem;
+    Tile tile;
+    const Device *device;
+    const char *defines;     // each setting as NAME=VALUE and a newline; may be NULL
+    size_t workspace_limit;  // the device memory left for the plan
+    uint64_t *settings_read; // if given, gains a bit for each line of `defines` that is looked up
+} Request;
+
+// The value of `-D name=value`, by which users and sweeps override a planner's choice.
+int request_setting(const Request *request, const char *name, int otherwise);
+// Whether the setting is absent, or has this value.
+bool request_allows(const Request *request, const char *setting, int value);
+
+typedef enum { BUFFER_A, BUFFER_B, BUFFER_C, BUFFER_WORKSPACE, BUFFER_COUNT } Buffer;
+
+// A place in device memory. Every buffer starts on a multiple of 256 bytes.
+typedef struct {
+    Buffer buffer;
+    size_t offset;
+} Address;
+
+// A TMA descriptor, innermost dimension first.
+typedef struct {
+    Address base;
+    Type type;
+    int rank;
+    uint64_t size[5];
+    uint64_t stride_bytes[4]; // of dimensions 1 and up
+    uint32_t box[5];
+    int swizzle_bytes; // 0, 32, 64 or 128
+} TensorMap;
+
+typedef struct {
+    enum { ARG_VALUE, ARG_ADDRESS, ARG_TENSOR_MAP } kind;
+    bool is_shape; // a value whose scales are replaced by those of each call
+    union {
+        _Alignas(16) unsigned char value[160];
+        Address address;
+        TensorMap map;
+    };
+} Arg;
+
+// One compilation of kernels.cu: its macros, as NAME or NAME=VALUE with spaces between.
+typedef struct {
+    char macros[768];
+} Source;
+
+#define STEP_ARG_LIMIT 13
+
+typedef struct {
+    Source source;
+    const char *entry; // an extern "C" __global__ function
+    Dim grid, block;
+    unsigned cluster;      // blocks along x; 0: no clusters
+    unsigned shared_bytes; // dynamic
+    // It calls await_previous_kernel() before it touches global memory, so it may be launched
+    // early.
+    bool starts_early;
+    int arg_count;
+    Arg args[STEP_ARG_LIMIT];
+} Step;
+
+#define PLAN_STEP_LIMIT 10
+
+// The workspace starts with this many bytes that are zero before the first call. A kernel may
+// count in them, and must then leave them zero for the next call.
+#define PLAN_COUNTER_BYTES 65536
+
+typedef struct {
+    const char *kernel; // whose plan it is
+    Tile tile;
+    double seconds; // an estimate from a cold cache, launches included: what `auto` compares
+    int step_count;
+    Step steps[PLAN_STEP_LIMIT];
+    size_t workspace_bytes;
+
+    // For an emulation: it does `products` products in `product_type`, which sets its ceiling.
+    int products;
+    Type product_type;
+    // If set, the kernel that took over in a call that left a nonzero word at `fallback_flag`.
+    const char *fallback;
+    Address fallback_flag;
+} Plan;
+
+// Whether the rival is the better of two plans: the one whose workspace fits, or else the quicker.
+bool plan_beats(const Request *request, const Plan *rival, const Plan *holder);
+
+// Adds a step that compiles kernels.cu with RUNG_<rung> and the problem's macros (see kernels.cu).
+Step *plan_step(Plan *plan, const Problem *problem, const char *rung, const char *entry);
+// Takes uninitialised workspace, aligned to 1024 bytes.
+Address plan_workspace(Plan *plan, size_t bytes);
+// The zeroed start of the workspace.
+Address plan_counters(Plan *plan);
+
+void step_define(Step *step, const char *name, int64_t value);
+void step_define_tile(Step *step, Tile tile); // TILE_M, TILE_N and TILE_K
+void step_pass(Step *step, const void *value, size_t bytes);
+void step_pass_address(Step *step, Address address);
+void step_pass_tensor_map(Step *step, TensorMap map);
+// The only way to pass alpha and beta.
+void step_pass_shape(Step *step, const Problem *problem);
+// The four arguments that most kernels start with: a, b, c and the Shape.
+void step_pass_problem(Step *step, const Problem *problem);
+
+void shape_set_scales(Shape *shape, Type sum, double alpha, double beta);
+
+// The largest power of two, up to `limit`, that divides `number`.
+int alignment_of(int64_t number, int limit);
+// Whether A or B is stored with consecutive k side by side.
+bool is_k_major(const Problem *problem, Operand operand);
+// The length of a stored row, in bytes.
+int64_t row_bytes_of(const Problem *problem, Operand operand);
+// The bytes, up to 16, that divide every stored row of the operand.
+int row_alignment(const Problem *problem, Operand operand);
+
+// Copies the tiles of a table that fit in `limit`, for Kernel.tiles.
+int copy_tiles(const Tile *table, int count, Tile *tiles, int limit);

@@ -1,0 +1,238 @@
+// The cost model of `warp` and `mma`, and the search over tiles, warps and slices that uses it.
+#include "lib/plan/pipeline.h"
+
+#define SLICE_LIMIT 128
+
+// In clocks, or as factors. A copy is a warp's 512 bytes on their way to shared memory, and a read
+// 128 bytes on their way out. Fitted to the times of many tiles on random problems on an H100.
+typedef struct {
+    double launch;
+    double math, copy, read, turn; // what they ask of the schedulers; a turn is a warp's tile
+    double lone,
+        fetch;        // the slowing of a scheduler's only warp, and more in a loop of 2048 products
+    double copy_turn; // what a copy asks of the L1
+    double along_k, half_sectors, narrow_pieces, shifted; // how many copies such a one is worth
+    double bytes_across;                  // likewise, for 8-bit elements that lie across K
+    double copy_wait, step_wait, latency; // what one block alone must wait for
+    double warp_start, store, store_wait, stored_byte;
+    double partial_byte, join, join_slice, join_byte;
+    double cache_byte, memory;
+    double unhidden; // the share of the memory's time that an SM's only block cannot hide
+} Fit;
+
+static const Fit simt_fit = {.launch = 2580,
+                             .math = 1.09,
+                             .copy = 0.735,
+                             .read = 0.418,
+                             .copy_turn = 5.01,
+                             .copy_wait = 7.64,
+                             .half_sectors = 1.3,
+                             .narrow_pieces = 1.01,
+                             .step_wait = 43.7,
+                             .latency = 773,
+                             .warp_start = 22.2,
+                             .store = 6.03,
+                             .store_wait = 11.5,
+                             .stored_byte = 0.0239,
+                             .join = 1240,
+                             .join_slice = 143,
+                             .join_byte = 0.0144,
+                             .partial_byte = 0.0645,
+                             .cache_byte = 0.0361,
+                             .memory = 1.32,
+                             .fetch = 0.277,
+                             .lone = 0.24,
+                             .along_k = 2.02,
+                             .bytes_across = 1,
+                             .turn = 7.04,
+                             .unhidden = 0.203};
+
+static const Fit tensor_fit = {.launch = 3600,
+                               .math = 0.911,
+                               .copy = 0.457,
+                               .read = 0.0282,
+                               .copy_turn = 8.76,
+                               .copy_wait = 42.8,
+                               .half_sectors = 1.51,
+                               .narrow_pieces = 0.776,
+                               .shifted = 6.79,
+                               .bytes_across = 1.6,
+                               .step_wait = 21.1,
+                               .latency = 1250,
+                               .warp_start = 69,
+                               .store = 5.95,
+                               .store_wait = 8.22,
+                               .stored_byte = 0.0365,
+                               .join = 1500,
+                               .join_slice = 165,
+                               .join_byte = 0.0108,
+                               .partial_byte = 0.0705,
+                               .cache_byte = 0.0238,
+                               .memory = 1.14,
+                               .lone = 0.168,
+                               .along_k = 1.24,
+                               .turn = 0.717,
+                               .unhidden = 0.163};
+
+// Near the largest, and above it where two are close, since they never overlap perfectly.
+static double bottleneck(double x, double y, double z) {
+    return sqrt(sqrt(x * x * x * x + y * y * y * y + z * z * z * z));
+}
+
+// What a blocking costs, whatever its slices.
+typedef struct {
+    const Fit *fit;
+    double warps;
+    double issue, lone, port, wait;      // for each tile along K
+    double ends_issue, ends_wait, store; // once a block
+    double sums_bytes;
+    double memory, cache; // for the whole problem
+} Costs;
+
+static double copies(const Problem *problem, const Core *core, const Fit *fit, Stored operand,
+                     int elements) {
+    const int bytes = type_bytes(problem->type);
+    const int piece = !core->is_tensor && operand.k_major ? bytes : operand.alignment;
+    const double worth = needs_shifting(core, operand) ? fit->shifted
+                         : piece < 16                  ? fit->narrow_pieces * 16 / MAX(piece, 4)
+                         : piece == 16                 ? fit->half_sectors
+                                                       : 1;
+    return (operand.k_major             ? fit->along_k
+            : bytes == 1 && piece >= 16 ? fit->bytes_across
+                                        : 1) *
+           worth * elements * bytes / 512;
+}
+
+static Costs costs_of(const Request *request, const Core *core, const Blocking *blocking) {
+    const Problem *problem = &request->problem;
+    const Device *device = request->device;
+    const Fit *fit = core->is_tensor ? &tensor_fit : &simt_fit;
+    const Tile tile = blocking->tile;
+    const double hertz = device->clock_mhz * 1e6, warps = (double)blocking->threads / WARP_THREADS;
+    const double in = type_bytes(problem->type), out = type_bytes(problem->out),
+                 area = tile.m * tile.n;
+    const double copied = copies(problem, core, fit, core->a, tile.m * tile.k) +
+                          copies(problem, core, fit, core->b, tile.n * tile.k);
+    const double reads = warps * (blocking->warp_m + blocking->warp_n) * tile.k *
+                         (core->is_tensor ? in : sum_bytes(problem)) / 128;
+    const double math = 2 * area * tile.k * hertz * device->processors / core->rate;
+    const double loop = area * tile.k / blocking->threads / 2048;
+    const double stores = area / WARP_THREADS /
+                          fmin(row_alignment(problem, OPERAND_C) / out, 16.0 / sum_bytes(problem));
+    const double lines = problem->m * ceil((double)problem->n / tile.n) +
+                         problem->n * ceil((double)problem->m / tile.m);
+    return (Costs){
+        .fit = fit,
+        .warps = warps,
+        .issue = fit->math * math + fit->copy * copied + fit->read * reads + fit->turn * warps,
+        // The sixth power stands for the edge of the instruction cache.
+        .lone = fit->lone + fit->fetch * pow(loop, 6),
+        .port = bottleneck(fit->copy_turn * copied, reads, 0),
+        .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
+                           fit->latency / blocking->stages, 0),
+        .ends_issue = fit->warp_start * warps + fit->store * stores,
+        .ends_wait = fit->store_wait * stores / warps,
+        .store = fit->stored_byte * area * out,
+        .sums_bytes = area * sum_bytes(problem),
+        .memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device),
+        .cache = fit->cache_byte * lines * problem->k * problem->batch * in / device->processors};
+}
+
+// The clocks that an SM takes over `blocks` blocks that run together.
+static double round_clocks(const Costs *costs, double blocks, double steps, double store) {
+    if (blocks == 0)
+        return 0;
+    const double deep = ceil(blocks * costs->warps / 4); // the warps of the busiest scheduler
+    const double issue = costs->issue * 4 * deep / costs->warps * (1 + costs->lone / (deep * deep));
+    const double busy =
+        steps * bottleneck(issue, blocks * costs->port, 0) + blocks * (costs->ends_issue + store);
+    return bottleneck(busy, steps * costs->wait + costs->ends_wait + store, 0);
+}
+
+static double grid_clocks(const Device *device, const Costs *costs, int resident, double blocks,
+                          double steps, double store) {
+    const double share = ceil(blocks / device->processors), rounds = floor(share / resident);
+    return rounds * round_clocks(costs, resident, steps, store) +
+           round_clocks(costs, share - rounds * resident, steps, store);
+}
+
+static double schedule_seconds(const Request *request, const Costs *costs,
+                               const Schedule *schedule) {
+    const Device *device = request->device;
+    const Blocking *blocking = &schedule->blocking;
+    const Fit *fit = costs->fit;
+    const double whole = (double)schedule->whole_tiles, slices = schedule->slices;
+    const double shared = tile_count(&request->problem, blocking->tile) - whole;
+    const double steps = ceil((double)request->problem.k / blocking->tile.k);
+    double clocks = grid_clocks(device, costs, blocking->resident, whole, steps, costs->store);
+    if (shared > 0)
+        clocks +=
+            grid_clocks(device, costs, blocking->resident, shared * slices, ceil(steps / slices),
+                        costs->store + fit->partial_byte * costs->sums_bytes) +
+            fit->join + slices * (fit->join_slice + fit->join_byte * costs->sums_bytes);
+    clocks = bottleneck(clocks, costs->memory, costs->cache) +
+             fit->unhidden * fmin(clocks, costs->memory) / blocking->resident;
+    return (fit->launch + clocks) / (device->clock_mhz * 1e6);
+}
+
+// Slices the tiles of the last wave, which alone can leave SMs idle, where that saves time.
+static Schedule best_slicing(const Request *request, const Core *core, const Blocking *blocking) {
+    const Costs costs = costs_of(request, core, blocking);
+    const int64_t tiles = (int64_t)tile_count(&request->problem, blocking->tile);
+    const int64_t steps = CEIL_DIV(request->problem.k, blocking->tile.k);
+    const int64_t wave = (int64_t)request->device->processors * blocking->resident,
+                  last = tiles % wave;
+    const int asked = request_setting(request, "SLICES", 0);
+    const int64_t most =
+        last == 0 ? 1 : MIN(MIN(steps, SLICE_LIMIT), asked ? asked : 4 * wave / last);
+    Schedule best = {*blocking, tiles, 1, 0};
+    best.seconds = schedule_seconds(request, &costs, &best);
+    for (int slices = 2; slices <= most; slices++) {
+        if ((double)last * slices * costs.sums_bytes + PLAN_COUNTER_BYTES >
+                (double)request->workspace_limit ||
+            tiles + last * slices > GRID_BLOCK_LIMIT)
+            break;
+        if (CEIL_DIV(steps, CEIL_DIV(steps, slices)) != slices)
+            continue; // the last slice would be empty
+        Schedule schedule = {*blocking, tiles - last, slices, 0};
+        schedule.seconds = schedule_seconds(request, &costs, &schedule);
+        if (asked || schedule.seconds < best.seconds)
+            best = schedule;
+    }
+    return best;
+}
+
+static void try_tile(const Request *request, const Core *core, Tile tile, Schedule *best,
+                     Reason *why) {
+    const int asked = request_setting(request, "WARPS", 0);
+    int threads = 0;
+    for (int warps = core->is_tensor ? 4 : 2; warps <= 8; warps *= 2) {
+        Blocking blocking;
+        if (!blocking_for(request, core, tile, asked > 0 ? MIN(asked, 32) : warps, &blocking,
+                          why) ||
+            blocking.threads == threads)
+            continue;
+        // An odd number of warps, which loads the schedulers unevenly, is only a last resort.
+        if (threads && blocking.threads > 4 * WARP_THREADS && blocking.threads % (4 * WARP_THREADS))
+            continue;
+        threads = blocking.threads;
+        const Schedule schedule = best_slicing(request, core, &blocking);
+        if (schedule.seconds < best->seconds)
+            *best = schedule;
+    }
+}
+
+bool schedule_choose(const Request *request, const Core *core, Schedule *best, Reason *why) {
+    *best = (Schedule){.seconds = INFINITY};
+    const int count = request->tile.m && request->tile.n ? 1 : core->tile_count;
+    for (int i = 0; i < count; i++) {
+        const Tile tile = tile_or(request->tile, core->tiles[i]);
+        // A small tile has little work between barriers, unless it is deep.
+        const bool deepens =
+            (int64_t)tile.m * tile.n <= 2048 && request->problem.k / 8 > core->usual_k;
+        const int deepest = core->usual_k * (deepens ? 2 : 1);
+        for (int k = deepest; k >= MAX(core->usual_k / 2, core->unit.k); k /= 2)
+            try_tile(request, core, tile_or(tile, (Tile){.k = k}), best, why);
+    }
+    return best->slices > 0;
+}

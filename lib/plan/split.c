@@ -1,0 +1,161 @@
+// `split`: pack and scale, multiply the factors, and keep a native kernel ready for data that the
+// range guard turns down. docs/split.md gives the method.
+#include "lib/plan/estimate.h"
+#include "lib/plan/kernel.h"
+#include "lib/plan/mma.h"
+#include "lib/plan/warp.h"
+#include "lib/plan/wgmma.h"
+
+// Below this K, a native sum is the more accurate.
+#define LEAST_REAL_K 256
+// Beyond this, a sum of residue products could pass 2^30.
+#define RESIDUE_K_LIMIT 65536
+// The rows of a short K vary too much for the guard to pass them with 14 moduli.
+#define LEAST_K_FOR_14_MODULI 1024
+// A packed row must be within reach of TMA's 32-bit coordinates.
+#define PACKED_K_LIMIT 400000000
+#define REBUILD_THREADS 256
+
+static Scheme scheme_for(const Problem *problem) {
+    if (problem->type == TYPE_F32)
+        return (Scheme){SCHEME_HALVES, TYPE_F16, 1, 3};
+    if (problem->type == TYPE_I32)
+        return (Scheme){SCHEME_BYTES, TYPE_U8, 4, 10};
+    const int moduli = problem->k < LEAST_K_FOR_14_MODULI ? 15 : 14;
+    return (Scheme){SCHEME_RESIDUES, TYPE_I8, moduli, moduli};
+}
+
+// -D WGMMA=0 shows on Hopper what other GPUs run.
+static bool has_wgmma(const Request *request) {
+    return request->device->arch == 90 && request_setting(request, "WGMMA", 1);
+}
+
+static bool accepts(const Request *request, Reason *why) {
+    const Problem *problem = &request->problem;
+    if (problem->type != TYPE_F32 && problem->type != TYPE_F64 && problem->type != TYPE_I32)
+        return refuse(why, "split is for f32, f64 and i32; the tensor cores take %s as it is",
+                      type_name(problem->type));
+    if (problem->type != TYPE_F32 && !has_wgmma(request))
+        return refuse(why, "split needs sm_90 and its wgmma for %s; elsewhere it takes only f32",
+                      type_name(problem->type));
+    return true;
+}
+
+static bool hands_over(const Problem *problem) {
+    const Scheme scheme = scheme_for(problem);
+    return (problem->type != TYPE_I32 && problem->k < LEAST_REAL_K) ||
+           problem->k > (problem->type == TYPE_F64 ? RESIDUE_K_LIMIT : PACKED_K_LIMIT) ||
+           (double)problem->batch * fmax(scheme.planes, (double)problem->m) > SIDE_LIMIT;
+}
+
+static Product pack_operands(const Request *request, unsigned wishes, Plan *plan) {
+    const Problem *problem = &request->problem;
+    const Packed packed = plan_pack(request, scheme_for(problem), PACK_K_MAJOR | wishes, plan);
+    Product product = product_into_c(problem, packed);
+    if (packed.scheme.kind == SCHEME_RESIDUES) {
+        product.problem.type = product.problem.out = TYPE_I8;
+        product.problem.batch = packed.a.items;
+        product.problem.beta = 0;
+        product.c_pitch = ROUND_UP(problem->n, ROW_BYTES);
+        product.c = plan_workspace(plan, product.c_pitch * problem->m * packed.a.items);
+    }
+    return product;
+}
+
+static void plan_rebuild(const Request *request, const Product *product, Plan *plan) {
+    const Problem *problem = &request->problem;
+    const int pitch = (int)product->c_pitch, threads_in_row = CEIL_DIV(pitch, 4);
+    Step *step =
+        plan_step(plan, &(Problem){.type = TYPE_F64, .out = TYPE_F64, .beta = problem->beta},
+                  "REBUILD", "rebuild");
+    step_define_scheme(step, product->packed.scheme);
+    step->block.x = MIN(threads_in_row, REBUILD_THREADS);
+    step->grid = (Dim){problem->m * problem->batch,
+                       MIN(CEIL_DIV(threads_in_row, 2 * REBUILD_THREADS), 1024), 1};
+    step->starts_early = true;
+    step_pass_address(step, product->c);
+    step_pass(step, &pitch, sizeof pitch);
+    step_pass_address(step, (Address){BUFFER_C, 0});
+    step_pass_shape(step, problem);
+    step_pass_address(step, product->packed.a.scales);
+    step_pass_address(step, product->packed.fallback);
+    const double bytes = (double)pitch * problem->m * problem->batch *
+                         (product->packed.scheme.planes + sizeof(double));
+    plan->seconds += LAUNCH_SECONDS + 1.5 * bytes / memory_rate(request->device);
+}
+
+static const char *native_kernel(const Problem *problem) {
+    return problem->type == TYPE_F64 ? "mma" : "warp";
+}
+
+// wgmma can cut one f32 operand as it multiplies: A or, for the transposed product, B.
+static bool is_open_way(const Request *request, unsigned uncut) {
+    const Operand operand = uncut == PACK_B_UNCUT ? OPERAND_B : OPERAND_A;
+    if (request->problem.type != TYPE_F32 || !has_wgmma(request))
+        return !uncut;
+    return request_allows(request, "UNCUT", uncut / PACK_A_UNCUT) &&
+           (!uncut || row_alignment(&request->problem, operand) == 16);
+}
+
+static bool plan_way(const Request *request, unsigned uncut, Plan *plan, Reason *why) {
+    Product product = pack_operands(request, uncut, plan);
+    if (uncut == PACK_B_UNCUT && !product_transpose(&product, why))
+        return false;
+    const Packed *packed = &product.packed;
+    plan->products = packed->scheme.products;
+    plan->product_type = packed->scheme.factor;
+    if (has_wgmma(request) ? !plan_wgmma_step(request, &product, plan, why)
+                           : !plan_mma_halves(request, packed, plan, why))
+        return false;
+    if (packed->scheme.kind == SCHEME_RESIDUES)
+        plan_rebuild(request, &product, plan);
+    if (!packed->guarded)
+        return true;
+    plan->fallback = native_kernel(&request->problem);
+    plan->fallback_flag = packed->fallback;
+    plan->seconds += LAUNCH_SECONDS;
+    // The tile, the settings and the workspace are for the emulation.
+    const Request plain = {.problem = request->problem, .device = request->device};
+    return (request->problem.type == TYPE_F64 ? plan_mma_fallback : plan_warp_fallback)(
+        &plain, packed->fallback, plan, why);
+}
+
+static bool plan_split(const Request *request, Plan *best, Reason *why) {
+    if (!accepts(request, why))
+        return false;
+    if (hands_over(&request->problem))
+        return kernel_plan(kernel_named(native_kernel(&request->problem)), request, best, why);
+    // The plain way comes last, so that a refusal gives its reason.
+    static const unsigned ways[] = {PACK_B_UNCUT, PACK_A_UNCUT, 0};
+    const Plan empty = *best;
+    bool found = false;
+    refuse(why, "UNCUT is 0, 1 for A or 2 for B, whose rows must be multiples of 16 bytes");
+    for (int i = 0; i < COUNT_OF(ways); i++) {
+        Plan plan = empty;
+        if (!is_open_way(request, ways[i]) || !plan_way(request, ways[i], &plan, why))
+            continue;
+        if (!found || plan_beats(request, &plan, best))
+            *best = plan;
+        found = true;
+    }
+    return found;
+}
+
+static int list_tiles(const Request *request, Tile *tiles, int limit) {
+    Reason why;
+    if (!accepts(request, &why) || hands_over(&request->problem))
+        return 0;
+    if (has_wgmma(request))
+        return wgmma_tiles(kernel_named("split"), request, tiles, limit);
+    const Product product = pack_operands(request, 0, &(Plan){0});
+    return mma_halves_tiles(request, &product.packed, tiles, limit);
+}
+
+const Kernel split_kernel = {
+    .name = "split",
+    .idea = "f32, f64 and i32 at full accuracy from narrower tensor-core products",
+    .runs_on = RUNS_ON_GPU,
+    .first_arch = 75,
+    .in_auto = true,
+    .plan = plan_split,
+    .tiles = list_tiles};

@@ -1,0 +1,279 @@
+// How long a wgmma kernel takes. Times are in clocks of an SM at its rated speed.
+//
+// The constants are a least-squares fit to some thousands of designs on random shapes, run on an
+// H100. Its error is about 7%.
+#include "lib/plan/estimate.h"
+#include "lib/plan/wgmma_design.h"
+
+static const struct {
+    // A block of K on the tensor cores.
+    double operand_a;                  // what reading A adds to a narrow instruction
+    double short_sum;                  // adding 128 columns of short sums
+    double short_sum_by_slab;          // how much dearer that is where two slabs take turns
+    double fragments, fragments_short; // loading a slab of A into registers; beside short sums
+    double cutting;                    // that, and cutting it in halves
+    double cut_hidden;                 // the power by which wider instructions hide that
+    double lone_consumer; // how much dearer all those are with no other consumer to hide them
+    double slowdown;      // of the clock, with every SM's tensor cores at work
+    double few_stages, two_slabs; // the loss with under four, and with 256 rows
+
+    // Feeding it.
+    double least_block;              // a block's barriers and waits
+    double short_sum_wait;           // more, where each block ends a short sum
+    double part_line;                // filling 64 lines that are longer than the matrix is wide
+    double sm_rate, gpc_rate;        // bytes a clock into an SM, and into its group
+    double neighbours;               // consecutive blocks, whose repeated reads are partly merged
+    double neighbour_rate, merged;   // their bytes a clock, and that part
+    double spread;                   // the power by which idle SMs relieve them
+    double straddle_32, straddle_16; // how much dearer rows are that are only so aligned
+    double straddle_across;          // the first of those, for an operand stored across K
+    double part_slab;                // the same, for its tiles that start within a slab
+    double block_blend;              // see blend()
+    double first_rate;               // bytes a clock of the first block, which nothing hides
+    double pair_byte; // what a cluster of two loses on each that it multicasts at first
+
+    // A tile.
+    double tile, chunk;       // starting and ending one; sending a chunk of it
+    double held_late;         // a held chunk that has no block of its own to leave during
+    double store, store_held; // a byte of C
+    double store_16, store_by_hand, store_narrow, store_transposed; // how much dearer those are
+    double ragged_row;        // the ends of a row that are part of a sector
+    double share, share_byte; // joining a shared tile; each byte from each helper
+    double out_of_step;       // the loss where clusters are at different places along K
+
+    // The kernel.
+    double launch_seconds;
+    double late_seconds;    // where the last kernel leaves no idle SMs to start early on
+    double cluster_seconds; // for each doubling of the cluster
+    double memory;          // the time over a plain copy's
+    double idle_pairs;      // what that gains from pairs of SMs that are idle
+    double overlap;         // the loss where memory and the SMs need the same time
+    double compute_bound, memory_bound; // the powers by which that fades on either side
+} fit = {
+    .operand_a = 22.5,
+    .short_sum = 70.5,
+    .short_sum_by_slab = 2,
+    .fragments = 24,
+    .fragments_short = 48.5,
+    .cutting = 76.1,
+    .cut_hidden = 0.441,
+    .lone_consumer = 1.93,
+    .slowdown = 0.219,
+    .few_stages = 0.0546,
+    .two_slabs = 0.0126,
+    .least_block = 230,
+    .short_sum_wait = 55.5,
+    .part_line = 358,
+    .sm_rate = 96.7,
+    .gpc_rate = 591,
+    .neighbours = 34.7,
+    .neighbour_rate = 1.14e+03,
+    .merged = 0.432,
+    .spread = 0.509,
+    .straddle_32 = 1.24,
+    .straddle_16 = 1.68,
+    .straddle_across = 1.38,
+    .part_slab = 1.46,
+    .block_blend = 6.96,
+    .first_rate = 31.5,
+    .pair_byte = 0.00166,
+    .tile = 1.15e+03,
+    .chunk = 80.2,
+    .held_late = 345,
+    .store = 0.0191,
+    .store_held = 0.0112,
+    .store_16 = 2.05,
+    .store_by_hand = 2.8,
+    .store_narrow = 0.0697,
+    .store_transposed = 1.71,
+    .ragged_row = 1.51,
+    .share = 2.62e+03,
+    .share_byte = 0.0306,
+    .out_of_step = 0.0742,
+    .launch_seconds = 7.39e-07,
+    .late_seconds = 3.41e-07,
+    .cluster_seconds = 1.37e-07,
+    .memory = 1.01,
+    .idle_pairs = 0.256,
+    .overlap = 0.187,
+    .compute_bound = 3.59,
+    .memory_bound = 5.44,
+};
+
+// The SMs that share a path to the cache.
+#define GPC_SIZE 17.6
+// How long a kernel takes to settle.
+#define FIRST_BLOCKS 16
+
+// A maximum that feels the runners-up: the more so, the lower the power.
+static double blend(double power, const double *times, int count) {
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += pow(times[i], power);
+    return pow(sum, 1 / power);
+}
+
+// What one SM receives of an operand for each block, weighted for misalignment.
+static double strip_bytes(const Factors *factors, int tiles, int tile_rows) {
+    const int loaded_rows = factors->k_major ? tile_rows : ROUND_UP(tile_rows, SLAB_ROWS);
+    const double straddle = loaded_rows != tile_rows          ? fit.part_slab
+                            : factors->pitch % ROW_BYTES == 0 ? 1
+                            : factors->pitch % 32             ? fit.straddle_16
+                            : factors->k_major                ? fit.straddle_32
+                                                              : fit.straddle_across;
+    return (double)factors->rows / tiles / tile_rows * loaded_rows * ROW_BYTES * straddle;
+}
+
+static double a_bytes(const Product *product, const Design *design) {
+    return strip_bytes(&product->packed.a, design->order.tiles_down * design->cluster_m,
+                       design->tile_m);
+}
+
+static double b_bytes(const Product *product, const Design *design) {
+    return strip_bytes(&product->packed.b, design->order.tiles_across * design->cluster_n,
+                       design->tile_n);
+}
+
+// How many different ones `draws` random picks from `kinds` are expected to find.
+static double distinct(double kinds, double draws) {
+    return kinds * (1 - pow(1 - 1 / kinds, draws));
+}
+
+static double busy_share(const Device *device, const Design *design) {
+    return (double)design->clusters * design->cluster_m * design->cluster_n / device->processors;
+}
+
+static double tensor_clocks(const Device *device, const Product *product, const Design *design) {
+    const bool two_slabs = design->tile_m == 4 * SLAB_ROWS;
+    const double n = design->tile_n;
+    const double instructions =
+        (product->packed.scheme.kind == SCHEME_HALVES ? 6.0 : 4.0) * design->tile_m / SLAB_ROWS;
+    double aside = !has_a_in_registers(product) ? 0
+                   : product->packed.a.uncut    ? fit.cutting * pow(128 / n, fit.cut_hidden)
+                   : design->short_sum_blocks   ? fit.fragments_short
+                                                : fit.fragments;
+    aside *= (double)design->tile_m / SLAB_ROWS;
+    if (design->short_sum_blocks)
+        aside += fit.short_sum * (two_slabs ? fit.short_sum_by_slab : 1) * n / 128 /
+                 design->short_sum_blocks;
+    const double clocks = instructions * fmax(n / 2, fit.operand_a + n / 4) +
+                          aside * (design->consumer_warps == 4 ? fit.lone_consumer : 1);
+    return clocks * (1 + fit.slowdown * busy_share(device, design)) *
+           (design->stages < 4 ? 1 + fit.few_stages : 1) * (two_slabs ? 1 + fit.two_slabs : 1);
+}
+
+// `a` and `b` are a cluster's bytes. A group's clusters lie scattered over the wave, so they have
+// only some strips in common, and none unless they are in step along K.
+static double gpc_bytes(const Device *device, const Product *product, const Design *design,
+                        double a, double b, bool in_step) {
+    const TileOrder *order = &design->order;
+    const double members = fmax(1, design->clusters * GPC_SIZE / device->processors);
+    if (!in_step)
+        return members * (a + b);
+    const double tiles = fmin(design->clusters, (double)order->tiles_down * order->tiles_across *
+                                                    (double)product->problem.batch);
+    const double across = fmin(order->tiles_across, fmax(1, tiles / order->band_height)),
+                 down = fmin(order->tiles_down, tiles / across);
+    return a * distinct(fmax(1, design->clusters / across), members) +
+           b * distinct(fmax(1, design->clusters / down), members);
+}
+
+// Multicast reads are never merged with others.
+static double neighbour_bytes(const Design *design, double a, double b) {
+    const TileOrder *order = &design->order;
+    const double size = design->cluster_m * design->cluster_n,
+                 members = fmax(1, fit.neighbours / size);
+    const double across = fmin(order->tiles_across, members / fmin(members, order->band_height)),
+                 down = fmin(order->tiles_down, members / across);
+    const double a_reads = members - (design->cluster_n > 1 ? 0 : fit.merged) * (members - down);
+    const double b_reads = members - (design->cluster_m > 1 ? 0 : fit.merged) * (members - across);
+    return (a * a_reads + b * b_reads) * fit.neighbours / (members * size);
+}
+
+// TMA is slow to fill lines with zeros. `parts` blocks share the work.
+static double filling_clocks(const Factors *factors, int parts) {
+    const int line = line_length(factors);
+    return factors->k_major || factors->rows >= line ? 0 : fit.part_line * line / 64 / parts;
+}
+
+static double block_clocks(const Device *device, const Product *product, const Design *design,
+                           bool in_step) {
+    const double a = a_bytes(product, design), b = b_bytes(product, design);
+    const double cluster_a = a * design->cluster_m, cluster_b = b * design->cluster_n;
+    const double times[] = {tensor_clocks(device, product, design), (a + b) / fit.sm_rate,
+                            gpc_bytes(device, product, design, cluster_a, cluster_b, in_step) /
+                                fit.gpc_rate,
+                            neighbour_bytes(design, cluster_a, cluster_b) *
+                                pow(busy_share(device, design), fit.spread) / fit.neighbour_rate,
+                            fit.least_block + (design->short_sum_blocks == 1) * fit.short_sum_wait +
+                                filling_clocks(&product->packed.a, design->cluster_n) +
+                                filling_clocks(&product->packed.b, design->cluster_m)};
+    return blend(fit.block_blend, times, COUNT_OF(times));
+}
+
+static double starting_clocks(const Product *product, const Design *design) {
+    const double a = a_bytes(product, design), b = b_bytes(product, design);
+    const bool is_pair = design->cluster_m * design->cluster_n == 2;
+    const double multicast =
+        is_pair ? MIN(design->order.blocks, FIRST_BLOCKS) * (design->cluster_n > 1 ? a : b) : 0;
+    return (a / design->cluster_n + b / design->cluster_m) / fit.first_rate +
+           fit.pair_byte * multicast;
+}
+
+static double epilogue_clocks(const Product *product, const Design *design) {
+    const TileOrder *order = &design->order;
+    const double bytes = (double)product->c_pitch * (double)stored_c_rows(product) /
+                         order->tiles_down / order->tiles_across / design->cluster_m /
+                         design->cluster_n;
+    const double misaligned = product->c_pitch % 32 == 0   ? 1
+                              : product->c_pitch % 16 == 0 ? fit.store_16
+                                                           : fit.store_by_hand;
+    const double narrow =
+        product->transposed ? fit.store_transposed
+                            : 1 + fit.store_narrow * ((double)ROW_BYTES / design->chunk_width - 1);
+    const double held = (double)design->held_chunks / design->chunks;
+    return fit.held_late * fmax(0, design->held_chunks - order->blocks) + fit.tile +
+           fit.chunk * design->chunks +
+           (product->c_pitch % 32 ? fit.ragged_row * design->tile_m : 0) +
+           bytes * misaligned * narrow * (held * fit.store_held + (1 - held) * fit.store);
+}
+
+static double factor_bytes(const Factors *factors) {
+    return (double)factors->item_bytes * (double)factors->items;
+}
+
+static double memory_seconds(const Device *device, const Product *product, const Design *design) {
+    const double bytes =
+        factor_bytes(&product->packed.a) + factor_bytes(&product->packed.b) +
+        (double)product->c_pitch * (double)stored_c_rows(product) * (double)product->problem.batch;
+    // Lone blocks spread over the pairs of SMs; a cluster's fill them.
+    const double busy_pairs =
+        busy_share(device, design) * (design->cluster_m * design->cluster_n > 1 ? 1 : 2);
+    return (fit.memory + fit.idle_pairs * fmax(0, 1 - busy_pairs)) * bytes / memory_rate(device);
+}
+
+double design_seconds(const Device *device, const Product *product, const Design *design) {
+    const TileOrder *order = &design->order;
+    const double block = block_clocks(device, product, design, true),
+                 epilogue = epilogue_clocks(product, design);
+    double clocks =
+        ceil((double)order->whole_tiles / design->clusters) * (order->blocks * block + epilogue);
+    double unhidden = starting_clocks(product, design);
+    if (order->share) {
+        const bool in_step = order->blocks % order->share == 0;
+        const double helpers = ceil((double)order->blocks / order->share) - in_step;
+        clocks += order->share * (in_step ? block
+                                          : block_clocks(device, product, design, false) *
+                                                (1 + fit.out_of_step)) +
+                  epilogue * ceil((double)order->share / order->blocks);
+        unhidden +=
+            fit.share + fit.share_byte * helpers * design->tile_m * design->tile_n * sizeof(float);
+    }
+    const double hertz = 1e6 * device->clock_mhz;
+    const double compute = clocks / hertz, memory = memory_seconds(device, product, design);
+    const double nearness = compute > memory ? pow(memory / compute, fit.compute_bound)
+                                             : pow(compute / memory, fit.memory_bound);
+    return fit.launch_seconds + (busy_share(device, design) > 0.5 ? fit.late_seconds : 0) +
+           fit.cluster_seconds * log2(design->cluster_m * design->cluster_n) +
+           fmax(compute, memory) * (1 + fit.overlap * nearness) + unhidden / hertz;
+}

@@ -1,0 +1,124 @@
+// The launch of the wgmma kernel, once its design is chosen.
+#include "lib/plan/wgmma_design.h"
+
+// How many elements of K a block holds.
+static int block_depth(Scheme scheme) {
+    return ROW_BYTES / type_bytes(scheme.factor) / (scheme.kind == SCHEME_HALVES ? 2 : 1);
+}
+
+// Each of the `parts` blocks that share a tile loads its part of every box. A second map serves
+// the last rows.
+static TensorMap pass_factors(Step *step, Factors factors, int tile_rows, int parts) {
+    const uint32_t line = line_length(&factors);
+    const uint32_t lines = (factors.k_major ? (uint32_t)tile_rows : line) / parts;
+    TensorMap map = {.base = factors.base,
+                     .type = factors.type,
+                     .rank = 3,
+                     .size = {factors.k_major ? factors.depth : factors.rows,
+                              factors.k_major ? factors.rows : factors.depth, factors.items},
+                     .stride_bytes = {factors.pitch, factors.item_bytes},
+                     .box = {line, lines, 1},
+                     .swizzle_bytes = ROW_BYTES};
+    step_pass_tensor_map(step, map);
+    map.box[1] = (factors.rows - 1) % lines + 1;
+    step_pass_tensor_map(step, map);
+    return map;
+}
+
+static TensorMap map_c(const Product *product, const Design *design) {
+    const Problem *problem = &product->problem;
+    // As tf32, TMA would round it.
+    const Type type = problem->out == TYPE_TF32 ? TYPE_F32 : problem->out;
+    const int line = product->transposed ? WARP_ROWS * type_bytes(type) : design->chunk_width;
+    const int64_t rows = stored_c_rows(product);
+    return (TensorMap){
+        .base = product->c,
+        .type = type,
+        .rank = 3,
+        .size = {product->transposed ? problem->m : problem->n, rows, problem->batch},
+        .stride_bytes = {product->c_pitch, product->c_pitch * rows},
+        .box = {line / type_bytes(type), WARP_ROWS * design->chunk_width / line, 1},
+        .swizzle_bytes = line > 16 ? line : 0};
+}
+
+static void define_design(Step *step, const Product *product, const Design *design) {
+    TEXT_APPEND(step->source.macros, " FACTOR_TYPE=%s", type_name(product->packed.scheme.factor));
+    step_define_scheme(step, product->packed.scheme);
+    step_define(step, "TILE_M", design->tile_m);
+    step_define(step, "TILE_N", design->tile_n);
+    step_define(step, "STAGES", design->stages);
+    step_define(step, "CLUSTER_M", design->cluster_m);
+    step_define(step, "CLUSTER_N", design->cluster_n);
+    step_define(step, "SHORT_SUM_BLOCKS", design->short_sum_blocks);
+    step_define(step, "SHARES_TILES", design->order.share > 0);
+    step_define(step, "CHUNK_WIDTH", design->chunk_width);
+    step_define(step, "CHUNK_BUFFERS", design->chunk_buffers);
+    step_define(step, "HELD_CHUNKS", design->held_chunks);
+    step_define(step, "A_UNCUT", product->packed.a.uncut);
+    step_define(step, "C_TRANSPOSED", product->transposed);
+    step_define(step, "GATED", product->packed.guarded);
+}
+
+bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan, Reason *why) {
+    const Packed *packed = &product->packed;
+    const int depth = block_depth(packed->scheme);
+    if (request->tile.k && request->tile.k != depth)
+        return refuse(why, "the tile's K is always %d here, not %d", depth, request->tile.k);
+    Design design;
+    if (!design_choose(request, product, &design, why))
+        return false;
+    plan->tile = orient_tile(product, (Tile){design.tile_m, design.tile_n, depth});
+    plan->seconds += design.seconds;
+
+    Problem problem = product->problem;
+    problem.a_transposed = !packed->a.k_major;
+    problem.b_transposed = packed->b.k_major;
+    const int c_alignment = alignment_of(product->c_pitch, 16);
+    Step *step = plan_step(plan, &problem, "WGMMA", "wgmma_gemm");
+    define_design(step, product, &design);
+    step_define(step, "C_ALIGNMENT", c_alignment);
+    step_define(step, "PREFETCH_BLOCKS",
+                request_setting(request, "PREFETCH_BLOCKS", packed->in_place ? 4 : 0));
+    const bool staggers = design.consumer_warps == 8 && !design.short_sum_blocks;
+    step_define(
+        step, "LEAD_BLOCKS",
+        staggers ? MAX(0, MIN(design.stages - 1, request_setting(request, "LEAD_BLOCKS", 3))) : 0);
+    step->cluster = design.cluster_m * design.cluster_n;
+    step->grid.x = design.clusters * step->cluster;
+    step->block.x = (design.consumer_warps + 4U) * 32;
+    step->shared_bytes = design.shared_bytes;
+    step->starts_early = true;
+
+    const size_t partial_bytes =
+        design.order.share ? sizeof(float) * step->grid.x * design.tile_m * design.tile_n : 0;
+    const TensorMap a = pass_factors(step, packed->a, design.tile_m, design.cluster_n);
+    pass_factors(step, packed->b, design.tile_n, design.cluster_m);
+    // A misaligned C can have no map, and needs none.
+    step_pass_tensor_map(step, c_alignment == 16 ? map_c(product, &design) : a);
+    step_pass_address(step, product->c);
+    step_pass_shape(step, &problem);
+    step_pass(step, &design.order, sizeof design.order);
+    step_pass_address(step, plan_counters(plan));
+    step_pass_address(step, plan_workspace(plan, partial_bytes));
+    step_pass_address(step, packed->a.scales);
+    step_pass_address(step, packed->b.scales);
+    step_pass_address(step, packed->fallback);
+    return true;
+}
+
+Product product_into_c(const Problem *problem, Packed packed) {
+    return (Product){*problem, packed, {BUFFER_C, 0}, row_bytes_of(problem, OPERAND_C), false};
+}
+
+bool product_transpose(Product *product, Reason *why) {
+    const Product plain = *product;
+    product->problem.m = plain.problem.n;
+    product->problem.n = plain.problem.m;
+    product->packed.a = plain.packed.b;
+    product->packed.b = plain.packed.a;
+    product->transposed = true;
+    return (product->c_pitch % 16 == 0 &&
+            (has_a_in_registers(product) ||
+             (type_bytes(product->problem.out) == 2 && product->problem.beta == 0))) ||
+           refuse(why, "wgmma cannot store this C transposed");
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "lib/base/text.h"
+
+// One line on stderr, after the program's name.
+void notice(const char *format, ...) PRINTF_LIKE(1);

@@ -1,0 +1,31 @@
+#include "tool/base/result.h"
+
+Result result_blank(void) {
+    return (Result){.status = STATUS_SKIPPED,
+                    .time_us = NAN,
+                    .gflops = NAN,
+                    .gbps = NAN,
+                    .pct_peak = NAN,
+                    .pct_roofline = NAN,
+                    .noise_pct = NAN,
+                    .cublas_us = NAN,
+                    .vs_cublas = NAN,
+                    .error = NAN,
+                    .rms_error = NAN,
+                    .cublas_rms_error = NAN,
+                    .peak_gflops = NAN,
+                    .peak_gbps = NAN,
+                    .clock_mhz = NAN,
+                    .watts = NAN,
+                    .gflops_per_watt = NAN};
+}
+
+const char *status_name(Status status) {
+    static const char *const names[] = {"ok",      "unchecked", "wrong",
+                                        "crashed", "timeout",   "skipped"};
+    return names[status];
+}
+
+bool status_has_speed(Status status) {
+    return status == STATUS_OK || status == STATUS_UNCHECKED;
+}

@@ -1,0 +1,184 @@
+// The checker's kernels. They share no code with the ladder, and take types and layouts at run
+// time, so one compilation serves every problem.
+#pragma once
+
+#include "tool/check/checker.h"
+#include "tool/check/compare.h"
+
+#define CHECKER_KERNEL extern "C" __global__ __launch_bounds__(CHECKER_THREADS) void
+
+#define FOR_EACH_INDEX(index, count)                                                               \
+    for (int64_t index = (int64_t)blockIdx.x * CHECKER_THREADS + threadIdx.x, end = (count);       \
+         index < end; index += (int64_t)gridDim.x * CHECKER_THREADS)
+
+CHECKER_KERNEL fill(Inputs inputs, Operand operand, void *array) {
+    FOR_EACH_INDEX(index, problem_elements(&inputs.problem, operand)) {
+        input_fill(&inputs, operand, array, index);
+    }
+}
+
+static __device__ void store_block_verdict(const Verdict &own, Verdict *verdicts) {
+    __shared__ Verdict shared[CHECKER_THREADS];
+    shared[threadIdx.x] = own;
+    for (int half = CHECKER_THREADS / 2; half; half /= 2) {
+        __syncthreads();
+        if (threadIdx.x < half)
+            verdict_merge(&shared[threadIdx.x], &shared[threadIdx.x + half]);
+    }
+    if (threadIdx.x == 0)
+        verdicts[blockIdx.x] = shared[0];
+}
+
+CHECKER_KERNEL count_changed(Verdict *verdicts, Inputs inputs, Operand operand, const void *array) {
+    Verdict own = {};
+    FOR_EACH_INDEX(index, problem_elements(&inputs.problem, operand)) {
+        own.wrong += input_changed(&inputs, operand, array, index);
+    }
+    store_block_verdict(own, verdicts);
+}
+
+CHECKER_KERNEL compare(Verdict *verdicts, Comparison comparison) {
+    Verdict own = {};
+    FOR_EACH_INDEX(index, band_elements(&comparison.inputs.problem, comparison.band)) {
+        compare_element(&comparison, index, &own);
+    }
+    store_block_verdict(own, verdicts);
+}
+
+CHECKER_KERNEL reference_add(ReferenceJob job) {
+    FOR_EACH_INDEX(index, band_elements(&job.problem, job.band)) {
+        job.sums[index] = addition_sums(&job, index);
+    }
+}
+
+using ReferencePanel = double[REFERENCE_DEPTH][REFERENCE_TILE + 1];
+
+// Loads part of A, or of B's transpose, as panel[k][row], with zeros beyond the ends.
+static __device__ void load_panel(Format format, const void *array, Matrix matrix, Position corner,
+                                  int64_t end_k, ReferencePanel &panel) {
+#pragma unroll 1
+    for (int at = threadIdx.x; at < REFERENCE_DEPTH * REFERENCE_TILE; at += CHECKER_THREADS) {
+        const int row = matrix.transposed ? at % REFERENCE_TILE : at / REFERENCE_DEPTH;
+        const int k = matrix.transposed ? at / REFERENCE_TILE : at % REFERENCE_DEPTH;
+        const bool inside = corner.row + row < matrix.rows && corner.column + k < end_k;
+        panel[k][row] = inside ? element_load(format, array,
+                                              matrix_index(matrix, corner.item, corner.row + row,
+                                                           corner.column + k))
+                               : 0;
+    }
+}
+
+struct RealSum {
+    double sum = 0, magnitude = 0;
+    __device__ void add(double a, double b) {
+        sum += a * b;
+        magnitude += fabs(a) * fabs(b);
+    }
+    __device__ Sums total() const {
+        return {sum, magnitude};
+    }
+};
+
+struct DoubleWidthSum {
+    double sum = 0, lost = 0, magnitude = 0;
+    __device__ void add(double a, double b) {
+        add_product_exactly(a, b, &sum, &lost);
+        magnitude += fabs(a) * fabs(b);
+    }
+    __device__ Sums total() const {
+        return {with_lost(sum, lost), magnitude};
+    }
+};
+
+struct WrappingSum {
+    uint32_t sum = 0;
+    __device__ void add(double a, double b) {
+        sum += (uint32_t)(int32_t)a * (uint32_t)(int32_t)b;
+    }
+    __device__ Sums total() const {
+        return {(double)sum, 0};
+    }
+};
+
+// Grid x counts tiles of the band and y slices of K, which add into sums that start as zero.
+template <class Accumulator> static __device__ void reference(const ReferenceJob &job) {
+    constexpr int SIDE = 4, THREADS_ACROSS = REFERENCE_TILE / SIDE;
+    __shared__ ReferencePanel a, b;
+    const Problem &problem = job.problem;
+    const Matrix tiles = dense_matrix(CEIL_DIV(job.band.rows, REFERENCE_TILE),
+                                      CEIL_DIV(problem.n, REFERENCE_TILE), false);
+    const Position tile = matrix_position(tiles, blockIdx.x);
+    const int64_t item = job.band.first_item + tile.item;
+    const int64_t top = tile.row * REFERENCE_TILE, left = tile.column * REFERENCE_TILE;
+    const int64_t slice = CEIL_DIV(problem.k, gridDim.y),
+                  end_k = MIN(problem.k, slice * (blockIdx.y + 1));
+    const Matrix b_transpose = dense_matrix(problem.n, problem.k, !problem.b_transposed);
+    const int y = threadIdx.x / THREADS_ACROSS, x = threadIdx.x % THREADS_ACROSS;
+
+    Accumulator sums[SIDE][SIDE];
+    for (int64_t first = slice * blockIdx.y; first < end_k; first += REFERENCE_DEPTH) {
+        load_panel(job.format, job.a, problem_matrix(&problem, OPERAND_A),
+                   {item, job.band.first_row + top, first}, end_k, a);
+        load_panel(job.format, job.b, b_transpose, {item, left, first}, end_k, b);
+        __syncthreads();
+#pragma unroll 2
+        for (int k = 0; k < REFERENCE_DEPTH; k++)
+            for (int i = 0; i < SIDE; i++)
+                for (int j = 0; j < SIDE; j++)
+                    sums[i][j].add(a[k][y + i * THREADS_ACROSS], b[k][x + j * THREADS_ACROSS]);
+        __syncthreads();
+    }
+#pragma unroll
+    for (int at = 0; at < SIDE * SIDE; at++) {
+        const int64_t row = top + y + at / SIDE * THREADS_ACROSS,
+                      column = left + x + at % SIDE * THREADS_ACROSS;
+        if (row >= job.band.rows || column >= problem.n)
+            continue;
+        Sums *out = &job.sums[(tile.item * job.band.rows + row) * problem.n + column];
+        const Sums total = sums[at / SIDE][at % SIDE].total();
+        atomicAdd(&out->sum, total.sum);
+        atomicAdd(&out->magnitude, total.magnitude);
+    }
+}
+
+CHECKER_KERNEL reference_real(ReferenceJob job) {
+    reference<RealSum>(job);
+}
+
+CHECKER_KERNEL reference_f64(ReferenceJob job) {
+    reference<DoubleWidthSum>(job);
+}
+
+CHECKER_KERNEL reference_integer(ReferenceJob job) {
+    reference<WrappingSum>(job);
+}
+
+CHECKER_KERNEL gather(const __grid_constant__ Sample sample) {
+    const ReferenceJob &from = sample.from, &to = sample.to;
+#pragma unroll 1
+    for (int which = 0; which < OPERAND_COUNT; which++) {
+        const Operand operand = (Operand)which;
+        const bool along_k = to.problem.op == OP_GEMM;
+        FOR_EACH_INDEX(index, problem_elements(&to.problem, operand)) {
+            const Position at = matrix_position(problem_matrix(&to.problem, operand), index);
+            const int64_t source = matrix_index(
+                problem_matrix(&from.problem, operand), sample.items[at.item],
+                along_k && operand == OPERAND_B ? at.row : sample.rows[at.row],
+                along_k && operand == OPERAND_A ? at.column : sample.columns[at.column]);
+            if (operand == OPERAND_C)
+                to.sums[index] = from.sums[source - band_start(&from.problem, from.band)];
+            else
+                memcpy((char *)(operand == OPERAND_A ? to.a : to.b) + index * to.format.bytes,
+                       (const char *)(operand == OPERAND_A ? from.a : from.b) +
+                           source * to.format.bytes,
+                       to.format.bytes);
+        }
+    }
+}
+
+// A block takes all of an SM's shared memory, and the next kernel finds there what it left.
+CHECKER_KERNEL stain_shared(uint64_t bits, int count) {
+    extern __shared__ uint64_t words[];
+    for (int index = threadIdx.x; index < count; index += CHECKER_THREADS)
+        *(volatile uint64_t *)&words[index] = bits;
+}

@@ -1,0 +1,224 @@
+// The data of a run. Every element is a function of its position, so the host and the device can
+// each make any of it, in any order, and can tell later whether it has changed.
+#pragma once
+
+#include "lib/base/problem.h"
+#include "tool/base/pattern.h"
+
+// How many k positions of the exact pattern do not cancel, and of the precision pattern are
+// nonzero.
+#define EXACT_FREE_TERMS 128
+#define PRECISION_TERMS 256
+
+// What C holds before a call with beta = 0. An element is unwritten only if both survive.
+typedef enum {
+    POISON_LOUD,   // NaN, which spreads to any result that reads it; integers: POISON_LOUD_BITS
+    POISON_FINITE, // POISON_FINITE_VALUE, which shows what was added to it
+} Poison;
+#define POISON_LOUD_BITS 0x5A5A5A5A
+#define POISON_FINITE_VALUE (-101)
+
+typedef struct {
+    Problem problem;
+    Format in, out;
+    Pattern pattern;
+    uint64_t seed;
+    bool changed_a; // another A of the same kind
+    Poison poison;
+} Inputs;
+
+Inputs inputs_for(const Problem *problem, Pattern pattern, uint64_t seed);
+
+PORTABLE Format inputs_format(const Inputs *inputs, Operand operand) {
+    return operand == OPERAND_C ? inputs->out : inputs->in;
+}
+
+// The finaliser of SplitMix64.
+PORTABLE uint64_t scramble(uint64_t bits) {
+    bits += 0x9E3779B97F4A7C15;
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
+}
+
+PORTABLE uint64_t random_bits(const Inputs *inputs, Operand operand, Position at) {
+    const uint64_t stream = operand == OPERAND_A && inputs->changed_a ? OPERAND_COUNT : operand;
+    const uint64_t key =
+        scramble(inputs->seed) + (stream << 56) + ((uint64_t)inputs->pattern << 48);
+    return scramble(scramble(key + (uint64_t)at.item) ^
+                    ((uint64_t)at.row << 32 | (uint64_t)at.column));
+}
+
+// In (0, 1) and (-1, 1).
+PORTABLE double random_fraction(uint64_t bits) {
+    return ((double)(bits >> 12) + 0.5) * power_of_two(-52);
+}
+
+PORTABLE double random_signed(uint64_t bits) {
+    return bits & 1 ? -random_fraction(bits) : random_fraction(bits);
+}
+
+PORTABLE double random_normal(uint64_t bits) {
+    return sqrt(-2 * log(random_fraction(bits))) *
+           cos(6.283185307179586 * random_fraction(scramble(bits)));
+}
+
+PORTABLE double random_integer(Format format, Pattern pattern, uint64_t bits) {
+    const double full = format_round(format, (uint32_t)bits);
+    switch (pattern) {
+    case PATTERN_NORMAL:
+        return rint((format.lowest + format.highest) / 2 +
+                    random_normal(bits) * (format.highest - format.lowest) / 8);
+    case PATTERN_POSITIVE:
+        return full < 0 ? -full - 1 : full;
+    case PATTERN_WIDE:
+        return trunc(full * power_of_two(-(int)((bits >> 32) % (8ULL * format.bytes))));
+    default:
+        return full;
+    }
+}
+
+// Nonzero whole numbers, small enough that every partial sum is exact. Where C is too narrow to
+// hold such sums they are +-1, and the last k positions repeat the first with B's sign reversed:
+// those cancel, yet the loss of any one term still shows.
+PORTABLE double exact_value(const Inputs *inputs, Operand operand, Position at) {
+    const int64_t k = inputs->problem.k;
+    const bool narrow = inputs->out.bytes < 4 || inputs->in.bytes == 1;
+    const bool paired = operand != OPERAND_C && k > EXACT_FREE_TERMS && (narrow || k > 1 << 22);
+    double sign = 1;
+    if (paired) {
+        int64_t *depth = operand == OPERAND_A ? &at.column : &at.row;
+        const int64_t pairs = (k - EXACT_FREE_TERMS + 1) / 2;
+        if (*depth >= k - pairs) {
+            *depth -= k - pairs;
+            sign = operand == OPERAND_B ? -1 : 1;
+        }
+    }
+    const uint64_t bits = random_bits(inputs, operand, at);
+    const uint64_t sizes = narrow || k > 1 << 18 ? 1 : k > 1 << 16 ? 4 : 8;
+    return (bits >> 63 ? -sign : sign) * (double)(1 + bits % sizes);
+}
+
+// Nonzero in a few runs of k, spread over K. They are runs because tensor cores truncate once for
+// each instruction: lone terms would suffer that 16 times as often as real data does. No value is
+// near 0, so an emulation has no cause to fall back, and is itself what gets judged.
+PORTABLE double precision_value(const Inputs *inputs, Operand operand, Position at, uint64_t bits) {
+    const int64_t length = 16, used = PRECISION_TERMS / length,
+                  runs = CEIL_DIV(inputs->problem.k, length);
+    const int64_t run = (operand == OPERAND_A ? at.column : at.row) / length;
+    if (operand != OPERAND_C && (run + 1) * used / runs == run * used / runs)
+        return 0;
+    return copysign(0.25 + 0.75 * random_fraction(bits), random_signed(bits));
+}
+
+PORTABLE double wide_value(Format format, uint64_t bits) {
+    // f16 stays low enough for its sums to fit in f16.
+    const int top = format.exponent_bits >= 8 ? 20 : format.bytes == 2 ? 2 : 7;
+    const int bottom = MAX(-20, format_min_exponent(format));
+    const int exponent = bottom + (int)(scramble(bits) % (uint64_t)(top - bottom + 1));
+    return copysign(1 + random_fraction(bits), random_signed(bits)) * power_of_two(exponent);
+}
+
+// The patterns that strain a kernel's range, for A and B.
+PORTABLE double hostile_value(const Inputs *inputs, Operand operand, Position at, uint64_t bits) {
+    const Format format = inputs->in;
+    const bool is_a = operand == OPERAND_A;
+    const int64_t k = inputs->problem.k;
+    const int min_exponent = format_min_exponent(format);
+    const double value = random_signed(bits);
+    switch (inputs->pattern) {
+    case PATTERN_OUTLIERS:
+        if ((is_a ? at.column : at.row) != k / 2)
+            return value;
+        return is_a ? value * fmin(format.highest, power_of_two(40)) : 0;
+    case PATTERN_HUGE:
+        return value *
+               (is_a ? 0.99 * format.highest : fmax(0.5 / (double)k, power_of_two(min_exponent)));
+    case PATTERN_SUBNORMAL:
+        return value * power_of_two(is_a ? min_exponent : -min_exponent / 2);
+    case PATTERN_GAPS:
+        return (is_a ? at.row % 3 == 1 : at.column % 5 == 2) ? 0 : value;
+    default:
+        if (scramble(bits) % (uint64_t)(8 * k))
+            return value;
+        return bits & 6 ? copysign(infinity(), value) : not_a_number();
+    }
+}
+
+PORTABLE double random_real(const Inputs *inputs, Operand operand, Position at, uint64_t bits) {
+    switch (inputs->pattern) {
+    case PATTERN_UNIFORM:
+        return random_signed(bits);
+    case PATTERN_NORMAL:
+        return random_normal(bits);
+    case PATTERN_POSITIVE:
+        return random_fraction(bits);
+    case PATTERN_WIDE:
+        return wide_value(inputs_format(inputs, operand), bits);
+    case PATTERN_EXACT:
+        return exact_value(inputs, operand, at);
+    case PATTERN_PRECISION:
+        return precision_value(inputs, operand, at, bits);
+    default:
+        return operand == OPERAND_C ? random_signed(bits)
+                                    : hostile_value(inputs, operand, at, bits);
+    }
+}
+
+PORTABLE double fixed_value(const Inputs *inputs, Operand operand, Position at) {
+    Matrix matrix = problem_matrix(&inputs->problem, operand);
+    matrix.transposed = false; // so that every layout has the same product
+    const double value = inputs->pattern == PATTERN_SEQ
+                             ? (double)(matrix_index(matrix, at.item, at.row, at.column) + 1)
+                             : inputs->pattern == PATTERN_ONES;
+    if (operand == OPERAND_A && inputs->changed_a && at.column == at.row % matrix.columns)
+        return value == 2 ? 3 : 2;
+    return value;
+}
+
+// Whether tf32 inputs are drawn from the values that tf32 holds, so that no rounding is excused.
+PORTABLE bool pattern_fits_tf32(Pattern pattern) {
+    return pattern > PATTERN_ZEROS;
+}
+
+// What the element holds before the call.
+PORTABLE double input_value(const Inputs *inputs, Operand operand, Position at) {
+    Format format = inputs_format(inputs, operand);
+    const Pattern pattern = inputs->pattern;
+    if (operand == OPERAND_C && inputs->problem.beta == 0) {
+        const double loud = format_is_integer(format) ? POISON_LOUD_BITS : not_a_number();
+        return format_round(format, inputs->poison == POISON_LOUD ? loud : POISON_FINITE_VALUE);
+    }
+    const uint64_t bits = random_bits(inputs, operand, at);
+    double value;
+    if (pattern == PATTERN_SEQ || pattern == PATTERN_ONES || pattern == PATTERN_ZEROS)
+        value = fixed_value(inputs, operand, at);
+    else if (pattern == PATTERN_INTS)
+        value = (double)(bits % 5);
+    else if (format_is_integer(format))
+        value = random_integer(format, pattern, bits);
+    else
+        value = random_real(inputs, operand, at, bits);
+    if (!isfinite(value))
+        return format.bytes == 1 ? not_a_number() : value;
+    if (inputs->problem.type == TYPE_TF32 && pattern_fits_tf32(pattern))
+        format.fraction_bits = 10;
+    return format_round(format, fmin(fmax(value, format.lowest), format.highest));
+}
+
+PORTABLE double input_at_index(const Inputs *inputs, Operand operand, int64_t index) {
+    return input_value(inputs, operand,
+                       matrix_position(problem_matrix(&inputs->problem, operand), index));
+}
+
+PORTABLE void input_fill(const Inputs *inputs, Operand operand, void *array, int64_t index) {
+    element_store(inputs_format(inputs, operand), array, index,
+                  input_at_index(inputs, operand, index));
+}
+
+PORTABLE bool input_changed(const Inputs *inputs, Operand operand, const void *array,
+                            int64_t index) {
+    const double was = input_at_index(inputs, operand, index);
+    const double is = element_load(inputs_format(inputs, operand), array, index);
+    return is != was && !(isnan(is) && isnan(was));
+}

@@ -1,0 +1,71 @@
+// The reference product: for each element of C, its sum and the size of what went into it.
+#pragma once
+
+#include "lib/base/problem.h"
+
+typedef struct {
+    double sum;       // of a b; for integers, right modulo 2^32
+    double magnitude; // the sum of |a b|, which rounding errors scale with; 0 for integers
+} Sums;
+
+// A contiguous part of C: whole matrices of the batch, or some rows of one.
+typedef struct {
+    int64_t first_item, items, first_row, rows;
+} Band;
+
+typedef struct {
+    Problem problem;
+    Format format; // of A and B
+    const void *a, *b;
+    Band band;
+    Sums *sums; // the band's elements, in C's order
+} ReferenceJob;
+
+PORTABLE int64_t band_elements(const Problem *problem, Band band) {
+    return band.items * band.rows * problem->n;
+}
+
+PORTABLE int64_t band_start(const Problem *problem, Band band) {
+    return (band.first_item * problem->m + band.first_row) * problem->n;
+}
+
+// Adds a b to `sum`, and what that lost to `lost`. f64 is checked against sums of twice its width.
+PORTABLE void add_product_exactly(double a, double b, double *sum, double *lost) {
+#ifdef __CUDA_ARCH__
+    const double product = __dmul_rn(a, b); // never fused with the additions below
+#else
+    const double product = a * b;
+#endif
+    const double next = *sum + product, added = next - *sum;
+    *lost += (*sum - (next - added)) + (product - added) + fma(a, b, -product);
+    *sum = next;
+}
+
+PORTABLE double with_lost(double sum, double lost) {
+    return isfinite(lost) ? sum + lost : sum;
+}
+
+PORTABLE Sums addition_sums(const ReferenceJob *job, int64_t index_in_band) {
+    const Problem *problem = &job->problem;
+    const Position at = matrix_position(problem_matrix(problem, OPERAND_C),
+                                        band_start(problem, job->band) + index_in_band);
+    const double a =
+        element_load(job->format, job->a,
+                     matrix_index(problem_matrix(problem, OPERAND_A), at.item, at.row, at.column));
+    const double b =
+        element_load(job->format, job->b,
+                     matrix_index(problem_matrix(problem, OPERAND_B), at.item, at.row, at.column));
+    const Sums sums = {a + b, fmax(fabs(a), fabs(b))};
+    return sums;
+}
+
+// The triple loop, on host memory: the authority on what is right.
+void cpu_reference(const ReferenceJob *job);
+
+#define SAMPLE_SIDE 16
+
+// Picks rows of A, columns of B and their sums out of a job: a small problem for the triple loop.
+typedef struct {
+    ReferenceJob from, to; // `to` is laid out plainly, and gather() writes its a, b and sums
+    int64_t items[SAMPLE_SIDE], rows[SAMPLE_SIDE], columns[SAMPLE_SIDE];
+} Sample;

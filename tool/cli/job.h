@@ -1,0 +1,26 @@
+// A case in a few bytes, so that a long sweep costs little memory.
+#pragma once
+
+#include "tool/cli/resume.h"
+#include "tool/cli/settings.h"
+
+typedef struct {
+    const Case *common; // shared with its neighbours
+    Problem problem;    // its sides are 0 until the device settles the default size
+    KernelChoice kernel;
+    TileChoice tile;
+    bool tiled_on_gpu; // no kernel was named, and --tile gave a size
+
+    // Set by jobs_resolve().
+    int device;
+    uint64_t source_hash, id;
+    bool has_rival; // the next job is another candidate for the same row of --tile best
+
+    Finished *skipped; // its row from an earlier run, if --resume found it skipped
+} Job;
+
+Case job_case(const Job *job);
+// The row of a job that has not run.
+Row job_row(const Job *job);
+// Tells cases apart by all that was asked of them, and by their kernels' sources.
+uint64_t job_id(const Job *job);

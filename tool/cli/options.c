@@ -1,0 +1,237 @@
+#include "tool/cli/options.h"
+
+#include "tool/measure/builtin.h"
+
+#include <getopt.h>
+
+// Options with no letter are told apart by their place in the table, counted from here.
+#define FIRST_LONG_CODE 256
+#define HELP_INDENT 24
+#define HELP_WIDTH 80
+
+typedef struct {
+    const char *name;
+    const char *value; // its name in --help; NULL for a flag
+    Setter *set;
+    const char *meaning;
+    const char *accepts;   // for --help and for errors, after the names from `choices`
+    const char *otherwise; // the default
+    void (*choices)(char *text, size_t size);
+    const char *heading; // starts a section of --help
+    char letter;
+    bool for_whole_run;
+} Option;
+
+#define FLAG_SETTER(name, field, value)                                                            \
+    static bool name(Settings *settings, const char *text, Reason *why) {                          \
+        (void)text, (void)why;                                                                     \
+        settings->field = value;                                                                   \
+        return true;                                                                               \
+    }
+
+FLAG_SETTER(set_print, common.print, true)
+FLAG_SETTER(set_explain, common.explain, true)
+FLAG_SETTER(set_resume, resume, true)
+FLAG_SETTER(set_list, action, ACTION_LIST)
+FLAG_SETTER(set_info, action, ACTION_INFO)
+FLAG_SETTER(set_help, action, ACTION_HELP)
+FLAG_SETTER(set_version, action, ACTION_VERSION)
+
+static void kernel_names(char *text, size_t size) {
+    for (int i = 0; i < builtin_count(); i++)
+        text_append(text, size, "%s, ", builtin_at(i)->name);
+}
+
+static void type_names(char *text, size_t size) {
+    for (Type type = 0; type < TYPE_FOLD8; type++)
+        text_append(text, size, "%s%s", type ? ", " : "", type_name(type));
+}
+
+static void init_names(char *text, size_t size) {
+    for (Pattern init = 0; init < PATTERN_INIT_COUNT; init++)
+        text_append(text, size, "%s%s", init ? ", " : "", pattern_name(init));
+}
+
+#define OPTION(long_name, short_name, value_name, setter, ...)                                     \
+    {                                                                                              \
+        .name = long_name, .letter = short_name, .value = value_name, .set = setter,               \
+        .meaning = __VA_ARGS__                                                                     \
+    }
+
+static const Option options[] = {
+    OPTION("size", 's', "LIST", set_sizes, "the problem's sides, where 4k is 4096",
+           "N, MxNxK (MxN for add), FIRST:LAST:STEP, FIRST:LAST:xFACTOR", "4096; on the CPU, 512",
+           .heading = "What to run"),
+    OPTION("kernel", 'k', "LIST", set_kernels, "what computes it", "all, FILE.cu[:entry], FILE.so",
+           "auto; on a GPU, tiled when --tile gives a size", kernel_names),
+    OPTION("tile", 't', "LIST", set_tiles, "the part of C that one block computes",
+           "T, MxN, MxNxK, all (the kernel's sensible ones), best (the fastest of those)",
+           "the kernel's choice"),
+    OPTION("dtype", 'd', "LIST", set_types, "the type of A and B", "", "f32", type_names),
+    OPTION("out", 0, "TYPE", set_out, "the type of C", "f32 (for f16, bf16, e4m3), fold8 (for u8)",
+           "as the input; bf16 for e4m3; i32 for i8 and u8"),
+    OPTION("layout", 'l', "LIST", set_layouts,
+           "how A and B are stored, n being row-major and t transposed", "nn, nt, tn, tt", "nn"),
+    OPTION("batch", 'b', "LIST", set_batches, "how many products, stored one after another", NULL,
+           "1"),
+    OPTION("alpha", 0, "X", set_alpha, "alpha in C = alpha A B + beta C", NULL, "1"),
+    OPTION("beta", 0, "X", set_beta, "beta, where 0 leaves C unread", NULL, "0"),
+    OPTION("op", 0, "NAME", set_op, "the product, or C = A + B", "gemm, add", "gemm"),
+    OPTION("device", 0, "N|cpu", set_device, "where to run", "a GPU's index, cpu",
+           "GPU 0; with no GPU, the CPU"),
+
+    OPTION("init", 0, "NAME", set_init, "the data that is timed", "", "uniform", init_names,
+           .heading = "Checking and timing"),
+    OPTION("seed", 0, "N", set_seed, "the seed of the data", NULL, "1"),
+    OPTION("verify", 0, "NAME", set_verify,
+           "what checks the result, cpu being the triple loop at any size", "auto, cpu, off",
+           "auto"),
+    OPTION("seconds", 0, "S", set_seconds,
+           "the time spent measuring a case, in three samples at the least", NULL, "0.25"),
+    OPTION("cache", 0, "NAME", set_cache, "the state of the cache before each call", "cold, warm",
+           "cold"),
+    OPTION("timeout", 0, "S", set_timeout, "the seconds that one launch may take", NULL,
+           "3, plus the work at 1 GFLOP/s"),
+    OPTION("peak", 0, "GFLOPS", set_peak, "the rate that pct_peak is a share of", NULL,
+           "the device's own"),
+    OPTION("print", 0, NULL, set_print, "show small matrices on stderr"),
+    OPTION("explain", 0, NULL, set_explain, "say on stderr what limits the kernel"),
+    OPTION("tag", 0, "TEXT", set_tag, "a label for the tag column"),
+
+    OPTION("args", 0, "TEXT", set_args, "the kernel's parameters, in order",
+           "A, B, C, M, N, K, lda, ldb, ldc, alpha, beta, batch, tile_m, tile_n, tile_k, AB, MN, "
+           "numbers, structs such as {A,M,K}",
+           "inferred", .heading = "Your own kernel"),
+    OPTION("block", 0, "SHAPE", set_block, "the threads of a block", "X, XxY, XxYxZ",
+           "the tile, or inferred"),
+    OPTION("grid", 0, "RULE", set_grid, "how blocks cover C",
+           "cols (x runs along columns), rows, flat, X, XxY, XxYxZ", "inferred"),
+    OPTION("smem", 0, "BYTES", set_smem, "dynamic shared memory", NULL, "0"),
+    OPTION("define", 'D', "MACRO", set_define,
+           "a macro for your kernel or a setting of a built-in one, as often as needed",
+           "NAME, NAME=VALUE"),
+
+    OPTION("cases", 0, "FILE", set_cases,
+           "run each line of the options above, with the command line as defaults; - is stdin",
+           .heading = "The whole run", .for_whole_run = true),
+    OPTION("shard", 0, "I/N", set_shard, "run every Nth problem, starting with the Ith",
+           "I/N, with I from 0 to N-1", "0/1", .for_whole_run = true),
+    OPTION("output", 'o', "FILE", set_output, "write the rows to a new or empty file", NULL,
+           "stdout", .for_whole_run = true),
+    OPTION("resume", 0, NULL, set_resume, "add to the --output file the cases that it lacks",
+           .for_whole_run = true),
+    OPTION("format", 0, "NAME", set_format, "the form of the rows, json being an object a line",
+           "csv, table, json", "csv", .for_whole_run = true),
+    OPTION("list", 0, NULL, set_list, "list the kernels, types and kinds of data",
+           .for_whole_run = true),
+    OPTION("info", 0, NULL, set_info, "describe the device and its peaks", .for_whole_run = true),
+    OPTION("help", 'h', NULL, set_help, "show the options", .for_whole_run = true),
+    OPTION("version", 0, NULL, set_version, "show the version", .for_whole_run = true),
+};
+
+enum { OPTION_COUNT = COUNT_OF(options) };
+
+static void append_accepted(const Option *option, const char *lead, char *text, size_t size) {
+    if (!option->accepts)
+        return;
+    text_append(text, size, "%s", lead);
+    if (option->choices)
+        option->choices(text, size);
+    text_append(text, size, "%s", option->accepts);
+}
+
+static const Option *option_of(int code) {
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (code == FIRST_LONG_CODE + i || (code && code == options[i].letter))
+            return &options[i];
+    return NULL;
+}
+
+static int next_code(int count, char **words) {
+    struct option longs[OPTION_COUNT + 1] = {0};
+    char letters[2 * OPTION_COUNT + 3] = "+:";
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        const Option *option = &options[i];
+        longs[i] = (struct option){option->name, option->value ? required_argument : no_argument,
+                                   NULL, FIRST_LONG_CODE + i};
+        if (option->letter)
+            TEXT_APPEND(letters, "%c%s", option->letter, option->value ? ":" : "");
+    }
+    return getopt_long(count, words, letters, longs, NULL);
+}
+
+static bool refuse_value(const Option *option, Reason cause, Reason *why) {
+    refuse(why, "--%s: %s", option->name, cause.text);
+    append_accepted(option, "; it takes ", why->text, sizeof why->text);
+    return false;
+}
+
+bool options_parse(Settings *settings, int count, char **words, bool is_case_line, Reason *why) {
+    optind = 0; // restarts getopt
+    for (int at = 1, code; (code = next_code(count, words)) != -1; at = optind) {
+        const bool misused = code == '?' || code == ':';
+        const Option *option = option_of(misused ? optopt : code);
+        Reason cause;
+        if (!option)
+            return refuse(why, "'%.40s' is not an option; --help lists them", words[at]);
+        if (misused)
+            return refuse_value(option,
+                                code == ':' ? (Reason){.text = "the value is missing"}
+                                            : (Reason){.text = "it takes no value"},
+                                why);
+        if (is_case_line && option->for_whole_run)
+            return refuse(why, "--%s is for the whole run: give it on the command line",
+                          option->name);
+        if (!option->set(settings, optarg, &cause))
+            return refuse_value(option, cause, why);
+    }
+    if (optind < count)
+        return refuse(why,
+                      "'%.80s' belongs to no option; write options as in -s 512,1024 -k mine.cu",
+                      words[optind]);
+    return true;
+}
+
+// Continues a line that has reached `column`.
+static void print_wrapped(const char *text, int column) {
+    while (*text) {
+        int length = (int)strlen(text);
+        if (length > HELP_WIDTH - HELP_INDENT)
+            for (length = HELP_WIDTH - HELP_INDENT; text[length] != ' ';)
+                length--;
+        printf("%*s%.*s\n", HELP_INDENT - column, "", length, text);
+        text += length + (text[length] == ' ');
+        column = 0;
+    }
+}
+
+static void print_option(const Option *option) {
+    if (option->heading)
+        printf("\n%s:\n", option->heading);
+    int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+    column += printf("--%s %s", option->name, option->value ? option->value : "");
+    char text[1024];
+    TEXT_SET(text, "%s", option->meaning);
+    append_accepted(option, ": ", text, sizeof text);
+    if (option->otherwise)
+        TEXT_APPEND(text, " (default: %s)", option->otherwise);
+    print_wrapped(text, column);
+}
+
+void options_print_help(void) {
+    puts("Usage: gemmbench [OPTION]...\n"
+         "Checks matrix-multiply kernels, and times them against cuBLAS and the peak.\n"
+         "A LIST is separated by commas. Lists multiply into a sweep, a row for each case.");
+    for (int i = 0; i < OPTION_COUNT; i++)
+        print_option(&options[i]);
+    puts("\nExamples:\n"
+         "  gemmbench -k all --format table\n"
+         "  gemmbench -s 256:8k:x2 -d f32,bf16 -o sizes.csv\n"
+         "  gemmbench -s 2048 -k tiled -t 8,16,32\n"
+         "  gemmbench -s 1000 -k mine.cu --explain\n"
+         "\nExit status:\n"
+         "  0  all is well\n"
+         "  1  a kernel was wrong, crashed or hung\n"
+         "  2  bad usage, or no case could run as asked\n"
+         "  3  the machine failed: no GPU for a GPU kernel, no memory, a failed write");
+}

@@ -1,0 +1,193 @@
+// The options that take one value.
+#include "tool/cli/settings.h"
+
+#include "tool/user/args.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <strings.h>
+
+#define DAY_SECONDS 86400
+
+Settings settings_default(void) {
+    return (Settings){
+        .common = {.problem = {.alpha = 1}, .device = DEVICE_DEFAULT, .seed = 1, .seconds = 0.25},
+        .out = TYPE_COUNT,
+        .shard_count = 1};
+}
+
+static bool refuse_name(const char *text, Reason *why) {
+    return refuse(why, "'%.40s' is unknown", text);
+}
+
+// Sets an enum whose values have these names, in order.
+#define SET_NAMED(field, text, names, why)                                                         \
+    (find_name(text, names) < 0 ? refuse_name(text, why) : ((field) = find_name(text, names), true))
+
+static bool set_text(char *field, size_t size, const char *text, Reason *why) {
+    text_set(field, size, "%s", text);
+    return strlen(text) < size || refuse(why, "the limit is %zu bytes", size - 1);
+}
+
+static bool set_real(double *field, const char *text, double least, double most, Reason *why) {
+    return parse_real(text, field, why) &&
+           ((*field >= least && *field <= most) ||
+            refuse(why, "%.40s is not from %g to %g", text, least, most));
+}
+
+bool set_out(Settings *settings, const char *text, Reason *why) {
+    return parse_type(text, &settings->out, why) ||
+           refuse(why, "'%.40s' is not a type (for a file, use --output)", text);
+}
+
+bool set_alpha(Settings *settings, const char *text, Reason *why) {
+    settings->common.stated.alpha = true;
+    double *alpha = &settings->common.problem.alpha;
+    return parse_real(text, alpha, why) &&
+           (*alpha != 0 || refuse(why, "0 leaves no product to check or time"));
+}
+
+bool set_beta(Settings *settings, const char *text, Reason *why) {
+    settings->common.stated.beta = true;
+    return parse_real(text, &settings->common.problem.beta, why);
+}
+
+bool set_op(Settings *settings, const char *text, Reason *why) {
+    settings->common.stated.op = true;
+    return SET_NAMED(settings->common.problem.op, text, "gemm add", why);
+}
+
+bool set_init(Settings *settings, const char *text, Reason *why) {
+    Pattern *init = &settings->common.init;
+    for (*init = 0; *init < PATTERN_INIT_COUNT; ++*init)
+        if (!strcasecmp(text, pattern_name(*init)))
+            return true;
+    return refuse_name(text, why);
+}
+
+bool set_seed(Settings *settings, const char *text, Reason *why) {
+    return parse_whole(text, 0, UINT64_MAX, &settings->common.seed, why);
+}
+
+bool set_verify(Settings *settings, const char *text, Reason *why) {
+    return SET_NAMED(settings->common.verify, text, "auto cpu off", why);
+}
+
+bool set_seconds(Settings *settings, const char *text, Reason *why) {
+    return set_real(&settings->common.seconds, text, 0, DAY_SECONDS, why);
+}
+
+bool set_cache(Settings *settings, const char *text, Reason *why) {
+    return SET_NAMED(settings->common.cache, text, "cold warm", why);
+}
+
+bool set_timeout(Settings *settings, const char *text, Reason *why) {
+    return set_real(&settings->common.timeout, text, 1e-3, DAY_SECONDS, why);
+}
+
+bool set_peak(Settings *settings, const char *text, Reason *why) {
+    return set_real(&settings->common.peak_gflops, text, 1e-3, 1e12, why);
+}
+
+bool set_device(Settings *settings, const char *text, Reason *why) {
+    const int named = find_name(text, "cpu gpu");
+    uint64_t index = 0;
+    if (named < 0 && !parse_whole(text, 0, 1023, &index, why))
+        return false;
+    settings->common.device = named == 0 ? DEVICE_CPU : (int)index;
+    return true;
+}
+
+bool set_tag(Settings *settings, const char *text, Reason *why) {
+    return set_text(settings->common.tag, sizeof settings->common.tag, text, why);
+}
+
+bool set_shard(Settings *settings, const char *text, Reason *why) {
+    const char *slash = strchr(text, '/');
+    if (!slash)
+        return refuse(why, "'%.40s' has no slash", text);
+    char index[48];
+    TEXT_SET(index, "%.*s", (int)(slash - text), text);
+    return parse_whole(slash + 1, 1, INT_MAX, &settings->shard_count, why) &&
+           parse_whole(index, 0, settings->shard_count - 1, &settings->shard, why);
+}
+
+bool set_format(Settings *settings, const char *text, Reason *why) {
+    return SET_NAMED(settings->format, text, "csv table json", why);
+}
+
+static bool set_path(const char **field, const char *text, Reason *why) {
+    *field = text;
+    return *text || refuse(why, "the name is empty");
+}
+
+bool set_cases(Settings *settings, const char *text, Reason *why) {
+    return set_path(&settings->cases_path, text, why);
+}
+
+bool set_output(Settings *settings, const char *text, Reason *why) {
+    settings->output_path = NULL;
+    return !strcmp(text, "-") || set_path(&settings->output_path, text, why);
+}
+
+bool set_args(Settings *settings, const char *text, Reason *why) {
+    UserLaunch *launch = &settings->common.launch;
+    Arguments parsed;
+    return set_text(launch->args, sizeof launch->args, text, why) && args_parse(text, &parsed, why);
+}
+
+static bool set_dim(Dim *dim, const char *text, Reason *why) {
+    uint64_t sides[3] = {1, 1, 1};
+    const int count = parse_sides(text, INT_MAX, sides, why);
+    *dim = (Dim){sides[0], sides[1], sides[2]};
+    return count;
+}
+
+bool set_block(Settings *settings, const char *text, Reason *why) {
+    return set_dim(&settings->common.launch.block, text, why);
+}
+
+bool set_grid(Settings *settings, const char *text, Reason *why) {
+    UserLaunch *launch = &settings->common.launch;
+    const int named = find_name(text, "cols rows flat");
+    launch->grid_rule = named < 0 ? GRID_NUMBERS : GRID_COLS + named;
+    launch->grid = (Dim){0};
+    return named >= 0 || set_dim(&launch->grid, text, why);
+}
+
+bool set_smem(Settings *settings, const char *text, Reason *why) {
+    uint64_t bytes;
+    if (!parse_whole(text, 0, INT_MAX, &bytes, why))
+        return false;
+    settings->common.launch.shared_bytes = bytes;
+    return true;
+}
+
+// So that a line of cases can override the command line without the compiler seeing both.
+static void forget_define(char *defines, const char *name, size_t length) {
+    for (char *line = defines; *line;) {
+        char *next = strchr(line, '\n') + 1;
+        if (!strncmp(line, name, length) && line[length] == '=')
+            memmove(line, next, strlen(next) + 1);
+        else
+            line = next;
+    }
+}
+
+bool set_define(Settings *settings, const char *text, Reason *why) {
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    if (!length || isdigit((unsigned char)*text) || (text[length] && text[length] != '='))
+        return refuse(why, "'%.40s' does not start with a macro's name", text);
+    if (strpbrk(text, "\r\n"))
+        return refuse(why, "a macro cannot hold a line break");
+    char *defines = settings->common.defines;
+    const size_t size = sizeof settings->common.defines;
+    const char *ending = text[length] ? "\n" : "=1\n";
+    forget_define(defines, text, length);
+    if (strlen(defines) + strlen(text) + strlen(ending) >= size)
+        return refuse(why, "the limit for all macros together is %zu bytes", size - 1);
+    text_append(defines, size, "%s%s", text, ending);
+    return true;
+}

@@ -1,0 +1,59 @@
+// What a line of options asks for.
+#pragma once
+
+#include "report.h"
+#include "tool/cli/values.h"
+
+// GPU 0, or the CPU where there is none.
+#define DEVICE_DEFAULT (-2)
+
+typedef enum { TILE_GIVEN, TILE_ALL, TILE_BEST } TileRule;
+
+typedef struct {
+    TileRule rule;
+    Tile tile;
+} TileChoice;
+
+// Its texts are kept for the life of the process.
+typedef struct {
+    const char *name; // a built-in kernel's, "all", or a user's path
+    const char *entry;
+    bool is_user_kernel;
+} KernelChoice;
+
+// The lists that multiply into a sweep, from the slowest to vary to the fastest. A problem's
+// kernels and tiles come together because they share its reference.
+typedef enum {
+    AXIS_TYPE,   // of Type
+    AXIS_LAYOUT, // of int: 2 if A is transposed, plus 1 if B is
+    AXIS_BATCH,  // of uint64_t
+    AXIS_SIZE,   // of Size
+    AXIS_KERNEL, // of KernelChoice
+    AXIS_TILE,   // of TileChoice
+    AXIS_COUNT
+} Axis;
+
+typedef struct {
+    List axes[AXIS_COUNT]; // an empty one stands for its default
+    Case common;           // all that the axes do not set
+    Type out;              // TYPE_COUNT: each type's usual one
+
+    // The rest is for the whole run, and so is not allowed in a file of cases.
+    enum { ACTION_RUN, ACTION_LIST, ACTION_INFO, ACTION_HELP, ACTION_VERSION } action;
+    const char *cases_path, *output_path;
+    bool resume;
+    ReportFormat format;
+    uint64_t shard, shard_count;
+} Settings;
+
+Settings settings_default(void);
+// A copy with lists of its own.
+Settings settings_copy(const Settings *settings);
+void settings_free(Settings *settings);
+
+// One for each option that takes more than a line to read.
+typedef bool Setter(Settings *settings, const char *text, Reason *why);
+Setter set_sizes, set_kernels, set_tiles, set_types, set_layouts, set_batches;
+Setter set_out, set_alpha, set_beta, set_op, set_init, set_seed, set_verify, set_seconds;
+Setter set_cache, set_timeout, set_peak, set_device, set_tag, set_shard, set_format;
+Setter set_cases, set_output, set_args, set_block, set_grid, set_smem, set_define;

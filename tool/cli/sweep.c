@@ -1,0 +1,180 @@
+#include "tool/cli/sweep.h"
+
+#include "tool/base/watch.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+static void set_sides(Problem *problem, Size size) {
+    problem->m = (int64_t)size.sides[0];
+    problem->n = (int64_t)size.sides[size.count > 1 ? 1 : 0];
+    problem->k = problem->op == OP_ADD ? 1 : (int64_t)size.sides[size.count > 1 ? 2 : 0];
+}
+
+void problem_set_default_size(Problem *problem, bool on_cpu) {
+    set_sides(problem, (Size){1, {on_cpu ? 512 : 4096}});
+}
+
+static bool check_size(Op op, Size size, Reason *why) {
+    if (op == OP_GEMM && size.count == 2)
+        return refuse(why, "--size: a product takes N or MxNxK; MxN is for --op add");
+    if (op == OP_ADD && size.count == 3)
+        return refuse(why, "--size: --op add takes N or MxN, and has no K");
+    return true;
+}
+
+static bool choose_out(Problem *problem, Type asked, Reason *why) {
+    const TypeInfo *type = type_info(problem->type);
+    if (problem->op == OP_ADD && asked != TYPE_COUNT)
+        return refuse(why, "--out: --op add takes none");
+    // tf32 is stored as f32.
+    const bool is_usual = asked == TYPE_COUNT || (type->out == TYPE_TF32 && asked == TYPE_F32);
+    problem->out = is_usual ? type->out : asked;
+    if (problem->out == type->out || problem->out == type->other_out)
+        return true;
+    refuse(why, "--out: %s cannot give %s; it takes %s", type->name, type_name(asked),
+           type_name(type->out));
+    if (type->other_out != type->out)
+        TEXT_APPEND(why->text, " or %s", type_name(type->other_out));
+    return false;
+}
+
+static bool check_scale(const Problem *problem, const char *name, double value, double neutral,
+                        Reason *why) {
+    const Type sum = type_info(problem->type)->sum;
+    if (value == neutral)
+        return true;
+    if (problem->op == OP_ADD || problem->out == TYPE_FOLD8)
+        return refuse(why, "--%s: %s takes none", name,
+                      problem->op == OP_ADD ? "--op add" : "--out fold8");
+    if (sum == TYPE_I32 && (value != trunc(value) || value < INT32_MIN || value > INT32_MAX))
+        return refuse(why, "--%s: %s takes a whole number that fits in i32, not %.15g", name,
+                      type_name(problem->type), value);
+    if (sum == TYPE_F32 && (fabs(value) > FLT_MAX || fabs(value) < FLT_MIN))
+        return refuse(why, "--%s: %s takes a number in the range of f32, not %g", name,
+                      type_name(problem->type), value);
+    return true;
+}
+
+static bool complete_problem(Problem *problem, Type out, Size size, Reason *why) {
+    if (problem->op == OP_ADD && problem->type == TYPE_E4M3)
+        return refuse(why, "--dtype: --op add takes every type but e4m3");
+    set_sides(problem, size);
+    return check_size(problem->op, size, why) && choose_out(problem, out, why) &&
+           check_scale(problem, "alpha", problem->alpha, 1, why) &&
+           check_scale(problem, "beta", problem->beta, 0, why);
+}
+
+static bool names_only_cpu(const List *kernels) {
+    for (int i = 0; i < kernels->count; i++)
+        if (strcmp(LIST_AT(kernels, KernelChoice, i).name, "cpu") != 0)
+            return false;
+    return kernels->count > 0;
+}
+
+// Lines of cases mostly differ in their lists alone, and then share one Case.
+static const Case *keep_common(Sweep *sweep, const Case *common) {
+    List *commons = &sweep->commons;
+    // Unequal padding costs only a spare copy.
+    if (!commons->count || memcmp((const char *)LIST_AT(commons, Case *, commons->count - 1),
+                                  (const char *)common, sizeof *common) != 0)
+        LIST_ADD(commons, Case *) = memcpy(allocate(sizeof *common), common, sizeof *common);
+    return LIST_AT(commons, Case *, commons->count - 1);
+}
+
+// Combination `index` of the lists, the last axis varying fastest.
+static bool make_job(Job *job, const Settings *settings, int index, Reason *why) {
+    const List *axes = settings->axes;
+    int at[AXIS_COUNT];
+    for (int axis = AXIS_COUNT - 1; axis >= 0; axis--) {
+        const int length = MAX(axes[axis].count, 1);
+        at[axis] = index % length;
+        index /= length;
+    }
+#define PICK(axis, Item, ...)                                                                      \
+    (axes[axis].count ? LIST_AT(&axes[axis], Item, at[axis]) : __VA_ARGS__)
+    const int layout = PICK(AXIS_LAYOUT, int, 0);
+    const Size size = PICK(AXIS_SIZE, Size, (Size){0});
+    Problem *problem = &job->problem;
+    *problem = settings->common.problem;
+    problem->type = PICK(AXIS_TYPE, Type, TYPE_F32);
+    problem->batch = (int64_t)PICK(AXIS_BATCH, uint64_t, 1);
+    problem->a_transposed = layout & 2;
+    problem->b_transposed = layout & 1;
+    job->kernel = PICK(AXIS_KERNEL, KernelChoice, (KernelChoice){"auto", "", false});
+    job->tile = PICK(AXIS_TILE, TileChoice, (TileChoice){0});
+#undef PICK
+    job->tiled_on_gpu = !axes[AXIS_KERNEL].count && job->tile.tile.m && problem->op == OP_GEMM;
+    if (!complete_problem(problem, settings->out, size, why))
+        return false;
+    if (!size.count && names_only_cpu(&axes[AXIS_KERNEL]))
+        problem_set_default_size(problem, true);
+    return true;
+}
+
+bool sweep_has_room(const List *jobs, double extra, Reason *why) {
+    return jobs->count + extra <= CASE_LIMIT ||
+           refuse(why,
+                  "the sweep has %.0f cases or more, and the limit is %d: shorten --size or "
+                  "another list",
+                  jobs->count + extra, CASE_LIMIT);
+}
+
+bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why) {
+    double count = 1;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        count *= MAX(settings->axes[axis].count, 1);
+    if (!sweep_has_room(&sweep->jobs, count, why))
+        return false;
+    Case asked = settings->common;
+    asked.stated.type = settings->axes[AXIS_TYPE].count || settings->out != TYPE_COUNT;
+    asked.stated.size = settings->axes[AXIS_SIZE].count;
+    asked.stated.layout = settings->axes[AXIS_LAYOUT].count;
+    asked.stated.batch = settings->axes[AXIS_BATCH].count;
+    const Case *common = keep_common(sweep, &asked);
+    for (int i = 0; i < (int)count; i++) {
+        Job *job = &LIST_ADD(&sweep->jobs, Job);
+        job->common = common;
+        if (!make_job(job, settings, i, why))
+            return false;
+    }
+    return true;
+}
+
+bool sweep_check_launch(const Sweep *sweep, Reason *why) {
+    const char *unused = NULL;
+    for (int i = 0; i < sweep->jobs.count; i++) {
+        const Job *job = &LIST_AT(&sweep->jobs, Job, i);
+        const UserLaunch *launch = &job->common->launch;
+        if (job->kernel.is_user_kernel)
+            return true;
+        unused = *launch->args          ? "args"
+                 : launch->block.x      ? "block"
+                 : launch->grid_rule    ? "grid"
+                 : launch->shared_bytes ? "smem"
+                                        : unused;
+    }
+    return !unused ||
+           refuse(why, "--%s: it needs -k FILE.cu; a built-in kernel takes --tile", unused);
+}
+
+void sweep_keep_shard(Sweep *sweep, uint64_t index, uint64_t count) {
+    Job *jobs = sweep->jobs.items;
+    Problem previous = {0};
+    uint64_t problem = 0;
+    int kept = 0;
+    for (int i = 0; i < sweep->jobs.count; i++) {
+        problem += i > 0 && !problem_equal(&jobs[i].problem, &previous);
+        previous = jobs[i].problem;
+        if (problem % count == index)
+            jobs[kept++] = jobs[i];
+    }
+    sweep->jobs.count = kept;
+}
+
+void sweep_free(Sweep *sweep) {
+    for (int i = 0; i < sweep->commons.count; i++)
+        free(LIST_AT(&sweep->commons, Case *, i));
+    free(sweep->commons.items);
+    free(sweep->jobs.items);
+}

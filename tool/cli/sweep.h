@@ -1,0 +1,21 @@
+// From settings to jobs, as far as that can go with no device: every usage error is found here.
+#pragma once
+
+#include "tool/cli/job.h"
+
+typedef struct {
+    List jobs;    // of Job
+    List commons; // of Case *, which the jobs point to
+} Sweep;
+
+// Adds a job for each combination of the settings' lists.
+bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why);
+// Refuses --args, --block, --grid and --smem where they would all be ignored.
+bool sweep_check_launch(const Sweep *sweep, Reason *why);
+// Keeps the jobs of every `count`th problem, starting with problem `index`.
+void sweep_keep_shard(Sweep *sweep, uint64_t index, uint64_t count);
+// False if `extra` more jobs would pass the limit.
+bool sweep_has_room(const List *jobs, double extra, Reason *why);
+void sweep_free(Sweep *sweep);
+
+void problem_set_default_size(Problem *problem, bool on_cpu);

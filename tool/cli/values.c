@@ -1,0 +1,131 @@
+#include "tool/cli/values.h"
+
+#include "tool/base/watch.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+char *copy_trimmed(const char *text, size_t length) {
+    for (; length && isspace((unsigned char)*text); length--)
+        text++;
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    return memcpy(allocate(length + 1), text, length);
+}
+
+// As parse_whole, on the first `length` bytes.
+static bool parse_digits(const char *text, size_t length, uint64_t least, uint64_t most,
+                         uint64_t *value, Reason *why) {
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    const int suffix = tolower((unsigned char)*end);
+    const int shift = suffix == 'k' ? 10 : suffix == 'm' ? 20 : 0;
+    if (!isdigit((unsigned char)*text) || end + (shift != 0) != text + length || errno ||
+        *value > most >> shift || *value << shift < least)
+        return refuse(why, "'%.*s' is not a whole number from %" PRIu64 " to %" PRIu64,
+                      (int)MIN(length, 40), text, least, most);
+    *value <<= shift;
+    return true;
+}
+
+bool parse_whole(const char *text, uint64_t least, uint64_t most, uint64_t *value, Reason *why) {
+    return parse_digits(text, strlen(text), least, most, value, why);
+}
+
+bool parse_real(const char *text, double *value, Reason *why) {
+    char *end;
+    *value = strtod(text, &end);
+    return (end != text && !*end && isfinite(*value)) ||
+           refuse(why, "'%.40s' is not a finite number", text);
+}
+
+int parse_sides(const char *text, uint64_t most, uint64_t sides[3], Reason *why) {
+    const char *side = text;
+    for (int count = 1; count <= 3; count++) {
+        const size_t length = strcspn(side, "xX");
+        if (!length)
+            return refuse(why, "'%.40s' lacks a number", text);
+        if (!parse_digits(side, length, 1, most, &sides[count - 1], why))
+            return 0;
+        if (!side[length])
+            return count;
+        side += length + 1;
+    }
+    return refuse(why, "'%.40s' has more than three sides", text);
+}
+
+int find_name(const char *text, const char *names) {
+    for (int position = 0; *names; position++) {
+        const size_t length = strcspn(names, " ");
+        if (length == strlen(text) && !strncasecmp(text, names, length))
+            return position;
+        names += length + (names[length] == ' ');
+    }
+    return -1;
+}
+
+bool parse_type(const char *text, Type *type, Reason *why) {
+    for (*type = 0; *type < TYPE_COUNT; ++*type)
+        if (!strcasecmp(text, type_name(*type)) || find_name(text, type_info(*type)->aliases) >= 0)
+            return true;
+    return refuse(why, "'%.40s' is not a type", text);
+}
+
+static bool add_size(List *sizes, Size size, Reason *why) {
+    if (sizes->count == CASE_LIMIT)
+        return refuse(why, "there are more than %d sizes, the limit of a sweep", CASE_LIMIT);
+    LIST_ADD(sizes, Size) = size;
+    return true;
+}
+
+static bool parse_range(const char *text, List *sizes, Reason *why) {
+    const char *second = strchr(text, ':') + 1, *third = strchr(second, ':');
+    if (!third++)
+        return refuse(why, "the range '%.40s' has no step", text);
+    const bool multiplies = tolower((unsigned char)*third) == 'x';
+    uint64_t first, last, step;
+    if (!parse_digits(text, second - text - 1, 1, SIDE_LIMIT, &first, why) ||
+        !parse_digits(second, third - second - 1, 1, SIDE_LIMIT, &last, why) ||
+        !parse_whole(third + multiplies, 1 + multiplies, SIDE_LIMIT, &step, why))
+        return false;
+    if (first > last)
+        return refuse(why, "the range '%.40s' runs backward", text);
+    for (uint64_t side = first; side <= last; side = multiplies ? side * step : side + step)
+        if (!add_size(sizes, (Size){1, {side}}, why))
+            return false;
+    return true;
+}
+
+bool parse_sizes(const char *text, List *sizes, Reason *why) {
+    if (strchr(text, ':'))
+        return parse_range(text, sizes, why);
+    Size size = {0};
+    size.count = parse_sides(text, SIDE_LIMIT, size.sides, why);
+    return size.count && add_size(sizes, size, why);
+}
+
+// Nobody who writes 4,096 means 4 and 96.
+static bool has_thousands_comma(const char *text) {
+    for (const char *at = text; (at = strstr(at, ",0")); at++)
+        if (strspn(at + 1, "0123456789") == 3)
+            return true;
+    return false;
+}
+
+bool parse_items(const char *text, ItemParser *parse_item, List *list, Reason *why) {
+    if (has_thousands_comma(text))
+        return refuse(why, "'%.40s' has a comma inside a number, but commas separate items", text);
+    for (;;) {
+        const size_t length = strcspn(text, ",");
+        char *item = copy_trimmed(text, length);
+        const bool parsed = *item ? parse_item(item, list, why) : refuse(why, "an item is empty");
+        free(item);
+        if (!parsed || !text[length])
+            return parsed;
+        text += length + 1;
+    }
+}

@@ -1,0 +1,175 @@
+#include "tool/diagnose/inquiry.h"
+
+#include "tool/base/watch.h"
+#include "tool/measure/oracle.h"
+
+#include <stdlib.h>
+
+// For runs that look for a race: at first, and when nothing else has shown.
+#define BRIEF_SECONDS 0.05
+#define PATIENT_SECONDS 1.0
+
+void inquiry_probe(Inquiry *inquiry, double margin) {
+    lab_run(inquiry->lab, inquiry->subject->runner, &inquiry->probe, margins_of(margin));
+}
+
+int64_t inquiry_count(const Inquiry *inquiry, int marks, int without) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < inquiry->elements; i++)
+        count += (inquiry->marks[i] & marks) && !(inquiry->marks[i] & without);
+    return count;
+}
+
+Suspects inquiry_suspects(const Inquiry *inquiry, int marks, int without) {
+    const int64_t count = inquiry_count(inquiry, marks, without);
+    const int64_t wanted = MIN(count, SUSPECT_LIMIT);
+    Suspects suspects = {0};
+    // One at random from each equal share, since an even step could keep to one column.
+    for (int64_t i = 0, seen = 0; suspects.count < wanted; i++) {
+        if (!(inquiry->marks[i] & marks) || (inquiry->marks[i] & without))
+            continue;
+        const int64_t share = count / wanted, pick = suspects.count;
+        if (seen++ == pick * count / wanted + (int64_t)(scramble(pick) % share))
+            suspects.indices[suspects.count++] = i;
+    }
+    return suspects;
+}
+
+static void mark_wrong(Inquiry *inquiry, Pass pass, Operands filled) {
+    Workbench *bench = inquiry->lab->bench;
+    const Run *run = &inquiry->base;
+    const Tolerance tolerance = tolerance_for(&run->inputs);
+    for (Band band = {0}; oracle_next_band(bench, &band);) {
+        const int64_t start = band_start(inquiry->problem, band);
+        const int64_t count = band_elements(inquiry->problem, band);
+        Sums *sums = allocate(count * sizeof *sums);
+        bench->machine->copy(sums, oracle_sums(bench, pass, filled, band), count * sizeof *sums);
+#pragma omp parallel for if (count > 1 << 18)
+        for (int64_t i = start; i < start + count; i++) {
+            const Expected expected = expected_from(&run->inputs, tolerance, sums[i - start],
+                                                    run_input(run, OPERAND_C, i));
+            const bool right = error_ratio(run->inputs.out, expected, run_got(run, i)) <= 1;
+            inquiry->marks[i] = right ? 0 : MARK_WRONG;
+        }
+        free(sums);
+    }
+}
+
+static void run_base(Inquiry *inquiry, Pass pass) {
+    Workbench *bench = inquiry->lab->bench;
+    Run *base = &inquiry->base;
+    base->inputs = workbench_inputs(bench, pass, POISON_FINITE);
+    const Operands filled = workbench_fill(bench, &base->inputs, bench->sets[0]);
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        bench->machine->copy(base->at[operand], filled.at[operand],
+                             problem_bytes(inquiry->problem, operand));
+    if (inquiry->problem->beta == 0)
+        run_fill_constant(base, OPERAND_C, 0);
+    lab_run(inquiry->lab, inquiry->subject->runner, base, margins_of(0));
+    mark_wrong(inquiry, pass, filled);
+}
+
+static Suspects run_gently(Inquiry *inquiry, const Suspects *suspects) {
+    run_fill_gentle(&inquiry->probe);
+    inquiry_probe(inquiry, 0);
+    return run_convict(&inquiry->probe, suspects);
+}
+
+// The result is steady and a function of A and B, but the wrong one.
+static void explain_values(Inquiry *inquiry, const Suspects *suspects, const Suspects *gentle) {
+    Findings *findings = inquiry->findings;
+    const double k = (double)inquiry->problem->k;
+    if (fits_other_scales(&inquiry->probe, gentle, findings) ||
+        fits_carried_sum(&inquiry->probe, gentle, findings) ||
+        fits_some_terms(&inquiry->base, suspects, findings) ||
+        fits_some_terms(&inquiry->probe, gentle, findings))
+        return;
+    double terms = k;
+    int64_t element = 0;
+    const TermCount count =
+        count_terms(inquiry, gentle->count ? gentle : suspects, &terms, &element);
+    if (count == COUNT_MEANINGLESS)
+        return;
+    if (!gentle->count) {
+        // Gentle data is sparse and can miss a lost term. A narrow sum stalls at a power of two.
+        if (count == COUNT_WRONG && fabs(terms - k) <= k / 8 && exp2(rint(log2(terms))) != terms)
+            describe_term_count(inquiry, terms, element);
+        else if (!traces_wrong_factor(inquiry, suspects))
+            fits_lower_precision(&inquiry->base, suspects, findings);
+    } else if (!traces_wrong_factor(inquiry, gentle)) {
+        if (count == COUNT_WRONG) {
+            describe_term_count(inquiry, terms, element);
+        } else if (right_on_constants(inquiry, gentle)) {
+            note_evidence(findings, FAULT_WRONG_INDEX,
+                          "it is right when all inputs are equal and wrong when they differ, so it "
+                          "takes the right number of elements from the wrong places");
+            note_cause(findings, FAULT_WRONG_INDEX, "a slip in an index, of a matrix or of a tile");
+        }
+    }
+}
+
+static void explain_exact_pass(Inquiry *inquiry) {
+    Findings *findings = inquiry->findings;
+    const Suspects suspects = inquiry_suspects(inquiry, MARK_WRONG, MARK_UNWRITTEN);
+    if (suspects.count) {
+        const Suspects gentle = run_gently(inquiry, &suspects);
+        // A mistaken layout of C sends several threads to one element, which is a race too.
+        if (!fits_other_layout(&inquiry->probe, &gentle, findings) && !found(findings, FAULT_RACE))
+            explain_values(inquiry, &suspects, &gentle);
+        return;
+    }
+    // Terms from beyond the matrices add nothing while the margins are zero, but can be counted.
+    const Suspects strays = inquiry_suspects(inquiry, MARK_STRAYS, MARK_UNWRITTEN | MARK_UNSTEADY);
+    double terms = 0;
+    int64_t element = 0;
+    if (strays.count && count_terms(inquiry, &strays, &terms, &element) == COUNT_WRONG)
+        describe_term_count(inquiry, terms, element);
+}
+
+// Nothing is amiss on whole numbers, so go back to the data on which it failed.
+static void explain_failed_pass(Inquiry *inquiry, const Trial *failure) {
+    if (failure->pass != PASS_EXACT)
+        run_base(inquiry, failure->pass);
+    const Suspects suspects = inquiry_suspects(inquiry, MARK_WRONG, 0);
+    if (suspects.count) {
+        fits_lower_precision(&inquiry->base, &suspects, inquiry->findings);
+        return;
+    }
+    look_for_race(inquiry, failure->pass == PASS_EXACT ? PATIENT_SECONDS : 0);
+    if (!found(inquiry->findings, FAULT_RACE)) {
+        note_evidence(inquiry->findings, FAULT_RACE,
+                      "it was wrong in one run%s and right in later runs on the same inputs",
+                      failure->pass == PASS_FINAL ? ", after the timing," : "");
+        note_cause(inquiry->findings, FAULT_RACE,
+                   "a rare race, or state that one call leaves behind for the next");
+    }
+}
+
+void inquire(Lab *lab, const Subject *subject, const Trial *failure, Findings *findings) {
+    const Inputs inputs = workbench_inputs(lab->bench, PASS_EXACT, POISON_FINITE);
+    const Problem *problem = &lab->bench->request.problem;
+    const int64_t elements = problem_elements(problem, OPERAND_C);
+    Inquiry inquiry = {lab,
+                       subject,
+                       problem,
+                       findings,
+                       elements,
+                       run_create(&inputs),
+                       run_create(&inputs),
+                       allocate(elements)};
+    run_base(&inquiry, PASS_EXACT);
+    look_for_changed_inputs(&inquiry);
+    look_for_leftovers(&inquiry);
+    look_for_race(&inquiry, BRIEF_SECONDS);
+    look_for_old_c(&inquiry);
+    look_for_strays(&inquiry);
+    look_for_unset_shared(&inquiry);
+    if (!findings->has_root)
+        explain_exact_pass(&inquiry);
+    if (!found_any(findings) && !inquiry_count(&inquiry, MARK_WRONG, 0))
+        explain_failed_pass(&inquiry, failure);
+    draw_map(&inquiry);
+    run_free(&inquiry.base);
+    run_free(&inquiry.probe);
+    free(inquiry.marks);
+}

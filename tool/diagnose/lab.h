@@ -1,0 +1,54 @@
+// Where a kernel that cannot be trusted is run: each operand lies between poisoned margins, wide
+// enough that a mistaken index seldom crashes, and beyond those, on a GPU, are guard pages.
+#pragma once
+
+#include "tool/diagnose/run.h"
+#include "tool/machine/gpu/probe.h"
+#include "tool/measure/trial.h"
+#include "tool/user/subject.h"
+
+// Guard pages come in steps of 2 MiB, so an operand touches only one at a time.
+typedef enum { PLACE_BETWEEN, PLACE_AT_END, PLACE_AT_START } Placement;
+
+enum { SIDE_BEFORE, SIDE_AFTER, SIDE_COUNT };
+
+// What the nearest part of each margin holds. NaN stands for a large number among integers.
+typedef struct {
+    double of[OPERAND_COUNT][SIDE_COUNT];
+    uint64_t shared; // and what a GPU's shared memory holds at the launch
+} Margins;
+
+// NaN in every floating-point type.
+#define LOUD_SHARED UINT64_MAX
+
+// With zeros in shared memory.
+Margins margins_of(double value);
+
+typedef struct {
+    Workbench *bench;
+    bool is_open;         // false: there was no room, and the workbench's own operands stand in
+    bool margins_hold;    // no order of the sizes can reach beyond them
+    bool joined;          // B lies straight after A, for the argument AB
+    size_t end_alignment; // of an operand that is placed at the end
+    Span spans[OPERAND_COUNT];
+    Operands operands;
+    Margins margins;
+} Lab;
+
+Lab lab_open(Workbench *bench, const Subject *subject);
+void lab_close(Lab *lab);
+
+// Moves the operands, whose contents are lost, and poisons their margins.
+void lab_place(Lab *lab, Placement placement, Margins margins);
+
+// Counts the elements of a margin that have changed, and gives the nearest one's distance from the
+// operand, from 0.
+int64_t lab_stray_writes(const Lab *lab, Operand operand, int side, int64_t *nearest);
+
+// Both end the worker if the call crashes; see notebook_crash().
+Trial lab_trial(const Lab *lab, Runner *runner, Pass pass, Poison poison);
+// Calls the runner on the run's matrices, between margins. False if the launch is refused.
+bool lab_run(Lab *lab, Runner *runner, const Run *run, Margins margins);
+
+// Whether the lab is open and the problem small enough for lab_run() to be quick.
+bool lab_takes_runs(const Lab *lab);

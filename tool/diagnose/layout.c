@@ -1,0 +1,249 @@
+// Hypotheses about where the kernel takes its elements from, and where it puts them.
+#include "tool/diagnose/inquiry.h"
+
+#include <inttypes.h>
+
+// How a kernel may address one matrix.
+typedef struct {
+    Operand source;
+    bool transposed;
+    int64_t pitch, item_step;
+} Access;
+
+typedef struct {
+    Access of[OPERAND_COUNT];
+} Layout;
+
+#define ACCESS_LIMIT 16
+
+static Access right_access(const Problem *problem, Operand operand) {
+    const Matrix matrix = problem_matrix(problem, operand);
+    return (Access){operand, matrix.transposed, matrix.ld, matrix.rows * matrix.columns};
+}
+
+// The right one comes first, then its plain transpose.
+static int possible_accesses(const Problem *problem, Operand operand, Access *accesses) {
+    const Access right = right_access(problem, operand);
+    const Matrix matrix = problem_matrix(problem, operand);
+    const int64_t pitches[] = {right.pitch, matrix.rows + matrix.columns - right.pitch, problem->m,
+                               problem->n, problem->k};
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(pitches); i++) {
+        bool repeated = false;
+        for (int earlier = 0; earlier < i; earlier++)
+            repeated |= pitches[earlier] == pitches[i];
+        for (int flip = 0; flip < 2 && !repeated; flip++)
+            accesses[count++] =
+                (Access){operand, right.transposed != flip, pitches[i], right.item_step};
+    }
+    if (operand == OPERAND_C)
+        return count;
+    accesses[count] = right;
+    accesses[count++].source = operand == OPERAND_A ? OPERAND_B : OPERAND_A;
+    for (Operand other = 0; other <= OPERAND_COUNT && problem->batch > 1; other++) {
+        accesses[count] = right;
+        accesses[count].item_step =
+            other == OPERAND_COUNT ? 0 : right_access(problem, other).item_step;
+        count += accesses[count].item_step != right.item_step;
+    }
+    return count;
+}
+
+static double load(const Run *run, Access access, int64_t item, int64_t row, int64_t column) {
+    return run_input(run, access.source,
+                     item * access.item_step + (access.transposed ? column * access.pitch + row
+                                                                  : row * access.pitch + column));
+}
+
+static double sum_under(const Run *run, const Layout *layout, Position at) {
+    const Access a = layout->of[OPERAND_A], b = layout->of[OPERAND_B];
+    if (run->inputs.problem.op == OP_ADD)
+        return load(run, a, at.item, at.row, at.column) + load(run, b, at.item, at.row, at.column);
+    double sum = 0;
+    for (int64_t k = 0; k < run->inputs.problem.k; k++)
+        sum = run_add_product(run, sum, load(run, a, at.item, at.row, k),
+                              load(run, b, at.item, k, at.column));
+    return sum;
+}
+
+// With too short a pitch, several elements land on one place, and any of them may come last.
+static bool explains(const Run *run, const Layout *layout, int64_t index) {
+    const Problem *problem = &run->inputs.problem;
+    const Access c = layout->of[OPERAND_C];
+    const int64_t lines = c.transposed ? problem->n : problem->m;
+    const int64_t length = c.transposed ? problem->m : problem->n;
+    const int64_t item = index / c.item_step, offset = index % c.item_step;
+    int64_t line = MIN(offset / c.pitch, lines - 1);
+    for (int tries = 0; tries < 8 && line >= 0 && offset - line * c.pitch < length;
+         tries++, line--) {
+        const int64_t along = offset - line * c.pitch;
+        const Position at = {item, c.transposed ? along : line, c.transposed ? line : along};
+        if (run_got(run, index) == run_predict(run, index, sum_under(run, layout, at)))
+            return true;
+    }
+    return false;
+}
+
+static const char *side_name(const Problem *problem, int64_t size) {
+    return size == problem->k ? "K" : size == problem->n ? "N" : "M";
+}
+
+// Notes how one matrix is mistaken.
+static void describe_access(const Problem *problem, Operand operand, Access access, Fault fault,
+                            Findings *findings) {
+    const Access right = right_access(problem, operand);
+    Matrix taken = problem_matrix(problem, operand);
+    const char name = (char)('A' + operand);
+    taken.transposed = access.transposed;
+    if (access.source != operand)
+        note_evidence(findings, fault, "it reads %c where it needs %c", 'A' + access.source, name);
+    if (access.item_step != right.item_step)
+        note_evidence(findings, fault,
+                      "the batch's matrices %c are taken %" PRId64 " elements apart, not %" PRId64,
+                      name, access.item_step, right.item_step);
+    if (access.transposed != right.transposed && operand == OPERAND_C)
+        note_evidence(findings, fault, "C holds the transpose of the result");
+    else if (access.transposed != right.transposed)
+        note_evidence(findings, fault, "%c is read as its transpose", name);
+    if (access.pitch != taken.ld)
+        note_evidence(findings, fault,
+                      "the %s of %c are taken %" PRId64 " elements apart (%s), not %" PRId64
+                      " (%s)",
+                      access.transposed ? "columns" : "rows", name, access.pitch,
+                      side_name(problem, access.pitch), taken.ld, side_name(problem, taken.ld));
+}
+
+static void describe_layout(const Problem *problem, const Layout *layout, Findings *findings) {
+    int flips = 0;
+    bool dense = true; // every matrix is addressed as some whole matrix of its shape
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const Access access = layout->of[operand], right = right_access(problem, operand);
+        Matrix taken = problem_matrix(problem, operand);
+        taken.transposed = access.transposed;
+        flips += access.transposed != right.transposed;
+        dense &= access.pitch == taken.ld && access.item_step == right.item_step;
+    }
+    const Access a = layout->of[OPERAND_A], b = layout->of[OPERAND_B];
+    const bool swapped = a.source == OPERAND_B && b.source == OPERAND_A;
+    const Fault fault = flips || swapped ? FAULT_TRANSPOSED : FAULT_WRONG_INDEX;
+    if (swapped || (dense && flips == OPERAND_COUNT)) {
+        const bool square = problem->m == problem->n && problem->n == problem->k;
+        note_evidence(findings, fault, "%s",
+                      square || swapped ? "the result is B x A, not A x B"
+                                        : "all three matrices are taken as column-major");
+        note_cause(findings, fault,
+                   "A and B have changed places, or the kernel is column-major, which comes to the "
+                   "same; for such a kernel give --args with B before A and N before M");
+    } else {
+        for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+            describe_access(problem, operand, layout->of[operand], fault, findings);
+        if (flips && dense && !layout->of[OPERAND_C].transposed)
+            note_cause(
+                findings, fault,
+                "row and column are swapped in that index; if it is meant, give --layout %c%c",
+                a.transposed ? 't' : 'n', b.transposed ? 't' : 'n');
+        else
+            note_cause(
+                findings, fault, "%s",
+                flips ? "row and column are swapped in that index"
+                      : "the wrong size or pointer in that index, which square test matrices hide");
+    }
+    note_root(findings, fault);
+}
+
+bool fits_other_layout(const Run *run, const Suspects *wrong, Findings *findings) {
+    const Problem *problem = &run->inputs.problem;
+    Access accesses[OPERAND_COUNT][ACCESS_LIMIT];
+    int counts[OPERAND_COUNT];
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        counts[operand] = possible_accesses(problem, operand, accesses[operand]);
+    // The fewest mistakes first.
+    for (int mistakes = 1; mistakes <= OPERAND_COUNT && suspects_suffice(wrong, problem);
+         mistakes++)
+        for (int guess = 0; guess < counts[0] * counts[1] * counts[2]; guess++) {
+            const int a = guess % counts[0], b = guess / counts[0] % counts[1];
+            const int c = guess / counts[0] / counts[1];
+            const Layout layout = {{accesses[0][a], accesses[1][b], accesses[2][c]}};
+            int fits = 0;
+            if ((a > 0) + (b > 0) + (c > 0) != mistakes)
+                continue;
+            while (fits < wrong->count && explains(run, &layout, wrong->indices[fits]))
+                fits++;
+            if (fits == wrong->count) {
+                describe_layout(problem, &layout, findings);
+                return true;
+            }
+        }
+    return false;
+}
+
+// Fills one operand with ones at position k of every sum, and zeros elsewhere.
+static void select_term(const Run *run, Operand operand, int64_t k) {
+    const Problem *problem = &run->inputs.problem;
+    const Matrix matrix = problem_matrix(problem, operand);
+    const bool is_a = operand == OPERAND_A;
+    run_fill_constant(run, operand, 0);
+    for (int64_t item = 0; item < problem->batch && problem->op == OP_GEMM; item++)
+        for (int64_t line = 0; line < (is_a ? matrix.rows : matrix.columns); line++)
+            element_store(run->inputs.in, run->at[operand],
+                          matrix_index(matrix, item, is_a ? line : k, is_a ? k : line), 1);
+}
+
+// Learns which element of `traced` enters term k of each suspect, by filling it with the digits of
+// its own indices. The index is negative unless exactly one does.
+static void trace(Inquiry *inquiry, const Suspects *suspects, Operand traced, int64_t k,
+                  int64_t indices[SUSPECT_LIMIT]) {
+    const Run *probe = &inquiry->probe;
+    const double alpha = probe->inputs.problem.alpha;
+    const int64_t count = problem_elements(inquiry->problem, traced);
+    const int bits = probe->inputs.in.bytes == 1 ? 4 : 8;
+    select_term(probe, traced == OPERAND_A ? OPERAND_B : OPERAND_A, k);
+    run_fill_constant(probe, OPERAND_C, 0);
+    run_fill_constant(probe, traced, 1);
+    inquiry_probe(inquiry, 0);
+    for (int i = 0; i < suspects->count; i++)
+        indices[i] = run_got(probe, suspects->indices[i]) == alpha ? 0 : -1;
+    for (int shift = 0; (count - 1) >> shift; shift += bits) {
+#pragma omp parallel for if (count > 1 << 18)
+        for (int64_t i = 0; i < count; i++)
+            element_store(probe->inputs.in, probe->at[traced], i, (i >> shift) % (1 << bits));
+        inquiry_probe(inquiry, 0);
+        for (int i = 0; i < suspects->count; i++) {
+            const double digit = run_got(probe, suspects->indices[i]) / alpha;
+            const bool sound = indices[i] >= 0 && digit >= 0 && digit < 1 << bits;
+            indices[i] = sound ? indices[i] + ((int64_t)digit << shift) : -1;
+        }
+    }
+}
+
+bool traces_wrong_factor(Inquiry *inquiry, const Suspects *wrong) {
+    const Problem *problem = inquiry->problem;
+    const bool adds = problem->op == OP_ADD;
+    // Past the first tile, and not at the start of one.
+    const int64_t k = MIN(problem->k / 2 | 1, problem->k - 1);
+    for (int operand = OPERAND_B; operand >= OPERAND_A; operand--) {
+        int64_t indices[SUSPECT_LIMIT];
+        trace(inquiry, wrong, operand, k, indices);
+        for (int i = 0; i < wrong->count; i++) {
+            const Position at =
+                matrix_position(problem_matrix(problem, OPERAND_C), wrong->indices[i]);
+            const int64_t of_a = matrix_index(problem_matrix(problem, OPERAND_A), at.item, at.row,
+                                              adds ? at.column : k);
+            const int64_t of_b = matrix_index(problem_matrix(problem, OPERAND_B), at.item,
+                                              adds ? at.row : k, at.column);
+            const int64_t due = operand == OPERAND_A ? of_a : of_b;
+            if (indices[i] < 0 || indices[i] == due ||
+                indices[i] >= problem_elements(problem, operand))
+                continue;
+            note_evidence(inquiry->findings, FAULT_WRONG_INDEX, "in %s, %s takes the place of %s",
+                          element_name(problem, OPERAND_C, wrong->indices[i]).text,
+                          element_name(problem, operand, indices[i]).text,
+                          element_name(problem, operand, due).text);
+            note_cause(inquiry->findings, FAULT_WRONG_INDEX,
+                       "a slip in an index, into a matrix or a shared tile: x for y, or a missing "
+                       "offset. The two positions show which coordinate is off");
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,24 @@
+// Runs one call of a case's kernel under an NVIDIA tool, in a fresh copy of this program.
+#pragma once
+
+#include "tool/user/subject.h"
+
+// The copy is started as `gemmbench --launch-once FILE`, and the file holds this.
+typedef struct {
+    Case request;
+    int launch;     // among the subject's
+    bool brief;     // one block's first few barriers: enough for racecheck, which is very slow
+    double seconds; // it gives up after so long
+    char folder[4096];
+} Replay;
+
+// The copy prints this, then the addresses of A, B and C.
+#define REPLAY_ADDRESSES "operands at"
+
+// `tool` is a program's name and its options. Gives all that it printed, which the caller frees, or
+// NULL if it is not installed.
+char *replay_under(const char *const *tool, Replay replay);
+
+// The copy's side.
+bool replay_load(const char *path, Replay *replay);
+bool replay_call(const Replay *replay, Workbench *bench, Subject *subject);

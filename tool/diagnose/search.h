@@ -1,0 +1,14 @@
+// Tries the launches of a user's kernel. All progress is kept in the notebook.
+#pragma once
+
+#include "tool/diagnose/lab.h"
+#include "tool/user/subject.h"
+
+// Tries those from `first` to before `end` that are still untried. Gives one that is right, or -1.
+int search_right(Lab *lab, Subject *subject, int first, int end);
+
+// Of the launches that keep what the user stated, the one whose result is most like the right one.
+int search_closest(Lab *lab, Subject *subject);
+
+// Runs the exact pass against each guard page. A stray access ends the worker.
+Trial try_guard_pages(Lab *lab, Runner *runner);

@@ -1,0 +1,57 @@
+// Stands in for this folder in a build without the CUDA Toolkit. With no machine to be had,
+// nothing reaches the other calls.
+#include "tool/machine/gpu/gpu.h"
+#include "tool/machine/gpu/probe.h"
+
+#include <stdlib.h>
+
+const Machine *gpu_machine(int index, Reason *why) {
+    (void)index;
+    refuse(why, "gemmbench was built without the CUDA Toolkit");
+    return NULL;
+}
+
+void gpu_precompile(const Plan *plan) {
+    (void)plan;
+    abort();
+}
+
+Runner *gpu_plan_runner(const Plan *plan, Type type, Reason *why) {
+    (void)plan, (void)type, (void)why;
+    abort();
+}
+
+int gpu_cublas_runners(const Problem *problem, Runner *runners[CUBLAS_CANDIDATE_LIMIT],
+                       Reason *why) {
+    (void)problem, (void)runners, (void)why;
+    abort();
+}
+
+bool gpu_guarded_allocate(size_t bytes, Span *span) {
+    (void)bytes, (void)span;
+    abort();
+}
+
+void gpu_guarded_release(Span span) {
+    (void)span;
+    abort();
+}
+
+void gpu_stain_shared(uint64_t bits) {
+    (void)bits;
+    abort();
+}
+
+bool gpu_leaves_a_fork(Runner *runner, Operands operands) {
+    (void)runner, (void)operands;
+    abort();
+}
+
+int gpu_usage(Runner *runner, Operands operands, Usage *usages, int limit) {
+    (void)runner, (void)operands, (void)usages, (void)limit;
+    abort();
+}
+
+void gpu_start_profile(void) {
+    abort();
+}

@@ -1,0 +1,93 @@
+#include "tool/machine/gpu/checker.h"
+
+#include "tool/base/watch.h"
+#include "tool/check/checker.h"
+#include "tool/machine/gpu/compiler.h"
+#include "tool/machine/gpu/launch.h"
+#include "tool/machine/gpu/probe.h"
+
+// kernels.cu with no macros.
+static const Source source = {""};
+
+void checker_prepare(void) {
+    compiler_request(&source);
+}
+
+static void launch_sharing(const char *name, Dim grid, unsigned shared_bytes, const void **args) {
+    static CUmodule module;
+    CUfunction function = compiler_own_function(&source, &module, name);
+    const Geometry geometry = {
+        .grid = grid, .block = {CHECKER_THREADS, 1, 1}, .shared_bytes = shared_bytes};
+    Reason why;
+    if (!launch_allow_shared(function, shared_bytes, &why) ||
+        !launch_function(function, geometry, (void **)args, &why))
+        machine_failed("the checker's kernel `%s` failed: %s", name, why.text);
+}
+
+static void launch(const char *name, Dim grid, const void **args) {
+    launch_sharing(name, grid, 0, args);
+}
+
+static Dim grid_over(int64_t elements) {
+    return (Dim){MIN(CEIL_DIV(elements, CHECKER_THREADS), CHECKER_BLOCKS), 1, 1};
+}
+
+// For a kernel whose first argument, left empty in `args`, is where its blocks put their verdicts.
+static void collect_verdicts(const char *name, int64_t elements, const void **args,
+                             Verdict *verdict) {
+    static Verdict on_host[CHECKER_BLOCKS], *on_device;
+    if (!on_device)
+        REQUIRE(cudaMalloc((void **)&on_device, sizeof on_host));
+    const Dim grid = grid_over(elements);
+    args[0] = &on_device;
+    launch(name, grid, args);
+    REQUIRE(cudaMemcpy(on_host, on_device, grid.x * sizeof(Verdict), cudaMemcpyDefault));
+    for (unsigned block = 0; block < grid.x; block++)
+        verdict_merge(verdict, &on_host[block]);
+}
+
+void checker_fill(const Inputs *inputs, Operand operand, void *array) {
+    launch("fill", grid_over(problem_elements(&inputs->problem, operand)),
+           (const void *[]){inputs, &operand, &array});
+}
+
+int64_t checker_count_changed(const Inputs *inputs, Operand operand, const void *array) {
+    Verdict verdict = {0};
+    collect_verdicts("count_changed", problem_elements(&inputs->problem, operand),
+                     (const void *[]){NULL, inputs, &operand, &array}, &verdict);
+    return verdict.wrong;
+}
+
+void checker_compare(const Comparison *comparison, Verdict *verdict) {
+    collect_verdicts("compare", band_elements(&comparison->inputs.problem, comparison->band),
+                     (const void *[]){NULL, comparison}, verdict);
+}
+
+void checker_reference(const ReferenceJob *job) {
+    const Problem *problem = &job->problem;
+    const int64_t elements = band_elements(problem, job->band);
+    if (problem->op == OP_ADD) {
+        launch("reference_add", grid_over(elements), (const void *[]){job});
+        return;
+    }
+    // A small C with a long K is cut into slices, to keep every SM busy.
+    const int64_t shortest_slice = 1024, wanted_blocks = 4L * gpu.device.processors;
+    const int64_t tiles = job->band.items * CEIL_DIV(job->band.rows, REFERENCE_TILE) *
+                          CEIL_DIV(problem->n, REFERENCE_TILE);
+    const int64_t slices = MAX(1, MIN(wanted_blocks / tiles, problem->k / shortest_slice));
+    const char *name = type_is_integer(problem->type) ? "reference_integer"
+                       : problem->type == TYPE_F64    ? "reference_f64"
+                                                      : "reference_real";
+    REQUIRE(cudaMemsetAsync(job->sums, 0, elements * sizeof(Sums), gpu.stream));
+    launch(name, (Dim){tiles, slices, 1}, (const void *[]){job});
+}
+
+void checker_gather(const Sample *sample) {
+    launch("gather", grid_over(sample->to.problem.k * SAMPLE_SIDE), (const void *[]){sample});
+}
+
+void gpu_stain_shared(uint64_t bits) {
+    const int count = (int)(gpu.device.shared_bytes_per_block / sizeof bits);
+    launch_sharing("stain_shared", (Dim){2 * gpu.device.processors, 1, 1}, count * sizeof bits,
+                   (const void *[]){&bits, &count});
+}

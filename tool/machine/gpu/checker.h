@@ -1,0 +1,13 @@
+// Launches the checker's kernels: the GPU's side of a Machine's checking calls.
+#pragma once
+
+#include "tool/machine/machine.h"
+
+// Starts compiling them.
+void checker_prepare(void);
+
+void checker_fill(const Inputs *inputs, Operand operand, void *array);
+int64_t checker_count_changed(const Inputs *inputs, Operand operand, const void *array);
+void checker_compare(const Comparison *comparison, Verdict *verdict);
+void checker_reference(const ReferenceJob *job);
+void checker_gather(const Sample *sample);

@@ -1,0 +1,85 @@
+#include "lib/base/peak.h"
+#include "tool/base/watch.h"
+#include "tool/machine/gpu/burst.h"
+#include "tool/machine/gpu/checker.h"
+#include "tool/machine/gpu/context.h"
+#include "tool/machine/gpu/evict.h"
+#include "tool/machine/gpu/gpu.h"
+#include "tool/machine/gpu/launch.h"
+#include "tool/machine/gpu/nvrtc.h"
+#include "tool/machine/gpu/sensors.h"
+
+#define OLDEST_ARCH 75
+
+static size_t free_bytes(void) {
+    size_t available, total;
+    REQUIRE(cudaMemGetInfo(&available, &total));
+    return available;
+}
+
+static void *allocate_on_gpu(size_t bytes) {
+    void *memory;
+    REQUIRE(cudaMalloc(&memory, bytes));
+    return memory;
+}
+
+static void release(void *memory) {
+    REQUIRE(cudaFree(memory));
+}
+
+static void copy(void *to, const void *from, size_t bytes) {
+    REQUIRE(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu.stream));
+    REQUIRE(cudaStreamSynchronize(gpu.stream));
+}
+
+static bool finish(Reason *why) {
+    return runtime_succeeded(cudaDeviceSynchronize(), why);
+}
+
+static double peak(Type type) {
+    return peak_native(&gpu.device, type);
+}
+
+static bool open_gpu(int index, Reason *why) {
+    if (!context_describe(index, why))
+        return false;
+    if (gpu.device.arch < OLDEST_ARCH)
+        return refuse(why, "%s is sm_%d; the kernels need sm_%d or later", gpu.device.name,
+                      gpu.device.arch, OLDEST_ARCH);
+    if (!nvrtc_knows(gpu.device.arch))
+        return refuse(why, "%s is sm_%d, which needs a newer CUDA Toolkit", gpu.device.name,
+                      gpu.device.arch);
+    checker_prepare();
+    sensors_open();
+    if (!context_start(why))
+        return false;
+    // It depends on which of its SMs this particular chip lacks.
+    for (int i = 0; i < COUNT_OF(gpu.device.large_clusters); i++)
+        gpu.device.large_clusters[i] = launch_resident_clusters(evict_function(), 4 << i);
+    return true;
+}
+
+const Machine *gpu_machine(int index, Reason *why) {
+    static Machine machine = {.free_bytes = free_bytes,
+                              .allocate = allocate_on_gpu,
+                              .release = release,
+                              .copy = copy,
+                              .finish = finish,
+                              .fill = checker_fill,
+                              .count_changed = checker_count_changed,
+                              .compare = checker_compare,
+                              .reference = checker_reference,
+                              .gather = checker_gather,
+                              .burst_create = gpu_burst_create,
+                              .burst_run = gpu_burst_run,
+                              .burst_destroy = gpu_burst_destroy,
+                              .read_sensors = sensors_read,
+                              .peak = peak};
+    if (!machine.device.is_gpu && open_gpu(index, why))
+        machine.device = gpu.device;
+    if (machine.device.is_gpu && index != gpu.index) {
+        refuse(why, "this process already serves GPU %d", gpu.index);
+        return NULL;
+    }
+    return machine.device.is_gpu ? &machine : NULL;
+}

@@ -1,0 +1,147 @@
+// Runs a launch plan: binds its arguments to the operands of each call, and launches its steps.
+#include "tool/base/watch.h"
+#include "tool/machine/gpu/compiler.h"
+#include "tool/machine/gpu/gpu.h"
+#include "tool/machine/gpu/launch.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    Runner runner;
+    Plan plan;
+    Type sum;
+    CUmodule modules[PLAN_STEP_LIMIT];
+    CUfunction functions[PLAN_STEP_LIMIT];
+    char *workspace;
+} PlanRunner;
+
+typedef union {
+    void *pointer;
+    Shape shape;
+    CUtensorMap map;
+} BoundArg;
+
+static void *resolve(const PlanRunner *self, Operands operands, Address address) {
+    char *const buffers[BUFFER_COUNT] = {operands.at[OPERAND_A], operands.at[OPERAND_B],
+                                         operands.at[OPERAND_C], self->workspace};
+    return buffers[address.buffer] + address.offset;
+}
+
+static CUtensorMapDataType map_type(Type type) {
+    // As tf32, TMA rounds each f32 to nearest where the tensor cores would truncate it.
+    if (type == TYPE_TF32)
+        return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
+    const int bytes = type_bytes(type);
+    return bytes == 1   ? CU_TENSOR_MAP_DATA_TYPE_UINT8
+           : bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16
+           : bytes == 4 ? CU_TENSOR_MAP_DATA_TYPE_UINT32
+                        : CU_TENSOR_MAP_DATA_TYPE_UINT64;
+}
+
+static bool encode_map(const TensorMap *map, void *base, CUtensorMap *encoded, Reason *why) {
+    static const cuuint32_t unit_strides[] = {1, 1, 1, 1, 1};
+    const CUtensorMapSwizzle swizzle = map->swizzle_bytes == 128  ? CU_TENSOR_MAP_SWIZZLE_128B
+                                       : map->swizzle_bytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
+                                       : map->swizzle_bytes == 32 ? CU_TENSOR_MAP_SWIZZLE_32B
+                                                                  : CU_TENSOR_MAP_SWIZZLE_NONE;
+    return driver_succeeded(
+        gpu.driver.cuTensorMapEncodeTiled(
+            encoded, map_type(map->type), map->rank, base, map->size, map->stride_bytes, map->box,
+            unit_strides, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
+            CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+        why);
+}
+
+static bool launch_step(PlanRunner *self, int index, Operands operands, Reason *why) {
+    Step *step = &self->plan.steps[index];
+    BoundArg bound[STEP_ARG_LIMIT];
+    void *args[STEP_ARG_LIMIT];
+    for (int i = 0; i < step->arg_count; i++) {
+        Arg *arg = &step->args[i];
+        args[i] = &bound[i];
+        if (arg->kind == ARG_ADDRESS) {
+            bound[i].pointer = resolve(self, operands, arg->address);
+        } else if (arg->kind == ARG_TENSOR_MAP) {
+            if (!encode_map(&arg->map, resolve(self, operands, arg->map.base), &bound[i].map, why))
+                return false;
+        } else if (arg->is_shape) {
+            memcpy(&bound[i].shape, arg->value, sizeof(Shape));
+            shape_set_scales(&bound[i].shape, self->sum, operands.alpha, operands.beta);
+        } else {
+            args[i] = arg->value;
+        }
+    }
+    const Geometry geometry = {step->grid, step->block, step->cluster, step->shared_bytes,
+                               step->starts_early};
+    return launch_function(self->functions[index], geometry, args, why);
+}
+
+static bool launch(Runner *runner, Operands operands, Reason *why) {
+    PlanRunner *self = (PlanRunner *)runner;
+    for (int i = 0; i < self->plan.step_count; i++)
+        if (!launch_step(self, i, operands, why))
+            return false;
+    return true;
+}
+
+static const char *fallback(Runner *runner) {
+    const PlanRunner *self = (PlanRunner *)runner;
+    uint32_t flag = 0;
+    if (self->plan.fallback)
+        REQUIRE(cudaMemcpy(&flag, self->workspace + self->plan.fallback_flag.offset, sizeof flag,
+                           cudaMemcpyDefault));
+    return flag ? self->plan.fallback : NULL;
+}
+
+static void destroy(Runner *runner) {
+    PlanRunner *self = (PlanRunner *)runner;
+    for (int i = 0; i < self->plan.step_count; i++)
+        if (self->modules[i])
+            gpu.driver.cuModuleUnload(self->modules[i]);
+    cudaFree(self->workspace);
+    free(self);
+}
+
+static bool load_step(PlanRunner *self, int index, Reason *why) {
+    const Step *step = &self->plan.steps[index];
+    CUfunction *function = &self->functions[index];
+    if (!compiler_load(&step->source, &self->modules[index], why) ||
+        !driver_succeeded(
+            gpu.driver.cuModuleGetFunction(function, self->modules[index], step->entry), why) ||
+        !launch_allow_shared(*function, step->shared_bytes, why))
+        return false;
+    int limit = 0;
+    gpu.driver.cuFuncGetAttribute(&limit, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, *function);
+    const unsigned threads = step->block.x * step->block.y * step->block.z;
+    return threads <= (unsigned)limit ||
+           refuse(why, "the tile needs %u threads; its registers allow %d", threads, limit);
+}
+
+void gpu_precompile(const Plan *plan) {
+    for (int i = 0; i < plan->step_count; i++)
+        compiler_request(&plan->steps[i].source);
+}
+
+Runner *gpu_plan_runner(const Plan *plan, Type type, Reason *why) {
+    PlanRunner *self = allocate(sizeof *self);
+    self->runner = (Runner){.launch = launch,
+                            .fallback = fallback,
+                            .destroy = destroy,
+                            .products = plan->products,
+                            .product_type = plan->product_type};
+    self->plan = *plan;
+    self->sum = type_info(type)->sum;
+    gpu_precompile(plan);
+    for (int i = 0; i < plan->step_count; i++)
+        if (!load_step(self, i, why)) {
+            destroy(&self->runner);
+            return NULL;
+        }
+    if (plan->workspace_bytes) {
+        REQUIRE(cudaMalloc((void **)&self->workspace, plan->workspace_bytes));
+        // Beyond the counters, NaN: a kernel that reads what it has not written fails its check.
+        REQUIRE(cudaMemset(self->workspace, 0xFF, plan->workspace_bytes));
+        REQUIRE(cudaMemset(self->workspace, 0, PLAN_COUNTER_BYTES));
+    }
+    return &self->runner;
+}

@@ -1,0 +1,34 @@
+#include "tool/measure/measure.h"
+
+#include "tool/measure/baseline.h"
+#include "tool/measure/print.h"
+#include "tool/measure/rates.h"
+
+Trial measure(Workbench *bench, Runner *runner, Result *result) {
+    Trial before =
+        bench->request.print ? print_call(bench, runner) : (Trial){.outcome = TRIAL_PASSED};
+    if (before.outcome == TRIAL_PASSED)
+        before = trial_before_timing(bench, runner);
+    if (before.outcome != TRIAL_PASSED)
+        return before;
+
+    Runner *baseline = baseline_for(bench);
+    Timing timing;
+    const Trial after = timing_run(bench, runner, baseline, before.seconds, &timing);
+    if (after.outcome != TRIAL_PASSED)
+        return after;
+
+    const char *fallback = runner->fallback ? runner->fallback(runner) : NULL;
+    if (fallback)
+        TEXT_SET(result->chosen, "%s", fallback);
+    rates_record(bench, fallback ? NULL : runner, &timing, result);
+    result->status = bench->request.verify == VERIFY_OFF ? STATUS_UNCHECKED : STATUS_OK;
+    if (result->status == STATUS_OK) {
+        result->error = fmax(before.verdict.worst, after.verdict.worst);
+        result->rms_error = trial_rms_error(&after);
+        result->cublas_rms_error = baseline ? bench->baseline_rms_error : NAN;
+    }
+    if (!baseline)
+        TEXT_SET(result->detail, "%s", bench->no_baseline.text);
+    return after;
+}

@@ -1,0 +1,10 @@
+// Makes the reference for a band of C, with the triple loop or under its supervision.
+#pragma once
+
+#include "tool/measure/workbench.h"
+
+// The band that follows `band`, or the first if that is empty. False after the last.
+bool oracle_next_band(const Workbench *bench, Band *band);
+
+// The sums, on the machine, of operands that hold the pass's inputs. Kept for the next kernel.
+const Sums *oracle_sums(Workbench *bench, Pass pass, Operands operands, Band band);

@@ -1,0 +1,50 @@
+#include "tool/measure/rates.h"
+
+#include "lib/base/peak.h"
+#include "tool/base/notice.h"
+
+static double known(double figure) {
+    return figure > 0 ? figure : NAN;
+}
+
+void rates_record(const Workbench *bench, const Runner *runner, const Timing *timing,
+                  Result *result) {
+    const Problem *problem = &bench->request.problem;
+    const Device *device = &bench->machine->device;
+    result->time_us = timing->seconds * 1e6;
+    result->noise_pct = timing->noise_pct;
+    result->cublas_us = timing->baseline_seconds * 1e6;
+    result->vs_cublas = timing->speed_up;
+    result->gflops = problem_flops(problem) / timing->seconds / 1e9;
+    result->gbps = problem_traffic(problem) / timing->seconds / 1e9;
+    result->clock_mhz = known(timing->sensors.clock_mhz);
+    TEXT_SET(result->throttling, "%s", timing->sensors.throttling);
+    TEXT_SET(result->timing, "%s", timing->replayed ? "graph" : device->is_gpu ? "direct" : "host");
+
+    // Many cards run above their rated clock.
+    const double boost =
+        device->is_gpu ? fmax(1, timing->sensors.clock_mhz / device->clock_mhz) : 1;
+    result->peak_gflops = bench->request.peak_gflops > 0
+                              ? bench->request.peak_gflops
+                              : known(bench->machine->peak(problem->type) * boost / 1e9);
+    result->peak_gbps = known(device->bytes_per_second / 1e9);
+    const double pct_bandwidth = 100 * result->gbps / result->peak_gbps;
+    result->pct_peak =
+        problem->op == OP_ADD ? pct_bandwidth : 100 * result->gflops / result->peak_gflops;
+
+    // The roofline is the lower of two ceilings, and an emulation has an arithmetic one of its own.
+    double pct_arithmetic = result->pct_peak;
+    if (runner && runner->products) {
+        TEXT_SET(result->products, "%dx%s", runner->products, type_name(runner->product_type));
+        pct_arithmetic = 100 * result->gflops * runner->products /
+                         known(peak_tensor(device, runner->product_type) * boost / 1e9);
+    }
+    result->pct_roofline =
+        isnan(pct_arithmetic) || isnan(pct_bandwidth) ? NAN : fmax(pct_arithmetic, pct_bandwidth);
+
+    static bool told;
+    if (isnan(result->peak_gflops) && !told)
+        notice("the peak rate of %s is unknown, so pct_peak is empty; give it with --peak",
+               device->name);
+    told |= isnan(result->peak_gflops);
+}

@@ -1,0 +1,94 @@
+#include "tool/measure/trial.h"
+
+#include "lib/base/clock.h"
+#include "tool/base/watch.h"
+#include "tool/measure/oracle.h"
+
+#include <inttypes.h>
+
+Trial trial_call(const Workbench *bench, Runner *runner, Operands operands) {
+    Trial trial = {.outcome = TRIAL_PASSED};
+    if (!bench->machine->finish(&trial.why))
+        machine_failed("making the inputs failed: %s", trial.why.text);
+    runner_arrange(runner, operands, false);
+    watch_arm(workbench_timeout(bench), 1);
+    const double start = clock_seconds();
+    if (!runner->launch(runner, operands, &trial.why))
+        trial.outcome = TRIAL_REFUSED;
+    if (!bench->machine->finish(&trial.why))
+        trial.outcome = TRIAL_FAULTED;
+    trial.seconds = clock_seconds() - start;
+    watch_disarm();
+    if (trial.outcome != TRIAL_FAULTED)
+        runner_arrange(runner, operands, true);
+    return trial;
+}
+
+static void describe_errors(const Inputs *inputs, Trial *trial) {
+    const Problem *problem = &inputs->problem;
+    const Verdict *verdict = &trial->verdict;
+    const Position at = matrix_position(problem_matrix(problem, OPERAND_C), verdict->first_wrong);
+    const int digits = problem->out == TYPE_F64 ? 17 : 10;
+    refuse(&trial->why,
+           "%" PRId64 " of %" PRId64 " elements are wrong on %s inputs; the first is C",
+           verdict->wrong, problem_elements(problem, OPERAND_C), pattern_name(inputs->pattern));
+    if (problem->batch > 1)
+        TEXT_APPEND(trial->why.text, "[%" PRId64 "]", at.item);
+    TEXT_APPEND(trial->why.text, "[%" PRId64 "][%" PRId64 "]: got %.*g and expected %.*g", at.row,
+                at.column, digits, verdict->first_got, digits, verdict->first_expected);
+}
+
+Trial trial_judge(Workbench *bench, Operands operands, Pass pass) {
+    const Machine *machine = bench->machine;
+    const Inputs inputs = workbench_inputs(bench, pass, POISON_LOUD);
+    Trial trial = {.pass = pass};
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
+        const int64_t changed = machine->count_changed(&inputs, operand, operands.at[operand]);
+        if (changed)
+            machine->fill(&inputs, operand, operands.at[operand]);
+        trial.inputs_changed += changed;
+    }
+    for (Band band = {0}; oracle_next_band(bench, &band);) {
+        const Comparison comparison = {inputs, tolerance_for(&inputs), band,
+                                       oracle_sums(bench, pass, operands, band),
+                                       operands.at[OPERAND_C]};
+        machine->compare(&comparison, &trial.verdict);
+    }
+    if (trial.inputs_changed)
+        refuse(&trial.why, "it changed %" PRId64 " elements of its inputs", trial.inputs_changed);
+    else if (trial.verdict.wrong)
+        describe_errors(&inputs, &trial);
+    trial.outcome = trial.inputs_changed || trial.verdict.wrong ? TRIAL_WRONG : TRIAL_PASSED;
+    return trial;
+}
+
+Trial trial_run(Workbench *bench, Runner *runner, Operands operands, Pass pass, Poison poison) {
+    const Inputs inputs = workbench_inputs(bench, pass, poison);
+    operands = workbench_fill(bench, &inputs, operands);
+    const Trial call = trial_call(bench, runner, operands);
+    Trial trial = call.outcome == TRIAL_PASSED && bench->request.verify != VERIFY_OFF
+                      ? trial_judge(bench, operands, pass)
+                      : call;
+    trial.pass = pass;
+    trial.seconds = call.seconds;
+    return trial;
+}
+
+Trial trial_before_timing(Workbench *bench, Runner *runner) {
+    Trial trial = trial_run(bench, runner, bench->sets[0], PASS_EXACT, POISON_LOUD);
+    if (trial.outcome != TRIAL_PASSED || bench->request.verify == VERIFY_OFF)
+        return trial;
+    trial = trial_run(bench, runner, bench->sets[0], PASS_EXACT, POISON_FINITE);
+    // Integers have no precision to lose.
+    if (trial.outcome != TRIAL_PASSED || type_is_integer(bench->request.problem.type))
+        return trial;
+    const double seconds = trial.seconds;
+    trial = trial_run(bench, runner, bench->sets[0], PASS_PRECISION, POISON_LOUD);
+    trial.seconds = fmin(trial.seconds, seconds);
+    return trial;
+}
+
+double trial_rms_error(const Trial *trial) {
+    const double error = sqrt(trial->verdict.squared_error / trial->verdict.squared_expected);
+    return isfinite(error) && isfinite(trial->verdict.squared_expected) ? error : NAN;
+}

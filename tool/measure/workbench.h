@@ -1,0 +1,54 @@
+// One problem set up on a machine: its operands, and the references and baseline that all its
+// kernels and tiles share.
+#pragma once
+
+#include "tool/base/case.h"
+#include "tool/machine/machine.h"
+
+typedef enum {
+    PASS_EXACT,     // whole numbers, compared for equality
+    PASS_PRECISION, // few enough real terms for lost bits to show
+    PASS_FINAL,     // the --init data with another A, after the timing
+    PASS_COUNT
+} Pass;
+
+#define SET_LIMIT 256
+
+typedef struct {
+    Sums *sums; // on the machine; allocated on first use
+    Band band;  // what they hold; no items: nothing
+} HeldReference;
+
+typedef struct {
+    const Machine *machine;
+    Case request; // the case being run
+
+    // Copies of the operands in one allocation, for the timing to rotate through.
+    Operands sets[SET_LIMIT];
+    int set_count;
+    size_t set_bytes;
+    size_t spare_bytes; // of the machine's memory, left for a kernel's workspace
+
+    int64_t band_limit; // the most elements that a reference holds at once
+    HeldReference references[PASS_COUNT];
+
+    bool baseline_sought;
+    Runner *baseline; // NULL, for `no_baseline`, where cuBLAS has no right answer
+    Reason no_baseline;
+    double baseline_rms_error;
+} Workbench;
+
+// Keeps what it holds if the last case had the same problem. NULL, with the bytes needed and free,
+// if the problem does not fit; nothing is allocated then.
+Workbench *workbench_for(const Machine *machine, const Case *request, Reason *why);
+
+Inputs workbench_inputs(const Workbench *bench, Pass pass, Poison poison);
+// Fills A, B and C, and gives the operands back with the scales of the inputs.
+Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands operands);
+// Puts the --init data in every set.
+void workbench_fill_sets(Workbench *bench);
+// The seconds that one launch may take.
+double workbench_timeout(const Workbench *bench);
+
+// A copy on the host, from malloc().
+void *workbench_download(const Workbench *bench, Operands operands, Operand operand);

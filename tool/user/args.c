@@ -1,0 +1,185 @@
+#include "tool/user/args.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#define SEPARATORS " \t\r\n,"
+
+static const char *const word_names[WORD_LITERAL] = {
+    "A",   "B",   "C",     "AB",     "M",      "N",      "K",     "MN",  "lda",
+    "ldb", "ldc", "batch", "tile_m", "tile_n", "tile_k", "alpha", "beta"};
+
+const char *word_name(Word word) {
+    return word == WORD_LITERAL ? "a number" : word_names[word];
+}
+
+static bool parse_word(const char *text, int length, Argument *argument, Reason *why) {
+    for (argument->word = 0; argument->word < WORD_LITERAL; argument->word++) {
+        const char *name = word_names[argument->word];
+        if (!strncasecmp(text, name, length) && !name[length])
+            return true;
+    }
+    char *end = NULL;
+    argument->literal = strtod(text, &end);
+    end += end > text && (*end == 'f' || *end == 'F');
+    if (end == text + length && isfinite(argument->literal))
+        return true;
+    refuse(why, "\"%.*s\" is not a number or one of", MIN(length, 64), text);
+    for (Word word = 0; word < WORD_LITERAL; word++)
+        TEXT_APPEND(why->text, " %s", word_names[word]);
+    return false;
+}
+
+bool args_parse(const char *text, Arguments *arguments, Reason *why) {
+    *arguments = (Arguments){0};
+    int parameter = 0, struct_start = -1;
+    while (*(text += strspn(text, SEPARATORS))) {
+        const int length = (int)strcspn(text, SEPARATORS "{}");
+        const bool in_struct = struct_start >= 0;
+        if (*text == '{') {
+            if (in_struct)
+                return refuse(why, "braces do not nest; list all the members in one pair");
+            struct_start = arguments->count;
+        } else if (*text == '}') {
+            if (!in_struct || struct_start == arguments->count)
+                return refuse(why, "a } must close a { and its members, as in {A,M,K}");
+            struct_start = -1;
+            parameter++;
+        } else if (arguments->count == FIELD_LIMIT) {
+            return refuse(why, "the limit is %d values", FIELD_LIMIT);
+        } else {
+            Argument *argument = &arguments->list[arguments->count++];
+            *argument = (Argument){.parameter = parameter, .in_struct = in_struct};
+            parameter += !in_struct;
+            if (!parse_word(text, length, argument, why))
+                return false;
+        }
+        text += MAX(length, 1);
+    }
+    if (struct_start >= 0)
+        return refuse(why, "a { is never closed");
+    if (!args_use(arguments, WORD_C) ||
+        !(args_use(arguments, WORD_AB) ||
+          (args_use(arguments, WORD_A) && args_use(arguments, WORD_B))))
+        return refuse(why, "it must name A, B and C (or AB and C), as in \"A B C M N K\"");
+    if (args_use(arguments, WORD_AB) &&
+        (args_use(arguments, WORD_A) || args_use(arguments, WORD_B)))
+        return refuse(why, "AB stands in place of A and B, not beside them");
+    return true;
+}
+
+bool args_use(const Arguments *arguments, Word word) {
+    for (int i = 0; i < arguments->count; i++)
+        if (arguments->list[i].word == word)
+            return true;
+    return false;
+}
+
+double argument_value(const Argument *argument, const Problem *problem, Tile tile) {
+    const double values[] = {
+        [WORD_M] = problem->m,
+        [WORD_N] = problem->n,
+        [WORD_K] = problem->k,
+        [WORD_MN] = problem->m * problem->n,
+        [WORD_LDA] = problem_matrix(problem, OPERAND_A).ld,
+        [WORD_LDB] = problem_matrix(problem, OPERAND_B).ld,
+        [WORD_LDC] = problem->n,
+        [WORD_BATCH] = problem->batch,
+        [WORD_TILE_M] = tile.m,
+        [WORD_TILE_N] = tile.n,
+        [WORD_TILE_K] = tile.k,
+        [WORD_ALPHA] = problem->alpha,
+        [WORD_BETA] = problem->beta,
+        [WORD_LITERAL] = argument->literal,
+    };
+    return values[argument->word];
+}
+
+// Only what is surely a mistake is refused: narrow types often travel packed in integers.
+static bool can_point_to(ValueType pointee, Type type) {
+    if (pointee.kind == VALUE_REAL)
+        return pointee.type == (type == TYPE_TF32 ? TYPE_F32 : type);
+    if (pointee.kind == VALUE_OTHER)
+        return true;
+    if (type_bytes(type) < 4)
+        return pointee.bytes == type_bytes(type) || pointee.bytes == 4;
+    return type == TYPE_I32 && pointee.bytes == 4;
+}
+
+static bool matrix_fits(Word word, const Field *field, const Problem *problem, Reason *why) {
+    const Type type = word == WORD_C ? problem->out : problem->type;
+    if (!field->is_pointer)
+        return refuse(why, "%s is a pointer", word_name(word));
+    if (can_point_to(field->scalar, type) && (type != TYPE_FOLD8 || field->scalar.bytes != 4))
+        return true;
+    refuse(why, "%s is %s", word_name(word), type_name(type));
+    const Type wanted =
+        field->scalar.type == TYPE_U8 && word == WORD_C ? TYPE_FOLD8 : field->scalar.type;
+    const TypeInfo *input = type_info(problem->type);
+    if (word != WORD_C && wanted != TYPE_COUNT)
+        TEXT_APPEND(why->text, " (try --dtype %s)", type_name(wanted));
+    else if (wanted == input->out || wanted == input->other_out)
+        TEXT_APPEND(why->text, " (try --out %s)", type_name(wanted));
+    return false;
+}
+
+static bool number_fits(const Argument *argument, const Field *field, const Problem *problem,
+                        Reason *why) {
+    const char *name = word_name(argument->word);
+    const double value = argument_value(argument, problem, (Tile){0});
+    const ValueType scalar = field->scalar;
+    if (field->is_pointer)
+        return (argument->word == WORD_LITERAL && value == 0) ||
+               refuse(why, "%s is not a pointer", name);
+    if (scalar.kind == VALUE_OTHER)
+        return refuse(why, "only numbers and pointers can be passed (see gemmbench_launch)");
+    if (scalar.kind == VALUE_REAL)
+        return argument->word >= WORD_ALPHA || refuse(why, "%s is an integer", name);
+    const double limit = power_of_two(MIN(8 * scalar.bytes - scalar.is_signed, 63));
+    if (value != floor(value) || value >= limit || value < -limit)
+        return refuse(why, "it cannot hold %s, which is %.15g", name, value);
+    return true;
+}
+
+bool args_fit(const Arguments *arguments, const Signature *signature, const Problem *problem,
+              Reason *why) {
+    if (arguments->count != signature->field_count)
+        return refuse(why, "--args gives %d values for %d", arguments->count,
+                      signature->field_count);
+    for (int i = 0; i < arguments->count; i++) {
+        const Argument *argument = &arguments->list[i];
+        const Field *field = &signature->fields[i];
+        Reason cause;
+        if (argument->parameter != field->parameter || argument->in_struct != field->in_struct)
+            return refuse(why, "the braces of --args must enclose the members of each struct");
+        if (!(argument->word <= WORD_AB ? matrix_fits(argument->word, field, problem, &cause)
+                                        : number_fits(argument, field, problem, &cause)))
+            return refuse(why, "parameter %d is `%s%s`, but %s", field->parameter + 1,
+                          field->type_name, field->name, cause.text);
+    }
+    return true;
+}
+
+void args_pack(const Arguments *arguments, const Signature *signature, const Problem *problem,
+               Tile tile, void *const matrices[OPERAND_COUNT], Parameters *parameters) {
+    for (int i = 0; i < arguments->count; i++) {
+        const Argument *argument = &arguments->list[i];
+        const Field *field = &signature->fields[i];
+        union {
+            void *pointer;
+            int64_t integer; // a narrower one is its first bytes
+            double real;
+        } value = {0};
+        if (argument->word <= WORD_AB)
+            value.pointer = matrices[argument->word == WORD_AB ? WORD_A : argument->word];
+        else if (!field->is_pointer && field->scalar.kind == VALUE_REAL)
+            element_store(type_info(field->scalar.type)->format, &value, 0,
+                          argument_value(argument, problem, tile));
+        else
+            value.integer = (int64_t)argument_value(argument, problem, tile);
+        unsigned char *parameter = parameters->values[field->parameter];
+        memcpy(parameter + field->offset, &value,
+               field->is_pointer ? sizeof(void *) : MIN((size_t)field->scalar.bytes, sizeof value));
+        parameters->addresses[field->parameter] = parameter;
+    }
+}

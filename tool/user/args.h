@@ -1,0 +1,61 @@
+// --args: what each parameter of a user's kernel is given.
+#pragma once
+
+#include "tool/base/case.h"
+#include "tool/user/signature.h"
+
+typedef enum {
+    WORD_A, // these three are in the order of Operand
+    WORD_B,
+    WORD_C,
+    WORD_AB,
+    WORD_M,
+    WORD_N,
+    WORD_K,
+    WORD_MN,
+    WORD_LDA,
+    WORD_LDB,
+    WORD_LDC,
+    WORD_BATCH,
+    WORD_TILE_M,
+    WORD_TILE_N,
+    WORD_TILE_K,
+    WORD_ALPHA,
+    WORD_BETA,
+    WORD_LITERAL
+} Word;
+
+typedef struct {
+    Word word;
+    double literal;
+    int parameter;
+    bool in_struct;
+} Argument;
+
+// One for each field of the signature.
+typedef struct {
+    int count;
+    Argument list[FIELD_LIMIT];
+} Arguments;
+
+const char *word_name(Word word);
+
+bool args_parse(const char *text, Arguments *arguments, Reason *why);
+bool args_use(const Arguments *arguments, Word word);
+
+// Whether the kernel can be given these arguments for this problem.
+bool args_fit(const Arguments *arguments, const Signature *signature, const Problem *problem,
+              Reason *why);
+
+// Of an argument that is not a matrix.
+double argument_value(const Argument *argument, const Problem *problem, Tile tile);
+
+// The parameters as a launch takes them. `addresses` points into the struct itself.
+typedef struct {
+    _Alignas(16) unsigned char values[FIELD_LIMIT][PARAMETER_BYTE_LIMIT];
+    void *addresses[FIELD_LIMIT];
+} Parameters;
+
+// The arguments must fit. AB is given the address of A.
+void args_pack(const Arguments *arguments, const Signature *signature, const Problem *problem,
+               Tile tile, void *const matrices[OPERAND_COUNT], Parameters *parameters);

@@ -1,0 +1,30 @@
+// Stands in for this folder in a build without the CUDA Toolkit. Nothing reaches these calls.
+#include "tool/user/gpu/kernel_runner.h"
+#include "tool/user/gpu/launcher_runner.h"
+
+#include <stdlib.h>
+
+// NOLINTBEGIN(readability-non-const-parameter): the real ones write through these
+Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem *problem,
+                          const Launch *how, size_t *static_shared, Reason *why) {
+    (void)cubin, (void)signature, (void)problem, (void)how, (void)static_shared, (void)why;
+    abort();
+}
+
+Runner *gpu_launcher_runner(const char *path, const Case *request, size_t workspace_bytes,
+                            bool *declined, Reason *why) {
+    (void)path, (void)request, (void)workspace_bytes, (void)declined, (void)why;
+    abort();
+}
+
+// NOLINTEND(readability-non-const-parameter)
+
+void gpu_kernel_cut_short(Runner *runner, int barriers) {
+    (void)runner, (void)barriers;
+    abort();
+}
+
+Runner *gpu_fenced_runner(Runner *inner, const Problem *problem) {
+    (void)inner, (void)problem;
+    abort();
+}

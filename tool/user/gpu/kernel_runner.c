@@ -1,0 +1,133 @@
+#include "tool/user/gpu/kernel_runner.h"
+
+#include "tool/base/watch.h"
+#include "tool/machine/gpu/launch.h"
+#include "tool/user/args.h"
+
+#include <stdlib.h>
+
+enum { BLOCK_LIMIT = 1024, GRID_YZ_LIMIT = 65535 };
+
+typedef struct {
+    Runner runner;
+    Signature signature;
+    Problem problem;
+    const Launch *launch;
+    CUmodule module;
+    CUfunction function;
+    int thread_limit, registers, static_shared;
+    unsigned allowed_shared;
+} KernelRunner;
+
+// The driver says only "invalid argument".
+static bool within_limits(const KernelRunner *self, const UserLaunch *how, Reason *why) {
+    const double threads = (double)how->block.x * how->block.y * how->block.z;
+    const size_t shared = (size_t)self->static_shared + how->shared_bytes;
+    char block[48] = "";
+    dim_describe(how->block, block, sizeof block);
+    if (threads > BLOCK_LIMIT)
+        return refuse(why, "a block of %s is %.0f threads; the limit is %d", block, threads,
+                      BLOCK_LIMIT);
+    if (threads > self->thread_limit)
+        return refuse(why,
+                      "a block of %s is %.0f threads; the kernel's %d registers a thread, or its "
+                      "__launch_bounds__, allow %d",
+                      block, threads, self->registers, self->thread_limit);
+    if (MAX(how->grid.y, how->grid.z) > GRID_YZ_LIMIT)
+        return refuse(why, "the grid has %u blocks along %c; the limit is %d",
+                      MAX(how->grid.y, how->grid.z), how->grid.y > how->grid.z ? 'y' : 'z',
+                      GRID_YZ_LIMIT);
+    if (shared > gpu.device.shared_bytes_per_block)
+        return refuse(why, "a block needs %zu bytes of shared memory; the limit is %zu", shared,
+                      gpu.device.shared_bytes_per_block);
+    return true;
+}
+
+static bool launch(Runner *runner, Operands operands, Reason *why) {
+    KernelRunner *self = (KernelRunner *)runner;
+    const UserLaunch *how = &self->launch->how;
+    Arguments arguments;
+    if (!within_limits(self, how, why) || !args_parse(how->args, &arguments, why))
+        return false;
+    if (how->shared_bytes > self->allowed_shared &&
+        !launch_allow_shared(self->function, how->shared_bytes, why))
+        return false;
+    self->allowed_shared = MAX(self->allowed_shared, how->shared_bytes);
+
+    Problem problem = self->problem;
+    problem.alpha = operands.alpha;
+    problem.beta = operands.beta;
+    Parameters parameters;
+    args_pack(&arguments, &self->signature, &problem, self->launch->tile, operands.at, &parameters);
+    const Geometry geometry = {how->grid, how->block, .shared_bytes = how->shared_bytes};
+    return launch_function(self->function, geometry, parameters.addresses, why);
+}
+
+static void copy_strided(void *to, size_t to_step, const void *from, size_t from_step, size_t bytes,
+                         int64_t count) {
+    REQUIRE(count == 1
+                ? cudaMemcpy(to, from, bytes, cudaMemcpyDefault)
+                : cudaMemcpy2D(to, to_step, from, from_step, bytes, count, cudaMemcpyDefault));
+}
+
+// AB is made in the place of A and B, which lie one after the other.
+static void arrange(Runner *runner, Operands operands, bool undo) {
+    const KernelRunner *self = (KernelRunner *)runner;
+    if (!launch_joins_inputs(self->launch))
+        return;
+    const int64_t batch = self->problem.batch;
+    const size_t a = problem_bytes(&self->problem, OPERAND_A) / batch;
+    const size_t pair = a + problem_bytes(&self->problem, OPERAND_B) / batch;
+    char *joined = NULL;
+    REQUIRE(cudaMalloc((void **)&joined, pair * batch));
+    if (undo) {
+        copy_strided(joined, 0, operands.at[OPERAND_A], 0, pair * batch, 1);
+        copy_strided(operands.at[OPERAND_A], a, joined, pair, a, batch);
+        copy_strided(operands.at[OPERAND_B], pair - a, joined + a, pair, pair - a, batch);
+    } else {
+        copy_strided(joined, pair, operands.at[OPERAND_A], a, a, batch);
+        copy_strided(joined + a, pair, operands.at[OPERAND_B], pair - a, pair - a, batch);
+        copy_strided(operands.at[OPERAND_A], 0, joined, 0, pair * batch, 1);
+    }
+    REQUIRE(cudaDeviceSynchronize());
+    REQUIRE(cudaFree(joined));
+}
+
+static void destroy(Runner *runner) {
+    KernelRunner *self = (KernelRunner *)runner;
+    if (self->module)
+        gpu.driver.cuModuleUnload(self->module);
+    free(self);
+}
+
+Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem *problem,
+                          const Launch *how, size_t *static_shared, Reason *why) {
+    const Driver *driver = &gpu.driver;
+    KernelRunner *self = allocate(sizeof *self);
+    *self = (KernelRunner){.runner = {.launch = launch, .arrange = arrange, .destroy = destroy},
+                           .signature = *signature,
+                           .problem = *problem,
+                           .launch = how};
+    if (!driver_succeeded(driver->cuModuleLoadData(&self->module, cubin.bytes), why) ||
+        !driver_succeeded(
+            driver->cuModuleGetFunction(&self->function, self->module, signature->symbol), why)) {
+        destroy(&self->runner);
+        return NULL;
+    }
+    driver->cuFuncGetAttribute(&self->thread_limit, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                               self->function);
+    driver->cuFuncGetAttribute(&self->registers, CU_FUNC_ATTRIBUTE_NUM_REGS, self->function);
+    driver->cuFuncGetAttribute(&self->static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                               self->function);
+    *static_shared = self->static_shared;
+    return &self->runner;
+}
+
+void gpu_kernel_cut_short(Runner *runner, int barriers) {
+    CUdeviceptr counter = 0;
+    barriers++;
+    if (!gpu.driver.cuModuleGetGlobal(&counter, NULL, ((KernelRunner *)runner)->module,
+                                      "gemmbench_barriers_left"))
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        REQUIRE(cudaMemcpy((void *)counter, &barriers, sizeof barriers, cudaMemcpyDefault));
+}

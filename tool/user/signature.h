@@ -1,0 +1,51 @@
+// The kernels of a compiled file and their parameters, as plain data.
+#pragma once
+
+#include "lib/base/text.h"
+#include "lib/base/type.h"
+
+#define FIELD_LIMIT 24
+#define PARAMETER_BYTE_LIMIT 256
+
+typedef enum { VALUE_OTHER, VALUE_INTEGER, VALUE_REAL } ValueKind;
+
+typedef struct {
+    ValueKind kind;
+    int bytes;
+    bool is_signed;
+    Type type; // TYPE_COUNT if it is none of ours
+} ValueType;
+
+// A parameter, or a member of a struct that is passed by value.
+typedef struct {
+    int parameter;
+    bool in_struct;
+    int offset; // within the parameter
+    bool is_pointer, points_to_const;
+    ValueType scalar; // of a pointer: what it points to
+    char name[32], type_name[48];
+} Field;
+
+typedef struct {
+    char symbol[1024];
+    char name[256]; // with its template arguments
+    bool too_large; // its parameters exceed the limits above
+    bool has_dynamic_shared;
+    bool uses_thread_y, uses_block_y; // threadIdx.y, blockIdx.y
+    int field_count;
+    Field fields[FIELD_LIMIT];
+} Signature;
+
+// Counts the kernels in PTX with debug information, or gives -1. The caller frees `signatures`.
+int signatures_read(const char *ptx, Signature **signatures);
+
+// Whether `entry` names this kernel: by its symbol, or with or without template arguments.
+bool signature_matches(const Signature *signature, const char *entry);
+
+// Appends, for instance, "mm(const float *a, {int rows, float *data})".
+void signature_describe(const Signature *signature, char *text, size_t size);
+
+// Appends what separates field `index` from the one before it, with the braces of structs. An
+// index of field_count closes the list.
+void signature_punctuate(const Signature *signature, int index, const char *separator, char *text,
+                         size_t size);

@@ -1,0 +1,15 @@
+// Makes a subject of a user's file.
+#pragma once
+
+#include "tool/user/compile.h"
+#include "tool/user/subject.h"
+
+// Starts compiling the file.
+void user_subject_prepare(const Case *request, const Device *device);
+
+// Comes before the workbench, since the kernel may change a default type to that of its pointers.
+// NULL, with the reason, if it does not compile.
+const Compiled *user_subject_compile(Case *request, Result *result, Reason *why);
+
+bool user_subject_open(const Workbench *bench, const Compiled *compiled, Subject *subject,
+                       Reason *why);
