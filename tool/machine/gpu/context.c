@@ -13,11 +13,21 @@ void require_success(cudaError_t error, const char *call) {
         machine_failed("%.*s failed: %s", (int)strcspn(call, "("), call, cudaGetErrorString(error));
 }
 
+// The runtime's codes for these are the driver's.
+static bool refuse_with(CUresult error, const char *text, Reason *why) {
+    refuse(why, "%s", text);
+    why->cause = error == CUDA_ERROR_OUT_OF_MEMORY        ? CAUSE_OUT_OF_MEMORY
+                 : error == CUDA_ERROR_ILLEGAL_ADDRESS    ? CAUSE_ILLEGAL_ADDRESS
+                 : error == CUDA_ERROR_MISALIGNED_ADDRESS ? CAUSE_MISALIGNED_ADDRESS
+                                                          : CAUSE_OTHER;
+    return false;
+}
+
 bool runtime_succeeded(cudaError_t error, Reason *why) {
     if (error == cudaSuccess)
         return true;
     cudaGetLastError();
-    return refuse(why, "%s", cudaGetErrorString(error));
+    return refuse_with((CUresult)error, cudaGetErrorString(error), why);
 }
 
 bool driver_succeeded(CUresult error, Reason *why) {
@@ -25,7 +35,7 @@ bool driver_succeeded(CUresult error, Reason *why) {
         return true;
     const char *text = "unknown driver error";
     gpu.driver.cuGetErrorString(error, &text);
-    return refuse(why, "%s", text);
+    return refuse_with(error, text, why);
 }
 
 // These would change the baseline's accuracy, and are read when the libraries start.

@@ -33,8 +33,12 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
     *self->declined = code == GEMMBENCH_UNSUPPORTED;
     if (*self->declined)
         return refuse(why, "gemmbench_launch does not support this problem");
-    if (code)
-        return refuse(why, "gemmbench_launch returned %d: %s", code, cudaGetErrorString(code));
+    Reason failure;
+    if (!runtime_succeeded(code, &failure)) {
+        refuse(why, "gemmbench_launch returned %d: %s", code, failure.text);
+        why->cause = failure.cause;
+        return false;
+    }
     return runtime_succeeded(unreported, why);
 }
 
