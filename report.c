@@ -8,16 +8,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// Raised when a column changes its meaning or its place.
-#define FORMAT_VERSION 1
-#define CELL_BYTES 2048
+// Raised when the columns change. New ones go at the end.
+#define FORMAT_VERSION 2
+#define CELL_BYTES 4096
 
 // A row, with the cells that it does not hold as they are printed.
 typedef struct {
     Row row;
-    const char *dtype, *out, *layout, *op, *status, *init, *verify, *cache, *version;
+    const char *dtype, *out, *layout, *op, *status, *init, *verify, *cache, *version, *power,
+        *order;
     char tile[40], block[40], grid[40], host[256], defines[sizeof((Case){0}.defines)];
-    double smem, format;
+    char includes[CELL_BYTES], arguments[CELL_BYTES];
+    double smem, format, ld[OPERAND_COUNT], stride[OPERAND_COUNT], offset[OPERAND_COUNT];
 } Cells;
 
 typedef enum {
@@ -95,6 +97,25 @@ static const Column columns[] = {
     COLUMN("source_hash", HASH, row.source_hash),
     COLUMN("case_id", HASH, row.case_id),
     COLUMN("format", EXACT, format),
+    COLUMN("limits", TEXT, row.result.limits),
+    COLUMN("disturbed", TEXT, row.result.disturbed),
+    COLUMN("power", NAME, power),
+    FIGURE(watts, 3),
+    FIGURE(gflops_per_watt, 4),
+    COLUMN("order", NAME, order),
+    COLUMN("lda", EXACT, ld[OPERAND_A]),
+    COLUMN("ldb", EXACT, ld[OPERAND_B]),
+    COLUMN("ldc", EXACT, ld[OPERAND_C]),
+    COLUMN("stride_a", EXACT, stride[OPERAND_A]),
+    COLUMN("stride_b", EXACT, stride[OPERAND_B]),
+    COLUMN("stride_c", EXACT, stride[OPERAND_C]),
+    COLUMN("offset_a", EXACT, offset[OPERAND_A]),
+    COLUMN("offset_b", EXACT, offset[OPERAND_B]),
+    COLUMN("offset_c", EXACT, offset[OPERAND_C]),
+    COLUMN("input_a", TEXT, row.request.input_paths[OPERAND_A]),
+    COLUMN("input_b", TEXT, row.request.input_paths[OPERAND_B]),
+    COLUMN("includes", TEXT, includes),
+    COLUMN("arguments", TEXT, arguments),
 };
 
 enum { COLUMN_COUNT = COUNT_OF(columns) };
@@ -123,6 +144,33 @@ static void format_launch(Cells *cells, const UserLaunch *launch) {
     cells->smem = block.x ? (double)launch->shared_bytes : NAN;
 }
 
+static void format_storage(Cells *cells, const Problem *problem) {
+    cells->order = problem->column_major ? "col" : "row";
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const Storage storage = problem->storage[operand];
+        cells->ld[operand] = storage.ld ? (double)storage.ld : NAN;
+        cells->stride[operand] = storage.shared ? 0 : storage.stride ? (double)storage.stride : NAN;
+        cells->offset[operand] = storage.offset;
+    }
+}
+
+// As a shell, or a line of cases, would take it.
+static void append_word(char text[CELL_BYTES], const char *word, size_t length) {
+    const bool quoted = !length || strcspn(word, " \t\r\n'\"\\#$&;|<>()*?`") < length;
+    text_append(text, CELL_BYTES, "%s%s", *text ? " " : "", quoted ? "'" : "");
+    for (size_t i = 0; i < length; i++)
+        text_append(text, CELL_BYTES, word[i] == '\'' ? "'\\%c'" : "%c", word[i]);
+    text_append(text, CELL_BYTES, "%s", quoted ? "'" : "");
+}
+
+static void format_words(Cells *cells, const Case *request) {
+    for (const char *line = request->includes; *line; line += strcspn(line, "\n") + 1)
+        append_word(cells->includes, line, strcspn(line, "\n"));
+    const char *word = request->arguments;
+    for (int i = 0; i < request->argument_count; i++, word += strlen(word) + 1)
+        append_word(cells->arguments, word, strlen(word));
+}
+
 static Cells make_cells(const Row *row) {
     static const char *const verifiers[] = {"auto", "cpu", "off"};
     const Case *request = &row->request;
@@ -136,10 +184,13 @@ static Cells make_cells(const Row *row) {
                    .init = pattern_name(request->init),
                    .verify = verifiers[request->verify],
                    .cache = request->cache == CACHE_WARM ? "warm" : "cold",
+                   .power = request->power == POWER_SUSTAINED ? "sustained" : "burst",
                    .version = GEMMBENCH_VERSION,
                    .format = FORMAT_VERSION};
     format_sides(cells.tile, tile.m, tile.n, tile.k);
     format_launch(&cells, &row->result.launch);
+    format_storage(&cells, &request->problem);
+    format_words(&cells, request);
     gethostname(cells.host, sizeof cells.host - 1);
     for (const char *at = request->defines; *at && at[1]; at++)
         TEXT_APPEND(cells.defines, "%c", *at == '\n' ? ' ' : *at);

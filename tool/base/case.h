@@ -23,7 +23,8 @@ typedef struct {
 
 // The parts of the problem that the user gave. A user's file may settle the others for itself.
 typedef struct {
-    bool size, type, layout, batch, op, alpha, beta, storage;
+    bool size, type, layout, batch, op, alpha, beta, order;
+    bool storage; // any leading dimension, stride or offset
 } Stated;
 
 // Plain data with no pointers: it is sent to the worker as it is.

@@ -105,8 +105,11 @@ static const char *lasting(const char *text) {
 }
 
 static bool names_a_file(const char *text, size_t length) {
-    return length >= 3 &&
-           (!strncasecmp(text + length - 3, ".cu", 3) || !strncasecmp(text + length - 3, ".so", 3));
+    const char *dot = memrchr(text, '.', length);
+    char ending[8] = "";
+    if (dot)
+        TEXT_SET(ending, "%.*s", (int)(text + length - dot), dot);
+    return find_name(ending, ".cu .cuh .c .cpp .cc .cxx .h .hpp .so") >= 0;
 }
 
 // The length of FILE in FILE[:entry], or 0. An entry may hold colons of its own.

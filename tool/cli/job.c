@@ -24,6 +24,42 @@ Row job_row(const Job *job) {
     return row;
 }
 
+// A setting at its default leaves the hash alone, so a new option changes no earlier file's ids.
+static uint64_t hash_if_set(uint64_t hash, const char *name, uint64_t value) {
+    return value ? hash_bytes(hash_text(hash, name), &value, sizeof value) : hash;
+}
+
+static uint64_t hash_storage(uint64_t hash, const Problem *problem) {
+    for (uint64_t operand = 0; operand < OPERAND_COUNT; operand++) {
+        const Storage storage = problem->storage[operand];
+        const uint64_t fields[] = {operand, storage.ld, storage.stride, storage.shared,
+                                   storage.offset};
+        if (storage.ld || storage.stride || storage.shared || storage.offset)
+            hash = hash_bytes(hash, fields, sizeof fields);
+    }
+    return hash_if_set(hash, "order", problem->column_major);
+}
+
+// A user's file may settle whatever is not stated, so stating a default asks for something else.
+static uint64_t hash_user_settings(uint64_t hash, const Case *common, const Problem *problem) {
+    const Stated stated = common->stated;
+    const bool is_nn = !problem->a_transposed && !problem->b_transposed;
+    hash = hash_if_set(hash, "open size", !stated.size);
+    hash = hash_if_set(hash, "nn", stated.layout && is_nn);
+    hash = hash_if_set(hash, "single", stated.batch && problem->batch == 1);
+    hash = hash_if_set(hash, "gemm", stated.op && problem->op == OP_GEMM);
+    hash = hash_if_set(hash, "alpha 1", stated.alpha && problem->alpha == 1);
+    hash = hash_if_set(hash, "beta 0", stated.beta && problem->beta == 0);
+    hash = hash_if_set(hash, "row", stated.order && !problem->column_major);
+    if (*common->includes)
+        hash = hash_text(hash, common->includes);
+    hash = hash_if_set(hash, "arguments", common->argument_count);
+    const char *word = common->arguments;
+    for (int i = 0; i < common->argument_count; i++, word += strlen(word) + 1)
+        hash = hash_text(hash, word);
+    return hash;
+}
+
 // Leaves out which GPU it was, since a resumed run may be handed another.
 uint64_t job_id(const Job *job) {
     const Case *common = job->common;
@@ -66,5 +102,6 @@ uint64_t job_id(const Job *job) {
     uint64_t hash = hash_bytes(hash_bytes(HASH_START, wholes, sizeof wholes), reals, sizeof reals);
     for (int i = 0; i < (int)COUNT_OF(texts); i++)
         hash = hash_text(hash, texts[i]);
-    return hash;
+    hash = hash_if_set(hash_storage(hash, problem), "power", common->power);
+    return job->kernel.is_user_kernel ? hash_user_settings(hash, common, problem) : hash;
 }

@@ -62,7 +62,9 @@ static const Option options[] = {
     OPTION("size", 's', "LIST", set_sizes, "the problem's sides, where 4k is 4096",
            "N, MxNxK (MxN for add), FIRST:LAST:STEP, FIRST:LAST:xFACTOR", "4096; on the CPU, 512",
            .heading = "What to run"),
-    OPTION("kernel", 'k', "LIST", set_kernels, "what computes it", "all, FILE.cu[:entry], FILE.so",
+    OPTION("kernel", 'k', "LIST", set_kernels, "what computes it",
+           "all, or your own FILE, FILE:entry or FILE:all, where FILE ends in .cu, .cuh, .c, .cpp, "
+           ".cc, .cxx, .h, .hpp or .so",
            "auto; on a GPU, tiled when --tile gives a size", kernel_names),
     OPTION("tile", 't', "LIST", set_tiles, "the part of C that one block computes",
            "T, MxN, MxNxK, all (the kernel's sensible ones), best (the fastest of those)",
@@ -71,14 +73,28 @@ static const Option options[] = {
     OPTION("out", 0, "TYPE", set_out, "the type of C", "f32 (for f16, bf16, e4m3), fold8 (for u8)",
            "as the input; bf16 for e4m3; i32 for i8 and u8"),
     OPTION("layout", 'l', "LIST", set_layouts,
-           "how A and B are stored, n being row-major and t transposed", "nn, nt, tn, tt", "nn"),
-    OPTION("batch", 'b', "LIST", set_batches, "how many products, stored one after another", NULL,
-           "1"),
+           "whether A and B are stored as they are (n) or transposed (t)", "nn, nt, tn, tt", "nn"),
+    OPTION("batch", 'b', "LIST", set_batches, "how many products", NULL, "1"),
     OPTION("alpha", 0, "X", set_alpha, "alpha in C = alpha A B + beta C", NULL, "1"),
     OPTION("beta", 0, "X", set_beta, "beta, where 0 leaves C unread", NULL, "0"),
     OPTION("op", 0, "NAME", set_op, "the product, or C = A + B", "gemm, add", "gemm"),
     OPTION("device", 0, "N|cpu", set_device, "where to run", "a GPU's index, cpu",
            "GPU 0; with no GPU, the CPU"),
+
+    OPTION("order", 0, "NAME", set_order, "whether A, B and C are stored by rows or by columns",
+           "row, col", "row", .heading = "Where the matrices lie, in elements"),
+    OPTION("lda", 0, "N", set_lda, "the leading dimension of A", NULL, "no padding"),
+    OPTION("ldb", 0, "N", set_ldb, "the leading dimension of B", NULL, "no padding"),
+    OPTION("ldc", 0, "N", set_ldc, "the leading dimension of C", NULL, "no padding"),
+    OPTION("stride-a", 0, "N", set_stride_a,
+           "the step from one A of a batch to the next, where 0 shares one A", NULL, "no gap"),
+    OPTION("stride-b", 0, "N", set_stride_b, "the same for B", NULL, "no gap"),
+    OPTION("stride-c", 0, "N", set_stride_c, "the same for C, whose items may not overlap", NULL,
+           "no gap"),
+    OPTION("offset-a", 0, "N", set_offset_a,
+           "how far A starts past an address that is a multiple of 256 bytes", NULL, "0"),
+    OPTION("offset-b", 0, "N", set_offset_b, "the same for B", NULL, "0"),
+    OPTION("offset-c", 0, "N", set_offset_c, "the same for C", NULL, "0"),
 
     OPTION("init", 0, "NAME", set_init, "the data that is timed", "", "uniform", init_names,
            .heading = "Checking and timing"),
@@ -90,6 +106,9 @@ static const Option options[] = {
            "the time spent measuring a case, in three samples at the least", NULL, "0.25"),
     OPTION("cache", 0, "NAME", set_cache, "the state of the cache before each call", "cold, warm",
            "cold"),
+    OPTION("power", 0, "NAME", set_power,
+           "whether the GPU is timed in short bursts after a rest, or held at its power limit",
+           "burst, sustained", "burst"),
     OPTION("timeout", 0, "S", set_timeout, "the seconds that one launch may take", NULL,
            "3, plus the work at 1 GFLOP/s"),
     OPTION("peak", 0, "GFLOPS", set_peak, "the rate that pct_peak is a share of", NULL,
@@ -110,6 +129,8 @@ static const Option options[] = {
     OPTION("define", 'D', "MACRO", set_define,
            "a macro for your kernel or a setting of a built-in one, as often as needed",
            "NAME, NAME=VALUE"),
+    OPTION("include", 'I', "DIR", set_include,
+           "a folder that holds your file's headers, as often as needed"),
 
     OPTION("cases", 0, "FILE", set_cases,
            "run each line of the options above, with the command line as defaults; - is stdin",
@@ -168,7 +189,8 @@ static bool refuse_value(const Option *option, Reason cause, Reason *why) {
 
 bool options_parse(Settings *settings, int count, char **words, bool is_case_line, Reason *why) {
     optind = 0; // restarts getopt
-    for (int at = 1, code; (code = next_code(count, words)) != -1; at = optind) {
+    int at = 1;
+    for (int code; (code = next_code(count, words)) != -1; at = optind) {
         const bool misused = code == '?' || code == ':';
         const Option *option = option_of(misused ? optopt : code);
         Reason cause;
@@ -185,6 +207,8 @@ bool options_parse(Settings *settings, int count, char **words, bool is_case_lin
         if (!option->set(settings, optarg, &cause))
             return refuse_value(option, cause, why);
     }
+    if (at < count && !strcmp(words[at], "--"))
+        return set_arguments(settings, count - optind, words + optind, why);
     if (optind < count)
         return refuse(why,
                       "'%.80s' belongs to no option; write options as in -s 512,1024 -k mine.cu",
@@ -219,9 +243,10 @@ static void print_option(const Option *option) {
 }
 
 void options_print_help(void) {
-    puts("Usage: gemmbench [OPTION]...\n"
+    puts("Usage: gemmbench [OPTION]... [-- ARGUMENT...]\n"
          "Checks matrix-multiply kernels, and times them against cuBLAS and the peak.\n"
-         "A LIST is separated by commas. Lists multiply into a sweep, a row for each case.");
+         "A LIST is separated by commas. Lists multiply into a sweep, a row for each case.\n"
+         "If your file has a main(), it is run, with the ARGUMENTs.");
     for (int i = 0; i < OPTION_COUNT; i++)
         print_option(&options[i]);
     puts("\nExamples:\n"

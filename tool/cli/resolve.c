@@ -87,13 +87,16 @@ static bool add_tiles(Job job, List *resolved, Reason *why) {
     return true;
 }
 
+// The default size is the same for every kernel, so that `-k cpu,tiled` compares like with like.
+static bool has_cpu_size(const Job *job) {
+    const bool needs_gpu = runs_on(job->kernel) == RUNS_ON_GPU;
+    return (needs_gpu ? job->device : resolve_device(job->common->device)) == DEVICE_CPU;
+}
+
 static bool add_kernels(Job job, List *resolved, Reason *why) {
     job.device = choose_device(&job);
-    if (!job.problem.m) // the same for every kernel, so that `-k cpu,tiled` compares like with like
-        problem_set_default_size(&job.problem,
-                                 (runs_on(job.kernel) == RUNS_ON_GPU
-                                      ? job.device
-                                      : resolve_device(job.common->device)) == DEVICE_CPU);
+    if (!job.problem.m && !problem_set_default_size(&job.problem, has_cpu_size(&job), why))
+        return false;
     if (job.tiled_on_gpu && job.device != DEVICE_CPU)
         job.kernel.name = "tiled";
     const Device *device =

@@ -4,8 +4,10 @@
 #include "tool/user/args.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #define DAY_SECONDS 86400
 
@@ -57,6 +59,11 @@ bool set_op(Settings *settings, const char *text, Reason *why) {
     return SET_NAMED(settings->common.problem.op, text, "gemm add", why);
 }
 
+bool set_order(Settings *settings, const char *text, Reason *why) {
+    settings->common.stated.order = true;
+    return SET_NAMED(settings->common.problem.column_major, text, "row col", why);
+}
+
 bool set_init(Settings *settings, const char *text, Reason *why) {
     Pattern *init = &settings->common.init;
     for (*init = 0; *init < PATTERN_INIT_COUNT; ++*init)
@@ -79,6 +86,10 @@ bool set_seconds(Settings *settings, const char *text, Reason *why) {
 
 bool set_cache(Settings *settings, const char *text, Reason *why) {
     return SET_NAMED(settings->common.cache, text, "cold warm", why);
+}
+
+bool set_power(Settings *settings, const char *text, Reason *why) {
+    return SET_NAMED(settings->common.power, text, "burst sustained", why);
 }
 
 bool set_timeout(Settings *settings, const char *text, Reason *why) {
@@ -189,5 +200,37 @@ bool set_define(Settings *settings, const char *text, Reason *why) {
     if (strlen(defines) + strlen(text) + strlen(ending) >= size)
         return refuse(why, "the limit for all macros together is %zu bytes", size - 1);
     text_append(defines, size, "%s%s", text, ending);
+    return true;
+}
+
+bool set_include(Settings *settings, const char *text, Reason *why) {
+    char *includes = settings->common.includes;
+    const size_t size = sizeof settings->common.includes;
+    struct stat folder;
+    if (stat(text, &folder))
+        return refuse(why, "cannot read '%.200s': %s", text, strerror(errno));
+    if (!S_ISDIR(folder.st_mode))
+        return refuse(why, "'%.200s' is not a folder", text);
+    if (strpbrk(text, "\r\n"))
+        return refuse(why, "a folder's name cannot hold a line break");
+    if (strlen(includes) + strlen(text) + 1 >= size)
+        return refuse(why, "the limit for all folders together is %zu bytes", size - 1);
+    text_append(includes, size, "%s\n", text);
+    return true;
+}
+
+bool set_arguments(Settings *settings, int count, char **words, Reason *why) {
+    Case *common = &settings->common;
+    memset(common->arguments, 0, sizeof common->arguments);
+    common->argument_count = count;
+    size_t used = 0;
+    for (int i = 0; i < count; i++) {
+        const size_t bytes = strlen(words[i]) + 1;
+        if (used + bytes > sizeof common->arguments)
+            return refuse(why, "the words after -- pass their limit of %zu bytes",
+                          sizeof common->arguments - 1);
+        memcpy(common->arguments + used, words[i], bytes);
+        used += bytes;
+    }
     return true;
 }

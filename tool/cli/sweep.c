@@ -1,5 +1,6 @@
 #include "tool/cli/sweep.h"
 
+#include "lib/base/storage.h"
 #include "tool/base/watch.h"
 
 #include <float.h>
@@ -11,8 +12,13 @@ static void set_sides(Problem *problem, Size size) {
     problem->k = problem->op == OP_ADD ? 1 : (int64_t)size.sides[size.count > 1 ? 2 : 0];
 }
 
-void problem_set_default_size(Problem *problem, bool on_cpu) {
-    set_sides(problem, (Size){1, {on_cpu ? 512 : 4096}});
+bool problem_set_default_size(Problem *problem, bool on_cpu, Reason *why) {
+    const int side = on_cpu ? 512 : 4096;
+    set_sides(problem, (Size){1, {side}});
+    if (storage_check(problem, why))
+        return true;
+    TEXT_APPEND(why->text, ", at the default --size of %d", side);
+    return false;
 }
 
 static bool check_size(Op op, Size size, Reason *why) {
@@ -62,7 +68,8 @@ static bool complete_problem(Problem *problem, Type out, Size size, Reason *why)
     set_sides(problem, size);
     return check_size(problem->op, size, why) && choose_out(problem, out, why) &&
            check_scale(problem, "alpha", problem->alpha, 1, why) &&
-           check_scale(problem, "beta", problem->beta, 0, why);
+           check_scale(problem, "beta", problem->beta, 0, why) &&
+           (!size.count || storage_check(problem, why));
 }
 
 static bool names_only_cpu(const List *kernels) {
@@ -107,9 +114,8 @@ static bool make_job(Job *job, const Settings *settings, int index, Reason *why)
     job->tiled_on_gpu = !axes[AXIS_KERNEL].count && job->tile.tile.m && problem->op == OP_GEMM;
     if (!complete_problem(problem, settings->out, size, why))
         return false;
-    if (!size.count && names_only_cpu(&axes[AXIS_KERNEL]))
-        problem_set_default_size(problem, true);
-    return true;
+    return size.count || !names_only_cpu(&axes[AXIS_KERNEL]) ||
+           problem_set_default_size(problem, true, why);
 }
 
 bool sweep_has_room(const List *jobs, double extra, Reason *why) {
@@ -131,6 +137,7 @@ bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why) {
     asked.stated.size = settings->axes[AXIS_SIZE].count;
     asked.stated.layout = settings->axes[AXIS_LAYOUT].count;
     asked.stated.batch = settings->axes[AXIS_BATCH].count;
+    asked.problem = (Problem){0}; // each job has its own
     const Case *common = keep_common(sweep, &asked);
     for (int i = 0; i < (int)count; i++) {
         Job *job = &LIST_ADD(&sweep->jobs, Job);
@@ -148,14 +155,16 @@ bool sweep_check_launch(const Sweep *sweep, Reason *why) {
         const UserLaunch *launch = &job->common->launch;
         if (job->kernel.is_user_kernel)
             return true;
-        unused = *launch->args          ? "args"
-                 : launch->block.x      ? "block"
-                 : launch->grid_rule    ? "grid"
-                 : launch->shared_bytes ? "smem"
-                                        : unused;
+        unused = *launch->args                 ? "--args"
+                 : launch->block.x             ? "--block"
+                 : launch->grid_rule           ? "--grid"
+                 : launch->shared_bytes        ? "--smem"
+                 : *job->common->includes      ? "--include"
+                 : job->common->argument_count ? "what follows --"
+                                               : unused;
     }
     return !unused ||
-           refuse(why, "--%s: it needs -k FILE.cu; a built-in kernel takes --tile", unused);
+           refuse(why, "%s: it needs -k FILE.cu; a built-in kernel takes --tile and -D", unused);
 }
 
 void sweep_keep_shard(Sweep *sweep, uint64_t index, uint64_t count) {

@@ -10,7 +10,7 @@ typedef struct {
 
 // Adds a job for each combination of the settings' lists.
 bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why);
-// Refuses --args, --block, --grid and --smem where they would all be ignored.
+// Refuses the options for a user's file where they would all be ignored.
 bool sweep_check_launch(const Sweep *sweep, Reason *why);
 // Keeps the jobs of every `count`th problem, starting with problem `index`.
 void sweep_keep_shard(Sweep *sweep, uint64_t index, uint64_t count);
@@ -18,4 +18,5 @@ void sweep_keep_shard(Sweep *sweep, uint64_t index, uint64_t count);
 bool sweep_has_room(const List *jobs, double extra, Reason *why);
 void sweep_free(Sweep *sweep);
 
-void problem_set_default_size(Problem *problem, bool on_cpu);
+// False if the leading dimensions or strides that were given do not fit that size.
+bool problem_set_default_size(Problem *problem, bool on_cpu, Reason *why);

@@ -84,8 +84,9 @@ static bool add_size(List *sizes, Size size, Reason *why) {
 
 static bool parse_range(const char *text, List *sizes, Reason *why) {
     const char *second = strchr(text, ':') + 1, *third = strchr(second, ':');
-    if (!third++)
+    if (!third)
         return refuse(why, "the range '%.40s' has no step", text);
+    third++;
     const bool multiplies = tolower((unsigned char)*third) == 'x';
     uint64_t first, last, step;
     if (!parse_digits(text, second - text - 1, 1, SIDE_LIMIT, &first, why) ||
