@@ -1,7 +1,7 @@
 #include "tool/measure/baseline.h"
 
 #include "tool/base/watch.h"
-#include "tool/machine/gpu/gpu.h"
+#include "tool/machine/gpu/cublas.h"
 #include "tool/measure/stopwatch.h"
 #include "tool/measure/trial.h"
 
@@ -44,7 +44,7 @@ static double time_one_call(Workbench *bench, Runner *runner) {
 
 // Forwards and then backwards, so that a GPU that is heating up favours none of them.
 static void race(const Workbench *bench, Candidate *candidates, int count) {
-    Stopwatch stopwatches[CUBLAS_CANDIDATE_LIMIT];
+    Stopwatch stopwatches[CANDIDATE_LIMIT];
     const int calls = stopwatch_calls(candidates[0].seconds, HEAT_SECONDS);
     const int laps = candidates[0].seconds > 10 * HEAT_SECONDS ? 2 : 4;
     for (int i = 0; i < count; i++) {
@@ -95,8 +95,8 @@ Runner *baseline_for(Workbench *bench) {
     refuse(&bench->no_baseline, "cuBLAS has no call for %s %s at this size",
            type_name(problem->type), problem_layout(problem));
 
-    Runner *runners[CUBLAS_CANDIDATE_LIMIT];
-    Candidate candidates[CUBLAS_CANDIDATE_LIMIT];
+    Runner *runners[CANDIDATE_LIMIT];
+    Candidate candidates[CANDIDATE_LIMIT];
     const int count = gpu_cublas_runners(problem, runners, &bench->no_baseline);
     for (int i = 0; i < count; i++)
         candidates[i].runner = runners[i];

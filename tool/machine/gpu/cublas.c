@@ -1,10 +1,10 @@
-// cuBLAS's candidates for a problem: cublasGemmEx, cuBLASLt's best guesses, or geam.
-//
-// cuBLAS is column-major, so it is asked for C' = B' A': its first operand is our B.
-#include "lib/kernels/shape.h"
+// cuBLAS is column-major, so for a row-major C it is asked for C' = B' A', with our B first.
+#include "tool/machine/gpu/cublas.h"
+
+#include "lib/base/storage.h"
+#include "lib/plan/plan.h"
 #include "tool/base/watch.h"
 #include "tool/machine/gpu/context.h"
-#include "tool/machine/gpu/gpu.h"
 
 #include <cublasLt.h>
 #include <cublas_v2.h>
@@ -31,20 +31,22 @@ static cublasHandle_t handle;
 static cublasLtHandle_t lt_handle;
 static void *workspace;
 
+// An operand in cuBLAS's terms: its columns are our lines.
 typedef struct {
+    Operand operand;
     cublasOperation_t operation;
     cudaDataType type;
-    int pitch;
-    long long stride;
+    int64_t rows, columns, ld, stride;
+    uint32_t alignment;               // in bytes, of every item's first element
+    cublasLtMatrixLayout_t lt_layout; // for cuBLASLt
 } Layout;
 
 typedef struct {
     Runner runner;
     Problem problem;
-    Layout layouts[OPERAND_COUNT];
+    Layout first, second, result;
     // For cuBLASLt.
     cublasLtMatmulDesc_t description;
-    cublasLtMatrixLayout_t lt_layouts[OPERAND_COUNT];
     cublasLtMatmulAlgo_t algorithm;
 } CublasRunner;
 
@@ -80,47 +82,44 @@ static bool launch_gemm_ex(Runner *runner, Operands operands, Reason *why) {
     const CublasRunner *self = (CublasRunner *)runner;
     const Problem *problem = &self->problem;
     const Shape scales = scales_of(problem, operands);
-    const Layout a = self->layouts[OPERAND_A], b = self->layouts[OPERAND_B],
-                 c = self->layouts[OPERAND_C];
-    const int m = (int)problem->m, n = (int)problem->n, k = (int)problem->k;
+    const Layout a = self->first, b = self->second, c = self->result;
+    const int m = (int)c.rows, n = (int)c.columns, k = (int)problem->k;
     void *const *at = operands.at;
     const cublasComputeType_t compute = types[problem->type].compute;
     if (problem->batch == 1)
         return cublas_succeeded(
-            cublasGemmEx(handle, b.operation, a.operation, n, m, k, &scales.alpha, at[OPERAND_B],
-                         b.type, b.pitch, at[OPERAND_A], a.type, a.pitch, &scales.beta,
-                         at[OPERAND_C], c.type, c.pitch, compute, CUBLAS_GEMM_DEFAULT),
+            cublasGemmEx(handle, a.operation, b.operation, m, n, k, &scales.alpha, at[a.operand],
+                         a.type, (int)a.ld, at[b.operand], b.type, (int)b.ld, &scales.beta,
+                         at[c.operand], c.type, (int)c.ld, compute, CUBLAS_GEMM_DEFAULT),
             why);
-    return cublas_succeeded(
-        cublasGemmStridedBatchedEx(handle, b.operation, a.operation, n, m, k, &scales.alpha,
-                                   at[OPERAND_B], b.type, b.pitch, b.stride, at[OPERAND_A], a.type,
-                                   a.pitch, a.stride, &scales.beta, at[OPERAND_C], c.type, c.pitch,
-                                   c.stride, (int)problem->batch, compute, CUBLAS_GEMM_DEFAULT),
-        why);
+    return cublas_succeeded(cublasGemmStridedBatchedEx(
+                                handle, a.operation, b.operation, m, n, k, &scales.alpha,
+                                at[a.operand], a.type, (int)a.ld, a.stride, at[b.operand], b.type,
+                                (int)b.ld, b.stride, &scales.beta, at[c.operand], c.type, (int)c.ld,
+                                c.stride, (int)problem->batch, compute, CUBLAS_GEMM_DEFAULT),
+                            why);
 }
 
 static bool launch_lt(Runner *runner, Operands operands, Reason *why) {
     const CublasRunner *self = (CublasRunner *)runner;
     const Shape scales = scales_of(&self->problem, operands);
-    const cublasLtMatrixLayout_t *layouts = self->lt_layouts;
+    const Layout a = self->first, b = self->second, c = self->result;
     void *const *at = operands.at;
-    return cublas_succeeded(
-        cublasLtMatmul(lt_handle, self->description, &scales.alpha, at[OPERAND_B],
-                       layouts[OPERAND_B], at[OPERAND_A], layouts[OPERAND_A], &scales.beta,
-                       at[OPERAND_C], layouts[OPERAND_C], at[OPERAND_C], layouts[OPERAND_C],
-                       &self->algorithm, workspace, workspace_bytes, gpu.stream),
-        why);
+    return cublas_succeeded(cublasLtMatmul(lt_handle, self->description, &scales.alpha,
+                                           at[a.operand], a.lt_layout, at[b.operand], b.lt_layout,
+                                           &scales.beta, at[c.operand], c.lt_layout, at[c.operand],
+                                           c.lt_layout, &self->algorithm, workspace,
+                                           workspace_bytes, gpu.stream),
+                            why);
 }
 
-// An untransposed batch is one tall matrix.
 static bool launch_geam(Runner *runner, Operands operands, Reason *why) {
     const CublasRunner *self = (CublasRunner *)runner;
-    const Layout a = self->layouts[OPERAND_A], b = self->layouts[OPERAND_B];
-    const int64_t rows = self->problem.m * self->problem.batch, n = self->problem.n;
+    const Layout a = self->first, b = self->second, c = self->result;
     void *const *at = operands.at;
 #define GEAM(call, one)                                                                            \
-    call(handle, a.operation, b.operation, n, rows, one, at[OPERAND_A], a.pitch, one,              \
-         at[OPERAND_B], b.pitch, at[OPERAND_C], n)
+    call(handle, a.operation, b.operation, c.rows, c.columns, one, at[a.operand], a.ld, one,       \
+         at[b.operand], b.ld, at[c.operand], c.ld)
     return cublas_succeeded(self->problem.type == TYPE_F64 ? GEAM(cublasDgeam_64, &(double){1})
                                                            : GEAM(cublasSgeam_64, &(float){1}),
                             why);
@@ -130,10 +129,28 @@ static void destroy(Runner *runner) {
     CublasRunner *self = (CublasRunner *)runner;
     if (self->description) {
         cublasLtMatmulDescDestroy(self->description);
-        for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-            cublasLtMatrixLayoutDestroy(self->lt_layouts[operand]);
+        cublasLtMatrixLayoutDestroy(self->first.lt_layout);
+        cublasLtMatrixLayoutDestroy(self->second.lt_layout);
+        cublasLtMatrixLayoutDestroy(self->result.lt_layout);
     }
     free(self);
+}
+
+static Layout layout_of(const Problem *problem, Operand operand) {
+    const Matrix matrix = problem_matrix(problem, operand);
+    const Type type = problem_type(problem, operand);
+    const int64_t steps =
+        problem->storage[operand].offset | (problem->batch > 1 ? matrix.stride : 0);
+    const int64_t address_bits = steps * type_bytes(type) | 256;
+    return (Layout){.operand = operand,
+                    .operation =
+                        matrix.transposed == problem->column_major ? CUBLAS_OP_N : CUBLAS_OP_T,
+                    .type = types[type].data,
+                    .rows = matrix_line_length(matrix),
+                    .columns = matrix_lines(matrix),
+                    .ld = matrix.ld,
+                    .stride = matrix.stride,
+                    .alignment = (uint32_t)(address_bits & -address_bits)};
 }
 
 static CublasRunner *new_runner(const Problem *problem,
@@ -141,37 +158,34 @@ static CublasRunner *new_runner(const Problem *problem,
     CublasRunner *self = allocate(sizeof *self);
     self->runner = (Runner){.launch = launch, .destroy = destroy};
     self->problem = *problem;
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        const Matrix matrix = problem_matrix(problem, operand);
-        self->layouts[operand] = (Layout){matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                                          types[problem_type(problem, operand)].data,
-                                          (int)matrix.ld, matrix.rows * matrix.columns};
-    }
+    const bool a_is_first = problem->column_major || problem->op == OP_ADD;
+    self->first = layout_of(problem, a_is_first ? OPERAND_A : OPERAND_B);
+    self->second = layout_of(problem, a_is_first ? OPERAND_B : OPERAND_A);
+    self->result = layout_of(problem, OPERAND_C);
     return self;
 }
 
 #define SET(kind, object, attribute, value)                                                        \
     require_cublas(cublasLt##kind##SetAttribute(object, attribute, &(value), sizeof(value)))
 
+static void create_lt_layout(Layout *layout, int32_t batch) {
+    require_cublas(cublasLtMatrixLayoutCreate(&layout->lt_layout, layout->type, layout->rows,
+                                              layout->columns, layout->ld));
+    SET(MatrixLayout, layout->lt_layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, batch);
+    if (batch > 1)
+        SET(MatrixLayout, layout->lt_layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
+            layout->stride);
+}
+
 static CublasRunner *new_lt_runner(const Problem *problem) {
     CublasRunner *self = new_runner(problem, launch_lt);
-    const int32_t batch = (int32_t)problem->batch;
     require_cublas(cublasLtMatmulDescCreate(&self->description, types[problem->type].compute,
                                             types[type_info(problem->type)->sum].data));
-    SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_TRANSA,
-        self->layouts[OPERAND_B].operation);
-    SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_TRANSB,
-        self->layouts[OPERAND_A].operation);
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        const Layout layout = self->layouts[operand];
-        require_cublas(cublasLtMatrixLayoutCreate(&self->lt_layouts[operand], layout.type,
-                                                  layout.pitch, layout.stride / layout.pitch,
-                                                  layout.pitch));
-        SET(MatrixLayout, self->lt_layouts[operand], CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, batch);
-        if (batch > 1)
-            SET(MatrixLayout, self->lt_layouts[operand],
-                CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, layout.stride);
-    }
+    SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_TRANSA, self->first.operation);
+    SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_TRANSB, self->second.operation);
+    create_lt_layout(&self->first, (int32_t)problem->batch);
+    create_lt_layout(&self->second, (int32_t)problem->batch);
+    create_lt_layout(&self->result, (int32_t)problem->batch);
     return self;
 }
 
@@ -186,11 +200,11 @@ static bool keep_sums_wide(const CublasRunner *self, cublasLtMatmulAlgo_t *algor
         scheme == wide)
         return true;
     SET(MatmulAlgoConfig, algorithm, CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME, wide);
-    const cublasLtMatrixLayout_t *layouts = self->lt_layouts;
     cublasLtMatmulHeuristicResult_t checked;
-    return cublasLtMatmulAlgoCheck(lt_handle, self->description, layouts[OPERAND_B],
-                                   layouts[OPERAND_A], layouts[OPERAND_C], layouts[OPERAND_C],
-                                   algorithm, &checked) == CUBLAS_STATUS_SUCCESS &&
+    return cublasLtMatmulAlgoCheck(lt_handle, self->description, self->first.lt_layout,
+                                   self->second.lt_layout, self->result.lt_layout,
+                                   self->result.lt_layout, algorithm,
+                                   &checked) == CUBLAS_STATUS_SUCCESS &&
            checked.workspaceSize <= workspace_bytes;
 }
 
@@ -200,11 +214,18 @@ static int guess(const CublasRunner *self, uint32_t reductions,
     require_cublas(cublasLtMatmulPreferenceCreate(&preference));
     SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace_bytes);
     SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, reductions);
-    const cublasLtMatrixLayout_t *layouts = self->lt_layouts;
+    SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
+        self->first.alignment);
+    SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+        self->second.alignment);
+    SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES,
+        self->result.alignment);
+    SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES,
+        self->result.alignment);
     int count = 0;
     const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
-        lt_handle, self->description, layouts[OPERAND_B], layouts[OPERAND_A], layouts[OPERAND_C],
-        layouts[OPERAND_C], preference, CUBLAS_GUESSES, guesses, &count);
+        lt_handle, self->description, self->first.lt_layout, self->second.lt_layout,
+        self->result.lt_layout, self->result.lt_layout, preference, LT_GUESSES, guesses, &count);
     cublasLtMatmulPreferenceDestroy(preference);
     return status == CUBLAS_STATUS_SUCCESS ? count : 0;
 }
@@ -212,7 +233,7 @@ static int guess(const CublasRunner *self, uint32_t reductions,
 // Asked for full-width sums alone, the heuristic drops its split-K guesses, which can be the best.
 static int add_lt_runners(const Problem *problem, Runner **runners) {
     CublasRunner *asker = new_lt_runner(problem);
-    cublasLtMatmulHeuristicResult_t guesses[2 * CUBLAS_GUESSES];
+    cublasLtMatmulHeuristicResult_t guesses[2 * LT_GUESSES];
     int guessed = guess(asker, CUBLASLT_REDUCTION_SCHEME_MASK, guesses), count = 0;
     if (type_bytes(problem->out) < 4)
         guessed += guess(asker, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE, guesses + guessed);
@@ -232,14 +253,45 @@ static int add_lt_runners(const Problem *problem, Runner **runners) {
     return count;
 }
 
-int gpu_cublas_runners(const Problem *problem, Runner *runners[CUBLAS_CANDIDATE_LIMIT],
-                       Reason *why) {
+static int add_gemm_runners(const Problem *problem, Runner **runners) {
+    runners[0] = &new_runner(problem, launch_gemm_ex)->runner;
+    return 1 + add_lt_runners(problem, runners + 1);
+}
+
+// The batch as one tall problem, or one wide one, if its items continue each other that way. The
+// factor that lacks the lengthened side must be shared.
+static bool fold_along(const Problem *problem, bool tall, Problem *folded) {
+    const int64_t side = tall ? problem->m : problem->n;
+    *folded = *problem;
+    *(tall ? &folded->m : &folded->n) *= problem->batch;
+    folded->batch = 1;
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const Matrix matrix = problem_matrix(problem, operand);
+        const bool lacks_side = problem->op == OP_GEMM && operand == (tall ? OPERAND_B : OPERAND_A);
+        const int64_t step = matrix_index(matrix, 0, tall, !tall);
+        if (matrix.stride != (lacks_side ? 0 : side * step))
+            return false;
+        folded->storage[operand] =
+            (Storage){.ld = matrix.ld, .offset = problem->storage[operand].offset};
+    }
+    return (problem->op == OP_ADD || side * problem->batch <= SIDE_LIMIT) &&
+           storage_check(folded, &(Reason){0});
+}
+
+int gpu_cublas_runners(const Problem *problem, Runner *runners[CANDIDATE_LIMIT], Reason *why) {
     const bool adds = problem->op == OP_ADD;
     if (!types[problem->type].exists || (adds && type_bytes(problem->type) < 4))
         return refuse(why, "cuBLAS has no call for %s", type_name(problem->type));
-    if (adds && problem->batch > 1 && (problem->a_transposed || problem->b_transposed))
-        return refuse(why, "cuBLAS has no call that adds transposed batches");
+    Problem folded;
+    const bool folds = problem->batch > 1 &&
+                       (fold_along(problem, true, &folded) || fold_along(problem, false, &folded));
+    if (adds && problem->batch > 1 && !folds)
+        return refuse(why, "cuBLAS has no call that adds a batch, unless it forms one matrix");
     open_cublas();
-    runners[0] = &new_runner(problem, adds ? launch_geam : launch_gemm_ex)->runner;
-    return adds ? 1 : 1 + add_lt_runners(problem, runners + 1);
+    if (adds) {
+        runners[0] = &new_runner(folds ? &folded : problem, launch_geam)->runner;
+        return 1;
+    }
+    const int count = add_gemm_runners(problem, runners);
+    return count + (folds ? add_gemm_runners(&folded, runners + count) : 0);
 }
