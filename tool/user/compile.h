@@ -11,7 +11,19 @@ typedef enum {
     BUILD_COUNT
 } Build;
 
+// What of the file is run.
+typedef enum {
+    FORM_KERNEL,   // a __global__ function alone
+    FORM_LAUNCHER, // gemmbench_launch()
+    FORM_FUNCTION, // a host function, which may launch kernels
+    FORM_PROGRAM,  // main()
+} Form;
+
 typedef struct {
+    Form form;
+    Blob executable;    // of a program
+    Signature *kernels; // all that the cubins hold
+    int kernel_count;
     bool is_launcher;         // it exports gemmbench_launch
     Blob images[BUILD_COUNT]; // cubins, or a launcher's shared objects; only the first is sure
     Signature signature;      // of the chosen kernel, unless it is a launcher

@@ -14,20 +14,20 @@ enum {
 };
 
 enum {
-    FORM_ADDR = 0x01,
-    FORM_BLOCK2 = 0x03,
-    FORM_BLOCK4 = 0x04,
-    FORM_DATA2 = 0x05,
-    FORM_DATA4 = 0x06,
-    FORM_DATA8 = 0x07,
-    FORM_STRING = 0x08,
-    FORM_BLOCK1 = 0x0A,
-    FORM_DATA1 = 0x0B,
-    FORM_FLAG = 0x0C,
-    FORM_SDATA = 0x0D,
-    FORM_UDATA = 0x0F,
-    FORM_REF_ADDR = 0x10,
-    FORM_REF4 = 0x13,
+    DW_FORM_ADDR = 0x01,
+    DW_FORM_BLOCK2 = 0x03,
+    DW_FORM_BLOCK4 = 0x04,
+    DW_FORM_DATA2 = 0x05,
+    DW_FORM_DATA4 = 0x06,
+    DW_FORM_DATA8 = 0x07,
+    DW_FORM_STRING = 0x08,
+    DW_FORM_BLOCK1 = 0x0A,
+    DW_FORM_DATA1 = 0x0B,
+    DW_FORM_FLAG = 0x0C,
+    DW_FORM_SDATA = 0x0D,
+    DW_FORM_UDATA = 0x0F,
+    DW_FORM_REF_ADDR = 0x10,
+    DW_FORM_REF4 = 0x13,
 };
 
 #define UNIT_HEADER_BYTES 11
@@ -87,28 +87,28 @@ static uint64_t read_block(Stream *stream, int length_bytes) {
 static uint64_t read_value(Stream *stream, uint64_t form) {
     const size_t start = stream->at;
     switch (form) {
-    case FORM_DATA1:
-    case FORM_FLAG:
+    case DW_FORM_DATA1:
+    case DW_FORM_FLAG:
         return read_fixed(stream, 1);
-    case FORM_DATA2:
+    case DW_FORM_DATA2:
         return read_fixed(stream, 2);
-    case FORM_DATA4:
-    case FORM_REF4:
+    case DW_FORM_DATA4:
+    case DW_FORM_REF4:
         return read_fixed(stream, 4);
-    case FORM_ADDR:
-    case FORM_REF_ADDR:
-    case FORM_DATA8:
+    case DW_FORM_ADDR:
+    case DW_FORM_REF_ADDR:
+    case DW_FORM_DATA8:
         return read_fixed(stream, 8);
-    case FORM_SDATA:
-    case FORM_UDATA:
+    case DW_FORM_SDATA:
+    case DW_FORM_UDATA:
         return read_leb128(stream);
-    case FORM_BLOCK1:
+    case DW_FORM_BLOCK1:
         return read_block(stream, 1);
-    case FORM_BLOCK2:
+    case DW_FORM_BLOCK2:
         return read_block(stream, 2);
-    case FORM_BLOCK4:
+    case DW_FORM_BLOCK4:
         return read_block(stream, 4);
-    case FORM_STRING:
+    case DW_FORM_STRING:
         while (read_fixed(stream, 1)) {
         }
         return start;
@@ -133,9 +133,9 @@ static Stream find_abbreviation(Stream table, uint64_t code) {
 static void read_attributes(Stream *info, Stream *abbreviation, Entry *entry) {
     for (uint64_t attribute; (attribute = read_leb128(abbreviation));) {
         const uint64_t form = read_leb128(abbreviation), value = read_value(info, form);
-        if (attribute == AT_NAME && form == FORM_STRING)
+        if (attribute == AT_NAME && form == DW_FORM_STRING)
             entry->name = (const char *)info->data + value;
-        else if (attribute == AT_LINKAGE_NAME && form == FORM_STRING)
+        else if (attribute == AT_LINKAGE_NAME && form == DW_FORM_STRING)
             entry->symbol = (const char *)info->data + value;
         else if (attribute == AT_TYPE)
             entry->type = value;

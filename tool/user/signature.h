@@ -5,6 +5,7 @@
 #include "lib/base/type.h"
 
 #define FIELD_LIMIT 24
+#define CONSTANT_LIMIT 8
 #define PARAMETER_BYTE_LIMIT 256
 
 typedef enum { VALUE_OTHER, VALUE_INTEGER, VALUE_REAL } ValueKind;
@@ -22,7 +23,9 @@ typedef struct {
     bool in_struct;
     int offset; // within the parameter
     bool is_pointer, points_to_const;
-    ValueType scalar; // of a pointer: what it points to
+    ValueType scalar;   // of a pointer: the element at the end of it
+    bool has_row_table; // T **
+    int row_length;     // N, of T (*)[N] or T [][N]; otherwise 0
     char name[32], type_name[48];
 } Field;
 
@@ -32,8 +35,17 @@ typedef struct {
     bool too_large; // its parameters exceed the limits above
     bool has_dynamic_shared;
     bool uses_thread_y, uses_block_y; // threadIdx.y, blockIdx.y
+    int max_threads;                  // its __launch_bounds__, or 0
+    // The whole numbers over 2 that its body names, macros and constants included, largest first.
+    // They end at a 0.
+    int constants[CONSTANT_LIMIT];
+    bool is_host;     // a host function, which takes arguments but no block or grid
+    bool knows_sizes; // its matrices are objects that carry their sizes
     int field_count;
     Field fields[FIELD_LIMIT];
+    // The members of each struct that a kernel's parameter points to, with offsets in that struct.
+    int pointee_count;
+    Field pointees[FIELD_LIMIT];
 } Signature;
 
 // Counts the kernels in PTX with debug information, or gives -1. The caller frees `signatures`.
