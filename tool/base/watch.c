@@ -3,9 +3,11 @@
 #include "lib/base/clock.h"
 #include "tool/base/notice.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static Watch private_page;
@@ -19,9 +21,26 @@ Watch *watch(void) {
     return page;
 }
 
+void *watch_store(void) {
+    static void *store;
+    if (!store)
+        store = allocate_shared(WATCH_STORE_BYTES);
+    return store;
+}
+
+void *allocate_shared(size_t bytes) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        machine_failed("cannot share memory with a worker: %s", strerror(errno));
+    return memory;
+}
+
 void watch_arm(double seconds, int launches) {
     page->allowed_seconds = seconds;
-    page->deadline = clock_seconds() + seconds * launches;
+    // Read first, so that a pause between the two readings cannot bring the deadline forward.
+    const double paused = page->paused_seconds;
+    page->deadline = clock_seconds() - paused + seconds * launches;
 }
 
 void watch_disarm(void) {

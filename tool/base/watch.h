@@ -10,8 +10,9 @@
 typedef enum { DEATH_NONE, DEATH_TIMEOUT, DEATH_CRASH } Death;
 
 typedef struct {
-    _Atomic double
-        deadline;           // on clock_seconds(); the supervisor kills the worker after it; 0: none
+    // The supervisor kills the worker after the deadline, unless that is 0. It is on a clock that
+    // stands still in a pause: clock_seconds() less `paused_seconds`, which the supervisor keeps.
+    _Atomic double deadline, paused_seconds;
     double allowed_seconds; // what the deadline allowed one launch, for the row's detail
     Result result;
 
@@ -26,6 +27,12 @@ typedef struct {
 // Until a worker attaches the shared page, a private one stands in.
 void watch_attach(Watch *shared);
 Watch *watch(void);
+
+// Zeroed memory that all workers share, and which outlives both them and their cases.
+#define WATCH_STORE_BYTES (64 << 20)
+void *watch_store(void);
+// Zeroed memory that this process shares with those that it forks later.
+void *allocate_shared(size_t bytes);
 
 // Brackets launches, each of which may take `seconds`.
 void watch_arm(double seconds, int launches);

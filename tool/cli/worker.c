@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -24,9 +23,7 @@ static int channel;
 Watch *worker_watch(void) {
     static Watch *page;
     if (!page)
-        page = mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (page == MAP_FAILED)
-        machine_failed("cannot share memory with a worker: %s", strerror(errno));
+        page = allocate_shared(sizeof *page);
     return page;
 }
 
@@ -102,6 +99,7 @@ static void catch_signals(void) {
 
 static void start(void) {
     worker_watch()->deadline = 0;
+    watch_store(); // mapped before the fork, to be shared
     catch_signals();
     int ends[2];
     const pid_t parent = getpid();
@@ -130,6 +128,25 @@ static bool has_ended(void) {
     return info.si_pid != 0;
 }
 
+// Not for want of a terminal, which a worker would wait for in vain.
+static bool is_stopped(void) {
+    siginfo_t info = {0};
+    waitid(P_PID, worker, &info, WSTOPPED | WNOHANG | WNOWAIT);
+    return info.si_pid != 0 && info.si_status != SIGTTIN;
+}
+
+// A launch is charged only with time that this process saw pass while the worker could run. A long
+// step from the last look means that both may have been stopped, frozen or suspended.
+static bool is_overdue(double *last_look) {
+    Watch *page = worker_watch();
+    const double now = clock_seconds(), step = now - *last_look;
+    *last_look = now;
+    page->paused_seconds =
+        page->paused_seconds + (is_stopped() ? step : fmax(0, step - 2e-3 * POLL_MS));
+    const double deadline = page->deadline;
+    return deadline > 0 && now - page->paused_seconds > deadline;
+}
+
 static Answer bury(Death death) {
     const int status = kill_group();
     Answer answer = {.death = death, .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1};
@@ -147,12 +164,10 @@ static Answer bury(Death death) {
 Answer worker_ask(const Order *order, void (*tick)(void)) {
     if (!worker)
         start();
+    double last_look = clock_seconds();
     send(channel, order, sizeof *order, MSG_NOSIGNAL); // a failure shows below, as a death
     while (!channel_is_ready(POLL_MS)) {
-        // In this order, a pause between the two readings cannot make a launch look late.
-        const double now = clock_seconds();
-        const double deadline = worker_watch()->deadline;
-        if (deadline > 0 && now > deadline)
+        if (is_overdue(&last_look))
             return bury(DEATH_TIMEOUT);
         if (has_ended() && !channel_is_ready(0))
             return bury(DEATH_CRASH);
