@@ -76,8 +76,8 @@ static void multiply_piece(const ReferenceJob *job, Position corner, int rows, i
     }
     for (int i = 0; i < rows; i++) {
         const RowSums *row = &piece->c[i];
-        const int64_t start = matrix_index(problem_matrix(problem, OPERAND_C), corner.item,
-                                           corner.row + i, corner.column);
+        const int64_t start =
+            c_number(problem, (Position){corner.item, corner.row + i, corner.column});
         Sums *sums = job->sums + (start - band_start(problem, job->band));
         for (int j = 0; j < columns; j++)
             sums[j] = (Sums){integer ? row->wrapped[j] : with_lost(row->sum[j], row->lost[j]),

@@ -3,7 +3,10 @@
 import pytest
 
 TYPES = "f64,f32,tf32,f16,bf16,e4m3,i32,i8,u8"
-INITS = "uniform normal positive wide ints seq ones zeros outliers huge subnormal gaps nonfinite"
+INITS = (
+    "uniform normal positive wide ints seq ones zeros outliers huge subnormal gaps nonfinite "
+    "relu heavy triangular"
+)
 QUICK = ["-k", "cpu", "--seconds", 0, "--cache", "warm"]
 
 
@@ -23,6 +26,27 @@ def test_every_type_and_layout(all_ok):
 def test_every_kind_of_data(all_ok, init):
     sweep = ["-d", TYPES, "-s", "9x11x300", "--init", init, "--alpha", -1, "--beta", 3]
     all_ok(*QUICK, *sweep)
+
+
+STORAGES = [
+    "--lda 40 --ldb 37 --ldc 22 --offset-a 1 --offset-b 3 --offset-c 5",
+    "--lda 110 --ldb 120 --ldc 64 --stride-a 36 --stride-b 35 --stride-c 21",
+    "--stride-a 0 --stride-b 1000 --stride-c 300",
+    "--ldb 36 --stride-b 0",
+]
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+def test_padded_interleaved_and_shared_operands(all_ok, storage):
+    sweep = ["-d", "f64,bf16,i8", "-l", "nn,nt,tn,tt", "-s", "13x21x35", "-t", 8, "-b", 3]
+    for order in ("row", "col"):
+        all_ok(*QUICK, *sweep, "--order", order, "--beta", 2, *storage.split())
+
+
+def test_storage_does_not_change_the_product(gemmbench):
+    plain = [*QUICK, "-s", "3x4x5", "-d", "i32", "--init", "seq", "--print"]
+    stored = gemmbench(*plain, "--order", "col", "--lda", 7, "--ldc", 9, "--offset-b", 1, code=0)
+    assert stored.stderr == gemmbench(*plain, code=0).stderr
 
 
 def test_other_outputs_and_addition(all_ok):

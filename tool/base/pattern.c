@@ -16,6 +16,9 @@ static const struct {
     [PATTERN_SUBNORMAL] = {"subnormal", "A subnormal, B large"},
     [PATTERN_GAPS] = {"gaps", "uniform, with rows of A and columns of B that are all 0"},
     [PATTERN_NONFINITE] = {"nonfinite", "uniform, with a few Inf and NaN"},
+    [PATTERN_RELU] = {"relu", "normal, with A's negative elements set to 0"},
+    [PATTERN_HEAVY] = {"heavy", "heavy tails: Student's t with 3 degrees of freedom"},
+    [PATTERN_TRIANGULAR] = {"triangular", "normal, with A lower triangular"},
     [PATTERN_EXACT] = {"exact", "whole numbers whose sums are exact in any order"},
     [PATTERN_PRECISION] = {"precision", "reals at no more than 256 positions along K"},
 };

@@ -15,6 +15,9 @@ typedef enum {
     PATTERN_SUBNORMAL,
     PATTERN_GAPS,
     PATTERN_NONFINITE,
+    PATTERN_RELU,
+    PATTERN_HEAVY,
+    PATTERN_TRIANGULAR,
     PATTERN_INIT_COUNT, // --init offers those above; the rest are the checker's own
     PATTERN_EXACT = PATTERN_INIT_COUNT,
     PATTERN_PRECISION,

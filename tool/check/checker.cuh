@@ -12,7 +12,7 @@
          index < end; index += (int64_t)gridDim.x * CHECKER_THREADS)
 
 CHECKER_KERNEL fill(Inputs inputs, Operand operand, void *array) {
-    FOR_EACH_INDEX(index, problem_elements(&inputs.problem, operand)) {
+    FOR_EACH_INDEX(index, problem_span(&inputs.problem, operand)) {
         input_fill(&inputs, operand, array, index);
     }
 }
@@ -29,10 +29,11 @@ static __device__ void store_block_verdict(const Verdict &own, Verdict *verdicts
         verdicts[blockIdx.x] = shared[0];
 }
 
-CHECKER_KERNEL count_changed(Verdict *verdicts, Inputs inputs, Operand operand, const void *array) {
+CHECKER_KERNEL find_changes(Verdict *verdicts, Inputs inputs, Operand operand, Places places,
+                            const void *array) {
     Verdict own = {};
-    FOR_EACH_INDEX(index, problem_elements(&inputs.problem, operand)) {
-        own.wrong += input_changed(&inputs, operand, array, index);
+    FOR_EACH_INDEX(index, problem_span(&inputs.problem, operand)) {
+        note_change(&inputs, operand, places, array, index, &own);
     }
     store_block_verdict(own, verdicts);
 }
@@ -112,7 +113,9 @@ template <class Accumulator> static __device__ void reference(const ReferenceJob
     const int64_t top = tile.row * REFERENCE_TILE, left = tile.column * REFERENCE_TILE;
     const int64_t slice = CEIL_DIV(problem.k, gridDim.y),
                   end_k = MIN(problem.k, slice * (blockIdx.y + 1));
-    const Matrix b_transpose = dense_matrix(problem.n, problem.k, !problem.b_transposed);
+    const Matrix b_matrix = problem_matrix(&problem, OPERAND_B);
+    const Matrix b_transpose = {problem.n, problem.k, !b_matrix.transposed, b_matrix.ld,
+                                b_matrix.stride};
     const int y = threadIdx.x / THREADS_ACROSS, x = threadIdx.x % THREADS_ACROSS;
 
     Accumulator sums[SIDE][SIDE];
@@ -161,16 +164,19 @@ CHECKER_KERNEL gather(const __grid_constant__ Sample sample) {
         const bool along_k = to.problem.op == OP_GEMM;
         FOR_EACH_INDEX(index, problem_elements(&to.problem, operand)) {
             const Position at = matrix_position(problem_matrix(&to.problem, operand), index);
-            const int64_t source = matrix_index(
-                problem_matrix(&from.problem, operand), sample.items[at.item],
-                along_k && operand == OPERAND_B ? at.row : sample.rows[at.row],
-                along_k && operand == OPERAND_A ? at.column : sample.columns[at.column]);
+            const Position source = {sample.items[at.item],
+                                     along_k && operand == OPERAND_B ? at.row : sample.rows[at.row],
+                                     along_k && operand == OPERAND_A ? at.column
+                                                                     : sample.columns[at.column]};
             if (operand == OPERAND_C)
-                to.sums[index] = from.sums[source - band_start(&from.problem, from.band)];
+                to.sums[index] = from.sums[c_number(&from.problem, source) -
+                                           band_start(&from.problem, from.band)];
             else
                 memcpy((char *)(operand == OPERAND_A ? to.a : to.b) + index * to.format.bytes,
                        (const char *)(operand == OPERAND_A ? from.a : from.b) +
-                           source * to.format.bytes,
+                           matrix_index(problem_matrix(&from.problem, operand), source.item,
+                                        source.row, source.column) *
+                               to.format.bytes,
                        to.format.bytes);
         }
     }

@@ -60,7 +60,7 @@ typedef struct {
     int64_t wrong;
     double worst;                           // error ratio
     double squared_error, squared_expected; // over the finite elements
-    int64_t first_wrong;                    // its index in C
+    int64_t first_wrong;                    // its c_number(); of a gap, its index
     double first_got, first_expected;
 } Verdict;
 
@@ -76,6 +76,26 @@ PORTABLE void verdict_merge(Verdict *into, const Verdict *part) {
     into->squared_expected += part->squared_expected;
 }
 
+// The two kinds of place in an operand's span.
+typedef enum { IN_ELEMENTS, IN_GAPS } Places;
+
+// Counts `index` as wrong if it is a place of that kind, and no longer holds what it was filled
+// with.
+PORTABLE void note_change(const Inputs *inputs, Operand operand, Places places, const void *array,
+                          int64_t index, Verdict *verdict) {
+    const Format format = inputs_format(inputs, operand);
+    Position at;
+    const bool is_element = locate_element(&inputs->problem, operand, index, &at);
+    if (is_element != (places == IN_ELEMENTS))
+        return;
+    const double was = is_element ? input_value(inputs, operand, at) : not_a_number();
+    const double is = element_load(format, array, index);
+    if (is_element ? is == was || (isnan(is) && isnan(was)) : !gap_changed(format, array, index))
+        return;
+    const Verdict own = {1, 0, 0, 0, index, is, was};
+    verdict_merge(verdict, &own);
+}
+
 typedef struct {
     Inputs inputs;
     Tolerance tolerance;
@@ -87,8 +107,11 @@ typedef struct {
 PORTABLE void compare_element(const Comparison *comparison, int64_t index_in_band,
                               Verdict *verdict) {
     const Inputs *inputs = &comparison->inputs;
-    const int64_t index = band_start(&inputs->problem, comparison->band) + index_in_band;
-    const double old = inputs->problem.beta != 0 ? input_at_index(inputs, OPERAND_C, index) : 0;
+    const int64_t number = band_start(&inputs->problem, comparison->band) + index_in_band;
+    const Position at = c_position(&inputs->problem, number);
+    const int64_t index =
+        matrix_index(problem_matrix(&inputs->problem, OPERAND_C), at.item, at.row, at.column);
+    const double old = inputs->problem.beta != 0 ? input_value(inputs, OPERAND_C, at) : 0;
     const Expected expected =
         expected_from(inputs, comparison->tolerance, comparison->sums[index_in_band], old);
     const double got = element_load(inputs->out, comparison->c, index);
@@ -98,7 +121,7 @@ PORTABLE void compare_element(const Comparison *comparison, int64_t index_in_ban
                          ratio,
                          finite ? error * error : 0,
                          finite ? expected.value * expected.value : 0,
-                         index,
+                         number,
                          got,
                          expected.value};
     verdict_merge(verdict, &own);

@@ -4,6 +4,7 @@
 
 #include "lib/base/problem.h"
 #include "tool/base/pattern.h"
+#include "tool/check/gaps.h"
 
 // How many k positions of the exact pattern do not cancel, and of the precision pattern are
 // nonzero.
@@ -41,10 +42,18 @@ PORTABLE uint64_t scramble(uint64_t bits) {
     return bits ^ bits >> 31;
 }
 
+// The checker's own patterns have fixed keys, so that their data stays the same as --init grows.
+PORTABLE uint64_t pattern_key(Pattern pattern) {
+    const unsigned own = PATTERN_COUNT - PATTERN_EXACT, first_own = PATTERN_NONFINITE + 1;
+    return pattern >= PATTERN_EXACT ? first_own + (pattern - PATTERN_EXACT)
+           : pattern >= first_own   ? pattern + own
+                                    : pattern;
+}
+
 PORTABLE uint64_t random_bits(const Inputs *inputs, Operand operand, Position at) {
     const uint64_t stream = operand == OPERAND_A && inputs->changed_a ? OPERAND_COUNT : operand;
     const uint64_t key =
-        scramble(inputs->seed) + (stream << 56) + ((uint64_t)inputs->pattern << 48);
+        scramble(inputs->seed) + (stream << 56) + (pattern_key(inputs->pattern) << 48);
     return scramble(scramble(key + (uint64_t)at.item) ^
                     ((uint64_t)at.row << 32 | (uint64_t)at.column));
 }
@@ -63,12 +72,34 @@ PORTABLE double random_normal(uint64_t bits) {
            cos(6.283185307179586 * random_fraction(scramble(bits)));
 }
 
-PORTABLE double random_integer(Format format, Pattern pattern, uint64_t bits) {
+// Student's t with 3 degrees of freedom, by Bailey's polar method.
+PORTABLE double random_heavy(uint64_t bits) {
+    const double root = cbrt(random_fraction(bits));
+    return sqrt(3 * (1 / (root * root) - 1)) *
+           cos(6.283185307179586 * random_fraction(scramble(bits)));
+}
+
+// Whether the pattern sets this element of normal data to 0.
+PORTABLE bool is_masked(Pattern pattern, Operand operand, Position at, double normal) {
+    return operand == OPERAND_A && ((pattern == PATTERN_RELU && normal < 0) ||
+                                    (pattern == PATTERN_TRIANGULAR && at.column > at.row));
+}
+
+PORTABLE double random_integer(const Inputs *inputs, Operand operand, Position at, uint64_t bits) {
+    const Format format = inputs_format(inputs, operand);
+    const Pattern pattern = inputs->pattern;
+    const double middle = (format.lowest + format.highest) / 2,
+                 range = format.highest - format.lowest;
     const double full = format_round(format, (uint32_t)bits);
     switch (pattern) {
     case PATTERN_NORMAL:
-        return rint((format.lowest + format.highest) / 2 +
-                    random_normal(bits) * (format.highest - format.lowest) / 8);
+    case PATTERN_RELU:
+    case PATTERN_TRIANGULAR: {
+        const double normal = random_normal(bits);
+        return is_masked(pattern, operand, at, normal) ? 0 : rint(middle + normal * range / 8);
+    }
+    case PATTERN_HEAVY:
+        return rint(middle + random_heavy(bits) * range / 32);
     case PATTERN_POSITIVE:
         return full < 0 ? -full - 1 : full;
     case PATTERN_WIDE:
@@ -150,7 +181,13 @@ PORTABLE double random_real(const Inputs *inputs, Operand operand, Position at, 
     case PATTERN_UNIFORM:
         return random_signed(bits);
     case PATTERN_NORMAL:
-        return random_normal(bits);
+    case PATTERN_RELU:
+    case PATTERN_TRIANGULAR: {
+        const double normal = random_normal(bits);
+        return is_masked(inputs->pattern, operand, at, normal) ? 0 : normal;
+    }
+    case PATTERN_HEAVY:
+        return random_heavy(bits);
     case PATTERN_POSITIVE:
         return random_fraction(bits);
     case PATTERN_WIDE:
@@ -166,8 +203,9 @@ PORTABLE double random_real(const Inputs *inputs, Operand operand, Position at, 
 }
 
 PORTABLE double fixed_value(const Inputs *inputs, Operand operand, Position at) {
-    Matrix matrix = problem_matrix(&inputs->problem, operand);
-    matrix.transposed = false; // so that every layout has the same product
+    const Matrix stored = problem_matrix(&inputs->problem, operand);
+    // Counted along rows and with no gaps, so that every layout has the same product.
+    const Matrix matrix = dense_matrix(stored.rows, stored.columns, false);
     const double value = inputs->pattern == PATTERN_SEQ
                              ? (double)(matrix_index(matrix, at.item, at.row, at.column) + 1)
                              : inputs->pattern == PATTERN_ONES;
@@ -178,7 +216,8 @@ PORTABLE double fixed_value(const Inputs *inputs, Operand operand, Position at) 
 
 // Whether tf32 inputs are drawn from the values that tf32 holds, so that no rounding is excused.
 PORTABLE bool pattern_fits_tf32(Pattern pattern) {
-    return pattern > PATTERN_ZEROS;
+    return pattern >= PATTERN_EXACT ||
+           (pattern >= PATTERN_OUTLIERS && pattern <= PATTERN_NONFINITE);
 }
 
 // What the element holds before the call.
@@ -189,6 +228,8 @@ PORTABLE double input_value(const Inputs *inputs, Operand operand, Position at) 
         const double loud = format_is_integer(format) ? POISON_LOUD_BITS : not_a_number();
         return format_round(format, inputs->poison == POISON_LOUD ? loud : POISON_FINITE_VALUE);
     }
+    if (inputs->problem.storage[operand].shared)
+        at.item = 0;
     const uint64_t bits = random_bits(inputs, operand, at);
     double value;
     if (pattern == PATTERN_SEQ || pattern == PATTERN_ONES || pattern == PATTERN_ZEROS)
@@ -196,7 +237,7 @@ PORTABLE double input_value(const Inputs *inputs, Operand operand, Position at) 
     else if (pattern == PATTERN_INTS)
         value = (double)(bits % 5);
     else if (format_is_integer(format))
-        value = random_integer(format, pattern, bits);
+        value = random_integer(inputs, operand, at, bits);
     else
         value = random_real(inputs, operand, at, bits);
     if (!isfinite(value))
@@ -206,19 +247,12 @@ PORTABLE double input_value(const Inputs *inputs, Operand operand, Position at) 
     return format_round(format, fmin(fmax(value, format.lowest), format.highest));
 }
 
-PORTABLE double input_at_index(const Inputs *inputs, Operand operand, int64_t index) {
-    return input_value(inputs, operand,
-                       matrix_position(problem_matrix(&inputs->problem, operand), index));
-}
-
+// Fills the element or the gap at `index`, which is from 0 to the operand's span.
 PORTABLE void input_fill(const Inputs *inputs, Operand operand, void *array, int64_t index) {
-    element_store(inputs_format(inputs, operand), array, index,
-                  input_at_index(inputs, operand, index));
-}
-
-PORTABLE bool input_changed(const Inputs *inputs, Operand operand, const void *array,
-                            int64_t index) {
-    const double was = input_at_index(inputs, operand, index);
-    const double is = element_load(inputs_format(inputs, operand), array, index);
-    return is != was && !(isnan(is) && isnan(was));
+    const Format format = inputs_format(inputs, operand);
+    Position at;
+    if (locate_element(&inputs->problem, operand, index, &at))
+        element_store(format, array, index, input_value(inputs, operand, at));
+    else
+        gap_fill(format, array, index);
 }

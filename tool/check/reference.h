@@ -8,7 +8,16 @@ typedef struct {
     double magnitude; // the sum of |a b|, which rounding errors scale with; 0 for integers
 } Sums;
 
-// A contiguous part of C: whole matrices of the batch, or some rows of one.
+// The checker numbers C's elements item by item and row by row, however they are stored.
+PORTABLE int64_t c_number(const Problem *problem, Position at) {
+    return (at.item * problem->m + at.row) * problem->n + at.column;
+}
+
+PORTABLE Position c_position(const Problem *problem, int64_t number) {
+    return matrix_position(dense_matrix(problem->m, problem->n, false), number);
+}
+
+// Elements of C with consecutive numbers: whole matrices of the batch, or some rows of one.
 typedef struct {
     int64_t first_item, items, first_row, rows;
 } Band;
@@ -18,7 +27,7 @@ typedef struct {
     Format format; // of A and B
     const void *a, *b;
     Band band;
-    Sums *sums; // the band's elements, in C's order
+    Sums *sums; // the band's elements, in the order of their numbers
 } ReferenceJob;
 
 PORTABLE int64_t band_elements(const Problem *problem, Band band) {
@@ -47,8 +56,7 @@ PORTABLE double with_lost(double sum, double lost) {
 
 PORTABLE Sums addition_sums(const ReferenceJob *job, int64_t index_in_band) {
     const Problem *problem = &job->problem;
-    const Position at = matrix_position(problem_matrix(problem, OPERAND_C),
-                                        band_start(problem, job->band) + index_in_band);
+    const Position at = c_position(problem, band_start(problem, job->band) + index_in_band);
     const double a =
         element_load(job->format, job->a,
                      matrix_index(problem_matrix(problem, OPERAND_A), at.item, at.row, at.column));
@@ -66,6 +74,6 @@ void cpu_reference(const ReferenceJob *job);
 
 // Picks rows of A, columns of B and their sums out of a job: a small problem for the triple loop.
 typedef struct {
-    ReferenceJob from, to; // `to` is laid out plainly, and gather() writes its a, b and sums
+    ReferenceJob from, to; // `to` is dense and row-major, and gather() writes its a, b and sums
     int64_t items[SAMPLE_SIDE], rows[SAMPLE_SIDE], columns[SAMPLE_SIDE];
 } Sample;

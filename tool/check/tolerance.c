@@ -7,7 +7,7 @@
 // Whether partial sums stay small and change sign, so that a biased rounding cancels out.
 static bool is_balanced(Pattern pattern) {
     return pattern == PATTERN_UNIFORM || pattern == PATTERN_NORMAL || pattern == PATTERN_GAPS ||
-           pattern == PATTERN_PRECISION;
+           pattern == PATTERN_RELU || pattern == PATTERN_TRIANGULAR || pattern == PATTERN_PRECISION;
 }
 
 Tolerance tolerance_for(const Inputs *inputs) {

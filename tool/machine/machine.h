@@ -24,6 +24,7 @@ struct Runner {
     void (*destroy)(Runner *self);
     // Puts filled inputs in the order that it takes them, or back. May itself be NULL.
     void (*arrange)(Runner *self, Operands operands, bool undo);
+    bool unrecordable; // it must not be called while a graph is being recorded
     // For an emulation: it does `products` products in `product_type`, which sets its ceiling.
     int products;
     Type product_type;
@@ -37,7 +38,7 @@ typedef struct {
     Device device;
 
     size_t (*free_bytes)(void);
-    void *(*allocate)(size_t bytes);
+    void *(*allocate)(size_t bytes); // at a multiple of 256 bytes
     void (*release)(void *memory);
     // Either side may be on the host. Returns when the copy is done.
     void (*copy)(void *to, const void *from, size_t bytes);
@@ -45,8 +46,9 @@ typedef struct {
     bool (*finish)(Reason *why);
 
     void (*fill)(const Inputs *inputs, Operand operand, void *array);
-    // Counts the elements that are no longer what fill() wrote.
-    int64_t (*count_changed)(const Inputs *inputs, Operand operand, const void *array);
+    // The elements, or the gaps, that are no longer what fill() wrote.
+    Verdict (*find_changes)(const Inputs *inputs, Operand operand, Places places,
+                            const void *array);
     void (*compare)(const Comparison *comparison, Verdict *verdict);
     // The machine's own stand-in for the triple loop, and the sampling that checks it. NULL on the
     // CPU.

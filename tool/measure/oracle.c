@@ -59,7 +59,8 @@ static void check_sample(const Machine *machine, const ReferenceJob *job) {
     Sample sample = {.from = *job, .to = *job};
     Problem *small = &sample.to.problem;
     const int64_t side = small->k > LONG_K ? 4 : SAMPLE_SIDE;
-    small->a_transposed = small->b_transposed = false;
+    small->a_transposed = small->b_transposed = small->column_major = false;
+    memset(small->storage, 0, sizeof small->storage);
     small->batch = pick(job->band.first_item, job->band.items, 3, sample.items);
     small->m = pick(job->band.first_row, job->band.rows, side, sample.rows);
     small->n = pick(0, job->problem.n, side, sample.columns);
@@ -88,7 +89,7 @@ static void check_sample(const Machine *machine, const ReferenceJob *job) {
 static bool suits_triple_loop(const Problem *problem) {
     int64_t elements = 0;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        elements += problem_elements(problem, operand);
+        elements += MAX(problem_elements(problem, operand), problem_span(problem, operand));
     return problem_flops(problem) <= TRIPLE_LOOP_FLOPS && elements <= TRIPLE_LOOP_ELEMENTS;
 }
 

@@ -76,10 +76,11 @@ static void print_output(const Inputs *inputs, const Sums *sums, const void *c, 
     bool any_wrong = false;
     for (int row = 0; row < got.rows; row++)
         for (int column = 0; column < got.columns; column++) {
-            const int64_t index = matrix_index(matrix, 0, row, column);
-            const Expected expected = expected_from(inputs, tolerance_for(inputs), sums[index],
-                                                    input_at_index(inputs, OPERAND_C, index));
-            const double value = element_load(inputs->out, c, index);
+            const Position at = {0, row, column};
+            const Expected expected =
+                expected_from(inputs, tolerance_for(inputs), sums[c_number(&inputs->problem, at)],
+                              input_value(inputs, OPERAND_C, at));
+            const double value = element_load(inputs->out, c, matrix_index(matrix, 0, row, column));
             const bool wrong = error_ratio(inputs->out, expected, value) > 1;
             set_cell(&got, row, column, value, wrong ? "*" : "");
             set_cell(&right, row, column, format_round(inputs->out, expected.value), "");

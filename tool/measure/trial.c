@@ -27,7 +27,7 @@ Trial trial_call(const Workbench *bench, Runner *runner, Operands operands) {
 static void describe_errors(const Inputs *inputs, Trial *trial) {
     const Problem *problem = &inputs->problem;
     const Verdict *verdict = &trial->verdict;
-    const Position at = matrix_position(problem_matrix(problem, OPERAND_C), verdict->first_wrong);
+    const Position at = c_position(problem, verdict->first_wrong);
     const int digits = problem->out == TYPE_F64 ? 17 : 10;
     refuse(&trial->why,
            "%" PRId64 " of %" PRId64 " elements are wrong on %s inputs; the first is C",
@@ -38,12 +38,29 @@ static void describe_errors(const Inputs *inputs, Trial *trial) {
                 at.column, digits, verdict->first_got, digits, verdict->first_expected);
 }
 
+// False if no gap was written.
+static bool describe_gaps(Trial *trial) {
+    for (int operand = OPERAND_C; operand >= OPERAND_A; operand--) {
+        const Verdict *gaps = &trial->gaps[operand];
+        if (gaps->wrong)
+            return !refuse(&trial->why,
+                           "it wrote to %" PRId64
+                           " places in %c's padding; the first is at index %" PRId64
+                           ", which now holds %.10g",
+                           gaps->wrong, "ABC"[operand], gaps -> first_wrong, gaps -> first_got);
+    }
+    return false;
+}
+
 Trial trial_judge(Workbench *bench, Operands operands, Pass pass) {
     const Machine *machine = bench->machine;
     const Inputs inputs = workbench_inputs(bench, pass, POISON_LOUD);
     Trial trial = {.pass = pass};
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        trial.gaps[operand] = workbench_changed_gaps(bench, &inputs, operands, operand);
     for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
-        const int64_t changed = machine->count_changed(&inputs, operand, operands.at[operand]);
+        const int64_t changed =
+            machine->find_changes(&inputs, operand, IN_ELEMENTS, operands.at[operand]).wrong;
         if (changed)
             machine->fill(&inputs, operand, operands.at[operand]);
         trial.inputs_changed += changed;
@@ -54,11 +71,13 @@ Trial trial_judge(Workbench *bench, Operands operands, Pass pass) {
                                        operands.at[OPERAND_C]};
         machine->compare(&comparison, &trial.verdict);
     }
+    trial.outcome = TRIAL_WRONG;
     if (trial.inputs_changed)
         refuse(&trial.why, "it changed %" PRId64 " elements of its inputs", trial.inputs_changed);
     else if (trial.verdict.wrong)
         describe_errors(&inputs, &trial);
-    trial.outcome = trial.inputs_changed || trial.verdict.wrong ? TRIAL_WRONG : TRIAL_PASSED;
+    else if (!describe_gaps(&trial))
+        trial.outcome = TRIAL_PASSED;
     return trial;
 }
 

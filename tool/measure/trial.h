@@ -15,8 +15,11 @@ typedef struct {
     Pass pass;
     Verdict verdict;
     int64_t inputs_changed; // elements of A and B
-    double seconds;         // of the call, on the host's clock
-    Reason why;             // unless it passed
+    // Of each operand, the gaps that were written. `first_wrong` is an index from its first
+    // element.
+    Verdict gaps[OPERAND_COUNT];
+    double seconds; // of the call, on the host's clock
+    Reason why;     // unless it passed
 } Trial;
 
 // Calls the runner under the watchdog, and waits for it.

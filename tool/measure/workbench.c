@@ -1,7 +1,9 @@
 #include "tool/measure/workbench.h"
 
+#include "lib/base/storage.h"
 #include "tool/base/watch.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define OPERAND_ALIGNMENT 1024
@@ -18,41 +20,97 @@ static bool shares_workbench(const Case *left, const Case *right) {
            left->cache == right->cache;
 }
 
+static void release_sets(const Workbench *bench) {
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        bench->machine->release(bench->alone[operand]);
+    bench->machine->release(bench->pool);
+}
+
 static void clear(Workbench *bench) {
     if (bench->machine) {
         if (bench->baseline)
             bench->baseline->destroy(bench->baseline);
         for (Pass pass = 0; pass < PASS_COUNT; pass++)
             bench->machine->release(bench->references[pass].sums);
-        bench->machine->release(bench->sets[0].at[OPERAND_A]);
+        release_sets(bench);
     }
     memset(bench, 0, sizeof *bench);
 }
 
+static size_t offset_bytes(const Problem *problem, Operand operand) {
+    return (size_t)problem->storage[operand].offset * type_bytes(problem_type(problem, operand));
+}
+
+static size_t held_bytes(const Problem *problem, Operand operand) {
+    return offset_bytes(problem, operand) + problem_bytes(problem, operand);
+}
+
+// Where the operand's offset counts from.
+static char *held_start(const Workbench *bench, Operands operands, Operand operand) {
+    return (char *)operands.at[operand] - offset_bytes(&bench->request.problem, operand);
+}
+
+// The first set that lies in the pool. A user's kernel may take A and B as one array, and its
+// overruns are caught by guard pages of its own.
+static int first_pooled(const Workbench *bench) {
+    return bench->request.is_user_kernel ? 0 : 1;
+}
+
 static void allocate_sets(Workbench *bench) {
     const Problem *problem = &bench->request.problem;
-    size_t offsets[OPERAND_COUNT];
+    const int first = first_pooled(bench);
+    size_t starts[OPERAND_COUNT];
+    bench->set_bytes = 0;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        offsets[operand] = bench->set_bytes;
-        bench->set_bytes += ROUND_UP(problem_bytes(problem, operand), OPERAND_ALIGNMENT);
+        bench->alone[operand] =
+            first ? bench->machine->allocate(held_bytes(problem, operand)) : NULL;
+        starts[operand] = bench->set_bytes;
+        bench->set_bytes += ROUND_UP(held_bytes(problem, operand), OPERAND_ALIGNMENT);
     }
-    char *memory = bench->machine->allocate(bench->set_bytes * bench->set_count);
+    const size_t pool_bytes = bench->set_bytes * (bench->set_count - first);
+    bench->pool = pool_bytes ? bench->machine->allocate(pool_bytes) : NULL;
     for (int set = 0; set < bench->set_count; set++) {
         bench->sets[set] = (Operands){.alpha = problem->alpha, .beta = problem->beta};
-        for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-            bench->sets[set].at[operand] = memory + set * bench->set_bytes + offsets[operand];
+        for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+            char *start = set < first
+                              ? bench->alone[operand]
+                              : bench->pool + (set - first) * bench->set_bytes + starts[operand];
+            bench->sets[set].at[operand] = start + offset_bytes(problem, operand);
+        }
     }
+}
+
+bool workbench_takes(const Problem *problem, Reason *why) {
+    if (!storage_check(problem, why))
+        return false;
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
+        const Matrix matrix = problem_matrix(problem, operand);
+        if (matrix.stride && !storage_items_are_apart(problem, operand))
+            return refuse(why,
+                          "with ld%c %" PRId64 " and a stride of %" PRId64
+                          ", the items of %c neither follow each other nor lie side by side; a "
+                          "stride of 0 shares one matrix",
+                          "ab"[operand], matrix.ld, matrix.stride, "AB"[operand]);
+    }
+    return true;
 }
 
 Workbench *workbench_for(const Machine *machine, const Case *request, Reason *why) {
     Workbench *bench = &current;
     if (bench->machine == machine && shares_workbench(&bench->request, request)) {
+        const int was_first = first_pooled(bench);
         bench->request = *request;
+        if (first_pooled(bench) != was_first) {
+            release_sets(bench);
+            allocate_sets(bench);
+        }
         return bench;
     }
     clear(bench);
 
     const Problem *problem = &request->problem;
+    if (!workbench_takes(problem, why))
+        return NULL;
     const double footprint = problem_footprint(problem), free_bytes = (double)machine->free_bytes();
     const double sets =
         request->cache == CACHE_COLD
@@ -63,7 +121,10 @@ Workbench *workbench_for(const Machine *machine, const Case *request, Reason *wh
              fmax((double)problem->n, floor(free_bytes / REFERENCE_MEMORY_SHARE / sizeof(Sums))));
     const double references =
         request->verify == VERIFY_OFF ? 0 : PASS_COUNT * band_limit * sizeof(Sums);
-    const double needed = sets * footprint + references + RESERVED_BYTES;
+    double offsets = 0;
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        offsets += (double)offset_bytes(problem, operand);
+    const double needed = sets * (footprint + offsets) + references + RESERVED_BYTES;
     if (needed > free_bytes) {
         refuse(why, "out of memory: it needs %.0f bytes (%.4g GB), and %.0f (%.4g GB) are free",
                needed, needed / 1e9, free_bytes, free_bytes / 1e9);
@@ -86,7 +147,29 @@ Inputs workbench_inputs(const Workbench *bench, Pass pass, Poison poison) {
     return inputs;
 }
 
+// How many gaps come before the operand. Memory from elsewhere is its owner's to watch.
+static int leading_gaps(const Workbench *bench, Operands operands, Operand operand) {
+    for (int set = 0; set < bench->set_count; set++)
+        if (bench->sets[set].at[operand] == operands.at[operand])
+            return bench->request.problem.storage[operand].offset;
+    return 0;
+}
+
+static void fill_leading_gaps(const Workbench *bench, Format format, Operands operands,
+                              Operand operand) {
+    const int count = leading_gaps(bench, operands, operand);
+    if (!count)
+        return;
+    void *gaps = allocate((size_t)count * format.bytes);
+    for (int i = 0; i < count; i++)
+        gap_fill(format, gaps, i);
+    bench->machine->copy(held_start(bench, operands, operand), gaps, (size_t)count * format.bytes);
+    free(gaps);
+}
+
 Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands operands) {
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        fill_leading_gaps(bench, inputs_format(inputs, operand), operands, operand);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         bench->machine->fill(inputs, operand, operands.at[operand]);
     operands.alpha = inputs->problem.alpha;
@@ -94,13 +177,37 @@ Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands o
     return operands;
 }
 
+Verdict workbench_changed_gaps(const Workbench *bench, const Inputs *inputs, Operands operands,
+                               Operand operand) {
+    Verdict verdict = {0};
+    if (!problem_is_dense(&inputs->problem, operand))
+        verdict = bench->machine->find_changes(inputs, operand, IN_GAPS, operands.at[operand]);
+    const int count = leading_gaps(bench, operands, operand);
+    if (!count)
+        return verdict;
+    const Format format = inputs_format(inputs, operand);
+    void *gaps = allocate((size_t)count * format.bytes);
+    bench->machine->copy(gaps, held_start(bench, operands, operand), (size_t)count * format.bytes);
+    for (int i = 0; i < count; i++)
+        if (gap_changed(format, gaps, i))
+            verdict_merge(&verdict, &(Verdict){.wrong = 1,
+                                               .first_wrong = i - count,
+                                               .first_got = element_load(format, gaps, i)});
+    free(gaps);
+    return verdict;
+}
+
 void workbench_fill_sets(Workbench *bench) {
-    const Inputs inputs =
-        inputs_for(&bench->request.problem, bench->request.init, bench->request.seed);
+    const Problem *problem = &bench->request.problem;
+    const Inputs inputs = inputs_for(problem, bench->request.init, bench->request.seed);
     workbench_fill(bench, &inputs, bench->sets[0]);
-    for (int filled = 1; filled < bench->set_count; filled *= 2)
-        bench->machine->copy(bench->sets[filled].at[OPERAND_A], bench->sets[0].at[OPERAND_A],
-                             bench->set_bytes * MIN(filled, bench->set_count - filled));
+    const int first = first_pooled(bench), pooled = bench->set_count - first;
+    for (Operand operand = 0; operand < OPERAND_COUNT && first && pooled; operand++)
+        bench->machine->copy(held_start(bench, bench->sets[first], operand), bench->alone[operand],
+                             held_bytes(problem, operand));
+    for (int filled = 1; filled < pooled; filled *= 2)
+        bench->machine->copy(bench->pool + filled * bench->set_bytes, bench->pool,
+                             bench->set_bytes * MIN(filled, pooled - filled));
 }
 
 double workbench_timeout(const Workbench *bench) {

@@ -23,9 +23,13 @@ typedef struct {
     const Machine *machine;
     Case request; // the case being run
 
-    // Copies of the operands in one allocation, for the timing to rotate through.
+    // Copies of the operands, for the timing to rotate through. For a built-in kernel, each operand
+    // of the first set ends with an allocation of its own, so that a memory checker sees any
+    // overrun.
     Operands sets[SET_LIMIT];
     int set_count;
+    char *alone[OPERAND_COUNT]; // those allocations
+    char *pool;                 // the other sets, each with A, B and C in that order
     size_t set_bytes;
     size_t spare_bytes; // of the machine's memory, left for a kernel's workspace
 
@@ -38,13 +42,21 @@ typedef struct {
     double baseline_rms_error;
 } Workbench;
 
-// Keeps what it holds if the last case had the same problem. NULL, with the bytes needed and free,
-// if the problem does not fit; nothing is allocated then.
+// Refuses storage that no kernel may be given, and items of A or B that overlap in part: the
+// checker's data needs each element to be its own.
+bool workbench_takes(const Problem *problem, Reason *why);
+
+// Keeps what it holds if the last case had the same problem. NULL, with the reason, if the problem
+// is not taken or does not fit; nothing is allocated then.
 Workbench *workbench_for(const Machine *machine, const Case *request, Reason *why);
 
 Inputs workbench_inputs(const Workbench *bench, Pass pass, Poison poison);
 // Fills A, B and C, and gives the operands back with the scales of the inputs.
 Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands operands);
+// The gaps of an operand that no longer hold their poison. Those that its offset leaves before it
+// count too if it is of one of the sets, and have negative indices.
+Verdict workbench_changed_gaps(const Workbench *bench, const Inputs *inputs, Operands operands,
+                               Operand operand);
 // Puts the --init data in every set.
 void workbench_fill_sets(Workbench *bench);
 // The seconds that one launch may take.

@@ -48,7 +48,7 @@ static void load_panel(const CpuRunner *self, Operands operands, Operand operand
             for (int64_t j = 0; j < columns; j++)
                 element_store(self->sum, panel, i * columns + j,
                               element_load(self->in, operands.at[operand],
-                                           start + j * (matrix.transposed ? matrix.rows : 1)));
+                                           start + j * (matrix.transposed ? matrix.ld : 1)));
     }
 }
 
@@ -84,12 +84,12 @@ static void compute_tile(const CpuRunner *self, Operands operands, Position corn
         load_panel(self, operands, OPERAND_A, corner, size.m, size.n, panels.a);
         load_panel(self, operands, OPERAND_B, corner, size.m, size.n, panels.c);
     }
+    const Matrix c = problem_matrix(problem, OPERAND_C);
     for (int i = 0; i < size.m; i++) {
-        const int64_t start = matrix_index(problem_matrix(problem, OPERAND_C), corner.item,
-                                           corner.row + i, corner.column);
         for (int j = 0; j < size.n; j++) {
             const double addend = adds ? element_load(self->sum, panels.a, i * size.n + j) : 0;
-            store_result(self, operands, start + j,
+            store_result(self, operands,
+                         matrix_index(c, corner.item, corner.row + i, corner.column + j),
                          element_load(self->sum, panels.c, i * size.n + j) + addend);
         }
     }

@@ -31,6 +31,13 @@ static size_t free_bytes(void) {
     return *kibibytes ? strtoull(kibibytes, NULL, 10) * 1024 : machine.device.memory_bytes;
 }
 
+static void *allocate_aligned(size_t bytes) {
+    void *memory;
+    if (posix_memalign(&memory, 256, bytes))
+        machine_failed("out of memory: %zu bytes could not be allocated", bytes);
+    return memory;
+}
+
 static void copy(void *to, const void *from, size_t bytes) {
     memcpy(to, from, bytes);
 }
@@ -41,19 +48,26 @@ static bool finish(Reason *why) {
 }
 
 static void fill(const Inputs *inputs, Operand operand, void *array) {
-    const int64_t count = problem_elements(&inputs->problem, operand);
+    const int64_t count = problem_span(&inputs->problem, operand);
 #pragma omp parallel for if (count > PARALLEL_THRESHOLD)
     for (int64_t index = 0; index < count; index++)
         input_fill(inputs, operand, array, index);
 }
 
-static int64_t count_changed(const Inputs *inputs, Operand operand, const void *array) {
-    const int64_t count = problem_elements(&inputs->problem, operand);
-    int64_t changed = 0;
-#pragma omp parallel for reduction(+ : changed) if (count > PARALLEL_THRESHOLD)
-    for (int64_t index = 0; index < count; index++)
-        changed += input_changed(inputs, operand, array, index);
-    return changed;
+static Verdict find_changes(const Inputs *inputs, Operand operand, Places places,
+                            const void *array) {
+    const int64_t count = problem_span(&inputs->problem, operand);
+    Verdict verdict = {0};
+#pragma omp parallel if (count > PARALLEL_THRESHOLD)
+    {
+        Verdict own = {0};
+#pragma omp for
+        for (int64_t index = 0; index < count; index++)
+            note_change(inputs, operand, places, array, index, &own);
+#pragma omp critical
+        verdict_merge(&verdict, &own);
+    }
+    return verdict;
 }
 
 static void compare(const Comparison *comparison, Verdict *verdict) {
@@ -117,12 +131,12 @@ const Machine *cpu_machine(void) {
     if (machine.allocate)
         return &machine;
     machine = (Machine){.free_bytes = free_bytes,
-                        .allocate = allocate,
+                        .allocate = allocate_aligned,
                         .release = free,
                         .copy = copy,
                         .finish = finish,
                         .fill = fill,
-                        .count_changed = count_changed,
+                        .find_changes = find_changes,
                         .compare = compare,
                         .burst_create = burst_create,
                         .burst_run = burst_run,

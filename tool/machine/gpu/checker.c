@@ -47,15 +47,16 @@ static void collect_verdicts(const char *name, int64_t elements, const void **ar
 }
 
 void checker_fill(const Inputs *inputs, Operand operand, void *array) {
-    launch("fill", grid_over(problem_elements(&inputs->problem, operand)),
+    launch("fill", grid_over(problem_span(&inputs->problem, operand)),
            (const void *[]){inputs, &operand, &array});
 }
 
-int64_t checker_count_changed(const Inputs *inputs, Operand operand, const void *array) {
+Verdict checker_find_changes(const Inputs *inputs, Operand operand, Places places,
+                             const void *array) {
     Verdict verdict = {0};
-    collect_verdicts("count_changed", problem_elements(&inputs->problem, operand),
-                     (const void *[]){NULL, inputs, &operand, &array}, &verdict);
-    return verdict.wrong;
+    collect_verdicts("find_changes", problem_span(&inputs->problem, operand),
+                     (const void *[]){NULL, inputs, &operand, &places, &array}, &verdict);
+    return verdict;
 }
 
 void checker_compare(const Comparison *comparison, Verdict *verdict) {

@@ -7,7 +7,8 @@
 void checker_prepare(void);
 
 void checker_fill(const Inputs *inputs, Operand operand, void *array);
-int64_t checker_count_changed(const Inputs *inputs, Operand operand, const void *array);
+Verdict checker_find_changes(const Inputs *inputs, Operand operand, Places places,
+                             const void *array);
 void checker_compare(const Comparison *comparison, Verdict *verdict);
 void checker_reference(const ReferenceJob *job);
 void checker_gather(const Sample *sample);

@@ -66,7 +66,7 @@ const Machine *gpu_machine(int index, Reason *why) {
                               .copy = copy,
                               .finish = finish,
                               .fill = checker_fill,
-                              .count_changed = checker_count_changed,
+                              .find_changes = checker_find_changes,
                               .compare = checker_compare,
                               .reference = checker_reference,
                               .gather = checker_gather,
