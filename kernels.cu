@@ -46,6 +46,8 @@
 #include "lib/kernels/add.cuh"
 #elif defined(RUNG_EVICT)
 #include "tool/machine/gpu/evict.cuh"
+#elif defined(RUNG_REST)
+#include "tool/machine/gpu/rest.cuh"
 #else
 #include "tool/check/checker.cuh"
 #endif

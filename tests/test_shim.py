@@ -106,9 +106,8 @@ def test_slices_of_k_are_joined(all_right, kernel, types):
 
 @pytest.mark.parametrize("types", ["f16:f32", "i8:i32", "f64:f64"])
 def test_mma_on_packed_copies(all_right, types):
-    # The packing kernel reads whole 16-byte vectors, so the operands are whole numbers of those.
     cases = [
-        case("mma", "19x21x75", types, way, settings="PACK=1", batch=16) for way in ("nn", "tt")
+        case("mma", "19x21x75", types, way, settings="PACK=1", batch=3) for way in ("nn", "tt")
     ]
     assert all("PADDED=1" in answer for answer in all_right(cases))
 
@@ -172,10 +171,10 @@ def test_refusals_give_their_reason(shim, line, reason):
     ],
 )
 def test_the_shim_catches_faults(shim_command, tmp_path, kernel, file, right, faulty, report):
-    for folder in ("core", "kernels", "tests/shim"):
+    for folder in ("lib", "tests/shim"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copy(ROOT / "kernels.cu", tmp_path)
-    source = tmp_path / "kernels" / file
+    source = tmp_path / "lib/kernels" / file
     source.write_text(source.read_text().replace(right, faulty))
     result = subprocess.run(
         shim_command, input=case(kernel, "40x40x70"), cwd=tmp_path, capture_output=True, text=True

@@ -25,6 +25,13 @@ typedef unsigned long long uint64_t;
 #define PORTABLE static inline
 #endif
 
+// A rule that planners and kernels must agree on. A kernel can work it out while it compiles.
+#ifdef __cplusplus
+#define RULE static __host__ __device__ constexpr
+#else
+#define RULE static inline
+#endif
+
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CEIL_DIV(a, b) (((a) + (b)-1) / (b))

@@ -7,20 +7,16 @@ using In = IN_TYPE;
 using Out = OUT_TYPE;
 using Sum = SumOf<In>;
 
+#include "lib/kernels/parameters.h"
+
 constexpr int WARP_SIZE = 32;
 constexpr unsigned FULL_WARP = 0xFFFFFFFF;
 
-// Offsets within one matrix of the batch.
-DEVICE int64_t a_index(const Shape &shape, int row, int k) {
-    return A_TRANSPOSED ? (int64_t)k * shape.m + row : (int64_t)row * shape.k + k;
-}
-
-DEVICE int64_t b_index(const Shape &shape, int k, int column) {
-    return B_TRANSPOSED ? (int64_t)column * shape.k + k : (int64_t)k * shape.n + column;
-}
-
-DEVICE int64_t c_index(const Shape &shape, int row, int column) {
-    return (int64_t)row * shape.n + column;
+// Where an element is stored, in a matrix whose lines are its rows or, if TRANSPOSED, its columns.
+template <bool TRANSPOSED = false>
+DEVICE int64_t index_of(Strides strides, int64_t item, int row, int column) {
+    return item * strides.item +
+           (TRANSPOSED ? (int64_t)column * strides.ld + row : (int64_t)row * strides.ld + column);
 }
 
 // alpha sum + beta C, before it is narrowed. `old` is not read when beta is 0.
@@ -35,8 +31,8 @@ DEVICE void store_result(const Shape &shape, Sum sum, Out *element) {
     *element = narrow<Out>(scaled(shape, sum, element));
 }
 
-// A step that starts early calls this before it touches global memory. It then lets the next
-// kernel start in turn, whose set-up so overlaps this kernel's work.
+// A kernel with programmatic dependent launch calls this before it touches global memory. It then
+// lets the next kernel start in turn, whose set-up so overlaps this kernel's work.
 DEVICE void await_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");

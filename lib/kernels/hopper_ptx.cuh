@@ -2,11 +2,8 @@
 // addressed by 32-bit offsets.
 #pragma once
 
-#include "lib/kernels/types.cuh"
-
-struct alignas(64) TensorMap {
-    uint64_t opaque[16];
-};
+#include "lib/kernels/common.cuh"
+#include "lib/kernels/wgmma/parameters.h"
 
 DEVICE void barrier_init(uint32_t barrier, int arrivals) {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals));
@@ -65,19 +62,19 @@ DEVICE bool is_elected() {
     return elected;
 }
 
-DEVICE void prefetch_map(const TensorMap &map) {
+DEVICE void prefetch_map(const EncodedMap &map) {
     asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
 // Brings a box into the L2 cache.
-DEVICE void tma_prefetch(const TensorMap &map, int3 at) {
+DEVICE void tma_prefetch(const EncodedMap &map, int3 at) {
     asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
                  "r"(at.x), "r"(at.y), "r"(at.z)
                  : "memory");
 }
 
 // Beyond the tensor's edges it reads zeros.
-DEVICE void tma_load(uint32_t to, const TensorMap &map, int3 at, uint32_t barrier) {
+DEVICE void tma_load(uint32_t to, const EncodedMap &map, int3 at, uint32_t barrier) {
     asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
                  " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
                  "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(barrier)
@@ -85,7 +82,7 @@ DEVICE void tma_load(uint32_t to, const TensorMap &map, int3 at, uint32_t barrie
 }
 
 // To the same place, and the same barrier, in each block whose bit is set in `blocks`.
-DEVICE void tma_multicast(uint32_t to, const TensorMap &map, int3 at, uint32_t barrier,
+DEVICE void tma_multicast(uint32_t to, const EncodedMap &map, int3 at, uint32_t barrier,
                           uint16_t blocks) {
     asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
                  ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
@@ -115,7 +112,7 @@ DEVICE void fence_for_tma() {
 }
 
 // Beyond the tensor's edges it writes nothing. What it writes is the first to leave the cache.
-DEVICE void tma_store(const TensorMap &map, int3 at, uint32_t from) {
+DEVICE void tma_store(const EncodedMap &map, int3 at, uint32_t from) {
     asm volatile("{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"
                  "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint"
                  " [%0, {%1, %2, %3}], [%4], policy; cp.async.bulk.commit_group; }" ::"l"(&map),

@@ -3,7 +3,9 @@
 // cp.async and ldmatrix, in their own type.
 //
 // A warp takes WARP_M x WARP_N, both multiples of 16. Macros: those of pipeline.cuh;
-// PADDED, whether the operands may be packed copies, whose rows end in garbage.
+// PADDED, whether lines may end inside a 16-byte piece, though they start on one;
+// A_STARTS_MISALIGNED and B_STARTS_MISALIGNED, whether an operand's first element may lie inside a
+// 16-byte chunk.
 #include "lib/kernels/pipeline/tensor_feed.cuh"
 
 struct TensorCore {
@@ -51,8 +53,7 @@ struct TensorCore {
 
 #ifdef RUNG_MMA
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    mma(const In *a, const In *b, Out *c, Shape shape, Work work, Sum *partials, unsigned *arrivals,
-        const uint32_t *gate) {
-    run_gated<TensorCore>(gate, a, b, c, shape, work, partials, arrivals);
+    mma(const __grid_constant__ PipelineParameters parameters) {
+    run_gated<TensorCore>(parameters);
 }
 #endif

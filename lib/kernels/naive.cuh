@@ -5,8 +5,7 @@
 #include "lib/kernels/direct.cuh"
 
 extern "C" __global__ void __launch_bounds__(TILE_M *TILE_N)
-    naive(const In *a, const In *b, Out *c, Shape shape) {
-    const Corner corner = tile_corner(shape, blockIdx.x);
-    compute_element(a, b, c, shape, corner.item, corner.row + threadIdx.x,
-                    corner.column + threadIdx.y);
+    naive(const __grid_constant__ Gemm gemm) {
+    const Corner corner = tile_corner(gemm.shape, blockIdx.x);
+    compute_element(gemm, corner.item, corner.row + threadIdx.x, corner.column + threadIdx.y);
 }

@@ -13,12 +13,12 @@ struct Tiles {
     Sum b[TILE_K][TILE_N + B_PADDING];
 };
 
-extern "C" __global__ void __launch_bounds__(THREADS)
-    outer(const In *a, const In *b, Out *c, Shape shape) {
+extern "C" __global__ void __launch_bounds__(THREADS) outer(const __grid_constant__ Gemm gemm) {
+    const auto &[a, b, c, shape] = gemm;
     Tiles &tiles = shared_as<Tiles>();
     const Corner corner = tile_corner(shape, blockIdx.x);
-    const MatrixView<!A_TRANSPOSED> a_transpose(a, corner.item, shape.k, shape.m);
-    const MatrixView<B_TRANSPOSED> b_matrix(b, corner.item, shape.k, shape.n);
+    const MatrixView<!A_TRANSPOSED> a_transpose(a, shape.a, corner.item, shape.k, shape.m);
+    const MatrixView<B_TRANSPOSED> b_matrix(b, shape.b, corner.item, shape.k, shape.n);
     // A thread's columns lie THREADS_ACROSS apart, so that neighbours read neighbouring banks.
     const int y = threadIdx.x / THREADS_ACROSS * THREAD_M, x = threadIdx.x % THREADS_ACROSS;
 

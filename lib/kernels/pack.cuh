@@ -6,7 +6,7 @@
 //
 //   SCHEME, MODULI              see scheme.h
 //   A_ACROSS, B_ACROSS          whether the operand must be transposed
-//   A_ALIGNMENT, B_ALIGNMENT    of its stored rows in bytes, up to 16
+//   A_ALIGNMENT, B_ALIGNMENT    of the starts and ends of its stored lines in bytes, up to 16
 #pragma once
 
 #include "lib/kernels/pack/source.cuh"
@@ -25,11 +25,6 @@ DEVICE void store_run(uint8_t *row, const PackJob &, int run, const Run &values,
     ((Run *)row)[run] = values;
 }
 #endif
-
-struct Guard {
-    Sum *scales; // of A's rows, then of B's columns
-    uint32_t *counters, *fallback;
-};
 
 // Calls visit(run, row, values) for runs `first`, `first + stride`... that lie below `end`. All the
 // loads are in flight before the first visit.
@@ -72,9 +67,9 @@ DEVICE RowMeasure join_measures(RowMeasure own, int slot, int lane, const PackJo
 #endif
 
 template <bool IS_B, bool ACROSS, class Source>
-DEVICE void pack_operand(const In *from, uint8_t *to, const PackJob &job, unsigned block,
-                         Guard guard) {
-    constexpr int AT_ONCE = RUNS_AT_ONCE((int)sizeof(Run), ACROSS && sizeof(In) == 1);
+DEVICE void pack_operand(const PackParameters &all, unsigned block) {
+    constexpr int AT_ONCE = runs_at_once(SCHEME, sizeof(In), ACROSS);
+    const PackJob &job = IS_B ? all.b : all.a;
     const int lanes = 1 << job.lanes_log2, slots = PACK_THREADS >> job.lanes_log2;
     // A transposing warp covers a patch that is whole sectors both to read and to write.
     const int warp_lanes = 1 << job.warp_lanes_log2, warp_slots = WARP_SIZE >> job.warp_lanes_log2;
@@ -90,8 +85,8 @@ DEVICE void pack_operand(const In *from, uint8_t *to, const PackJob &job, unsign
     const int item = block / inner / outer, down = ACROSS ? block % inner : block / inner % outer;
     const int row = (down * slots + slot) * Source::ROWS;
     const bool inside = row < job.rows;
-    const Source source(from + (int64_t)item * job.rows * job.depth, job, row);
-    to += item * job.item_bytes + row * job.row_bytes;
+    const Source source(job, item, row);
+    uint8_t *const to = job.to + item * job.item_bytes + row * job.row_bytes;
 
     Sum scale = 1;
     const auto store = [&](int run, int below, const Run &values) {
@@ -111,15 +106,15 @@ DEVICE void pack_operand(const In *from, uint8_t *to, const PackJob &job, unsign
     scale = choose_scale(join_measures(measure, slot, lane, job, ACROSS ? warp_slots : 1),
                          job.depth, undo, findings);
     if (inside && lane == 0)
-        guard.scales[(int64_t)item * job.rows + row] = undo;
+        job.scales[(int64_t)item * job.rows + row] = undo;
     findings = (__syncthreads_or(findings & LOSSY) ? LOSSY : 0) |
                (__syncthreads_or(findings & UNEVEN) ? UNEVEN : 0);
-    const bool is_last = threadIdx.x == 0 && report_findings(findings, guard.counters);
+    const bool is_last = threadIdx.x == 0 && report_findings(findings, all.counters);
     // Backwards: the end of the row is the likeliest to be in the cache still.
     while (job.row_bytes && (first -= lanes * AT_ONCE) >= 0)
         visit_runs<AT_ONCE>(source, first, lanes, job.runs, store);
     if (is_last)
-        give_verdict(guard.counters, guard.fallback);
+        give_verdict(all.counters, all.fallback);
 #else
     const int along = ACROSS ? block / inner % outer : block % inner;
     if (inside)
@@ -128,27 +123,22 @@ DEVICE void pack_operand(const In *from, uint8_t *to, const PackJob &job, unsign
 }
 
 template <bool IS_B, bool ACROSS, int ALIGNMENT>
-DEVICE void pack_operand(const In *from, uint8_t *to, const PackJob &job, unsigned block,
-                         Guard guard) {
+DEVICE void pack_operand(const PackParameters &all, unsigned block) {
     if constexpr (ACROSS)
-        pack_operand<IS_B, true, AcrossSource<ALIGNMENT>>(from, to, job, block, guard);
+        pack_operand<IS_B, true, AcrossSource<ALIGNMENT>>(all, block);
     else
-        pack_operand<IS_B, false, AlongSource<ALIGNMENT>>(from, to, job, block, guard);
+        pack_operand<IS_B, false, AlongSource<ALIGNMENT>>(all, block);
 }
 
-extern "C" __global__ __launch_bounds__(PACK_THREADS, 2) void pack(
-    const In *a, uint8_t *packed_a, const __grid_constant__ PackJob a_job, const In *b,
-    uint8_t *packed_b, const __grid_constant__ PackJob b_job, Sum *a_scales, Sum *b_scales,
-    uint32_t *counters, uint32_t *fallback) {
+extern "C" __global__ __launch_bounds__(PACK_THREADS,
+                                        2) void pack(const __grid_constant__ PackParameters all) {
     await_previous_kernel();
     // A transposing block that measures is slow, so it should not start last.
     constexpr bool B_FIRST = B_ACROSS && !A_ACROSS;
-    const unsigned block = blockIdx.x, before = B_FIRST ? b_job.blocks : a_job.blocks;
+    const unsigned block = blockIdx.x, before = B_FIRST ? all.b.blocks : all.a.blocks;
     const unsigned own = block < before ? block : block - before;
     if ((block < before) == B_FIRST)
-        pack_operand<true, B_ACROSS, B_ALIGNMENT>(b, packed_b, b_job, own,
-                                                  {b_scales, counters, fallback});
+        pack_operand<true, B_ACROSS, B_ALIGNMENT>(all, own);
     else
-        pack_operand<false, A_ACROSS, A_ALIGNMENT>(a, packed_a, a_job, own,
-                                                   {a_scales, counters, fallback});
+        pack_operand<false, A_ACROSS, A_ALIGNMENT>(all, own);
 }

@@ -7,17 +7,17 @@
 // A matrix of the batch, which is stored column by column if TRANSPOSED.
 template <bool TRANSPOSED> struct MatrixView {
     const In *first;
+    Strides strides;
     int rows, columns;
 
-    DEVICE MatrixView(const In *batch, int64_t item, int rows, int columns)
-        : first(batch + item * rows * columns), rows(rows), columns(columns) {}
+    DEVICE MatrixView(const In *batch, Strides strides, int64_t item, int rows, int columns)
+        : first(batch + item * strides.item), strides(strides), rows(rows), columns(columns) {}
 
     // Zero beyond the edges, where it adds nothing to a sum.
     DEVICE Sum at(int row, int column) const {
         if (row >= rows || column >= columns)
             return 0;
-        return widen(
-            first[TRANSPOSED ? (int64_t)column * rows + row : (int64_t)row * columns + column]);
+        return widen(first[index_of<TRANSPOSED>(strides, 0, row, column)]);
     }
 };
 
@@ -39,5 +39,5 @@ DEVICE void load_tile(Sum (&tile)[ROWS][PITCH], MatrixView<TRANSPOSED> matrix, i
 DEVICE void store_in_tile(Out *c, const Shape &shape, Corner corner, int y, int x, Sum sum) {
     const int row = corner.row + y, column = corner.column + x;
     if (row < shape.m && column < shape.n)
-        store_result(shape, sum, &c[corner.item * shape.m * shape.n + c_index(shape, row, column)]);
+        store_result(shape, sum, &c[index_of(shape.c, corner.item, row, column)]);
 }

@@ -1,4 +1,4 @@
-// The sizes and scales of a problem, as a kernel receives them.
+// The sizes, scales and strides of a problem, as a kernel receives them.
 #pragma once
 
 #include "lib/base/portable.h"
@@ -10,7 +10,14 @@ typedef union {
     uint32_t as_u32;
 } Scalar;
 
+// In elements: from one stored line to the next, and from one item of the batch to the next.
+typedef struct {
+    int ld;
+    int64_t item;
+} Strides;
+
 typedef struct {
     int m, n, k, batch;
     Scalar alpha, beta;
+    Strides a, b, c;
 } Shape;

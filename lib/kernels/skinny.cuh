@@ -37,7 +37,10 @@ DEVICE void synchronize_sharers() {
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
-    skinny(const In *a, const In *b, Stored *c, Shape shape) {
+    skinny(const __grid_constant__ Gemm gemm) {
+    const In *a = gemm.a, *b = gemm.b;
+    Stored *c = (Stored *)gemm.c;
+    const Shape &shape = gemm.shape;
     const unsigned split = blockIdx.x % SPLITS, tile = blockIdx.x / SPLITS % (TILES_M * TILES_N);
     const unsigned item = blockIdx.x / (SPLITS * TILES_M * TILES_N);
     const int row = (ROWS_FIRST ? tile % TILES_M : tile / TILES_N) * TILE_M;
@@ -102,7 +105,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
 #if SPLITS > CLUSTER
 // Adds up the SPLITS copies of the whole batch of C that `skinny` left in `sums`.
 extern "C" __global__ void __launch_bounds__(GATHER_THREADS)
-    skinny_gather(const Sum *sums, Out *c, Shape shape) {
+    skinny_gather(const __grid_constant__ Gemm gemm) {
+    const Sum *sums = (const Sum *)gemm.a;
+    Out *c = gemm.c;
+    const Shape &shape = gemm.shape;
     constexpr int WIDTH = GATHER_THREADS / GATHER_WAYS;
     __shared__ Sum totals[GATHER_WAYS][WIDTH];
     const int way = threadIdx.x / WIDTH, place = threadIdx.x % WIDTH;

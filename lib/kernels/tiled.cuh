@@ -10,12 +10,12 @@ struct Tiles {
     Sum b[TILE_K][TILE_N + B_PADDING];
 };
 
-extern "C" __global__ void __launch_bounds__(THREADS)
-    tiled(const In *a, const In *b, Out *c, Shape shape) {
+extern "C" __global__ void __launch_bounds__(THREADS) tiled(const __grid_constant__ Gemm gemm) {
+    const auto &[a, b, c, shape] = gemm;
     Tiles &tiles = shared_as<Tiles>();
     const Corner corner = tile_corner(shape, blockIdx.x);
-    const MatrixView<A_TRANSPOSED> a_matrix(a, corner.item, shape.m, shape.k);
-    const MatrixView<B_TRANSPOSED> b_matrix(b, corner.item, shape.k, shape.n);
+    const MatrixView<A_TRANSPOSED> a_matrix(a, shape.a, corner.item, shape.m, shape.k);
+    const MatrixView<B_TRANSPOSED> b_matrix(b, shape.b, corner.item, shape.k, shape.n);
     const int y = threadIdx.x / TILE_N, x = threadIdx.x % TILE_N;
 
     Sum sum = 0;

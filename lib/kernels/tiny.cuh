@@ -11,7 +11,10 @@ constexpr int TEAMS = THREADS / TEAM_THREADS;
 static_assert(ITEMS % TEAMS == 0, "a warp's teams must stay together for its shuffles");
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
-    tiny(const In *a, const In *b, Out *c, Shape shape) {
+    tiny(const __grid_constant__ Gemm gemm) {
+    const In *a = gemm.a, *b = gemm.b;
+    Out *c = gemm.c;
+    const Shape &shape = gemm.shape;
     In *a_buffer = &shared_as<In>(), *b_buffer = a_buffer + A_SPACE;
     Staged *staged = (Staged *)(b_buffer + B_SPACE);
     const int first = blockIdx.x * ITEMS, items = MIN(ITEMS, shape.batch - first);

@@ -26,15 +26,14 @@ template <bool IS_A> struct SimtFeed {
     using TileReader = Reader<IS_A, WIDTH, Op::K_MAJOR ? 8 / WIDTH : WARP_SIZE>;
     using Piece = typename TileReader::Piece;
     struct alignas(16) Buffers {
-        Sum at[STAGES][TILE_K][Op::SIDE + (Op::K_MAJOR ? 4 : 0)];
+        Sum at[STAGES][TILE_K][simt_line_length(Op::SIDE, Op::K_MAJOR)];
     };
     using Fragment = Four[(IS_A ? THREAD_M : THREAD_N) / 4];
 
     TileReader reader;
     Vector<In, WIDTH> held[ASYNC ? 1 : TileReader::PIECES];
 
-    DEVICE SimtFeed(const In *batch, int pitch, const Shape &shape, Share share)
-        : reader(batch, pitch, shape, share) {}
+    DEVICE SimtFeed(const Gemm &gemm, Share share) : reader(gemm, share) {}
 
     DEVICE Sum *place(Buffers &buffers, int stage, Piece piece, int element = 0) const {
         const int line = reader.line + piece.down,
@@ -108,7 +107,6 @@ struct SimtCore {
 };
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    warp(const In *a, const In *b, Out *c, Shape shape, Work work, Sum *partials,
-         unsigned *arrivals, const uint32_t *gate) {
-    run_gated<SimtCore>(gate, a, b, c, shape, work, partials, arrivals);
+    warp(const __grid_constant__ PipelineParameters parameters) {
+    run_gated<SimtCore>(parameters);
 }

@@ -31,12 +31,10 @@ constexpr bool MOVES_REGISTERS = CONSUMERS > 1;
 constexpr int PRODUCER_REGISTERS = CONSUMERS == 3 ? 32 : 40,
               CONSUMER_REGISTERS = CONSUMERS == 3 ? 160 : 232;
 
-extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
-    const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap a_edge,
-    const __grid_constant__ TensorMap b, const __grid_constant__ TensorMap b_edge,
-    const __grid_constant__ TensorMap c_map, Out *c, const __grid_constant__ Shape shape,
-    const __grid_constant__ TileOrder order, uint32_t *counters, Quad *partials,
-    const float *a_scales, const float *b_scales, const uint32_t *fallback) {
+extern "C" __global__
+__launch_bounds__(THREADS, 1) void wgmma_gemm(const __grid_constant__ WgmmaParameters parameters) {
+    const auto &[a, b, c_map, c, shape, order, counters, partials, a_scales, b_scales, fallback] =
+        parameters;
     const int warp = warp_index();
     if (warp == 0 && lane_index() < STAGES) {
         const Stage stage = {lane_index()};
@@ -44,7 +42,7 @@ extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
         barrier_init(stage.empty(), CONSUMER_WARPS * CLUSTER);
         barriers_publish();
     }
-    const Producer producer = {{a, a_edge}, {b, b_edge}, shape, order};
+    const Producer producer = {a, b, shape, order};
     if (warp == CONSUMER_WARPS && is_elected())
         producer.prefetch();
     if (warp == 1 && C_ALIGNMENT == 16 && is_elected())
@@ -78,11 +76,12 @@ extern "C" __global__ __launch_bounds__(THREADS, 1) void wgmma_gemm(
             Sums sums = {};
             multiply(sums, self, order, piece);
             if (SHARES_TILES && piece.end < order.blocks) {
-                hand_on(sums, warp, partials, counters + COUNTER_PARTIALS);
+                hand_on(sums, warp, (Quad *)partials, counters + COUNTER_PARTIALS);
                 continue;
             }
             if (SHARES_TILES && piece.first > 0)
-                collect(sums, warp, piece.first_helper, partials, counters + COUNTER_PARTIALS);
+                collect(sums, warp, piece.first_helper, (Quad *)partials,
+                        counters + COUNTER_PARTIALS);
 #pragma unroll
             for (int slab = 0; slab < SLABS; slab++)
                 finish_sums(sums[slab], shape, of_rows, of_columns, piece.item,

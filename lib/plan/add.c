@@ -13,7 +13,9 @@ static int tile_side(const Problem *problem, int64_t side) {
 }
 
 static Step *plan_stream(const Problem *problem, Plan *plan) {
-    const int vector = 16 / MAX(type_bytes(problem->type), type_bytes(problem->out));
+    int vector = 16 / MAX(type_bytes(problem->type), type_bytes(problem->out));
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        vector = alignment_of(problem->storage[operand].offset | vector, vector);
     plan->tile = (Tile){1, ADD_THREADS * vector, 1};
     Step *step = plan_tiles(plan, problem, "ADD", "add", plan->tile, ADD_THREADS);
     step_define(step, "STREAMS", true);
@@ -39,11 +41,13 @@ static bool plan_add(const Request *request, Plan *plan, Reason *why) {
     // A single row or column is stored the same either way.
     const bool transposes =
         (problem->a_transposed || problem->b_transposed) && problem->m > 1 && problem->n > 1;
-    const bool streams = !transposes && !asked.m && !asked.n;
+    bool streams = !transposes && !asked.m && !asked.n;
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        streams &= problem_is_dense(problem, operand);
     if (!streams && !tiles_fit_grid(problem, tile, why))
         return false;
     Step *step = streams ? plan_stream(problem, plan) : plan_tile_pairs(problem, tile, plan);
-    step->starts_early = true;
+    step->dependent_launch = true;
     plan->seconds = LAUNCH_SECONDS + problem_traffic(problem) / memory_rate(request->device);
     return true;
 }

@@ -42,7 +42,7 @@ Step *plan_tiles(Plan *plan, const Problem *problem, const char *rung, const cha
     step_define(step, "THREADS", threads);
     step->grid.x = (unsigned)tile_count(problem, tile);
     step->block.x = threads;
-    step_pass_problem(step, problem);
+    step_bind_problem(step, problem);
     return step;
 }
 

@@ -20,14 +20,14 @@ bool tiles_fit_grid(const Problem *problem, Tile tile, Reason *why);
 // Whether a block can have a thread for each element of the tile.
 bool tile_fits_threads(Tile tile, Reason *why);
 
-// Adds a step of kernels/<name>.cuh that takes the problem's four arguments, with TILE_M, TILE_N,
+// Adds a step of kernels/<name>.cuh that takes the problem's Gemm, with TILE_M, TILE_N,
 // TILE_K and THREADS defined and a block for each tile.
 Step *plan_tiles(Plan *plan, const Problem *problem, const char *rung, const char *name, Tile tile,
                  int threads);
 
-// Blocks that start early go wherever there is room, so the SMs that come free first would take
-// more than their `share` of a small grid. Where an SM could hold more (`resident`), this asks for
-// enough shared memory to leave it no room.
+// With programmatic dependent launch, blocks go wherever there is room, so the SMs that come free
+// first would take more than their `share` of a small grid. Where an SM could hold more
+// (`resident`), this asks for enough shared memory to leave it no room.
 void step_spread_evenly(Step *step, const Device *device, int64_t share, int resident);
 
 // Kernel.tiles for a kernel with a thread for each element.

@@ -28,8 +28,8 @@ static Core tensor_core(const Request *request) {
                   .tile_count = COUNT_OF(mma_tiles),
                   .usual_k = 128 / type_bytes(type), // a line of the cache
                   .is_tensor = true,
-                  .a = stored_in_place(problem, OPERAND_A),
-                  .b = stored_in_place(problem, OPERAND_B),
+                  .a = stored_in_place(problem, OPERAND_A, true),
+                  .b = stored_in_place(problem, OPERAND_B, true),
                   .rate = mma_rate(request->device, type)};
 }
 
@@ -43,25 +43,35 @@ static bool accepts_type(const Device *device, Type type, Reason *why) {
     return true;
 }
 
+static Stored stored_copy(const Factors *factors) {
+    const int bytes = type_bytes(factors->type);
+    return (Stored){.base = factors->base,
+                    .k_major = factors->k_major,
+                    .strides = factor_strides(factors),
+                    .alignment = MIN(factors->alignment, 32),
+                    .is_padded = (factors->k_major ? factors->depth : factors->rows) * bytes % 16};
+}
+
 static Core core_on_copies(const Request *request, const Packed *packed) {
-    const Problem *problem = &request->problem;
-    const int bytes = type_bytes(problem->type);
     Core core = tensor_core(request);
-    core.a = stored_at(problem, OPERAND_A, packed->a.base, packed->a.pitch / bytes);
-    core.b = stored_at(problem, OPERAND_B, packed->b.base, packed->b.pitch / bytes);
+    core.a = stored_copy(&packed->a);
+    core.b = stored_copy(&packed->b);
     return core;
 }
 
 // Adds the step and, unless it is gated, its time and tile. NULL where no tile works.
-static Step *append_step(Request request, const Core *core, bool padded, const Address *gate,
-                         Plan *plan, Reason *why) {
+static Step *append_step(Request request, const Core *core, const Address *gate, Plan *plan,
+                         Reason *why) {
     request.workspace_limit -= MIN(request.workspace_limit, plan->workspace_bytes);
     Schedule schedule;
     if (!schedule_choose(&request, core, &schedule, why))
         return NULL;
-    Step *step = plan_schedule(plan, &request, core, &schedule);
-    step_define(step, "PADDED", padded);
-    step_pass_gate(step, request.device, &schedule, gate);
+    Step *step = plan_schedule(plan, &request, core, &schedule, gate);
+    step_define(step, "PADDED", core->a.is_padded || core->b.is_padded);
+    step_define(step, "A_STARTS_MISALIGNED",
+                needs_shifting(core, core->a) && core->a.starts_misaligned);
+    step_define(step, "B_STARTS_MISALIGNED",
+                needs_shifting(core, core->b) && core->b.starts_misaligned);
     if (!gate) {
         plan->tile = schedule.blocking.tile;
         plan->seconds += schedule.seconds;
@@ -76,11 +86,11 @@ static bool plan_mma(const Request *request, Plan *plan, Reason *why) {
         return false;
     Plan copying = *plan;
     const Core direct = tensor_core(request);
-    if (!append_step(*request, &direct, false, NULL, plan, why))
+    if (!append_step(*request, &direct, NULL, plan, why))
         return false;
     const Packed packed = plan_pack(request, (Scheme){SCHEME_PLAIN, type, 1, 1}, 0, &copying);
     const Core core = core_on_copies(request, &packed);
-    if (!packed.in_place && append_step(*request, &core, true, NULL, &copying, why) &&
+    if (!packed.in_place && append_step(*request, &core, NULL, &copying, why) &&
         copying.workspace_bytes <= request->workspace_limit &&
         request_setting(request, "PACK", copying.seconds < plan->seconds))
         *plan = copying;
@@ -89,7 +99,7 @@ static bool plan_mma(const Request *request, Plan *plan, Reason *why) {
 
 bool plan_mma_fallback(const Request *request, Address gate, Plan *plan, Reason *why) {
     const Core core = tensor_core(request);
-    return append_step(*request, &core, false, &gate, plan, why);
+    return append_step(*request, &core, &gate, plan, why);
 }
 
 // The product of the packed halves as the kernel sees it.
@@ -120,12 +130,12 @@ bool plan_mma_halves(const Request *request, const Packed *packed, Plan *plan, R
     if (halves.tile.k % core.unit.k)
         return refuse(why, "split takes %d of K at a time, which does not divide %d",
                       core.unit.k / 2, request->tile.k);
-    Step *step = append_step(halves, &core, false, NULL, plan, why);
+    Step *step = append_step(halves, &core, NULL, plan, why);
     if (!step)
         return false;
     plan->tile.k /= 2;
-    step_pass_address(step, packed->a.scales);
-    step_pass_address(step, packed->fallback);
+    step_bind(step, offsetof(PipelineParameters, scales), packed->a.scales);
+    step_bind(step, offsetof(PipelineParameters, fallback), packed->fallback);
     return true;
 }
 

@@ -163,7 +163,7 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {
     step->shared_bytes = layout->shared_bytes;
     // The compiler may need fewer registers than were guessed, which leaves room for more blocks.
     step_spread_evenly(step, request->device, layout->in_turn, MIN(layout->resident + 1, 15));
-    step->starts_early = true;
+    step->dependent_launch = true;
 
     plan->tile = design->tile;
     plan->seconds = layout->seconds;

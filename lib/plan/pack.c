@@ -1,5 +1,6 @@
 #include "lib/plan/pack.h"
 
+#include "lib/kernels/pack/parameters.h"
 #include "lib/plan/estimate.h"
 
 #define TMA_ALIGNMENT 16
@@ -9,7 +10,8 @@
 typedef struct {
     bool across;
     int alignment;
-    PackJob job; // no blocks: the operand is used where it lies
+    int64_t items; // that are packed or measured
+    PackJob job;   // no blocks: the operand is used where it lies
     Factors factors;
 } Side;
 
@@ -35,24 +37,24 @@ static void lay_out_copy(Scheme scheme, int element_bytes, Side *side) {
     job->plane_bytes = planes_in_row ? line : line * job->rows;
     job->item_bytes = line * scheme.planes * job->rows;
     factors->pitch = job->row_bytes;
-    factors->item_bytes = job->row_bytes * job->rows;
-    if (!planes_in_row)
-        factors->items *= scheme.planes;
+    factors->alignment = ROW_BYTES;
+    factors->items = side->items * (planes_in_row ? 1 : scheme.planes);
+    factors->item_bytes = factors->items > 1 ? job->row_bytes * job->rows : 0;
+    factors->bytes = (double)job->item_bytes * (double)side->items;
     // A plain copy needs no zeros, since TMA supplies those past its end.
     if (scheme.kind == SCHEME_PLAIN)
         return;
     factors->depth = job->row_bytes / type_bytes(scheme.factor);
-    job->runs = (int)(line / plane_element_bytes / RUN_LENGTH(scheme.kind, element_bytes));
+    job->runs = (int)(line / plane_element_bytes / run_length(scheme.kind, element_bytes));
 }
 
 static void cover_with_blocks(const Request *request, Scheme scheme, Side *side) {
     PackJob *job = &side->job;
     const int element_bytes = type_bytes(request->problem.type);
-    const int thread_rows = side->across ? MAX(1, MIN(side->alignment, 4) / element_bytes) : 1;
-    const int at_once = RUNS_AT_ONCE(RUN_LENGTH(scheme.kind, element_bytes) * element_bytes,
-                                     side->across && element_bytes == 1);
+    const int thread_rows = side->across ? rows_at_once(side->alignment, element_bytes) : 1;
+    const int at_once = runs_at_once(scheme.kind, element_bytes, side->across);
     // Where blocks own whole rows, narrower strips are what it takes to keep the SMs busy.
-    const bool too_few = (double)request->problem.batch * job->rows * element_bytes <
+    const bool too_few = (double)side->items * job->rows * element_bytes <
                          2.0 * STRIP_BYTES * request->device->processors;
     const int strip = !scales_rows(scheme) ? 2 * STRIP_BYTES
                       : too_few            ? STRIP_BYTES / 2
@@ -66,7 +68,7 @@ static void cover_with_blocks(const Request *request, Scheme scheme, Side *side)
     job->warp_lanes_log2 = MIN(job->lanes_log2, ceil_log2(warp_lanes));
     job->blocks_down = CEIL_DIV(job->rows, (PACK_THREADS >> job->lanes_log2) * thread_rows);
     job->blocks_along = scales_rows(scheme) ? 1 : CEIL_DIV(job->runs, at_once << job->lanes_log2);
-    job->blocks = (int)(request->problem.batch * job->blocks_down * job->blocks_along);
+    job->blocks = (int)(side->items * job->blocks_down * job->blocks_along);
 }
 
 static Side plan_side(const Request *request, Operand operand, Scheme scheme, unsigned wishes,
@@ -78,26 +80,37 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
     const bool uncut = wishes & (is_a ? PACK_A_UNCUT : PACK_B_UNCUT);
     const bool needs_k_major = wishes & (is_a ? PACK_A_K_MAJOR : PACK_B_K_MAJOR),
                wished = wishes & (is_a ? PACK_A : PACK_B);
-    Side side = {.across = needs_k_major && !k_major, .alignment = row_alignment(problem, operand)};
-    side.factors = (Factors){.base = {is_a ? BUFFER_A : BUFFER_B, 0},
-                             .type = uncut ? problem->type : scheme.factor,
-                             .k_major = k_major || (needs_k_major && !uncut),
-                             .uncut = uncut,
-                             .rows = rows,
-                             .depth = problem->k,
-                             .items = problem->batch,
-                             .pitch = row_bytes_of(problem, operand),
-                             .item_bytes = rows * problem->k * element_bytes};
-    if (scheme.kind == SCHEME_PLAIN && !wished && !side.across && side.alignment == TMA_ALIGNMENT)
+    const Matrix matrix = problem_matrix(problem, operand);
+    const int64_t items = matrix.stride ? problem->batch : 1;
+    // The multiplying kernel wants scales for every item, though they may share a matrix.
+    Side side = {.across = needs_k_major && !k_major,
+                 .alignment = line_alignment(problem, operand, 16),
+                 .items = scales_rows(scheme) ? problem->batch : items};
+    side.factors =
+        (Factors){.base = operand_address(operand),
+                  .type = uncut ? problem->type : scheme.factor,
+                  .k_major = k_major || (needs_k_major && !uncut),
+                  .uncut = uncut,
+                  .rows = rows,
+                  .depth = problem->k,
+                  .items = items,
+                  .pitch = matrix.ld * element_bytes,
+                  .item_bytes = items > 1 ? matrix.stride * element_bytes : 0,
+                  .alignment = line_start_alignment(problem, operand, ROW_BYTES),
+                  .bytes = (double)rows * (double)problem->k * (double)items * element_bytes};
+    if (scheme.kind == SCHEME_PLAIN && !wished && !side.across &&
+        side.factors.alignment >= TMA_ALIGNMENT)
         return side;
     // An operand that may stay across K is only padded: its stored rows are what is copied.
     const bool along_k = k_major || needs_k_major;
+    side.job.strides = (Strides){(int)matrix.ld, matrix.stride};
+    side.job.span = problem_span(problem, operand);
     side.job.rows = (int)(along_k ? rows : problem->k);
     side.job.depth = (int)(along_k ? problem->k : rows);
-    side.job.runs = CEIL_DIV(side.job.depth, RUN_LENGTH(scheme.kind, element_bytes));
+    side.job.runs = CEIL_DIV(side.job.depth, run_length(scheme.kind, element_bytes));
     if (!uncut) {
         lay_out_copy(scheme, element_bytes, &side);
-        side.factors.base = plan_workspace(plan, side.job.item_bytes * problem->batch);
+        side.factors.base = plan_workspace(plan, side.job.item_bytes * side.items);
     }
     cover_with_blocks(request, scheme, &side);
     return side;
@@ -126,7 +139,7 @@ static double side_seconds(const Request *request, Scheme scheme, const Side *si
     const PackJob *job = &side->job;
     if (!job->blocks)
         return 0;
-    const double items = (double)request->problem.batch;
+    const double items = (double)side->items;
     const double across = !side->across || side->factors.uncut ? 1
                           : scales_rows(scheme)                ? pack_fit.across_twice
                                                                : pack_fit.across;
@@ -138,6 +151,11 @@ static double side_seconds(const Request *request, Scheme scheme, const Side *si
     const double in_turn = job->blocks * block_seconds / (2 * request->device->processors);
     return fmax(bytes / memory_rate(request->device),
                 fmax(in_turn, bytes / job->blocks / pack_fit.block_rate));
+}
+
+Strides factor_strides(const Factors *factors) {
+    const int bytes = type_bytes(factors->type);
+    return (Strides){(int)(factors->pitch / bytes), factors->item_bytes / bytes};
 }
 
 void step_define_scheme(Step *step, Scheme scheme) {
@@ -170,22 +188,23 @@ Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *p
     const Problem types = {.type = problem->type, .out = type_info(problem->type)->out};
     Step *step = plan_step(plan, &types, "PACK", "pack");
     step_define_scheme(step, scheme);
+    const PackParameters parameters = {.a = sides[0].job, .b = sides[1].job};
+    step_set_parameters(step, &parameters, sizeof parameters);
     for (int i = 0; i < COUNT_OF(sides); i++) {
         step_define(step, i ? "B_ACROSS" : "A_ACROSS", sides[i].across);
         step_define(step, i ? "B_ALIGNMENT" : "A_ALIGNMENT",
                     sides[i].across ? MIN(sides[i].alignment, 4) : sides[i].alignment);
-        step_pass_address(step, (Address){i ? BUFFER_B : BUFFER_A, 0});
-        step_pass_address(step, sides[i].factors.base);
-        step_pass(step, &sides[i].job, sizeof sides[i].job);
+        const size_t job = i ? offsetof(PackParameters, b) : offsetof(PackParameters, a);
+        step_bind(step, job + offsetof(PackJob, from), operand_address((Operand)i));
+        step_bind(step, job + offsetof(PackJob, to), sides[i].factors.base);
+        step_bind(step, job + offsetof(PackJob, scales), i ? packed.b.scales : packed.a.scales);
         plan->seconds += side_seconds(request, scheme, &sides[i]);
     }
-    step_pass_address(step, packed.a.scales);
-    step_pass_address(step, packed.b.scales);
-    step_pass_address(step, plan_counters(plan));
-    step_pass_address(step, packed.fallback);
+    step_bind(step, offsetof(PackParameters, counters), plan_counters(plan));
+    step_bind(step, offsetof(PackParameters, fallback), packed.fallback);
     step->grid.x = sides[0].job.blocks + sides[1].job.blocks;
     step->block.x = PACK_THREADS;
-    step->starts_early = true;
+    step->dependent_launch = true;
     plan->seconds += packed.guarded ? pack_fit.guarded_launch_seconds : pack_fit.launch_seconds;
     return packed;
 }

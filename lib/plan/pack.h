@@ -18,7 +18,9 @@ typedef struct {
     Type type; // the scheme's factor, or f32 if it is uncut
     bool k_major;
     int64_t rows, depth, items; // depth counts factors
-    int64_t pitch, item_bytes;  // in bytes, and multiples of 16
+    int64_t pitch, item_bytes;  // in bytes, and multiples of 16; the latter is 0 for a lone item
+    int alignment;              // of the starts of its lines, up to ROW_BYTES
+    double bytes;               // that it takes to read all of it
     Address scales;             // of its rows, for the schemes that scale
     bool uncut;                 // it is measured, but left as f32 where it lies
 } Factors;
@@ -46,6 +48,8 @@ enum {
 // Adds the step, if one is needed, with its workspace and its time. The plain scheme packs only the
 // operands whose rows are misaligned, and those that `wishes` call for.
 Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *plan);
+
+Strides factor_strides(const Factors *factors);
 
 // For a step whose kernel depends on the scheme.
 void step_define_scheme(Step *step, Scheme scheme);

@@ -1,6 +1,6 @@
 #include "lib/plan/pipeline.h"
 
-#include "lib/kernels/pipeline/work.h"
+#include "lib/kernels/pipeline/layout.h"
 
 #define THREAD_REGISTER_LIMIT 255
 #define WARP_SIDE_LIMIT 128
@@ -8,18 +8,23 @@
 #define SHARED_BYTES_RESERVED 1024 // by the driver, for each block
 #define SETTING_STAGE_LIMIT 16
 
-Stored stored_at(const Problem *problem, Operand operand, Address base, int64_t pitch) {
-    const int64_t bytes = pitch * type_bytes(problem->type);
-    return (Stored){base, is_k_major(problem, operand), pitch, alignment_of(bytes, 32)};
-}
-
-Stored stored_in_place(const Problem *problem, Operand operand) {
-    const Address base = {operand == OPERAND_A ? BUFFER_A : BUFFER_B, 0};
-    return stored_at(problem, operand, base, problem_matrix(problem, operand).ld);
+Stored stored_in_place(const Problem *problem, Operand operand, bool is_tensor) {
+    const Shape shape = shape_of(problem);
+    const int whole = line_alignment(problem, operand, 32),
+              start = line_start_alignment(problem, operand, 32);
+    // `mma` can cut a line's last piece short.
+    const bool is_padded = is_tensor && start >= 16 && whole < 16;
+    return (Stored){.base = operand_address(operand),
+                    .k_major = is_k_major(problem, operand),
+                    .strides = operand == OPERAND_A ? shape.a : shape.b,
+                    .alignment = is_padded || whole >= 16 ? start : whole,
+                    .is_padded = is_padded,
+                    .starts_misaligned =
+                        problem->storage[operand].offset * type_bytes(problem->type) % 16};
 }
 
 bool needs_shifting(const Core *core, Stored operand) {
-    return core->is_tensor && operand.alignment < 4;
+    return core->is_tensor && lines_need_shifting(operand.alignment);
 }
 
 // A thread's sums, two steps' fragments, and its addresses.
@@ -60,17 +65,16 @@ static int buffer_bytes(const Problem *problem, const Core *core, Stored operand
                         const Blocking *blocking) {
     const int k = blocking->tile.k, stages = blocking->stages;
     if (!core->is_tensor)
-        return stages * k * (side + (operand.k_major ? 4 : 0)) * sum_bytes(problem);
-    const int bytes = side * k * type_bytes(problem->type);
-    if (!needs_shifting(core, operand))
-        return stages * bytes;
-    return bytes + stages * (bytes + 16 * (operand.k_major ? side : k));
+        return stages * k * simt_line_length(side, operand.k_major) * sum_bytes(problem);
+    return tensor_buffer_bytes(stages, operand.k_major ? side : k,
+                               (operand.k_major ? k : side) * type_bytes(problem->type),
+                               operand.alignment);
 }
 
 static int shared_bytes(const Problem *problem, const Core *core, const Blocking *blocking) {
     const int ring = buffer_bytes(problem, core, core->a, blocking->tile.m, blocking) +
                      buffer_bytes(problem, core, core->b, blocking->tile.n, blocking);
-    const int slab = 16 * (blocking->warp_n + 8) * sum_bytes(problem);
+    const int slab = SLAB_ROWS * slab_line_length(blocking->warp_n) * sum_bytes(problem);
     return MAX(ring, blocking->threads / WARP_THREADS * slab);
 }
 
@@ -155,46 +159,51 @@ static void define_blocking(Step *step, const Blocking *blocking) {
     step->shared_bytes = blocking->shared_bytes;
 }
 
-Step *plan_schedule(Plan *plan, const Request *request, const Core *core,
-                    const Schedule *schedule) {
+static void bind_parameters(Plan *plan, Step *step, const Problem *problem, const Core *core,
+                            const Schedule *schedule, int64_t partials) {
+    const Tile tile = schedule->blocking.tile;
+    const PipelineParameters parameters = {
+        .split = {(unsigned)schedule->whole_tiles, schedule->slices,
+                  (int)ROUND_UP(CEIL_DIV(problem->k, schedule->slices), tile.k)}};
+    step_set_parameters(step, &parameters, sizeof parameters);
+    Shape shape = shape_of(problem);
+    shape.a = core->a.strides;
+    shape.b = core->b.strides;
+    step_bind_gemm(step, offsetof(PipelineParameters, gemm), shape, core->a.base, core->b.base,
+                   operand_address(OPERAND_C));
+    if (!partials)
+        return;
+    step_bind(step, offsetof(PipelineParameters, partials),
+              plan_workspace(plan, partials * tile.m * tile.n * sum_bytes(problem)));
+    step_bind(step, offsetof(PipelineParameters, arrivals), plan_counters(plan));
+}
+
+Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const Schedule *schedule,
+                    const Address *gate) {
     const Problem *problem = &request->problem;
     const Tile tile = schedule->blocking.tile;
     Step *step = plan_step(plan, problem, core->rung, core->name);
     define_blocking(step, &schedule->blocking);
     step_define(step, "A_ALIGNMENT", core->a.alignment);
     step_define(step, "B_ALIGNMENT", core->b.alignment);
-    step_define(step, "C_ALIGNMENT", row_alignment(problem, OPERAND_C));
+    step_define(step, "C_ALIGNMENT", line_alignment(problem, OPERAND_C, 16));
     step_define(step, "SLICED", schedule->slices > 1);
     const int64_t partials =
         ((int64_t)tile_count(problem, tile) - schedule->whole_tiles) * schedule->slices;
     step->grid.x = schedule->whole_tiles + partials;
-    step->starts_early = true;
+    step->dependent_launch = true;
     step_spread_evenly(step, request->device,
                        CEIL_DIV((int64_t)step->grid.x, request->device->processors),
                        schedule->blocking.resident);
 
-    const Work work = {(int)core->a.pitch, (int)core->b.pitch, (unsigned)schedule->whole_tiles,
-                       schedule->slices,
-                       (int)ROUND_UP(CEIL_DIV(problem->k, schedule->slices), tile.k)};
-    const Address c = {BUFFER_C, 0}; // which also stands for the addresses that go unused
-    step_pass_address(step, core->a.base);
-    step_pass_address(step, core->b.base);
-    step_pass_address(step, c);
-    step_pass_shape(step, problem);
-    step_pass(step, &work, sizeof work);
-    step_pass_address(
-        step, partials ? plan_workspace(plan, partials * tile.m * tile.n * sum_bytes(problem)) : c);
-    step_pass_address(step, partials ? plan_counters(plan) : c);
-    return step;
-}
-
-void step_pass_gate(Step *step, const Device *device, const Schedule *schedule,
-                    const Address *gate) {
     step_define(step, "GATED", gate != NULL);
-    step_pass_address(step, gate ? *gate : (Address){BUFFER_C, 0});
     if (gate) {
-        step->grid.x =
-            MIN(step->grid.x, (unsigned)(device->processors * schedule->blocking.resident));
+        step->grid.x = MIN(step->grid.x,
+                           (unsigned)(request->device->processors * schedule->blocking.resident));
         step->shared_bytes = schedule->blocking.shared_bytes;
     }
+    bind_parameters(plan, step, problem, core, schedule, partials);
+    if (gate)
+        step_bind(step, offsetof(PipelineParameters, fallback), *gate);
+    return step;
 }

@@ -2,6 +2,7 @@
 // stages, and how K is sliced, all chosen by a cost model.
 #pragma once
 
+#include "lib/kernels/pipeline/parameters.h"
 #include "lib/plan/estimate.h"
 #include "lib/plan/grid.h"
 
@@ -9,8 +10,10 @@
 typedef struct {
     Address base;
     bool k_major;
-    int64_t pitch; // in elements
-    int alignment; // the bytes, up to a 32-byte sector, that divide the pitch
+    Strides strides;
+    int alignment;          // the bytes, up to a 32-byte sector, that pieces of a line can have
+    bool is_padded;         // a line's last piece may reach past its end
+    bool starts_misaligned; // its first element may lie inside a 16-byte chunk
 } Stored;
 
 // A rung's arithmetic, for one problem on one GPU.
@@ -45,10 +48,8 @@ typedef struct {
     double seconds;
 } Schedule;
 
-// The operand at `base`, in the problem's type and layout, with rows of `pitch` elements.
-Stored stored_at(const Problem *problem, Operand operand, Address base, int64_t pitch);
-// The same where the user has it.
-Stored stored_in_place(const Problem *problem, Operand operand);
+// The operand where the user has it.
+Stored stored_in_place(const Problem *problem, Operand operand, bool is_tensor);
 
 // Whether the operand's lines must be shifted in shared memory (TensorFeed::REARRANGES).
 bool needs_shifting(const Core *core, Stored operand);
@@ -61,12 +62,9 @@ bool blocking_for(const Request *request, const Core *core, Tile tile, int warps
 // The quickest schedule with the requested tile, whose slices stay within the workspace limit.
 bool schedule_choose(const Request *request, const Core *core, Schedule *best, Reason *why);
 
-// Adds the step, with the arguments that all such kernels start with, and its workspace.
-Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const Schedule *schedule);
-
-// The argument after those. With a `gate`, which needs a schedule without slices, the step does
-// nothing in a call that leaves the 32-bit word there 0.
-void step_pass_gate(Step *step, const Device *device, const Schedule *schedule,
+// Adds the step, with its parameters and its workspace. With a `gate`, which needs a schedule
+// without slices, the step does nothing in a call that leaves the 32-bit word there 0.
+Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const Schedule *schedule,
                     const Address *gate);
 
 // Kernel.tiles: those of the core's tiles that fit the GPU.

@@ -65,24 +65,39 @@ void step_define_tile(Step *step, Tile tile) {
     step_define(step, "TILE_K", tile.k);
 }
 
-static Arg *next_arg(Step *step) {
-    assert(step->arg_count < STEP_ARG_LIMIT);
-    return &step->args[step->arg_count++];
+void step_set_parameters(Step *step, const void *parameters, size_t bytes) {
+    assert(bytes <= sizeof step->parameters);
+    memcpy(step->parameters, parameters, bytes);
 }
 
-void step_pass(Step *step, const void *value, size_t bytes) {
-    Arg *arg = next_arg(step);
-    assert(bytes <= sizeof arg->value);
-    arg->kind = ARG_VALUE;
-    memcpy(arg->value, value, bytes);
+static void add_binding(Step *step, Binding binding) {
+    assert(step->binding_count < STEP_BINDING_LIMIT);
+    step->bindings[step->binding_count++] = binding;
 }
 
-void step_pass_address(Step *step, Address address) {
-    *next_arg(step) = (Arg){.kind = ARG_ADDRESS, .address = address};
+void step_bind(Step *step, size_t offset, Address address) {
+    add_binding(step, (Binding){BINDING_ADDRESS, (int)offset, .address = address});
 }
 
-void step_pass_tensor_map(Step *step, TensorMap map) {
-    *next_arg(step) = (Arg){.kind = ARG_TENSOR_MAP, .map = map};
+void step_bind_tensor_map(Step *step, size_t offset, TensorMap map) {
+    add_binding(step, (Binding){BINDING_TENSOR_MAP, (int)offset, .map = map});
+}
+
+void step_bind_shape(Step *step, size_t offset, Shape shape) {
+    memcpy(step->parameters + offset, &shape, sizeof shape);
+    add_binding(step, (Binding){.kind = BINDING_SCALES, .offset = (int)offset});
+}
+
+void step_bind_gemm(Step *step, size_t offset, Shape shape, Address a, Address b, Address c) {
+    step_bind(step, offset + offsetof(Gemm, a), a);
+    step_bind(step, offset + offsetof(Gemm, b), b);
+    step_bind(step, offset + offsetof(Gemm, c), c);
+    step_bind_shape(step, offset + offsetof(Gemm, shape), shape);
+}
+
+void step_bind_problem(Step *step, const Problem *problem) {
+    step_bind_gemm(step, 0, shape_of(problem), operand_address(OPERAND_A),
+                   operand_address(OPERAND_B), operand_address(OPERAND_C));
 }
 
 void shape_set_scales(Shape *shape, Type sum, double alpha, double beta) {
@@ -90,20 +105,21 @@ void shape_set_scales(Shape *shape, Type sum, double alpha, double beta) {
     element_store(type_info(sum)->format, &shape->beta, 0, beta);
 }
 
-void step_pass_shape(Step *step, const Problem *problem) {
+static Strides strides_of(const Problem *problem, Operand operand) {
+    const Matrix matrix = problem_matrix(problem, operand);
+    return (Strides){(int)matrix.ld, matrix.stride};
+}
+
+Shape shape_of(const Problem *problem) {
     Shape shape = {.m = (int)problem->m,
                    .n = (int)problem->n,
                    .k = (int)problem->k,
-                   .batch = (int)problem->batch};
+                   .batch = (int)problem->batch,
+                   .a = strides_of(problem, OPERAND_A),
+                   .b = strides_of(problem, OPERAND_B),
+                   .c = strides_of(problem, OPERAND_C)};
     shape_set_scales(&shape, type_info(problem->type)->sum, problem->alpha, problem->beta);
-    step_pass(step, &shape, sizeof shape);
-    step->args[step->arg_count - 1].is_shape = true;
-}
-
-void step_pass_problem(Step *step, const Problem *problem) {
-    for (Buffer buffer = BUFFER_A; buffer <= BUFFER_C; buffer++)
-        step_pass_address(step, (Address){buffer, 0});
-    step_pass_shape(step, problem);
+    return shape;
 }
 
 int alignment_of(int64_t number, int limit) {
@@ -114,12 +130,17 @@ bool is_k_major(const Problem *problem, Operand operand) {
     return operand == OPERAND_A ? !problem->a_transposed : problem->b_transposed;
 }
 
-int64_t row_bytes_of(const Problem *problem, Operand operand) {
-    return problem_matrix(problem, operand).ld * type_bytes(problem_type(problem, operand));
+int line_start_alignment(const Problem *problem, Operand operand, int limit) {
+    const Matrix matrix = problem_matrix(problem, operand);
+    const int64_t steps =
+        problem->storage[operand].offset | matrix.ld | (problem->batch > 1 ? matrix.stride : 0);
+    return alignment_of((steps & -steps) * type_bytes(problem_type(problem, operand)), limit);
 }
 
-int row_alignment(const Problem *problem, Operand operand) {
-    return alignment_of(row_bytes_of(problem, operand), 16);
+int line_alignment(const Problem *problem, Operand operand, int limit) {
+    const int64_t length = matrix_line_length(problem_matrix(problem, operand));
+    return alignment_of(length * type_bytes(problem_type(problem, operand)),
+                        line_start_alignment(problem, operand, limit));
 }
 
 int copy_tiles(const Tile *table, int count, Tile *tiles, int limit) {

@@ -5,15 +5,17 @@
 #include "lib/base/problem.h"
 #include "lib/base/text.h"
 #include "lib/base/tile.h"
-#include "lib/kernels/shape.h"
+#include "lib/kernels/parameters.h"
 
 typedef struct {
-    Problem problem;
+    Problem problem; // row-major
     Tile tile;
     const Device *device;
     const char *defines;     // each setting as NAME=VALUE and a newline; may be NULL
     size_t workspace_limit;  // the device memory left for the plan
     uint64_t *settings_read; // if given, gains a bit for each line of `defines` that is looked up
+    // If not 0, another plan already takes this long, and a planner may refuse what is no quicker.
+    double seconds_to_beat;
 } Request;
 
 // The value of `-D name=value`, by which users and sweeps override a planner's choice.
@@ -23,7 +25,8 @@ bool request_allows(const Request *request, const char *setting, int value);
 
 typedef enum { BUFFER_A, BUFFER_B, BUFFER_C, BUFFER_WORKSPACE, BUFFER_COUNT } Buffer;
 
-// A place in device memory. Every buffer starts on a multiple of 256 bytes.
+// A place in device memory. The workspace starts on a multiple of 256 bytes. Of an operand's
+// address, a plan may rely only on the alignment that its Storage.offset implies, up to 128 bytes.
 typedef struct {
     Buffer buffer;
     size_t offset;
@@ -40,22 +43,23 @@ typedef struct {
     int swizzle_bytes; // 0, 32, 64 or 128
 } TensorMap;
 
+// A member of a kernel's parameters that each call fills in.
 typedef struct {
-    enum { ARG_VALUE, ARG_ADDRESS, ARG_TENSOR_MAP } kind;
-    bool is_shape; // a value whose scales are replaced by those of each call
+    enum { BINDING_ADDRESS, BINDING_TENSOR_MAP, BINDING_SCALES } kind; // scales: those of a Shape
+    int offset;
     union {
-        _Alignas(16) unsigned char value[160];
         Address address;
         TensorMap map;
     };
-} Arg;
+} Binding;
 
 // One compilation of kernels.cu: its macros, as NAME or NAME=VALUE with spaces between.
 typedef struct {
     char macros[768];
 } Source;
 
-#define STEP_ARG_LIMIT 13
+#define STEP_PARAMETER_BYTES 1024
+#define STEP_BINDING_LIMIT 16
 
 typedef struct {
     Source source;
@@ -63,14 +67,15 @@ typedef struct {
     Dim grid, block;
     unsigned cluster;      // blocks along x; 0: no clusters
     unsigned shared_bytes; // dynamic
-    // It calls await_previous_kernel() before it touches global memory, so it may be launched
-    // early.
-    bool starts_early;
-    int arg_count;
-    Arg args[STEP_ARG_LIMIT];
+    // Programmatic dependent launch: it calls await_previous_kernel() before it touches global
+    // memory, so it may start while the previous kernel still runs.
+    bool dependent_launch;
+    _Alignas(16) unsigned char parameters[STEP_PARAMETER_BYTES]; // its one argument
+    int binding_count;
+    Binding bindings[STEP_BINDING_LIMIT];
 } Step;
 
-#define PLAN_STEP_LIMIT 10
+#define PLAN_STEP_LIMIT 5
 
 // The workspace starts with this many bytes that are zero before the first call. A kernel may
 // count in them, and must then leave them zero for the next call.
@@ -104,24 +109,32 @@ Address plan_counters(Plan *plan);
 
 void step_define(Step *step, const char *name, int64_t value);
 void step_define_tile(Step *step, Tile tile); // TILE_M, TILE_N and TILE_K
-void step_pass(Step *step, const void *value, size_t bytes);
-void step_pass_address(Step *step, Address address);
-void step_pass_tensor_map(Step *step, TensorMap map);
-// The only way to pass alpha and beta.
-void step_pass_shape(Step *step, const Problem *problem);
-// The four arguments that most kernels start with: a, b, c and the Shape.
-void step_pass_problem(Step *step, const Problem *problem);
+// Copies the kernel's struct of parameters. The calls below then name its members by offset.
+void step_set_parameters(Step *step, const void *parameters, size_t bytes);
+void step_bind(Step *step, size_t offset, Address address);
+void step_bind_tensor_map(Step *step, size_t offset, TensorMap map);
+// Sets a Shape, whose alpha and beta become those of each call.
+void step_bind_shape(Step *step, size_t offset, Shape shape);
+// Sets a Gemm, which computes from and into the given buffers.
+void step_bind_gemm(Step *step, size_t offset, Shape shape, Address a, Address b, Address c);
+// For a kernel that takes just a Gemm, of the user's own operands.
+void step_bind_problem(Step *step, const Problem *problem);
 
+static inline Address operand_address(Operand operand) {
+    return (Address){(Buffer)operand, 0};
+}
+
+Shape shape_of(const Problem *problem);
 void shape_set_scales(Shape *shape, Type sum, double alpha, double beta);
 
 // The largest power of two, up to `limit`, that divides `number`.
 int alignment_of(int64_t number, int limit);
 // Whether A or B is stored with consecutive k side by side.
 bool is_k_major(const Problem *problem, Operand operand);
-// The length of a stored row, in bytes.
-int64_t row_bytes_of(const Problem *problem, Operand operand);
-// The bytes, up to 16, that divide every stored row of the operand.
-int row_alignment(const Problem *problem, Operand operand);
+// The bytes, up to `limit`, that divide the address at which each stored line starts.
+int line_start_alignment(const Problem *problem, Operand operand, int limit);
+// The same, and the address at which it ends: a load or store that wide stays within a line.
+int line_alignment(const Problem *problem, Operand operand, int limit);
 
 // Copies the tiles of a table that fit in `limit`, for Kernel.tiles.
 int copy_tiles(const Tile *table, int count, Tile *tiles, int limit);

@@ -117,8 +117,9 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
                          (core->is_tensor ? in : sum_bytes(problem)) / 128;
     const double math = 2 * area * tile.k * hertz * device->processors / core->rate;
     const double loop = area * tile.k / blocking->threads / 2048;
-    const double stores = area / WARP_THREADS /
-                          fmin(row_alignment(problem, OPERAND_C) / out, 16.0 / sum_bytes(problem));
+    const double stores =
+        area / WARP_THREADS /
+        fmin(line_alignment(problem, OPERAND_C, 16) / out, 16.0 / sum_bytes(problem));
     const double lines = problem->m * ceil((double)problem->n / tile.n) +
                          problem->n * ceil((double)problem->m / tile.m);
     return (Costs){

@@ -84,7 +84,7 @@ static void add_steps(Plan *plan, const Request *request, const Layout *layout) 
     Step *step = narrow_step(plan, request, layout);
     step_define(step, "STAGES", design->stages);
     if (design->splits == design->cluster) {
-        step_pass_problem(step, problem);
+        step_bind_problem(step, problem);
         return;
     }
     // Threads share an element of C until each has a few sums to add, or the SMs are full.
@@ -97,19 +97,15 @@ static void add_steps(Plan *plan, const Request *request, const Layout *layout) 
     step_define(step, "ELEMENTS", elements);
     step_define(step, "GATHER_WAYS", ways);
     const Address sums = plan_workspace(plan, (size_t)elements * design->splits * layout->c.bytes);
-    step_pass_address(step, (Address){BUFFER_A, 0});
-    step_pass_address(step, (Address){BUFFER_B, 0});
-    step_pass_address(step, sums);
-    step_pass_shape(step, problem);
+    step_bind_gemm(step, 0, shape_of(problem), operand_address(OPERAND_A),
+                   operand_address(OPERAND_B), sums);
 
     Step *gather = plan_step(plan, problem, "SKINNY", "skinny_gather");
     gather->source = step->source; // one compilation serves both
     gather->grid.x = (unsigned)CEIL_DIV(elements, GATHER_THREADS / ways);
     gather->block.x = GATHER_THREADS;
-    gather->starts_early = true;
-    step_pass_address(gather, sums);
-    step_pass_address(gather, (Address){BUFFER_C, 0});
-    step_pass_shape(gather, problem);
+    gather->dependent_launch = true;
+    step_bind_gemm(gather, 0, shape_of(problem), sums, sums, operand_address(OPERAND_C));
 }
 
 static bool plan_skinny(const Request *request, Plan *plan, Reason *why) {

@@ -1,5 +1,6 @@
 // `split`: pack and scale, multiply the factors, and keep a native kernel ready for data that the
 // range guard turns down. docs/split.md gives the method.
+#include "lib/kernels/split/parameters.h"
 #include "lib/plan/estimate.h"
 #include "lib/plan/kernel.h"
 #include "lib/plan/mma.h"
@@ -56,15 +57,18 @@ static Product pack_operands(const Request *request, unsigned wishes, Plan *plan
         product.problem.type = product.problem.out = TYPE_I8;
         product.problem.batch = packed.a.items;
         product.problem.beta = 0;
-        product.c_pitch = ROUND_UP(problem->n, ROW_BYTES);
-        product.c = plan_workspace(plan, product.c_pitch * problem->m * packed.a.items);
+        const int64_t pitch = ROUND_UP(problem->n, ROW_BYTES);
+        product.c = (Destination){plan_workspace(plan, pitch * problem->m * packed.a.items),
+                                  {(int)pitch, pitch * problem->m},
+                                  pitch,
+                                  32};
     }
     return product;
 }
 
 static void plan_rebuild(const Request *request, const Product *product, Plan *plan) {
     const Problem *problem = &request->problem;
-    const int pitch = (int)product->c_pitch, threads_in_row = CEIL_DIV(pitch, 4);
+    const int pitch = product->c.strides.ld, threads_in_row = CEIL_DIV(pitch, 4);
     Step *step =
         plan_step(plan, &(Problem){.type = TYPE_F64, .out = TYPE_F64, .beta = problem->beta},
                   "REBUILD", "rebuild");
@@ -72,13 +76,14 @@ static void plan_rebuild(const Request *request, const Product *product, Plan *p
     step->block.x = MIN(threads_in_row, REBUILD_THREADS);
     step->grid = (Dim){problem->m * problem->batch,
                        MIN(CEIL_DIV(threads_in_row, 2 * REBUILD_THREADS), 1024), 1};
-    step->starts_early = true;
-    step_pass_address(step, product->c);
-    step_pass(step, &pitch, sizeof pitch);
-    step_pass_address(step, (Address){BUFFER_C, 0});
-    step_pass_shape(step, problem);
-    step_pass_address(step, product->packed.a.scales);
-    step_pass_address(step, product->packed.fallback);
+    step->dependent_launch = true;
+    const RebuildParameters parameters = {.pitch = pitch};
+    step_set_parameters(step, &parameters, sizeof parameters);
+    step_bind(step, offsetof(RebuildParameters, planes), product->c.base);
+    step_bind(step, offsetof(RebuildParameters, c), operand_address(OPERAND_C));
+    step_bind_shape(step, offsetof(RebuildParameters, shape), shape_of(problem));
+    step_bind(step, offsetof(RebuildParameters, scales), product->packed.a.scales);
+    step_bind(step, offsetof(RebuildParameters, fallback), product->packed.fallback);
     const double bytes = (double)pitch * problem->m * problem->batch *
                          (product->packed.scheme.planes + sizeof(double));
     plan->seconds += LAUNCH_SECONDS + 1.5 * bytes / memory_rate(request->device);
@@ -94,7 +99,7 @@ static bool is_open_way(const Request *request, unsigned uncut) {
     if (request->problem.type != TYPE_F32 || !has_wgmma(request))
         return !uncut;
     return request_allows(request, "UNCUT", uncut / PACK_A_UNCUT) &&
-           (!uncut || row_alignment(&request->problem, operand) == 16);
+           (!uncut || line_start_alignment(&request->problem, operand, 16) == 16);
 }
 
 static bool plan_way(const Request *request, unsigned uncut, Plan *plan, Reason *why) {

@@ -39,7 +39,7 @@ static bool plan_tiny(const Request *request, Plan *plan, Reason *why) {
     Search search = {.request = request, .complete = complete_tiny};
     if (!narrow_search(&search, true, why))
         return false;
-    step_pass_problem(narrow_step(plan, request, &search.best), problem);
+    step_bind_problem(narrow_step(plan, request, &search.best), problem);
     return true;
 }
 

@@ -18,8 +18,8 @@ static Core simt_core(const Request *request) {
     return (Core){.rung = "WARP",
                   .name = "warp",
                   .rate = simt_rate(request->device, problem->type),
-                  .a = stored_in_place(problem, OPERAND_A),
-                  .b = stored_in_place(problem, OPERAND_B),
+                  .a = stored_in_place(problem, OPERAND_A, false),
+                  .b = stored_in_place(problem, OPERAND_B, false),
                   .unit = {16, 32, 8},
                   .usual_k = 16,
                   .stage_limit = copies_async(request) ? 4 : 2,
@@ -33,9 +33,8 @@ static bool append_step(const Request *request, const Address *gate, Plan *plan,
     const Core core = simt_core(request);
     if (!schedule_choose(request, &core, schedule, why))
         return false;
-    Step *step = plan_schedule(plan, request, &core, schedule);
+    Step *step = plan_schedule(plan, request, &core, schedule, gate);
     step_define(step, "ASYNC", copies_async(request));
-    step_pass_gate(step, request->device, schedule, gate);
     return true;
 }
 

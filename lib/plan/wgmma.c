@@ -30,7 +30,7 @@ static unsigned needed_transposes(const Problem *problem, unsigned copies, bool 
     const Operand a = transposed ? OPERAND_B : OPERAND_A;
     if (type_bytes(problem->type) == 2)
         return 0;
-    if (copies & (transposed ? PACK_B : PACK_A) || row_alignment(problem, a) < 16)
+    if (copies & (transposed ? PACK_B : PACK_A) || line_start_alignment(problem, a, 16) < 16)
         return PACK_K_MAJOR;
     return transposed ? PACK_A_K_MAJOR : PACK_B_K_MAJOR;
 }
@@ -40,7 +40,7 @@ static unsigned needed_transposes(const Problem *problem, unsigned copies, bool 
 static bool may_gain_by_copies(const Problem *problem, unsigned copies, bool transposed) {
     for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
         const bool is_a = operand == OPERAND_A;
-        const int alignment = alignment_of(row_bytes_of(problem, operand), ROW_BYTES);
+        const int alignment = line_start_alignment(problem, operand, ROW_BYTES);
         const bool across = !is_k_major(problem, operand) && type_bytes(problem->type) != 2;
         const bool gains = alignment >= 16 && (across ? is_a != transposed : alignment < ROW_BYTES);
         if (copies & (is_a ? PACK_A : PACK_B) && !gains)

@@ -4,12 +4,19 @@
 #include "lib/plan/kernel.h"
 #include "lib/plan/pack.h"
 
+// Where the step puts its result.
+typedef struct {
+    Address base;
+    Strides strides;
+    int64_t line_bytes;
+    int alignment; // of the starts and ends of its lines, up to a 32-byte sector
+} Destination;
+
 // What the step computes. For residues, that is not the user's problem but its planes.
 typedef struct {
     Problem problem; // C's type and size, the batch and beta
     Packed packed;
-    Address c;
-    int64_t c_pitch; // in bytes
+    Destination c;
     bool transposed; // C is stored transposed: the sizes and operands here have changed places
 } Product;
 

@@ -117,8 +117,8 @@ static double blend(double power, const double *times, int count) {
 static double strip_bytes(const Factors *factors, int tiles, int tile_rows) {
     const int loaded_rows = factors->k_major ? tile_rows : ROUND_UP(tile_rows, SLAB_ROWS);
     const double straddle = loaded_rows != tile_rows          ? fit.part_slab
-                            : factors->pitch % ROW_BYTES == 0 ? 1
-                            : factors->pitch % 32             ? fit.straddle_16
+                            : factors->alignment == ROW_BYTES ? 1
+                            : factors->alignment < 32         ? fit.straddle_16
                             : factors->k_major                ? fit.straddle_32
                                                               : fit.straddle_across;
     return (double)factors->rows / tiles / tile_rows * loaded_rows * ROW_BYTES * straddle;
@@ -222,11 +222,11 @@ static double starting_clocks(const Product *product, const Design *design) {
 
 static double epilogue_clocks(const Product *product, const Design *design) {
     const TileOrder *order = &design->order;
-    const double bytes = (double)product->c_pitch * (double)stored_c_rows(product) /
+    const double bytes = (double)product->c.line_bytes * (double)stored_c_rows(product) /
                          order->tiles_down / order->tiles_across / design->cluster_m /
                          design->cluster_n;
-    const double misaligned = product->c_pitch % 32 == 0   ? 1
-                              : product->c_pitch % 16 == 0 ? fit.store_16
+    const double misaligned = product->c.alignment == 32   ? 1
+                              : product->c.alignment == 16 ? fit.store_16
                                                            : fit.store_by_hand;
     const double narrow =
         product->transposed ? fit.store_transposed
@@ -234,18 +234,14 @@ static double epilogue_clocks(const Product *product, const Design *design) {
     const double held = (double)design->held_chunks / design->chunks;
     return fit.held_late * fmax(0, design->held_chunks - order->blocks) + fit.tile +
            fit.chunk * design->chunks +
-           (product->c_pitch % 32 ? fit.ragged_row * design->tile_m : 0) +
+           (product->c.alignment < 32 ? fit.ragged_row * design->tile_m : 0) +
            bytes * misaligned * narrow * (held * fit.store_held + (1 - held) * fit.store);
 }
 
-static double factor_bytes(const Factors *factors) {
-    return (double)factors->item_bytes * (double)factors->items;
-}
-
 static double memory_seconds(const Device *device, const Product *product, const Design *design) {
-    const double bytes =
-        factor_bytes(&product->packed.a) + factor_bytes(&product->packed.b) +
-        (double)product->c_pitch * (double)stored_c_rows(product) * (double)product->problem.batch;
+    const double bytes = product->packed.a.bytes + product->packed.b.bytes +
+                         (double)product->c.line_bytes * (double)stored_c_rows(product) *
+                             (double)product->problem.batch;
     // Lone blocks spread over the pairs of SMs; a cluster's fill them.
     const double busy_pairs =
         busy_share(device, design) * (design->cluster_m * design->cluster_n > 1 ? 1 : 2);

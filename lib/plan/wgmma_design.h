@@ -1,6 +1,7 @@
 // The choices that make one wgmma kernel, and the cost model that makes them.
 #pragma once
 
+#include "lib/kernels/wgmma/parameters.h"
 #include "lib/plan/wgmma.h"
 
 enum { SLAB_ROWS = 64, WARP_ROWS = 16, TILE_N_STEP = 16, TILE_N_LIMIT = 256 };

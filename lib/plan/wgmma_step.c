@@ -8,21 +8,21 @@ static int block_depth(Scheme scheme) {
 
 // Each of the `parts` blocks that share a tile loads its part of every box. A second map serves
 // the last rows.
-static TensorMap pass_factors(Step *step, Factors factors, int tile_rows, int parts) {
+static void bind_factors(Step *step, size_t maps, Factors factors, int tile_rows, int parts) {
     const uint32_t line = line_length(&factors);
     const uint32_t lines = (factors.k_major ? (uint32_t)tile_rows : line) / parts;
-    TensorMap map = {.base = factors.base,
-                     .type = factors.type,
-                     .rank = 3,
-                     .size = {factors.k_major ? factors.depth : factors.rows,
-                              factors.k_major ? factors.rows : factors.depth, factors.items},
-                     .stride_bytes = {factors.pitch, factors.item_bytes},
-                     .box = {line, lines, 1},
-                     .swizzle_bytes = ROW_BYTES};
-    step_pass_tensor_map(step, map);
+    TensorMap map = {
+        .base = factors.base,
+        .type = factors.type,
+        .rank = 3,
+        .size = {factors.k_major ? factors.depth : factors.rows,
+                 factors.k_major ? factors.rows : factors.depth, factors.items},
+        .stride_bytes = {factors.pitch, factors.items > 1 ? factors.item_bytes : factors.pitch},
+        .box = {line, lines, 1},
+        .swizzle_bytes = ROW_BYTES};
+    step_bind_tensor_map(step, maps + offsetof(OperandMaps, whole), map);
     map.box[1] = (factors.rows - 1) % lines + 1;
-    step_pass_tensor_map(step, map);
-    return map;
+    step_bind_tensor_map(step, maps + offsetof(OperandMaps, edge), map);
 }
 
 static TensorMap map_c(const Product *product, const Design *design) {
@@ -30,13 +30,15 @@ static TensorMap map_c(const Product *product, const Design *design) {
     // As tf32, TMA would round it.
     const Type type = problem->out == TYPE_TF32 ? TYPE_F32 : problem->out;
     const int line = product->transposed ? WARP_ROWS * type_bytes(type) : design->chunk_width;
-    const int64_t rows = stored_c_rows(product);
+    const int64_t rows = stored_c_rows(product),
+                  pitch = (int64_t)product->c.strides.ld * type_bytes(type);
     return (TensorMap){
-        .base = product->c,
+        .base = product->c.base,
         .type = type,
         .rank = 3,
         .size = {product->transposed ? problem->m : problem->n, rows, problem->batch},
-        .stride_bytes = {product->c_pitch, product->c_pitch * rows},
+        .stride_bytes = {pitch,
+                         problem->batch > 1 ? product->c.strides.item * type_bytes(type) : pitch},
         .box = {line / type_bytes(type), WARP_ROWS * design->chunk_width / line, 1},
         .swizzle_bytes = line > 16 ? line : 0};
 }
@@ -59,6 +61,35 @@ static void define_design(Step *step, const Product *product, const Design *desi
     step_define(step, "GATED", product->packed.guarded);
 }
 
+#define MEMBER(name) offsetof(WgmmaParameters, name)
+
+static void bind_parameters(Plan *plan, Step *step, const Product *product, const Design *design) {
+    const Packed *packed = &product->packed;
+    const WgmmaParameters parameters = {.order = design->order};
+    step_set_parameters(step, &parameters, sizeof parameters);
+    bind_factors(step, MEMBER(a), packed->a, design->tile_m, design->cluster_n);
+    bind_factors(step, MEMBER(b), packed->b, design->tile_n, design->cluster_m);
+    if (product->c.alignment >= 16)
+        step_bind_tensor_map(step, MEMBER(c_map), map_c(product, design));
+    step_bind(step, MEMBER(c), product->c.base);
+    Shape shape = shape_of(&product->problem);
+    shape.a = factor_strides(&packed->a);
+    shape.b = factor_strides(&packed->b);
+    shape.c = product->c.strides;
+    step_bind_shape(step, MEMBER(shape), shape);
+    if (design->order.share) {
+        step_bind(step, MEMBER(counters), plan_counters(plan));
+        step_bind(
+            step, MEMBER(partials),
+            plan_workspace(plan, sizeof(float) * step->grid.x * design->tile_m * design->tile_n));
+    }
+    if (packed->guarded) {
+        step_bind(step, MEMBER(a_scales), packed->a.scales);
+        step_bind(step, MEMBER(b_scales), packed->b.scales);
+        step_bind(step, MEMBER(fallback), packed->fallback);
+    }
+}
+
 bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan, Reason *why) {
     const Packed *packed = &product->packed;
     const int depth = block_depth(packed->scheme);
@@ -73,7 +104,7 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     Problem problem = product->problem;
     problem.a_transposed = !packed->a.k_major;
     problem.b_transposed = packed->b.k_major;
-    const int c_alignment = alignment_of(product->c_pitch, 16);
+    const int c_alignment = MIN(product->c.alignment, 16);
     Step *step = plan_step(plan, &problem, "WGMMA", "wgmma_gemm");
     define_design(step, product, &design);
     step_define(step, "C_ALIGNMENT", c_alignment);
@@ -87,27 +118,17 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     step->grid.x = design.clusters * step->cluster;
     step->block.x = (design.consumer_warps + 4U) * 32;
     step->shared_bytes = design.shared_bytes;
-    step->starts_early = true;
+    step->dependent_launch = true;
 
-    const size_t partial_bytes =
-        design.order.share ? sizeof(float) * step->grid.x * design.tile_m * design.tile_n : 0;
-    const TensorMap a = pass_factors(step, packed->a, design.tile_m, design.cluster_n);
-    pass_factors(step, packed->b, design.tile_n, design.cluster_m);
-    // A misaligned C can have no map, and needs none.
-    step_pass_tensor_map(step, c_alignment == 16 ? map_c(product, &design) : a);
-    step_pass_address(step, product->c);
-    step_pass_shape(step, &problem);
-    step_pass(step, &design.order, sizeof design.order);
-    step_pass_address(step, plan_counters(plan));
-    step_pass_address(step, plan_workspace(plan, partial_bytes));
-    step_pass_address(step, packed->a.scales);
-    step_pass_address(step, packed->b.scales);
-    step_pass_address(step, packed->fallback);
+    bind_parameters(plan, step, product, &design);
     return true;
 }
 
 Product product_into_c(const Problem *problem, Packed packed) {
-    return (Product){*problem, packed, {BUFFER_C, 0}, row_bytes_of(problem, OPERAND_C), false};
+    const Destination c = {operand_address(OPERAND_C), shape_of(problem).c,
+                           problem->n * type_bytes(problem->out),
+                           line_alignment(problem, OPERAND_C, 32)};
+    return (Product){*problem, packed, c, false};
 }
 
 bool product_transpose(Product *product, Reason *why) {
@@ -117,7 +138,7 @@ bool product_transpose(Product *product, Reason *why) {
     product->packed.a = plain.packed.b;
     product->packed.b = plain.packed.a;
     product->transposed = true;
-    return (product->c_pitch % 16 == 0 &&
+    return (product->c.alignment >= 16 &&
             (has_a_in_registers(product) ||
              (type_bytes(product->problem.out) == 2 && product->problem.beta == 0))) ||
            refuse(why, "wgmma cannot store this C transposed");

@@ -112,13 +112,8 @@ inline unsigned atomicInc(unsigned *counter, unsigned last) {
 
 #include "kernels.cu"
 
-template <class... Parameters> void call_with(void (*kernel)(Parameters...), void **args) {
-    struct InOrder { // braces evaluate from left to right
-        InOrder(void (*kernel)(Parameters...), Parameters... values) {
-            kernel(values...);
-        }
-    };
-    InOrder{kernel, *(Parameters *)*args++...};
+template <class Parameters> void call_with(void (*kernel)(Parameters), void **args) {
+    kernel(*(Parameters *)*args);
 }
 
 extern "C" void call_kernel(void **args) {

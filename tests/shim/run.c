@@ -7,7 +7,8 @@
 //   KERNEL OP TYPE OUT LAYOUT MxNxK BATCH ALPHA BETA TILE_MxTILE_NxTILE_K [SETTING=VALUE ...]
 //
 // and is answered by a line that starts with `ok`, `wrong` or `skipped`. The GPU is a small Hopper,
-// unless the settings ARCH and SMS say otherwise. There are no clusters and no TMA.
+// unless the settings ARCH and SMS say otherwise. There are no clusters and no TMA. The settings
+// LDA, STRIDE_A (0 shares A) and OFFSET_A, and the same for B and C, say where the operands lie.
 #include "lib/base/hash.h"
 #include "lib/plan/kernel.h"
 #include "tests/shim/threads.h"
@@ -16,6 +17,7 @@
 #include <assert.h>
 #include <dlfcn.h>
 #include <malloc.h>
+#include <sanitizer/asan_interface.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -47,17 +49,15 @@ static KernelCall *compile(const Step *step) {
 }
 
 static void run_step(Step *step, char *const buffers[], bool backwards) {
-    void *args[STEP_ARG_LIMIT], *pointers[STEP_ARG_LIMIT];
-    for (int i = 0; i < step->arg_count; i++) {
-        Arg *arg = &step->args[i];
-        assert(arg->kind != ARG_TENSOR_MAP);
-        args[i] = arg->value;
-        if (arg->kind == ARG_ADDRESS) {
-            pointers[i] = buffers[arg->address.buffer] + arg->address.offset;
-            args[i] = &pointers[i];
-        }
+    for (int i = 0; i < step->binding_count; i++) {
+        const Binding *binding = &step->bindings[i];
+        assert(binding->kind != BINDING_TENSOR_MAP);
+        if (binding->kind == BINDING_ADDRESS)
+            *(char **)(step->parameters + binding->offset) =
+                buffers[binding->address.buffer] + binding->address.offset;
     }
-    shim_launch(compile(step), args, step->grid, step->block, step->shared_bytes, backwards);
+    shim_launch(compile(step), (void *[]){step->parameters}, step->grid, step->block,
+                step->shared_bytes, backwards);
 }
 
 // Of exactly that size, so that the sanitizer sees one byte too far. It starts as NaNs.
@@ -79,14 +79,24 @@ static double input(const Problem *problem, Operand operand, int64_t index) {
     return format_round(format, format_is_integer(format) ? (double)bits : (double)(bits % 15) - 7);
 }
 
+// Where element `number` of the operand is stored.
+static int64_t index_of(const Problem *problem, Operand operand, int64_t number) {
+    const Matrix matrix = problem_matrix(problem, operand);
+    const Position at = matrix_position(matrix, number);
+    return matrix_index(matrix, at.item, at.row, at.column);
+}
+
+// A value depends on where it is stored, so items may overlap.
 static void fill(const Problem *problem, Operand operand, char *buffer) {
-    for (int64_t i = 0; i < problem_elements(problem, operand); i++)
-        element_store(format_of(problem, operand), buffer, i, input(problem, operand, i));
+    for (int64_t i = 0; i < problem_elements(problem, operand); i++) {
+        const int64_t index = index_of(problem, operand, i);
+        element_store(format_of(problem, operand), buffer, index, input(problem, operand, index));
+    }
 }
 
 static double *inputs(const Problem *problem, Operand operand) {
-    double *values = (double *)allocate(problem_elements(problem, operand) * sizeof *values);
-    for (int64_t i = 0; i < problem_elements(problem, operand); i++)
+    double *values = (double *)allocate(problem_span(problem, operand) * sizeof *values);
+    for (int64_t i = 0; i < problem_span(problem, operand); i++)
         values[i] = input(problem, operand, i);
     return values;
 }
@@ -110,30 +120,52 @@ static double *reference(const Problem *problem) {
         for (int64_t k = 0; problem->op == OP_GEMM && k < problem->k; k++)
             sum += whole(a[matrix_index(left, at.item, at.row, k)]) *
                    whole(b[matrix_index(right, at.item, k, at.column)]);
-        sum = whole(problem->alpha) * sum + whole(problem->beta) * whole(c[i]);
-        c[i] = format_round(format_of(problem, OPERAND_C),
-                            (int32_t)(problem->out == TYPE_FOLD8 ? sum + (sum >> 8) : sum));
+        double *element = &c[index_of(problem, OPERAND_C, i)];
+        sum = whole(problem->alpha) * sum + whole(problem->beta) * whole(*element);
+        *element = format_round(format_of(problem, OPERAND_C),
+                                (int32_t)(problem->out == TYPE_FOLD8 ? sum + (sum >> 8) : sum));
     }
     free(a);
     free(b);
     return c;
 }
 
-static bool matches(const Problem *problem, const char *c, const double *expected, Reason *why) {
+// Wipes the elements as it goes, so that only what lies between them is left to look at.
+static bool matches(const Problem *problem, char *c, const double *expected, Reason *why) {
+    const Format format = format_of(problem, OPERAND_C);
     for (int64_t i = 0; i < problem_elements(problem, OPERAND_C); i++) {
-        const double got = element_load(format_of(problem, OPERAND_C), c, i);
-        if (got != expected[i])
+        const int64_t index = index_of(problem, OPERAND_C, i);
+        const double got = element_load(format, c, index);
+        if (got != expected[index])
             return refuse(why, "row %lld, column %lld is %g, not %g", (long long)(i / problem->n),
-                          (long long)(i % problem->n), got, expected[i]);
+                          (long long)(i % problem->n), got, expected[index]);
+        memset(c + index * format.bytes, 0xFF, format.bytes);
     }
+    for (size_t i = 0; i < problem_bytes(problem, OPERAND_C); i++)
+        if (c[i] != (char)0xFF)
+            return refuse(why, "byte %zu, between C's elements, was written", i);
     return true;
+}
+
+static size_t offset_bytes(const Problem *problem, Buffer buffer) {
+    return buffer == BUFFER_WORKSPACE ? 0
+                                      : (size_t)problem->storage[buffer].offset *
+                                            format_of(problem, (Operand)buffer).bytes;
+}
+
+// The sanitizer guards what lies before it too, though only in whole words of 8 bytes.
+static char *allocate_operand(const Problem *problem, Operand operand) {
+    const size_t offset = offset_bytes(problem, (Buffer)operand);
+    char *memory = allocate(offset + problem_bytes(problem, operand));
+    ASAN_POISON_MEMORY_REGION(memory, offset / 8 * 8);
+    return memory + offset;
 }
 
 // Twice, the second time backwards and on the workspace that the first left.
 static bool plan_is_right(Plan *plan, const Problem *problem, Reason *why) {
     char *buffers[BUFFER_COUNT];
     for (Operand operand = OPERAND_A; operand < OPERAND_COUNT; operand++)
-        buffers[operand] = allocate(problem_bytes(problem, operand));
+        buffers[operand] = allocate_operand(problem, operand);
     buffers[BUFFER_WORKSPACE] = allocate(plan->workspace_bytes);
     memset(buffers[BUFFER_WORKSPACE], 0, MIN(plan->workspace_bytes, PLAN_COUNTER_BYTES));
     fill(problem, OPERAND_A, buffers[BUFFER_A]);
@@ -150,7 +182,7 @@ static bool plan_is_right(Plan *plan, const Problem *problem, Reason *why) {
     }
     free(expected);
     for (int i = 0; i < BUFFER_COUNT; i++)
-        free(buffers[i]);
+        free(buffers[i] - offset_bytes(problem, (Buffer)i));
     return right;
 }
 
@@ -188,6 +220,15 @@ static Problem next_problem(char **line) {
     return problem;
 }
 
+static Storage storage_from(const Request *request, char name) {
+    char ld[8], stride[16], offset[16];
+    TEXT_SET(ld, "LD%c", name);
+    TEXT_SET(stride, "STRIDE_%c", name);
+    TEXT_SET(offset, "OFFSET_%c", name);
+    return (Storage){request_setting(request, ld, 0), request_setting(request, stride, 0),
+                     request_setting(request, stride, 1) == 0, request_setting(request, offset, 0)};
+}
+
 static void run_case(char *line) {
     const Kernel *kernel = kernel_named(next_word(&line));
     Request request = {.problem = next_problem(&line), .workspace_limit = SIZE_MAX};
@@ -197,6 +238,8 @@ static void run_case(char *line) {
     for (char *space = strchr(line, ' '); space; space = strchr(space, ' '))
         *space = '\n';
     request.defines = line;
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        request.problem.storage[operand] = storage_from(&request, "ABC"[operand]);
     request.device = &(Device){.is_gpu = true,
                                .name = "RTX shim",
                                .arch = request_setting(&request, "ARCH", 90),

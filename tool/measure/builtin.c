@@ -44,7 +44,7 @@ const Kernel *builtin_named(const char *name) {
 
 static Request request_for(const Case *request, const Device *device, size_t workspace_limit) {
     return (Request){request->problem, request->tile,   device,
-                     request->defines, workspace_limit, NULL};
+                     request->defines, workspace_limit, NULL, 0};
 }
 
 int builtin_tiles(const Case *request, const Device *device, Tile *tiles, int limit) {

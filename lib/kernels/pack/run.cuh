@@ -2,9 +2,9 @@
 #pragma once
 
 #include "lib/kernels/common.cuh"
-#include "lib/kernels/scheme.h"
+#include "lib/kernels/pack/parameters.h"
 
-constexpr int RUN = RUN_LENGTH(SCHEME, sizeof(In));
+constexpr int RUN = run_length(SCHEME, sizeof(In));
 
 // Elements that are only copied travel as whole words.
 #if SCHEME == SCHEME_HALVES || SCHEME == SCHEME_RESIDUES

@@ -14,33 +14,67 @@ template <int ALIGNMENT> struct AlongSource {
         uint4 vectors[VECTORS];
     };
 
+    const PackJob &job;
     const uint4 *start;
-    int shift, depth;
+    int shift;
+    // The vectors from `start` that lie wholly within the operand.
+    unsigned first_whole, whole_count;
 
-    DEVICE AlongSource(const In *matrix, const PackJob &job, int row) : depth(job.depth) {
-        const uint8_t *first = (const uint8_t *)(matrix + (int64_t)row * job.depth);
+    DEVICE AlongSource(const PackJob &job, int item, int row) : job(job) {
+        const uint8_t *first = (const uint8_t *)(job.from + index_of(job.strides, item, row, 0));
         shift = SHIFTS ? (size_t)first % 16 : 0;
         start = (const uint4 *)(first - shift);
+        const int64_t whole_end = ((const uint8_t *)(job.from + job.span) - (first - shift)) / 16;
+        first_whole = (const In *)start < job.from;
+        whole_count = MAX(MIN(whole_end, 0x7FFFFFFF) - first_whole, 0);
+    }
+
+    DEVICE bool is_needed(int run, int vector) const {
+        const int bytes_left = min(job.depth - run * RUN, 2 * RUN + 16) * (int)sizeof(In);
+        return run * RUN < job.depth && 16 * vector - shift < bytes_left;
+    }
+
+    DEVICE bool is_whole(int run, int vector) const {
+        return !SHIFTS || run * (WORDS / 4) + vector - first_whole < whole_count;
     }
 
     DEVICE Raw load(int run) const {
-        const int bytes_left = min(depth - run * RUN, 2 * RUN + 16) * (int)sizeof(In);
         Raw raw = {};
 #pragma unroll
         for (int i = 0; i < VECTORS; i++)
-            if (run * RUN < depth && 16 * i - shift < bytes_left)
+            if (is_needed(run, i) && is_whole(run, i))
                 raw.vectors[i] = start[(int64_t)run * (WORDS / 4) + i];
         return raw;
     }
 
+    // What the operand has of a vector that overhangs its start or its end.
+    DEVICE uint4 load_part(const uint4 *vector) const {
+        uint4 words = {};
+#pragma unroll 1
+        for (const uint8_t *at = (const uint8_t *)vector; at < (const uint8_t *)(vector + 1);
+             at++) {
+            const bool inside =
+                (const void *)at >= job.from && (const void *)at < job.from + job.span;
+            words = {__funnelshift_r(words.x, words.y, 8), __funnelshift_r(words.y, words.z, 8),
+                     __funnelshift_r(words.z, words.w, 8),
+                     __funnelshift_r(words.w, inside ? *at : 0, 8)};
+        }
+        return words;
+    }
+
     DEVICE Run unpack(Raw raw, int run, int) const {
+        if (!is_whole(run, 0) || !is_whole(run, VECTORS - 1))
+#pragma unroll
+            for (int i = 0; i < VECTORS; i++)
+                if (is_needed(run, i) && !is_whole(run, i))
+                    raw.vectors[i] = load_part(start + (int64_t)run * (WORDS / 4) + i);
         uint32_t *words = (uint32_t *)&raw;
         drop_bytes<WORDS, ALIGNMENT>(words, shift);
         Run values = *(const Run *)words;
         if (SHIFTS && SCHEME != SCHEME_PLAIN)
 #pragma unroll
             for (int i = 0; i < COUNT_OF(values.at); i++)
-                values.at[i] = i < depth - run * RUN ? values.at[i] : 0;
+                values.at[i] = i < job.depth - run * RUN ? values.at[i] : 0;
         return values;
     }
 };
@@ -48,14 +82,15 @@ template <int ALIGNMENT> struct AlongSource {
 // Stored across K. Neighbouring threads take neighbouring rows, a word of them where they can.
 // It is not for 16-bit types, which the tensor cores transpose themselves.
 template <int ALIGNMENT> struct AcrossSource {
-    static constexpr int ROWS = MAX(1, MIN(ALIGNMENT, 4) / (int)sizeof(In));
+    static constexpr int ROWS = rows_at_once(ALIGNMENT, sizeof(In));
     using Raw = Vector<Word, RUN>;
 
     const In *start;
     int pitch, depth;
 
-    DEVICE AcrossSource(const In *matrix, const PackJob &job, int row)
-        : start(matrix + row), pitch(job.rows), depth(job.depth) {}
+    DEVICE AcrossSource(const PackJob &job, int item, int row)
+        : start(job.from + index_of<true>(job.strides, item, row, 0)), pitch(job.strides.ld),
+          depth(job.depth) {}
 
     DEVICE Raw load(int run) const {
         const In *from = start + (int64_t)run * RUN * pitch;

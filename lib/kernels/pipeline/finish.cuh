@@ -2,42 +2,41 @@
 #pragma once
 
 #include "lib/kernels/mma_ptx.cuh"
+#include "lib/kernels/pipeline/layout.h"
 #include "lib/kernels/pipeline/reader.cuh"
 
-// Scales the sums, and returns the shape with an alpha of 1. Doing so before any 16-byte store lets
-// the compiler keep the running sums in whichever registers avoid bank conflicts.
-template <int FOURS> DEVICE Shape apply_alpha(Sum (&sums)[FOURS][4], Shape shape) {
+// Scaling the sums before any 16-byte store lets the compiler keep the running sums in whichever
+// registers avoid bank conflicts.
+template <int FOURS> DEVICE void scale_sums(Sum (&sums)[FOURS][4], Sum factor) {
 #pragma unroll
     for (int i = 0; i < 4 * FOURS; i++)
-        sums[i / 4][i % 4] *= scalar_as<Sum>(shape.alpha);
-    *(Sum *)&shape.alpha = 1;
-    return shape;
+        sums[i / 4][i % 4] *= factor;
 }
 
-// Where the blocks that share a tile meet.
-struct Meeting {
+// A block's place among those that split one tile along K.
+struct Slice {
     Sum *partials;      // a tile of sums for each of them
     unsigned *arrivals; // zero before and after
-    int slice, slices;
+    int index, count;
 };
 
 // Every block leaves its sums in memory. The last to arrive adds them up, always in the same order
 // so that results repeat, and returns true. None waits for another.
-template <int FOURS> DEVICE bool join_slices(Sum (&sums)[FOURS][4], Meeting meeting) {
+template <int FOURS> DEVICE bool join_slices(Sum (&sums)[FOURS][4], Slice own) {
     constexpr int WIDTH = 16 / sizeof(Sum), VECTORS = 4 * FOURS / WIDTH;
     const auto sum = [&](int i) -> Sum & { return sums[i / 4][i % 4]; };
     using Sums = Vector<Sum, WIDTH>;
-    Sums *const partials = (Sums *)meeting.partials + threadIdx.x;
+    Sums *const partials = (Sums *)own.partials + threadIdx.x;
 #pragma unroll
     for (int i = 0; i < VECTORS; i++) {
         Sums partial;
 #pragma unroll
         for (int j = 0; j < WIDTH; j++)
             partial.at[j] = sum(i * WIDTH + j);
-        partials[(meeting.slice * VECTORS + i) * THREADS] = partial;
+        partials[(own.index * VECTORS + i) * THREADS] = partial;
     }
     __syncthreads();
-    if (!__syncthreads_or(threadIdx.x == 0 && arrives_last(meeting.arrivals, meeting.slices)))
+    if (!__syncthreads_or(threadIdx.x == 0 && arrives_last(own.arrivals, own.count)))
         return false;
 
 #pragma unroll
@@ -48,12 +47,12 @@ template <int FOURS> DEVICE bool join_slices(Sum (&sums)[FOURS][4], Meeting meet
 #pragma unroll
     for (int first = 0; first < VECTORS; first += GROUP)
 #pragma unroll 1
-        for (int slice = 0; slice < meeting.slices; slice += SLICES_AT_ONCE)
+        for (int slice = 0; slice < own.count; slice += SLICES_AT_ONCE)
 #pragma unroll
             for (int n = 0; n < SLICES_AT_ONCE * GROUP; n++) {
                 const int from = slice + n / GROUP, i = first + n % GROUP;
                 const Sums partial =
-                    from < meeting.slices ? partials[(from * VECTORS + i) * THREADS] : Sums{};
+                    from < own.count ? partials[(from * VECTORS + i) * THREADS] : Sums{};
 #pragma unroll
                 for (int j = 0; j < WIDTH; j++)
                     sum(i * WIDTH + j) += partial.at[j];
@@ -63,9 +62,8 @@ template <int FOURS> DEVICE bool join_slices(Sum (&sums)[FOURS][4], Meeting meet
 
 // A warp's sums leave through shared memory, 16 rows at a time, so that neighbouring lanes store
 // neighbouring addresses however the sums were spread over them and however C is aligned.
-constexpr int SLAB_ROWS = 16;
 struct alignas(16) Slab {
-    Sum at[SLAB_ROWS][WARP_N + 8];
+    Sum at[SLAB_ROWS][slab_line_length(WARP_N)];
 };
 
 // `c` is the slab's first element, from which `rows` and `columns` remain in the matrix.
@@ -74,13 +72,13 @@ DEVICE void store_slab(const Slab &slab, Out *c, const Shape &shape, int rows, i
     constexpr int ACROSS = common_divisor(WARP_N / WIDTH, WARP_SIZE), DOWN = WARP_SIZE / ACROSS;
     using Elements = Vector<Out, WIDTH>;
     const int lane = threadIdx.x % WARP_SIZE, y = lane / ACROSS, x = lane % ACROSS * WIDTH;
-    c += c_index(shape, y, x);
+    c += index_of(shape.c, 0, y, x);
 #pragma unroll
     for (int down = 0; down < SLAB_ROWS; down += DOWN)
 #pragma unroll
         for (int along = 0; along < WARP_N; along += ACROSS * WIDTH) {
             const bool exists = down < rows - y && along < columns - x;
-            Elements *const to = (Elements *)(c + c_index(shape, down, along));
+            Elements *const to = (Elements *)(c + index_of(shape.c, 0, down, along));
             const auto sums = *(const Vector<Sum, WIDTH> *)&slab.at[y + down][x + along];
             store_if(exists, to, results(shape, sums, READS_C && exists ? *to : Elements{}));
         }

@@ -4,7 +4,8 @@
 //
 // Macros: TILE_M, TILE_N, TILE_K; a warp's part of the tile, WARP_M x WARP_N; THREADS; STAGES;
 // RESIDENT_BLOCKS, those that are to fit an SM; A_ALIGNMENT, B_ALIGNMENT and C_ALIGNMENT, the bytes
-// that divide a stored row; SLICED, whether some blocks share a tile.
+// that divide the start and the end of each stored line; SLICED, whether some tiles are split along
+// K.
 //
 // A rung supplies the arithmetic as a Core, with:
 //   STEPS                           the steps along K in a tile, an even number
@@ -24,7 +25,7 @@
 
 #include "lib/kernels/mma_ptx.cuh"
 #include "lib/kernels/pipeline/finish.cuh"
-#include "lib/kernels/pipeline/work.h"
+#include "lib/kernels/pipeline/parameters.h"
 
 constexpr int WARPS_ACROSS = TILE_N / WARP_N;
 
@@ -34,17 +35,15 @@ template <bool IS_A> DEVICE int warp_start() {
     return IS_A ? warp / WARPS_ACROSS * WARP_M : warp % WARPS_ACROSS * WARP_N;
 }
 
-template <class Core>
-DEVICE void multiply_share(Core &core, const In *a, const In *b, const Shape &shape, Work work,
-                           Share share) {
+template <class Core> DEVICE void multiply_share(Core &core, const Gemm &gemm, Share share) {
     using FeedA = typename Core::template Feed<true>;
     using FeedB = typename Core::template Feed<false>;
     struct Ring {
         typename FeedA::Buffers a;
         typename FeedB::Buffers b;
     } &ring = shared_as<Ring>();
-    FeedA a_feed(a, work.a_pitch, shape, share);
-    FeedB b_feed(b, work.b_pitch, shape, share);
+    FeedA a_feed(gemm, share);
+    FeedB b_feed(gemm, share);
     typename FeedA::Fragment a_fragments[2];
     typename FeedB::Fragment b_fragments[2];
 
@@ -113,54 +112,59 @@ template <class Core>
 DEVICE void store_tile(const Core &core, Out *c, const Shape &shape, Corner corner) {
     Slab &slab = (&shared_as<Slab>())[threadIdx.x / WARP_SIZE];
     const int top = corner.row + warp_start<true>(), left = corner.column + warp_start<false>();
-    c += corner.item * shape.m * shape.n;
+    c += corner.item * shape.c.item;
 #pragma unroll
     for (int i = 0; i < WARP_M / SLAB_ROWS; i++) {
         const int row = top + i * SLAB_ROWS;
         core.write_slab(slab, i);
         __syncwarp();
-        store_slab(slab, c + c_index(shape, row, left), shape, shape.m - row, shape.n - left);
+        store_slab(slab, c + index_of(shape.c, 0, row, left), shape, shape.m - row, shape.n - left);
         __syncwarp();
     }
 }
 
 // All the work of block number `block`.
 template <class Core>
-DEVICE void run_block(Core core, unsigned block, const In *a, const In *b, Out *c,
-                      const Shape &shape, Work work, Sum *partials, unsigned *arrivals) {
+DEVICE void run_block(Core core, unsigned block, const PipelineParameters &all) {
     constexpr int BAND = MAX(1536 / TILE_M, 1);
-    const bool is_slice = SLICED && block >= work.whole_tiles;
-    const unsigned shared_tile = is_slice ? (block - work.whole_tiles) / work.slices : 0;
-    const int slice = is_slice ? (block - work.whole_tiles) % work.slices : 0;
+    const Shape &shape = all.gemm.shape;
+    const SplitK &split = all.split;
+    const bool is_slice = SLICED && block >= split.whole_tiles;
+    const unsigned split_tile = is_slice ? (block - split.whole_tiles) / split.slices : 0;
+    const int slice = is_slice ? (block - split.whole_tiles) % split.slices : 0;
     const Corner corner =
-        tile_corner<BAND>(shape, is_slice ? work.whole_tiles + shared_tile : block);
-    const int first_k = slice * work.depth;
-    const int depth = is_slice ? MIN(work.depth, shape.k - first_k) : shape.k;
+        tile_corner<BAND>(shape, is_slice ? split.whole_tiles + split_tile : block);
+    const int first_k = slice * split.depth;
+    const int depth = is_slice ? MIN(split.depth, shape.k - first_k) : shape.k;
 
-    multiply_share(core, a, b, shape, work, {corner, first_k, first_k + depth});
+    multiply_share(core, all.gemm, {corner, first_k, first_k + depth});
     core.conclude(shape, corner);
-    const Shape rest = apply_alpha(core.sums, shape);
-    if (is_slice &&
-        !join_slices(core.sums, {partials + (int64_t)shared_tile * work.slices * TILE_M * TILE_N,
-                                 arrivals + shared_tile, slice, work.slices}))
+    // By 1, which the compiler cannot know. Alpha must wait for the join: a slice could overflow
+    // where the whole sum does not.
+    if (SLICED)
+        scale_sums(core.sums, (Sum)(split.slices > 0));
+    if (is_slice && !join_slices(core.sums, {all.partials + (int64_t)split_tile * split.slices *
+                                                                TILE_M * TILE_N,
+                                             all.arrivals + split_tile, slice, split.slices}))
         return;
-    store_tile(core, c, rest, corner);
+    scale_sums(core.sums, scalar_as<Sum>(shape.alpha));
+    Shape rest = shape;
+    *(Sum *)&rest.alpha = 1;
+    store_tile(core, all.gemm.c, rest, corner);
 }
 
-// With GATED, the launch does nothing unless the word at `gate` is set. Its grid is then small, so
-// that it is quick to start and to leave, and loops over the tiles.
-template <class Core>
-DEVICE void run_gated(const uint32_t *gate, const In *a, const In *b, Out *c, const Shape &shape,
-                      Work work, Sum *partials, unsigned *arrivals) {
+// With GATED, the launch does nothing unless the word at `fallback` is set. Its grid is then small,
+// so that it is quick to start and to leave, and loops over the tiles.
+template <class Core> DEVICE void run_gated(const PipelineParameters &all) {
 #if GATED
     await_previous_kernel();
-    if (*gate == 0)
+    if (*all.fallback == 0)
         return;
-    for (unsigned tile = blockIdx.x; tile < work.whole_tiles; tile += gridDim.x) {
-        run_block(Core(), tile, a, b, c, shape, work, partials, arrivals);
+    for (unsigned tile = blockIdx.x; tile < all.split.whole_tiles; tile += gridDim.x) {
+        run_block(Core(), tile, all);
         __syncthreads();
     }
 #else
-    run_block(Core(), blockIdx.x, a, b, c, shape, work, partials, arrivals);
+    run_block(Core(), blockIdx.x, all);
 #endif
 }

@@ -14,7 +14,8 @@ struct Share {
 };
 
 // An operand as both A and B can be seen: a side (M or N) by K. It is stored in lines, which run
-// along K if it is K_MAJOR, and along the side if not. Lines start on multiples of ALIGNMENT bytes.
+// along K if it is K_MAJOR, and along the side if not. Lines start and end on multiples of
+// ALIGNMENT bytes.
 template <bool IS_A> struct Operand {
     static constexpr int SIDE = IS_A ? TILE_M : TILE_N;
     static constexpr bool K_MAJOR = IS_A ? !A_TRANSPOSED : B_TRANSPOSED;
@@ -48,13 +49,16 @@ template <bool IS_A, int WIDTH, int MOST_ACROSS = WARP_SIZE> struct Reader : Ope
     const In *source;
     int pitch, lines_left, elements_left; // the last two count from this thread's first piece
 
-    DEVICE Reader(const In *batch, int pitch, const Shape &shape, Share share) : pitch(pitch) {
+    DEVICE Reader(const Gemm &gemm, Share share) {
+        const Shape &shape = gemm.shape;
+        const Strides strides = IS_A ? shape.a : shape.b;
+        pitch = strides.ld;
         const int side = IS_A ? shape.m : shape.n;
         const int start = IS_A ? share.corner.row : share.corner.column;
         const int first_line = (K_MAJOR ? start : share.first_k) + line;
         const int first_element = (K_MAJOR ? share.first_k : start) + position;
-        source = batch + (share.corner.item * (K_MAJOR ? side : shape.k) + first_line) * pitch +
-                 first_element;
+        source = (IS_A ? gemm.a : gemm.b) +
+                 index_of(strides, share.corner.item, first_line, first_element);
         lines_left = (K_MAJOR ? side : share.end_k) - first_line;
         elements_left = (K_MAJOR ? share.end_k : side) - first_element;
     }

@@ -16,9 +16,8 @@ template <bool IS_A> struct TensorFeed {
     static constexpr int BYTES = sizeof(In), LINE_BYTES = Op::LENGTH * BYTES;
     static constexpr int WARP_SIDE = IS_A ? WARP_M : WARP_N;
 
-    // cp.async cannot start between words. Such lines land with the bytes around them, in whole
-    // 16-byte chunks, and rearrange() shifts them into place.
-    static constexpr bool REARRANGES = Op::ALIGNMENT < 4;
+    static constexpr bool REARRANGES = lines_need_shifting(Op::ALIGNMENT);
+    static constexpr bool STARTS_MISALIGNED = IS_A ? A_STARTS_MISALIGNED : B_STARTS_MISALIGNED;
     static constexpr int PIECE_BYTES = REARRANGES ? 16 : Op::PIECE_BYTES;
     // ldmatrix transposes 16-bit elements only. Wider ones are read singly. Bytes go through it in
     // pairs, after which a lane has rows 2g and 2g + 1 in place of g and g + 8.
@@ -37,18 +36,22 @@ template <bool IS_A> struct TensorFeed {
     };
     struct Misaligned {
         uint8_t tiles[1][Op::LINES * LINE_BYTES];
-        Chunk landed[STAGES][Op::LINES][LINE_BYTES / 16 + 1];
+        Chunk landed[STAGES][Op::LINES][landed_chunks(LINE_BYTES)];
     };
     template <bool IS_MISALIGNED, class = void> struct BuffersIf : Aligned {};
     template <class Void> struct BuffersIf<true, Void> : Misaligned {};
     using Buffers = BuffersIf<REARRANGES>;
 
+    static_assert(sizeof(Buffers) ==
+                  tensor_buffer_bytes(STAGES, Op::LINES, LINE_BYTES, Op::ALIGNMENT));
+
     TileReader reader;
+    const In *first; // element of the operand
     // Of its lines, in bytes. It is the same in every tile, as those lie a multiple of 16 apart.
     const int skew = (uint64_t)reader.source % 16;
 
-    DEVICE TensorFeed(const In *batch, int pitch, const Shape &shape, Share share)
-        : reader(batch, pitch, shape, share) {}
+    DEVICE TensorFeed(const Gemm &gemm, Share share)
+        : reader(gemm, share), first(IS_A ? gemm.a : gemm.b) {}
 
     // The chunks of a line are shuffled by a key, which differs among the lines that are read
     // together, so that those fall in different banks. The place asked for lies `down` lines and
@@ -79,8 +82,8 @@ template <bool IS_A> struct TensorFeed {
     DEVICE void land(Buffers &buffers, int stage, Piece piece) const {
         const int bytes = MAX(MIN(MIN(piece.elements_left, 16) * BYTES + skew, 16), 0);
         if (piece.line_exists)
-            copy_async<16>(landing(buffers, stage, piece), (const uint8_t *)piece.source - skew,
-                           bytes);
+            copy_chunk<STARTS_MISALIGNED>(landing(buffers, stage, piece),
+                                          (const uint8_t *)piece.source - skew, bytes, first);
         else if (!Op::K_MAJOR) // otherwise it reaches only sums that are never stored
             *landing(buffers, stage, piece) = {};
     }
@@ -89,7 +92,7 @@ template <bool IS_A> struct TensorFeed {
         if constexpr (REARRANGES) {
             reader.for_each([&](Piece piece) { land(buffers, stage, piece); });
             reader.for_each_beyond([&](Piece piece) { land(buffers, stage, piece); });
-        } else if constexpr (PADDED && Op::K_MAJOR && PIECE_BYTES == 16) {
+        } else if constexpr (PADDED && PIECE_BYTES == 16) {
             reader.for_each([&](Piece piece) {
                 const int bytes = piece.exists() ? MIN(piece.elements_left, 16 / BYTES) * BYTES : 0;
                 copy_async<16>(place(buffers, stage, piece), piece.source, bytes);

@@ -58,11 +58,9 @@ struct HalvesCore : TensorCore {
 };
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    mma_halves(const In *a, const In *b, Out *c, Shape shape, Work work, Sum *partials,
-               unsigned *arrivals, const uint32_t *, const float *scales,
-               const uint32_t *fallback) {
+    mma_halves(const __grid_constant__ PipelineParameters parameters) {
     await_previous_kernel();
-    if (*fallback)
+    if (*parameters.fallback)
         return;
-    run_block(HalvesCore{{}, scales}, blockIdx.x, a, b, c, shape, work, partials, arrivals);
+    run_block(HalvesCore{{}, parameters.scales}, blockIdx.x, parameters);
 }

@@ -6,6 +6,7 @@
 
 #include "lib/kernels/common.cuh"
 #include "lib/kernels/split/moduli.cuh"
+#include "lib/kernels/split/parameters.h"
 
 constexpr int LIMBS = 3, LIMB_BITS = 40;
 constexpr double LIMB = 1LL << LIMB_BITS;
@@ -70,11 +71,10 @@ DEVICE double centred(const double (&sum)[LIMBS]) {
     return fma(fma(high, LIMB, middle + carry), LIMB, fma(carry, -LIMB, low));
 }
 
-// The planes' rows are `pitch` bytes apart. Grid x counts rows, and y pieces of a row.
-extern "C" __global__ __launch_bounds__(256) void rebuild(const uint8_t *planes, int pitch,
-                                                          double *c, Shape shape,
-                                                          const double *scales,
-                                                          const uint32_t *fallback) {
+// Grid x counts rows, and y pieces of a row.
+extern "C" __global__
+__launch_bounds__(256) void rebuild(const __grid_constant__ RebuildParameters parameters) {
+    auto [planes, pitch, c, shape, scales, fallback] = parameters;
     await_previous_kernel();
     if (*fallback)
         return;
@@ -83,7 +83,7 @@ extern "C" __global__ __launch_bounds__(256) void rebuild(const uint8_t *planes,
     const double *column_scales = scales + (int64_t)shape.batch * shape.m + (int64_t)item * shape.n;
     const double row_scale = scales[blockIdx.x];
     planes += item * plane_bytes * MODULI + (int64_t)row * pitch;
-    c += (int64_t)blockIdx.x * shape.n;
+    c += index_of(shape.c, item, row, 0);
     for (int left = (blockIdx.y * blockDim.x + threadIdx.x) * COLUMNS; left < shape.n;
          left += gridDim.y * blockDim.x * COLUMNS) {
         uint32_t words[MODULI];
@@ -99,7 +99,7 @@ extern "C" __global__ __launch_bounds__(256) void rebuild(const uint8_t *planes,
             results.at[i] =
                 scaled(shape, centred(sums[i]) / (row_scale * column_scales[column]), c + column);
         }
-        if (shape.n % 2 == 0 && left + COLUMNS <= shape.n) {
+        if ((size_t)c % 16 == 0 && left + COLUMNS <= shape.n) {
             *(decltype(results) *)(c + left) = results;
             continue;
         }

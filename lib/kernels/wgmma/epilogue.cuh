@@ -10,7 +10,7 @@ class Epilogue {
     static constexpr int SLAB_CHUNKS = TILE_N / CHUNK_COLUMNS, CHUNKS = SLABS * SLAB_CHUNKS,
                          UNHELD = CHUNKS - HELD_CHUNKS;
 
-    const TensorMap &map;
+    const EncodedMap &map;
     Out *const c;
     const Shape &shape;
     const int first_buffer;
@@ -20,8 +20,7 @@ class Epilogue {
     Chunk held[MAX(HELD_CHUNKS, 1)] = {};
 
     DEVICE Out *element(int row, int column) const {
-        return c + (C_TRANSPOSED ? ((int64_t)item * shape.n + column) * shape.m + row
-                                 : ((int64_t)item * shape.m + row) * shape.n + column);
+        return c + index_of<C_TRANSPOSED>(shape.c, item, row, column);
     }
 
     // What C holds at a pair. What lies beyond C is never stored, so it may read any instead.
@@ -80,7 +79,7 @@ class Epilogue {
             __syncwarp();
             constexpr int SIZE = sizeof(Out);
             HandStore(buffer, buffer_before,
-                      {(uint8_t *)element(row, left), (int64_t)shape.n * SIZE, shape.m - row,
+                      {(uint8_t *)element(row, left), (int64_t)shape.c.ld * SIZE, shape.m - row,
                        min(shape.n - left, TILE_N) * SIZE, first * SIZE})
                 .run();
         }
@@ -97,7 +96,7 @@ class Epilogue {
     }
 
   public:
-    DEVICE Epilogue(const TensorMap &map, Out *c, const Shape &shape, int warp)
+    DEVICE Epilogue(const EncodedMap &map, Out *c, const Shape &shape, int warp)
         : map(map), c(c), shape(shape),
           first_buffer(BUFFERS_OFFSET + warp * CHUNK_BUFFERS * CHUNK_BYTES) {}
 

@@ -4,17 +4,13 @@
 #include "lib/kernels/wgmma/order.cuh"
 #include "lib/kernels/wgmma/scheme.cuh"
 
-struct Maps {
-    const TensorMap &whole, &edge;
-};
-
 // An operand's rows in one tile, of which each of the PARTS blocks that share it loads a part.
 // A line of 128 bytes holds LINE elements.
 //
 // TMA is slow to fill rows beyond the matrix with zeros. They feed only sums that are never stored,
 // so they are left as they are, and the last rows come through a map with a shorter box.
 template <bool K_MAJOR, int LINE, int ROWS, int PARTS> struct Strip {
-    Maps maps;
+    const OperandMaps &maps;
     int item, first_row, rows_left, part;
 
     DEVICE int bytes() const {
@@ -40,11 +36,11 @@ template <bool K_MAJOR, int LINE, int ROWS, int PARTS> struct Strip {
     }
 
     DEVICE void prefetch(int block) const {
-        for_each_box(block, [](int, const TensorMap &map, int3 at) { tma_prefetch(map, at); });
+        for_each_box(block, [](int, const EncodedMap &map, int3 at) { tma_prefetch(map, at); });
     }
 
     DEVICE void load(int block, uint32_t tile, uint32_t barrier, uint16_t sharers) const {
-        for_each_box(block, [=](int offset, const TensorMap &map, int3 at) {
+        for_each_box(block, [=](int offset, const EncodedMap &map, int3 at) {
             if constexpr (PARTS > 1)
                 tma_multicast(tile + offset, map, at, barrier, sharers);
             else
@@ -54,16 +50,17 @@ template <bool K_MAJOR, int LINE, int ROWS, int PARTS> struct Strip {
 };
 
 struct Producer {
-    Maps a, b;
+    const OperandMaps &a, &b;
     const Shape &shape;
     const TileOrder &order;
 
     DEVICE Strip<A_K_MAJOR, A_LINE, TILE_M, CLUSTER_N> strip_of_a(const Piece &piece) const {
-        return {a, piece.item, piece.row, shape.m - piece.row, rank_across()};
+        return {a, shape.a.item ? piece.item : 0, piece.row, shape.m - piece.row, rank_across()};
     }
 
     DEVICE Strip<B_K_MAJOR, BLOCK_K, TILE_N, CLUSTER_M> strip_of_b(const Piece &piece) const {
-        return {b, piece.item, piece.column, shape.n - piece.column, rank_down()};
+        return {b, shape.b.item ? piece.item : 0, piece.column, shape.n - piece.column,
+                rank_down()};
     }
 
     // Safe while the previous kernel still runs, since all its writes pass through the same cache.

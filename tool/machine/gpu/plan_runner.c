@@ -15,12 +15,6 @@ typedef struct {
     char *workspace;
 } PlanRunner;
 
-typedef union {
-    void *pointer;
-    Shape shape;
-    CUtensorMap map;
-} BoundArg;
-
 static void *resolve(const PlanRunner *self, Operands operands, Address address) {
     char *const buffers[BUFFER_COUNT] = {operands.at[OPERAND_A], operands.at[OPERAND_B],
                                          operands.at[OPERAND_C], self->workspace};
@@ -53,27 +47,23 @@ static bool encode_map(const TensorMap *map, void *base, CUtensorMap *encoded, R
 }
 
 static bool launch_step(PlanRunner *self, int index, Operands operands, Reason *why) {
-    Step *step = &self->plan.steps[index];
-    BoundArg bound[STEP_ARG_LIMIT];
-    void *args[STEP_ARG_LIMIT];
-    for (int i = 0; i < step->arg_count; i++) {
-        Arg *arg = &step->args[i];
-        args[i] = &bound[i];
-        if (arg->kind == ARG_ADDRESS) {
-            bound[i].pointer = resolve(self, operands, arg->address);
-        } else if (arg->kind == ARG_TENSOR_MAP) {
-            if (!encode_map(&arg->map, resolve(self, operands, arg->map.base), &bound[i].map, why))
-                return false;
-        } else if (arg->is_shape) {
-            memcpy(&bound[i].shape, arg->value, sizeof(Shape));
-            shape_set_scales(&bound[i].shape, self->sum, operands.alpha, operands.beta);
-        } else {
-            args[i] = arg->value;
-        }
+    const Step *step = &self->plan.steps[index];
+    _Alignas(128) unsigned char parameters[STEP_PARAMETER_BYTES];
+    memcpy(parameters, step->parameters, sizeof parameters);
+    for (int i = 0; i < step->binding_count; i++) {
+        const Binding *binding = &step->bindings[i];
+        void *member = parameters + binding->offset;
+        if (binding->kind == BINDING_ADDRESS)
+            *(void **)member = resolve(self, operands, binding->address);
+        else if (binding->kind == BINDING_SCALES)
+            shape_set_scales(member, self->sum, operands.alpha, operands.beta);
+        else if (!encode_map(&binding->map, resolve(self, operands, binding->map.base), member,
+                             why))
+            return false;
     }
     const Geometry geometry = {step->grid, step->block, step->cluster, step->shared_bytes,
-                               step->starts_early};
-    return launch_function(self->functions[index], geometry, args, why);
+                               step->dependent_launch};
+    return launch_function(self->functions[index], geometry, (void *[]){parameters}, why);
 }
 
 static bool launch(Runner *runner, Operands operands, Reason *why) {

@@ -1,0 +1,46 @@
+// The parameters of the packing kernel, and the rules that it shares with its planner.
+#pragma once
+
+#include "lib/kernels/parameters.h"
+#include "lib/kernels/scheme.h"
+
+// How the blocks cover one operand: A, or B's transpose.
+typedef struct {
+    ON_DEVICE(const In) from;
+    ON_DEVICE(uint8_t) to;
+    ON_DEVICE(Sum) scales; // of its rows, for the schemes that scale
+    Strides strides;       // of the operand
+    int64_t span;          // from its first element to its last
+    int rows, depth;
+    int runs;            // of each packed row, its padding of zeros included
+    int lanes_log2;      // threads that share a row
+    int warp_lanes_log2; // those of them that are in one warp
+    int blocks_down, blocks_along, blocks;
+    // The strides of the packed copy; 0 if the operand is only measured.
+    int64_t row_bytes, plane_bytes, item_bytes;
+} PackJob;
+
+typedef struct {
+    PackJob a, b;
+    ON_DEVICE(uint32_t) counters;
+    ON_DEVICE(uint32_t) fallback;
+} PackParameters;
+
+// How many consecutive k a thread packs at a time: enough for wide stores to every plane.
+RULE int run_length(int scheme, int element_bytes) {
+    return scheme == SCHEME_PLAIN ? 16 / element_bytes : scheme == SCHEME_BYTES ? 16 : 8;
+}
+
+// Enough to keep 64 bytes of loads in flight for each thread. A run of single bytes, as they lie
+// across K, fills its registers.
+RULE int runs_at_once(int scheme, int element_bytes, bool across) {
+    return across && element_bytes == 1 ? 1
+                                        : 64 / (run_length(scheme, element_bytes) * element_bytes);
+}
+
+// Across K, a thread takes a word of neighbouring rows where they are aligned for that.
+RULE int rows_at_once(int alignment, int element_bytes) {
+    return MAX(1, MIN(alignment, 4) / element_bytes);
+}
+
+enum { PACK_THREADS = 512 };

@@ -1,0 +1,38 @@
+// The parameters of the wgmma kernel.
+#pragma once
+
+#include "lib/kernels/parameters.h"
+
+// How wgmma's clusters share the work. A tile here is a cluster's, and a block one step along K.
+typedef struct {
+    int tiles_down, tiles_across; // of one matrix
+    int band_height;              // tiles are taken column by column within bands of rows
+    int blocks;                   // of a tile
+    // The tiles before this are computed whole, in turn. The blocks of the rest are dealt out
+    // evenly, `share` to a cluster, so that the last wave leaves no SM idle.
+    int whole_tiles;
+    int shared_blocks, share;
+} TileOrder;
+
+// What cuTensorMapEncodeTiled() makes.
+typedef struct __attribute__((aligned(128))) {
+    uint64_t opaque[16];
+} EncodedMap;
+
+// An operand's maps: for whole boxes, and for the box that holds its last rows.
+typedef struct {
+    EncodedMap whole, edge;
+} OperandMaps;
+
+typedef struct {
+    OperandMaps a, b;
+    EncodedMap c_map; // only where C is aligned for TMA
+    ON_DEVICE(Out) c;
+    Shape shape;
+    TileOrder order;
+    ON_DEVICE(uint32_t) counters;
+    ON_DEVICE(void) partials;
+    ON_DEVICE(const float) a_scales;
+    ON_DEVICE(const float) b_scales;
+    ON_DEVICE(const uint32_t) fallback;
+} WgmmaParameters;
