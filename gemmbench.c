@@ -8,19 +8,25 @@
 #include "tool/cli/run.h"
 #include "tool/cli/worker.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <stdio.h>
 #include <unistd.h>
 
 // Always one line, whatever the text that it quotes.
 static int bad_usage(Reason *why) {
-    for (char *letter = why->text; *letter; letter++)
-        if (iscntrl((unsigned char)*letter))
-            *letter = '?';
+    blank_controls(why->text);
     notice("%s", why->text);
     return EXIT_USAGE;
+}
+
+// Someone who watches their own kernel being judged wants to read the row, not to parse it.
+static ReportFormat choose_format(const Settings *settings, const Sweep *sweep) {
+    const bool is_watched = !settings->output_path && isatty(STDOUT_FILENO);
+    return !settings->is_format_given && is_watched && sweep_has_user_kernel(sweep)
+               ? REPORT_TABLE
+               : settings->format;
 }
 
 static int benchmark(const Settings *settings) {
@@ -29,11 +35,15 @@ static int benchmark(const Settings *settings) {
     Reason why;
     bool ready = (settings->cases_path ? cases_read(settings, &sweep, &why)
                                        : sweep_add(&sweep, settings, &why)) &&
-                 sweep_check_launch(&sweep, &why) && output_open(&output, settings, &why);
+                 sweep_check_launch(&sweep, &why) &&
+                 output_open(&output, settings->output_path, choose_format(settings, &sweep),
+                             settings->resume, &why);
     if (ready) {
         sweep_keep_shard(&sweep, settings->shard, settings->shard_count);
         ready = jobs_resolve(&sweep.jobs, &why);
     }
+    if (ready && *sweep.advice.text)
+        notice("%s", sweep.advice.text);
     const int code = ready ? run_jobs(&sweep.jobs, &output) : bad_usage(&why);
     output_close(&output);
     sweep_free(&sweep);

@@ -1,16 +1,16 @@
 #include "report.h"
 
+#include "lib/base/text.h"
 #include "lib/base/version.h"
 #include "tool/base/watch.h"
 
-#include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 // Raised when the columns change. New ones go at the end.
 #define FORMAT_VERSION 2
-#define CELL_BYTES 4096
 
 // A row, with the cells that it does not hold as they are printed.
 typedef struct {
@@ -18,7 +18,8 @@ typedef struct {
     const char *dtype, *out, *layout, *op, *status, *init, *verify, *cache, *version, *power,
         *order;
     char tile[40], block[40], grid[40], host[256], defines[sizeof((Case){0}.defines)];
-    char includes[CELL_BYTES], arguments[CELL_BYTES];
+    char includes[CELL_BYTES], arguments[CELL_BYTES], input_hash[17];
+    double part, parts, calls;
     double smem, format, ld[OPERAND_COUNT], stride[OPERAND_COUNT], offset[OPERAND_COUNT];
 } Cells;
 
@@ -102,7 +103,6 @@ static const Column columns[] = {
     COLUMN("power", NAME, power),
     FIGURE(watts, 3),
     FIGURE(gflops_per_watt, 4),
-    COLUMN("order", NAME, order),
     COLUMN("lda", EXACT, ld[OPERAND_A]),
     COLUMN("ldb", EXACT, ld[OPERAND_B]),
     COLUMN("ldc", EXACT, ld[OPERAND_C]),
@@ -114,8 +114,14 @@ static const Column columns[] = {
     COLUMN("offset_c", EXACT, offset[OPERAND_C]),
     COLUMN("input_a", TEXT, row.request.input_paths[OPERAND_A]),
     COLUMN("input_b", TEXT, row.request.input_paths[OPERAND_B]),
+    COLUMN("input_hash", TEXT, input_hash),
     COLUMN("includes", TEXT, includes),
     COLUMN("arguments", TEXT, arguments),
+    COLUMN("part", EXACT, part),
+    COLUMN("parts", EXACT, parts),
+    COLUMN("calls", EXACT, calls),
+    // --resume knows by this cell that a last row with no line end is whole.
+    COLUMN("order", NAME, order),
 };
 
 enum { COLUMN_COUNT = COUNT_OF(columns) };
@@ -125,6 +131,10 @@ int report_column_index(const char *name) {
         if (!strcmp(columns[i].name, name))
             return i;
     return -1;
+}
+
+int report_column_count(void) {
+    return COLUMN_COUNT;
 }
 
 // As the options take them. A side of 0 ends the text.
@@ -186,11 +196,16 @@ static Cells make_cells(const Row *row) {
                    .cache = request->cache == CACHE_WARM ? "warm" : "cold",
                    .power = request->power == POWER_SUSTAINED ? "sustained" : "burst",
                    .version = GEMMBENCH_VERSION,
+                   .part = request->part + 1,
+                   .parts = MAX(row->result.parts, 1),
+                   .calls = row->calls ? (double)row->calls : NAN,
                    .format = FORMAT_VERSION};
     format_sides(cells.tile, tile.m, tile.n, tile.k);
     format_launch(&cells, &row->result.launch);
     format_storage(&cells, &request->problem);
     format_words(&cells, request);
+    if (request->input_hash)
+        TEXT_SET(cells.input_hash, "%016" PRIx64, request->input_hash);
     gethostname(cells.host, sizeof cells.host - 1);
     for (const char *at = request->defines; *at && at[1]; at++)
         TEXT_APPEND(cells.defines, "%c", *at == '\n' ? ' ' : *at);
@@ -268,8 +283,8 @@ static void put_json_text(FILE *out, const char *text) {
     fputc('"', out);
 }
 
-static void put_record(FILE *out, const Cells *cells, bool is_json) {
-    for (int i = 0; i < COLUMN_COUNT; i++) {
+static void put_cells(FILE *out, const Cells *cells, int first, bool is_json) {
+    for (int i = first; i < COLUMN_COUNT; i++) {
         char text[CELL_BYTES];
         format_cell(text, cells, &columns[i]);
         fputs(i ? "," : is_json ? "{" : "", out);
@@ -280,114 +295,56 @@ static void put_record(FILE *out, const Cells *cells, bool is_json) {
         else
             fputs(is_json && (!*text || strstr(text, "inf")) ? "null" : text, out);
     }
-    fputs(is_json ? "}\n" : "\n", out);
 }
 
-// --- The table: the problem in one cell, the columns that people read first, and a note. ---
-
-// A negative width aligns to the left.
-static const struct {
-    const char *name;
-    int width, digits;
-} table_columns[] = {{"tile", -11, 0}, {"status", -9, 0},  {"time_us", 8, 4},
-                     {"gflops", 8, 4}, {"pct_peak", 8, 3}, {"vs_cublas", 9, 3}};
-
-// Names only what differs from the defaults.
-static void format_problem(char text[CELL_BYTES], const Case *request) {
-    const Problem *problem = &request->problem;
-    const bool adds = problem->op == OP_ADD;
-    text_set(text, CELL_BYTES, "%s%s", adds ? "add " : "", type_name(problem->type));
-    if (problem->out != type_info(problem->type)->out)
-        text_append(text, CELL_BYTES, ">%s", type_name(problem->out));
-    text_append(text, CELL_BYTES, " %" PRId64 "x%" PRId64, problem->m, problem->n);
-    if (!adds)
-        text_append(text, CELL_BYTES, "x%" PRId64, problem->k);
-    if (problem->a_transposed || problem->b_transposed)
-        text_append(text, CELL_BYTES, " %s", problem_layout(problem));
-    if (problem->batch > 1)
-        text_append(text, CELL_BYTES, " batch %" PRId64, problem->batch);
-    if (problem->alpha != 1)
-        text_append(text, CELL_BYTES, " alpha %g", problem->alpha);
-    if (problem->beta != 0)
-        text_append(text, CELL_BYTES, " beta %g", problem->beta);
-    if (request->init != PATTERN_UNIFORM)
-        text_append(text, CELL_BYTES, " %s", pattern_name(request->init));
-    if (request->cache == CACHE_WARM)
-        text_append(text, CELL_BYTES, " warm");
-}
-
-void report_make_room(Report *report, const Row *row) {
-    char problem[CELL_BYTES];
-    format_problem(problem, &row->request);
-    report->problem_width = MAX(report->problem_width, (int)strlen(problem));
-    report->kernel_width = MAX(report->kernel_width, (int)strlen(row->kernel));
-}
-
-static void format_note(char text[CELL_BYTES], const Cells *cells) {
-    const Result *result = &cells->row.result;
-    char ran[80] = "", bandwidth[32] = "";
-    if (*result->chosen && strcmp(result->chosen, cells->row.kernel) != 0)
-        TEXT_SET(ran, "ran %s", result->chosen);
-    if (cells->row.request.problem.op == OP_ADD && !isnan(result->gbps))
-        TEXT_SET(bandwidth, "%.4g GB/s", result->gbps);
-    const char *const parts[] = {
-        bandwidth,     ran,           result->products, cells->defines, cells->row.request.tag,
-        result->fault, result->detail};
-    *text = '\0';
-    for (int i = 0; i < (int)COUNT_OF(parts); i++)
-        if (*parts[i])
-            text_append(text, CELL_BYTES, "%s%s", *text ? "; " : "", parts[i]);
-}
-
-// With no cells, the header.
-static void put_table_line(FILE *out, const Report *report, const Cells *cells) {
-    char line[4 * CELL_BYTES], text[CELL_BYTES] = "problem";
-    if (cells)
-        format_problem(text, &cells->row.request);
-    TEXT_SET(line, "%-*s  %-*s ", MAX(report->kernel_width, 6),
-             cells ? cells->row.kernel : "kernel", MAX(report->problem_width, 7), text);
-    for (int i = 0; i < (int)COUNT_OF(table_columns); i++) {
-        Column column = columns[report_column_index(table_columns[i].name)];
-        column.digits = table_columns[i].digits;
-        if (cells)
-            format_cell(text, cells, &column);
-        TEXT_APPEND(line, " %*s", table_columns[i].width,
-                    !cells  ? column.name
-                    : *text ? text
-                            : "-");
-    }
-    if (cells)
-        format_note(text, cells);
-    if (cells && *text)
-        TEXT_APPEND(line, "  %s", text);
-    for (const char *at = line; *at; at++)
-        fputc(iscntrl((unsigned char)*at) ? ' ' : *at, out);
-    fputc('\n', out);
-}
-
-static char *render(const Report *report, const Cells *cells) {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+static FILE *start_text(char **text, size_t *size) {
+    FILE *out = open_memstream(text, size);
     if (!out)
         machine_failed("out of host memory");
-    if (report->format == REPORT_TABLE)
-        put_table_line(out, report, cells);
-    else if (cells)
-        put_record(out, cells, report->format == REPORT_JSON);
-    else if (report->format == REPORT_CSV)
-        for (int i = 0; i < COLUMN_COUNT; i++)
-            fprintf(out, "%s%c", columns[i].name, i + 1 < COLUMN_COUNT ? ',' : '\n');
+    return out;
+}
+
+static void end_text(FILE *out) {
     if (fclose(out))
         machine_failed("out of host memory");
+}
+
+char *report_header(ReportFormat format) {
+    char *text;
+    size_t size;
+    FILE *out = start_text(&text, &size);
+    for (int i = 0; format == REPORT_CSV && i < COLUMN_COUNT; i++)
+        fprintf(out, "%s%c", columns[i].name, i + 1 < COLUMN_COUNT ? ',' : '\n');
+    end_text(out);
     return text;
 }
 
-char *report_header(const Report *report) {
-    return render(report, NULL);
+char *report_row(ReportFormat format, const Row *row) {
+    const Cells cells = make_cells(row);
+    char *text;
+    size_t size;
+    FILE *out = start_text(&text, &size);
+    put_cells(out, &cells, 0, format == REPORT_JSON);
+    fputs(format == REPORT_JSON ? "}\n" : "\n", out);
+    end_text(out);
+    return text;
 }
 
-char *report_row(const Report *report, const Row *row) {
+char *report_padding(ReportFormat format) {
+    Cells cells = make_cells(&(Row){.result = result_blank()});
+    cells.power = ""; // format 1 did not control it
+    char *text;
+    size_t size;
+    FILE *out = start_text(&text, &size);
+    put_cells(out, &cells, report_column_index("format") + 1, format == REPORT_JSON);
+    end_text(out);
+    return text;
+}
+
+const char *report_cell(char text[CELL_BYTES], const Row *row, const char *name, int digits) {
     const Cells cells = make_cells(row);
-    return render(report, &cells);
+    Column column = columns[report_column_index(name)];
+    column.digits = digits ? digits : column.digits;
+    format_cell(text, &cells, &column);
+    return text;
 }

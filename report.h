@@ -1,31 +1,29 @@
-// Rows as CSV, JSON or a table, all from one table of columns.
+// Rows as CSV or JSON, from one table of columns.
 #pragma once
 
 #include "tool/base/result.h"
 
-#include <stdio.h>
+#define CELL_BYTES 4096
 
 typedef enum { REPORT_CSV, REPORT_TABLE, REPORT_JSON } ReportFormat;
 
 typedef struct {
-    char kernel[sizeof((Case){0}.kernel) + sizeof((Case){0}.entry)]; // as it was asked for
+    char kernel[sizeof((Case){0}.kernel) + sizeof((Case){0}.entry)]; // with its entry
     Case request;
     Result result;
     uint64_t source_hash, case_id;
+    uint64_t calls; // in a workload; otherwise 0
 } Row;
 
-typedef struct {
-    ReportFormat format;
-    int kernel_width, problem_width; // of the table
-} Report;
+// These three take CSV or JSON, and return a text for the caller to free. JSON's header is empty.
+char *report_header(ReportFormat format);
+char *report_row(ReportFormat format, const Row *row);
+// What a row of format 1 needs after its last cell to have every column, with no line end.
+char *report_padding(ReportFormat format);
 
-// Widens the table for a row to come: rows are printed as they end, so they cannot be aligned
-// later.
-void report_make_room(Report *report, const Row *row);
-
-// Both return lines for the caller to free. JSON's header is empty.
-char *report_header(const Report *report);
-char *report_row(const Report *report, const Row *row);
+// One cell, in `text`, which is returned. `digits` is for a figure; 0 keeps its usual number.
+const char *report_cell(char text[CELL_BYTES], const Row *row, const char *column, int digits);
 
 // A column's place in the CSV, from 0, or -1.
 int report_column_index(const char *name);
+int report_column_count(void);

@@ -4,9 +4,11 @@ A test marked `gpu` runs the ordinary program. Every other test runs the sanitiz
 GPUs hidden, so that it sees the same machine everywhere.
 """
 
+import contextlib
 import csv
 import io
 import os
+import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -106,6 +108,34 @@ def program(request, monkeypatch):
         path = Path(sanitized) / "gemmbench"
     monkeypatch.setenv("GEMMBENCH", str(path.resolve()))
     return path.resolve()
+
+
+@pytest.fixture
+def scripted_program(pytestconfig):
+    """The program with scripted_bench.c, which needs no GPU."""
+    sanitized = pytestconfig.getoption("sanitized")
+    if not sanitized:
+        pytest.skip("the scripted program is built by `make test`")
+    return Path(sanitized, "tests/scripted").resolve()
+
+
+@pytest.fixture
+def on_terminal(program):
+    """on_terminal("-k", "mine.cu", code=0): all that a terminal is sent."""
+
+    def watch(*options, code):
+        screen, terminal = pty.openpty()
+        shown = b""
+        command = [program, *map(str, options)]
+        with subprocess.Popen(command, stdout=terminal, stderr=terminal) as process:
+            os.close(terminal)
+            with open(screen, "rb", buffering=0) as file, contextlib.suppress(OSError):  # EIO
+                while more := file.read(4096):
+                    shown += more
+        assert process.returncode == code, shown
+        return shown.decode()
+
+    return watch
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-// Stands in for bench/ when linked with --wrap, so that the supervisor meets every way in which a
+// Stands in for bench.c when linked with --wrap, so that the supervisor meets every way in which a
 // worker can end without a GPU. A case's tag says what happens to it. GPUs 0 and 1 exist.
 #include "tool/cli/bench.h"
 
@@ -88,17 +88,39 @@ static WorkerState misbehave(const char *how, Watch *page) {
     return !strcmp(how, "spent") ? WORKER_SPENT : !strcmp(how, "retry") ? WORKER_RETRY : WORKER_FIT;
 }
 
+// A file of three kernels, each at a size of its own. The tag's fate befalls the second.
+static bool is_spared(const Case *request, Result *result) {
+    static const char *const entries[] = {"naive", "tiled_with_a_long_name", "vector"};
+    const bool has_one = !strcmp(request->kernel, "one.cu");
+    if (!has_one && strcmp(request->kernel, "three.cu") != 0)
+        return false;
+    result->parts = has_one ? 1 : 3;
+    TEXT_SET(result->entry, "%s", entries[request->part]);
+    result->restated = true;
+    result->problem = request->problem;
+    result->problem.m = 100000 + request->part;
+    result->launch = (UserLaunch){.block = {16, 16, 1}, .grid_rule = GRID_NUMBERS, .grid = {8, 4}};
+    TEXT_SET(result->limits, "%s", has_one ? "multiples of 16" : "");
+    return !has_one && request->part != 1;
+}
+
 WorkerState __wrap_bench_run(const Case *request) {
     if (request->device != DEVICE_CPU && request->device != gpu)
         abort();
     Result *result = &watch()->result;
-    const bool is_wrong = !strcmp(request->tag, "wrong") ||
-                          (!strcmp(request->tag, "wrong-at-16") && request->tile.m == 16);
-    result->status = is_wrong ? STATUS_WRONG : STATUS_OK;
     result->tile = request->tile;
     result->launch = request->launch;
-    if (!is_wrong)
+    const char *fate = is_spared(request, result) ? "" : request->tag;
+    const bool is_wrong =
+        !strcmp(fate, "wrong") || (!strcmp(fate, "wrong-at-16") && request->tile.m == 16);
+    result->status = is_wrong ? STATUS_WRONG : STATUS_OK;
+    if (!strcmp(fate, "shared-at-16") && request->tile.m == 16)
+        TEXT_SET(result->disturbed, "shared");
+    if (!is_wrong) {
         result->time_us = 1 + abs(request->tile.m - 64);
+        result->gflops = 1300 / result->time_us;
+        result->vs_cublas = 0.25;
+    }
     TEXT_SET(result->detail, "worker %d prepared %lld", getpid(), (long long)last_prepared_m);
-    return misbehave(request->tag, watch());
+    return misbehave(fate, watch());
 }

@@ -35,6 +35,45 @@ def test_lists_multiply_and_a_problems_cases_are_adjacent(gemmbench):
     assert cells(run, "dtype", "layout", "batch", "k", "kernel", "tile") == list(expected)
 
 
+def test_braces_vary_one_side(gemmbench):
+    run = gemmbench(*DRY, "-s", "{1, 16}x7X{1k:2k:x2,5},3,{8,9}")
+    expected = [*itertools.product([1, 16], [7], [1024, 2048, 5]), (3,) * 3, (8,) * 3, (9,) * 3]
+    assert [tuple(map(int, sides)) for sides in cells(run, "m", "n", "k")] == expected
+    assert "to vary" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("1,16,64x9x9", "{1,16,64}x9x9"), ("9x9x1,16,64", "9x9x{1,16,64}")]
+)
+def test_a_list_that_was_meant_for_one_side_gets_a_notice(gemmbench, typed, meant):
+    run = gemmbench(*DRY, "-s", typed)
+    assert f"write '{meant}'" in run.stderr
+    assert ("16", "16", "16") in cells(run, "m", "n", "k")
+
+
+def test_storage_is_in_the_row_as_it_was_asked(gemmbench):
+    asked = {"order": "col", "lda": "9", "ldb": "1024", "ldc": "6", "power": "sustained"}
+    asked |= {"stride_a": "0", "stride_b": "5000", "stride_c": "3"}
+    asked |= {"offset_a": "1", "offset_b": "2", "offset_c": "3"}
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in asked.items()]
+    row = gemmbench("-s", "3x4x5", "-b", 2, "-l", "tn", *options, *DRY).row
+    asked |= {"m": "3", "n": "4", "k": "5", "layout": "tn"}
+    assert {name: row[name] for name in asked} == asked
+
+
+def test_folders_add_up_and_a_line_replaces_the_arguments(gemmbench, tmp_path):
+    (tmp_path / "mine.cu").touch()
+    (tmp_path / "my headers").mkdir()
+    lines = """-s 4\n-I 'my headers' -- -s "it's" ''\n--tag -- --\n"""
+    options = ("-k", "mine.cu", "--device", "cpu", "-I", ".", "--cases", "-", "--", 512, "x y")
+    run = gemmbench(*options, input=lines, cwd=tmp_path)
+    assert cells(run, "includes", "arguments") == [
+        (".", "512 'x y'"),
+        (". 'my headers'", "'-s 'it'\\''s' ''"),
+        (".", ""),
+    ]
+
+
 def test_aliases_and_letter_case(gemmbench):
     options = "-s 4K,2X3X1m -d FP32,Half,fp8,INT8 -l NT -k Naive --init ONES --device CPU"
     run = gemmbench(*options.split())
@@ -102,7 +141,27 @@ def test_tile_all_and_best(gemmbench):
         ("-s 4:8:x1", "--size", "from 2"),
         ("-s 1:2000000000:1", "--size", "100000"),
         ("-s 1:50001:1 -l nn,nt", "--size", "100002 cases"),
+        ("-s {1,2x3x4", "--size", "closing brace"),
+        ("-s {}x3x4", "--size", "empty"),
+        ("-s {1,{2}}x3x4", "--size", "whole number"),
+        ("-s 4x4x1k:8k:x2", "--size", "needs braces"),
+        ("-s {1:1k:1}x{1:1k:1}x1", "--size", "100000"),
+        ("-s 1x8x8 16x8x8", "'16x8x8'", "quote braces"),
         ("-s", "--size", "missing"),
+        ("-s 8x4x6 --lda 5", "lda is 5", "row of A has 6"),
+        ("-s 8x4x6 --lda 7 --order col", "lda is 7", "column of A has 8"),
+        ("--ldb 100 --device cpu", "ldb is 100", "default --size of 512"),
+        ("--ldc 0", "--ldc", "from 1"),
+        ("-s 4 -b 2 --stride-c 0", "stride of 0", "items of C"),
+        ("--stride-a -1", "--stride-a", "from 0"),
+        ("--offset-b 256", "--offset-b", "to 255"),
+        ("--order fortran", "--order", "row, col"),
+        ("--power max", "--power", "burst, sustained"),
+        ("-I absent", "--include", "No such file"),
+        ("-I /dev/null", "--include", "not a folder"),
+        ("-I .", "--include", "FILE.cu"),
+        ("-- 512", "what follows --", "FILE.cu"),
+        ("-- " + "x" * 2048, "after --", "limit"),
         ("-k fastest", "--kernel", "cublas"),
         ("-k absent.cu", "--kernel", "No such file"),
         ("-t 0", "--tile", "best"),

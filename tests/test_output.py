@@ -10,6 +10,8 @@ import time
 
 import pytest
 
+from result_files import FORMAT_1
+
 QUICK = ("--device", "cpu", "--seconds", 0)
 AWKWARD = '=1+2,"a"\n"case_id":"0000000000000000"\\'
 
@@ -123,6 +125,8 @@ def test_resume_tells_cases_apart_by_what_was_asked(gemmbench, tmp_path):
     path = tmp_path / "rows.csv"
     lines = ["-b 1", "-b 2", "-t 2", "-t best", "-d i8", "-l nt", "--seed 2", "--beta 1", "-D X"]
     lines += ["--tag x", "--init ones", "--cache warm", "--verify off", "-k cpu", "--op add"]
+    lines += ["--order col", "--power sustained", "--stride-a 0", "--stride-b 0"]
+    lines += [f"--{name}{operand} 16" for name in ("ld", "stride-", "offset-") for operand in "abc"]
     for count in [1, 4, len(lines), len(lines)]:
         options = ("-s", 4, "--cases", "-", "-o", path, "--resume", *QUICK)
         gemmbench(*options, input="\n".join(lines[:count]), code=0)
@@ -170,6 +174,51 @@ def test_resume_drops_no_rows_after_a_stray_quote(gemmbench, tmp_path):
     path.write_text(edited)
     assert "quote" in gemmbench(*options, code=2).stderr
     assert path.read_text() == edited
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
+def test_resume_keeps_every_whole_row_and_the_files_line_ends(gemmbench, tmp_path, form, ending):
+    path = tmp_path / f"rows.{form}"
+    options = ("--format", form, "-o", path, "--resume", *QUICK)
+    gemmbench("-s", "1,2", *options, code=0)
+    saved = b"\xef\xbb\xbf" + ending.join(path.read_bytes().splitlines())
+    path.write_bytes(saved)
+    assert "cut short" not in gemmbench("-s", "1,3", *options, code=0).stderr
+    assert re.fullmatch(re.escape(saved + ending) + rb"[^\r\n]+" + ending, path.read_bytes())
+    path.write_bytes(path.read_bytes()[: -len(ending) - 1])
+    assert "cut short" in gemmbench("-s", 1, *options, code=0).stderr
+    assert path.read_bytes() == saved + ending
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+@pytest.mark.parametrize("last_end", [b"\n", b""])
+def test_resume_completes_a_file_of_format_1(gemmbench, tmp_path, form, last_end):
+    original, path = FORMAT_1 / f"cpu.{form}", tmp_path / f"rows.{form}"
+    saved = original.read_bytes()[:-1] + last_end
+    path.write_bytes(saved)
+    options = ("-d", "f32,i8", "--tag", AWKWARD, "--format", form, "-o", path, "--resume", *QUICK)
+    assert "4 of those rows have format 1" in gemmbench("-s", "8,16", *options, code=0).stderr
+    assert path.read_bytes() == saved
+    with path.open("rb") as reader:
+        for _ in range(2):
+            gemmbench("-s", "8,16,24", *options, code=0)
+        assert reader.read() == saved  # the file was replaced, and never changed in place
+    old, new = read_rows(original), read_rows(path)
+    assert sizes(path) == [8, 16, 8, 16, 24, 24]
+    assert [{name: row[name] for name in old[0]} for row in new[:4]] == old
+    assert all(list(row) == list(new[-1]) and row["order"] == "row" for row in new)
+    assert [row["power"] for row in new] == [""] * 4 + ["burst"] * 2
+
+
+def test_resume_runs_a_case_again_when_its_source_has_changed(gemmbench, tmp_path):
+    path = tmp_path / "rows.csv"
+    options = ("--tag", AWKWARD, "-o", path, "--resume", *QUICK)
+    shutil.copy(FORMAT_1 / "cpu.csv", path)
+    gemmbench("-s", 24, *options, code=0)
+    path.write_text(re.sub(r"([0-9a-f]{16}),1,", r"\1,2,", path.read_text()))
+    gemmbench("-s", "8,24", *options, code=0)
+    assert sizes(path) == [8, 16, 8, 16, 24, 8]
 
 
 def test_shards_under_gnu_parallel_give_each_case_once(run, gemmbench, program, tmp_path):

@@ -60,11 +60,11 @@ def test_sizes_and_ranges(gemmbench, items):
 
 
 @seeded
-@given(st.text("0129xk:,-. ", max_size=9))
+@given(st.text("0129xk:,-. {}", max_size=9))
 def test_any_size_gives_valid_rows_or_one_line(gemmbench, text):
     run = gemmbench(*DRY, "-s", text, code=2)
-    assert run.stderr.count("\n") == 1
-    assert bool(run.rows) != ("--size" in run.stderr)
+    (line,) = (line for line in run.stderr.splitlines() if "to vary one side" not in line)
+    assert bool(run.rows) != ("--size" in line)
     assert all(1 <= side <= SIDE_LIMIT for shape in shapes(run) for side in shape)
 
 

@@ -1,9 +1,7 @@
 """The worker and its supervisor, against scripted_bench.c, where a case's tag decides its fate."""
 
-import contextlib
-import os
-import pty
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -11,13 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from result_files import FORMAT_1
+
 
 @pytest.fixture
-def program(pytestconfig):
-    sanitized = pytestconfig.getoption("sanitized")
-    if not sanitized:
-        pytest.skip("the scripted program is built by `make test`")
-    return Path(sanitized, "tests/scripted").resolve()
+def program(scripted_program):
+    return scripted_program
 
 
 @pytest.fixture
@@ -124,6 +121,12 @@ def test_the_best_tile_is_the_fastest_unless_one_fails(gemmbench):
     assert (row["tile"], row["status"]) == ("16x16x16", "wrong")
 
 
+def test_a_disturbed_rival_casts_doubt_on_the_best_tile_and_is_told_once(gemmbench):
+    run = gemmbench("-s", "1,2", "-k", "cpu", "-t", "best", "--tag", "shared-at-16", code=0)
+    assert [(row["tile"], row["disturbed"]) for row in run.rows] == [("64x64x64", "shared")] * 2
+    assert run.stderr.count("another process") == 1
+
+
 def test_a_users_launch_reaches_the_worker(gemmbench, tmp_path):
     (tmp_path / "mine.cu").touch()
     launch = {"args": "A,B,C,N", "block": "32x8", "grid": "4x2x3", "smem": "1024"}
@@ -151,15 +154,18 @@ def test_a_signal_leaves_whole_rows_and_no_process(program, tmp_path, ending):
     assert [(row.count(","), row[-1]) for row in rows] == [(header.count(","), "\n")] * 2
 
 
-def test_progress_shows_on_a_terminal_only(gemmbench, program):
+def test_progress_shows_on_a_terminal_only(gemmbench, on_terminal, tmp_path):
     options = ["-s", "1:4:1", "--tag", "slow"]
     assert gemmbench(*options, code=0).stderr == ""
-    screen, terminal = pty.openpty()
-    subprocess.run([program, *options], stdout=subprocess.DEVNULL, stderr=terminal, check=True)
-    os.close(terminal)
-    shown = b""
-    with open(screen, "rb", buffering=0) as file, contextlib.suppress(OSError):  # EIO at the end
-        while more := file.read(4096):
-            shown += more
-    assert re.search(rb"case 4 of 4, 0:00:\d\d left", shown)
-    assert shown.endswith(b"\033[K")
+    shown = on_terminal(*options, "-o", tmp_path / "rows.csv", code=0)
+    assert re.search(r"case 4 of 4, 0:00:\d\d left", shown)
+    assert shown.endswith("\033[K")
+
+
+def test_gpu_rows_of_format_1_count_as_done(gemmbench, tmp_path):
+    path = Path(shutil.copy(FORMAT_1 / "gpu.csv", tmp_path))
+    old = path.read_text().splitlines()
+    gemmbench("-k", "naive,tiled,cublas", "-d", "f32,bf16", "-o", path, "--resume", code=0)
+    new = path.read_text().splitlines()
+    assert all(after.startswith(before + ",") for before, after in zip(old, new))
+    assert [line.split(",")[1] for line in new[len(old) :]] == ["bf16"] * 3

@@ -39,48 +39,50 @@ static void test_words(void) {
     free(words.items);
 }
 
-static void append_and_free(char *text, size_t size, char *more) {
-    text_append(text, size, "%s", more);
-    free(more);
+// Gives the size of the text without the line's end.
+static size_t append_line(char *text, size_t size, char *line, const char *line_end) {
+    if (*line)
+        text_append(text, size, "%.*s%s", (int)strlen(line) - 1, line, line_end);
+    free(line);
+    return *text ? strlen(text) - strlen(line_end) : 0;
 }
 
-static void test_rows_cut_at_every_byte(ReportFormat format) {
+static void test_rows_cut_at_every_byte(ReportFormat format, const char *line_end) {
     enum { ROWS = 3 };
-    const Report report = {.format = format};
     char text[8192] = "";
-    size_t ends[ROWS + 1];
-    append_and_free(text, sizeof text, report_header(&report));
-    ends[0] = strlen(text);
+    size_t ends[ROWS + 1] = {append_line(text, sizeof text, report_header(format), line_end)};
     for (int i = 0; i < ROWS; i++) {
         Row row = {.result = result_blank(), .case_id = UINT64_MAX - i / 2};
         TEXT_SET(row.kernel, "a,\"b\"\n.cu");
-        TEXT_SET(row.request.tag, "\n\"status\":\"ok\",");
-        append_and_free(text, sizeof text, report_row(&report, &row));
-        ends[i + 1] = strlen(text);
+        TEXT_SET(row.request.tag, "\n\"status\":\"ok\"},\\");
+        TEXT_SET(row.request.includes, "a,row\n");
+        ends[i + 1] = append_line(text, sizeof text, report_row(format, &row), line_end);
     }
-    for (size_t size = 1; size <= ends[ROWS]; size++) {
+    for (size_t size = MAX(ends[0], 1); size <= strlen(text); size++) {
         int rows = ROWS;
         while (rows && ends[rows] > size)
             rows--;
-        List finished = {0};
-        size_t whole;
+        Earlier earlier;
         Reason why;
-        CHECK_THAT(resume_read(text, size, format, &finished, &whole, &why), "%s", why.text);
-        CHECK_THAT(finished.count == rows && whole == (size < ends[0] ? 0 : ends[rows]), "%zu",
-                   size);
+        CHECK_THAT(resume_read(text, size, format, &earlier, &why), "%zu: %s", size, why.text);
+        const size_t whole = ends[rows] ? MIN(ends[rows] + strlen(line_end), size) : 0;
+        CHECK_THAT(earlier.rows.count == rows && earlier.whole == whole, "%zu", size);
         for (int i = 0; i < rows; i++) {
-            const Finished *row = resume_claim(&finished, UINT64_MAX - i / 2);
-            CHECK(row && row->status == STATUS_SKIPPED);
+            const Finished *row = resume_claim(&earlier, UINT64_MAX - i / 2);
+            CHECK(row && row->status == STATUS_SKIPPED && !row->next);
         }
-        CHECK(!resume_claim(&finished, UINT64_MAX));
-        free(finished.items);
+        CHECK(!resume_claim(&earlier, UINT64_MAX));
+        resume_free(&earlier);
     }
 }
 
 int main(void) {
     test_whole_numbers_end_at_their_limits();
     test_words();
-    test_rows_cut_at_every_byte(REPORT_CSV);
-    test_rows_cut_at_every_byte(REPORT_JSON);
+    static const char *const line_ends[] = {"\n", "\r\n", "\r"};
+    for (int i = 0; i < (int)COUNT_OF(line_ends); i++) {
+        test_rows_cut_at_every_byte(REPORT_CSV, line_ends[i]);
+        test_rows_cut_at_every_byte(REPORT_JSON, line_ends[i]);
+    }
     return 0;
 }

@@ -1,4 +1,5 @@
-// One case: a problem, the kernel to run on it, and how to check and time it. It becomes one row.
+// One case: a problem, the kernel to run on it, and how to check and time it. It becomes one row,
+// or one for each part of a user's file.
 #pragma once
 
 #include "lib/base/problem.h"
@@ -39,6 +40,7 @@ typedef struct {
     int device; // a GPU's index, or DEVICE_CPU (always so for the `cpu` kernel)
     Pattern init;
     char input_paths[2][1024]; // .npy files that hold A and B; empty: made by `init`
+    uint64_t input_hash;       // of their contents; 0 if there is none
     uint64_t seed;
     Verify verify;
     Cache cache;

@@ -1,5 +1,6 @@
 #include "tool/base/notice.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -10,4 +11,10 @@ void notice(const char *format, ...) {
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     fprintf(stderr, "gemmbench: %s\n", line);
+}
+
+void blank_controls(char *text) {
+    for (; *text; text++)
+        if (iscntrl((unsigned char)*text))
+            *text = ' ';
 }

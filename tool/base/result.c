@@ -29,3 +29,7 @@ const char *status_name(Status status) {
 bool status_has_speed(Status status) {
     return status == STATUS_OK || status == STATUS_UNCHECKED;
 }
+
+bool status_is_failure(Status status) {
+    return !status_has_speed(status) && status != STATUS_SKIPPED;
+}

@@ -48,3 +48,5 @@ typedef struct {
 Result result_blank(void);
 const char *status_name(Status status);
 bool status_has_speed(Status status);
+// Wrong, crashed or timeout.
+bool status_is_failure(Status status);

@@ -6,6 +6,8 @@
 #include "tool/cli/supervisor.h"
 #include "tool/measure/builtin.h"
 
+#include <stdio.h>
+
 static void list_kernel(const Kernel *kernel) {
     static const char *const devices[] = {
         [RUNS_ON_CPU] = "CPU", [RUNS_ON_GPU] = "GPU", [RUNS_ON_EITHER] = "any"};

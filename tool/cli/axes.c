@@ -41,6 +41,8 @@ static List *emptied(Settings *settings, Axis axis) {
 }
 
 bool set_sizes(Settings *settings, const char *text, Reason *why) {
+    settings->size_advice = (Reason){0};
+    advise_on_sizes(text, &settings->size_advice);
     return parse_items(text, parse_sizes, emptied(settings, AXIS_SIZE), why);
 }
 

@@ -18,7 +18,8 @@ Row job_row(const Job *job) {
     Row row = {.request = job_case(job),
                .result = result_blank(),
                .source_hash = job->source_hash,
-               .case_id = job->id};
+               .case_id = job->id,
+               .calls = job->calls};
     TEXT_SET(row.kernel, "%s%s%s", job->kernel.name, *job->kernel.entry ? ":" : "",
              job->kernel.entry);
     return row;
@@ -103,5 +104,7 @@ uint64_t job_id(const Job *job) {
     for (int i = 0; i < (int)COUNT_OF(texts); i++)
         hash = hash_text(hash, texts[i]);
     hash = hash_if_set(hash_storage(hash, problem), "power", common->power);
+    hash = hash_if_set(hash, "input", common->input_hash);
+    hash = hash_if_set(hash, "calls", job->calls);
     return job->kernel.is_user_kernel ? hash_user_settings(hash, common, problem) : hash;
 }

@@ -16,7 +16,8 @@ typedef struct {
     uint64_t source_hash, id;
     bool has_rival; // the next job is another candidate for the same row of --tile best
 
-    Finished *skipped; // its row from an earlier run, if --resume found it skipped
+    uint64_t calls;    // how often a workload makes this product; otherwise 0
+    Finished *earlier; // the rows that --resume found for it
 } Job;
 
 Case job_case(const Job *job);

@@ -3,6 +3,7 @@
 #include "tool/measure/builtin.h"
 
 #include <getopt.h>
+#include <stdio.h>
 
 // Options with no letter are told apart by their place in the table, counted from here.
 #define FIRST_LONG_CODE 256
@@ -60,8 +61,9 @@ static void init_names(char *text, size_t size) {
 
 static const Option options[] = {
     OPTION("size", 's', "LIST", set_sizes, "the problem's sides, where 4k is 4096",
-           "N, MxNxK (MxN for add), FIRST:LAST:STEP, FIRST:LAST:xFACTOR", "4096; on the CPU, 512",
-           .heading = "What to run"),
+           "N, MxNxK (MxN for add), FIRST:LAST:STEP, FIRST:LAST:xFACTOR, or sides with a list in "
+           "braces, as in '{1,16}x4kx4k'",
+           "4096; on the CPU, 512", .heading = "What to run"),
     OPTION("kernel", 'k', "LIST", set_kernels, "what computes it",
            "all, or your own FILE, FILE:entry or FILE:all, where FILE ends in .cu, .cuh, .c, .cpp, "
            ".cc, .cxx, .h, .hpp or .so",
@@ -103,11 +105,13 @@ static const Option options[] = {
            "what checks the result, cpu being the triple loop at any size", "auto, cpu, off",
            "auto"),
     OPTION("seconds", 0, "S", set_seconds,
-           "the time spent measuring a case, in three samples at the least", NULL, "0.25"),
+           "the time spent measuring a case, in three samples at the least; 0 only checks, with "
+           "rough times",
+           NULL, "0.25"),
     OPTION("cache", 0, "NAME", set_cache, "the state of the cache before each call", "cold, warm",
            "cold"),
     OPTION("power", 0, "NAME", set_power,
-           "whether the GPU is timed in short bursts after a rest, or held at its power limit",
+           "whether a GPU is timed in short bursts after a rest, or held at its power limit",
            "burst, sustained", "burst"),
     OPTION("timeout", 0, "S", set_timeout, "the seconds that one launch may take", NULL,
            "3, plus the work at 1 GFLOP/s"),
@@ -142,7 +146,8 @@ static const Option options[] = {
     OPTION("resume", 0, NULL, set_resume, "add to the --output file the cases that it lacks",
            .for_whole_run = true),
     OPTION("format", 0, "NAME", set_format, "the form of the rows, json being an object a line",
-           "csv, table, json", "csv", .for_whole_run = true),
+           "csv, table, json", "csv; for your own kernel on a terminal, table",
+           .for_whole_run = true),
     OPTION("list", 0, NULL, set_list, "list the kernels, types and kinds of data",
            .for_whole_run = true),
     OPTION("info", 0, NULL, set_info, "describe the device and its peaks", .for_whole_run = true),
@@ -189,6 +194,7 @@ static bool refuse_value(const Option *option, Reason cause, Reason *why) {
 
 bool options_parse(Settings *settings, int count, char **words, bool is_case_line, Reason *why) {
     optind = 0; // restarts getopt
+    const Option *last = NULL;
     int at = 1;
     for (int code; (code = next_code(count, words)) != -1; at = optind) {
         const bool misused = code == '?' || code == ':';
@@ -206,9 +212,15 @@ bool options_parse(Settings *settings, int count, char **words, bool is_case_lin
                           option->name);
         if (!option->set(settings, optarg, &cause))
             return refuse_value(option, cause, why);
+        last = option;
     }
     if (at < count && !strcmp(words[at], "--"))
         return set_arguments(settings, count - optind, words + optind, why);
+    if (optind < count && last && last->set == set_sizes && strchr(words[optind], 'x'))
+        return refuse(why,
+                      "'%.80s' belongs to no option; join sizes with commas, and quote braces to "
+                      "keep them from the shell, as in -s '{1,16}x4kx4k'",
+                      words[optind]);
     if (optind < count)
         return refuse(why,
                       "'%.80s' belongs to no option; write options as in -s 512,1024 -k mine.cu",

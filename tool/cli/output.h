@@ -2,20 +2,27 @@
 #pragma once
 
 #include "tool/cli/resume.h"
-#include "tool/cli/settings.h"
+#include "tool/cli/table.h"
 
 typedef struct {
     int file;
     const char *name;
-    Report report;
-    bool has_header;
-    List finished; // of Finished: the rows that --resume found
+    ReportFormat format;
+    Earlier earlier; // what --resume found
+    bool is_torn;    // a line that was cut short follows that
+
+    // A user's file settles its own names and sizes, so a table holds a case's rows until it ends.
+    List held; // of Row
+    TableWidths widths;
+    bool has_table_header;
 } Output;
 
-// False for a usage error, which leaves an existing file as it was.
-bool output_open(Output *output, const Settings *settings, Reason *why);
-void output_header(Output *output);
-void output_row(Output *output, const Row *row);
-// Takes the finished rows that are open out of the file, all at once or not at all.
-void output_drop_open_rows(Output *output);
+// To stdout if there is no path. False for a usage error, which leaves an existing file as it was.
+bool output_open(Output *output, const char *path, ReportFormat format, bool resumes, Reason *why);
+// For each row to come, before output_begin(), so that a table is wide enough from its start.
+void output_expect(Output *output, const Row *row);
+void output_begin(Output *output);
+// `replaced` is the earlier row of the same case and part, if it was skipped.
+void output_row(Output *output, const Row *row, Finished *replaced);
+void output_end_case(Output *output);
 void output_close(Output *output);

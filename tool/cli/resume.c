@@ -1,125 +1,265 @@
 #include "tool/cli/resume.h"
 
-#include "tool/cli/values.h"
+#include "tool/base/watch.h"
+#include "tool/cli/record.h"
 
+#include <regex.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#define ID_DIGITS 16
+#define HASH_DIGITS 16
+#define JSON_LEAD "{\"kernel\":\""
+
+typedef enum { LINE_BLANK, LINE_HEADER, LINE_ROW } LineKind;
 
 typedef struct {
-    const char *start, *end;
-} Span;
+    Span text, end;
+    LineKind kind;
+    bool lacks_new_columns;
+} Line;
 
-static size_t span_size(Span span) {
-    return span.end - span.start;
+typedef struct {
+    Span rest;
+    ReportFormat format;
+    char *header; // CSV's, with no line end
+    size_t format_1_header_size;
+} Reader;
+
+static Reader start_reading(const char *text, size_t size, ReportFormat format) {
+    char *header = report_header(REPORT_CSV);
+    header[strlen(header) - 1] = '\0';
+    const Span last_of_format_1 =
+        record_cell((Span){header, header + strlen(header)}, REPORT_CSV, "format");
+    return (Reader){{text, text + size}, format, header, last_of_format_1.end - header};
 }
 
-// The first `mark` outside CSV's quotes, or the end.
-static const char *find_unquoted(Span span, char mark) {
-    bool quoted = false;
-    for (; span.start < span.end && (quoted || *span.start != mark); span.start++)
-        quoted ^= *span.start == '"';
-    return span.start;
+static bool span_is(Span span, const char *text) {
+    return span_size(span) == strlen(text) && span_agrees(span, text);
 }
 
-static Span csv_cell(Span row, const char *column) {
-    for (int i = report_column_index(column); i > 0 && row.start < row.end; i--)
-        row.start = MIN(find_unquoted(row, ',') + 1, row.end);
-    return (Span){row.start, find_unquoted(row, ',')};
-}
-
-// Quotes inside a JSON string are escaped, so no text of a user's can pass for the key.
-static Span json_cell(Span row, const char *column) {
-    char key[32];
-    TEXT_SET(key, "\"%s\":\"", column);
-    const char *found = memmem(row.start, span_size(row), key, strlen(key));
-    row.start = found ? found + strlen(key) : row.end;
-    const char *quote = memchr(row.start, '"', span_size(row));
-    return (Span){row.start, quote ? quote : row.start};
-}
-
-static bool read_row(Span row, ReportFormat format, Finished *finished) {
-    Span (*const cell)(Span, const char *) = format == REPORT_CSV ? csv_cell : json_cell;
-    const Span id = cell(row, "case_id"), status = cell(row, "status");
-    char text[ID_DIGITS + 2], *end;
-    TEXT_SET(text, "%.*s", (int)span_size(id), id.start);
-    finished->case_id = strtoull(text, &end, 16);
-    if (end != text + ID_DIGITS || *end)
-        return false;
-    TEXT_SET(text, "%.*s", (int)span_size(status), status.start);
-    for (finished->status = 0; finished->status <= STATUS_SKIPPED; finished->status++)
-        if (!strcmp(text, status_name(finished->status)))
-            return true;
-    return false;
-}
-
-static int compare_ids(const void *left, const void *right) {
-    const uint64_t a = ((const Finished *)left)->case_id, b = ((const Finished *)right)->case_id;
-    return (a > b) - (a < b);
-}
-
-// Whether the text starts as the lead does, as far as either goes.
-static bool agrees(Span text, const char *lead) {
-    return !memcmp(text.start, lead, MIN(span_size(text), strlen(lead)));
-}
-
-// Whether a line ends as a row does, in its case_id and its format. What a kill leaves has no such
-// line; what follows a stray quote has, and must not be dropped.
-static bool holds_row_end(Span text) {
-    for (const char *at = text.start; at + ID_DIGITS + 4 <= text.end; at++)
-        if (*at == ',' && at[ID_DIGITS + 1] == ',' && at[ID_DIGITS + 3] == '\n')
-            return true;
-    return false;
-}
-
-bool resume_read(const char *text, size_t size, ReportFormat format, List *finished, size_t *whole,
-                 Reason *why) {
-    char *header = report_header(&(Report){.format = format});
-    const char *lead = format == REPORT_CSV ? header : "{\"kernel\":\"";
-    Span rest = {text, text + size};
-    bool read = agrees(rest, lead) ||
-                refuse(why,
-                       "it does not start as this version's %s does; if another program "
-                       "saved it, or --format differs, write to a new file",
-                       format == REPORT_CSV ? "CSV" : "JSON");
-    for (int number = 1; read; number++) {
-        const char *end = format == REPORT_CSV ? find_unquoted(rest, '\n')
-                                               : memchr(rest.start, '\n', span_size(rest));
-        if (!end || end == rest.end)
-            break;
-        const Span row = {rest.start, end};
-        // Files that were joined hold several headers.
-        if (span_size(row) && !(format == REPORT_CSV && agrees(row, header))) {
-            Finished *added = &LIST_ADD(finished, Finished);
-            *added = (Finished){.start = row.start - text, .end = end + 1 - text};
-            read = read_row(row, format, added) ||
-                   refuse(why, "row %d has no case_id or no status", number);
-        }
-        rest.start = end + 1;
+// Files that were joined hold several headers.
+static Line take_line(Reader *reader) {
+    Line line = {.kind = LINE_ROW};
+    line.text = span_without_mark(record_take(&reader->rest, reader->format, &line.end));
+    const bool is_csv = reader->format == REPORT_CSV;
+    const size_t size = span_size(line.text);
+    if (!size) {
+        line.kind = LINE_BLANK;
+    } else if (is_csv && span_agrees(line.text, reader->header) &&
+               (size == strlen(reader->header) || size == reader->format_1_header_size)) {
+        line.kind = LINE_HEADER;
+        line.lacks_new_columns = size == reader->format_1_header_size;
+    } else {
+        line.lacks_new_columns =
+            span_is(record_cell(line.text, reader->format, "format"), "1") &&
+            (is_csv ? record_count_cells(line.text) == report_column_index("format") + 1
+                    : !span_size(record_cell(line.text, REPORT_JSON, "order")));
     }
-    free(header);
-    if (read && holds_row_end(rest))
-        read = refuse(why, "a quote is not closed, %zu bytes in or later", rest.start - text);
-    *whole = rest.start - text;
-    if (finished->count)
-        qsort(finished->items, finished->count, sizeof(Finished), compare_ids);
+    return line;
+}
+
+static bool read_hash(Span cell, uint64_t *hash) {
+    char text[HASH_DIGITS + 2], *end;
+    TEXT_SET(text, "%.*s", (int)span_size(cell), cell.start);
+    *hash = strtoull(text, &end, 16);
+    return end == text + HASH_DIGITS && !*end;
+}
+
+// An absent count is 1.
+static int read_count(Span cell) {
+    char text[8];
+    TEXT_SET(text, "%.*s", (int)span_size(cell), cell.start);
+    return (int)MAX(strtol(text, NULL, 10), 1);
+}
+
+static bool read_status(Span cell, Status *status) {
+    for (*status = 0; *status <= STATUS_SKIPPED; ++*status)
+        if (span_is(cell, status_name(*status)))
+            return true;
+    return false;
+}
+
+// A built-in kernel's name has no dot, and they all share one hash.
+static void note_old_source(Span row, ReportFormat format, List *hashes) {
+    const Span kernel = record_cell(row, format, "kernel");
+    uint64_t hash;
+    if (memchr(kernel.start, '.', span_size(kernel)) ||
+        !read_hash(record_cell(row, format, "source_hash"), &hash))
+        return;
+    for (int i = 0; i < hashes->count; i++)
+        if (LIST_AT(hashes, uint64_t, i) == hash)
+            return;
+    LIST_ADD(hashes, uint64_t) = hash;
+}
+
+static bool add_row(Line line, ReportFormat format, size_t start, Earlier *earlier) {
+    Finished *row = &LIST_ADD(&earlier->rows, Finished);
+    *row = (Finished){.part = read_count(record_cell(line.text, format, "part")) - 1,
+                      .parts = read_count(record_cell(line.text, format, "parts")),
+                      .is_format_1 = span_is(record_cell(line.text, format, "format"), "1"),
+                      .start = start};
+    if (row->is_format_1)
+        note_old_source(line.text, format, &earlier->old_source_hashes);
+    return read_hash(record_cell(line.text, format, "case_id"), &row->case_id) &&
+           read_status(record_cell(line.text, format, "status"), &row->status);
+}
+
+// Whether a row stops before its end. The last cell of CSV is `order`, which has three letters.
+static bool is_short(Line line, ReportFormat format) {
+    if (format == REPORT_JSON)
+        return span_agrees(line.text, JSON_LEAD) && !record_is_closed(line.text);
+    return !line.lacks_new_columns && record_count_cells(line.text) <= report_column_count() &&
+           span_size(record_cell(line.text, format, "order")) < strlen("row");
+}
+
+// A stray quote makes whole rows look like one cell that was cut short. They show in a row's two
+// hashes, with no quote after them or with a line end after them.
+static bool hides_rows(Span csv) {
+    char *text = memcpy(allocate(span_size(csv) + 1), csv.start, span_size(csv));
+    bool quoted = false;
+    for (const char *at = text; *at; at++)
+        quoted ^= *at == '"';
+    regex_t ending;
+    if (regcomp(&ending, ",[0-9a-f]{16},[0-9a-f]{16},([^\"]*$|[^\r\n]*[\r\n])",
+                REG_EXTENDED | REG_NOSUB))
+        machine_failed("out of host memory");
+    const bool hides = quoted && !regexec(&ending, text, 0, NULL, 0);
+    regfree(&ending);
+    free(text);
+    return hides;
+}
+
+static bool check_start(Reader reader, Reason *why) {
+    const Line first = take_line(&reader);
+    const bool is_csv = reader.format == REPORT_CSV;
+    const bool is_torn_header = !span_size(first.end) &&
+                                span_size(first.text) < strlen(reader.header) &&
+                                span_agrees(first.text, reader.header);
+    return (is_csv ? first.kind == LINE_HEADER || is_torn_header
+                   : span_agrees(first.text, JSON_LEAD)) ||
+           refuse(why,
+                  "it does not start as gemmbench's %s does; if another program or a later "
+                  "version saved it, or --format differs, write to a new file",
+                  is_csv ? "CSV" : "JSON");
+}
+
+static bool read_lines(Reader reader, Earlier *earlier, Reason *why) {
+    const char *const text = reader.rest.start;
+    const ReportFormat format = reader.format;
+    for (int number = 1; span_size(reader.rest); number++) {
+        const size_t start = reader.rest.start - text;
+        const Line line = take_line(&reader);
+        const bool is_ended = span_size(line.end);
+        if (line.kind == LINE_ROW && is_short(line, format) && !is_ended)
+            return format == REPORT_JSON || !hides_rows(line.text) ||
+                   refuse(why, "a quote in row %d is not closed", number);
+        if (line.kind == LINE_ROW && format == REPORT_CSV && !line.lacks_new_columns &&
+            record_count_cells(line.text) != report_column_count())
+            return refuse(why, "row %d has the wrong number of cells, or a stray quote", number);
+        if (line.kind == LINE_ROW && !add_row(line, format, start, earlier))
+            return refuse(why, "row %d has no case_id or no status", number);
+        if (is_ended)
+            earlier->line_end = span_size(line.end) == 2  ? "\r\n"
+                                : *line.end.start == '\r' ? "\r"
+                                                          : "\n";
+        earlier->has_header |= line.kind == LINE_HEADER;
+        earlier->lacks_new_columns |= line.lacks_new_columns;
+        earlier->lacks_line_end = !is_ended && line.kind != LINE_BLANK;
+        earlier->whole = reader.rest.start - text;
+    }
+    return true;
+}
+
+static int compare_cases(const void *left, const void *right) {
+    const Finished *a = left, *b = right;
+    if (a->case_id != b->case_id)
+        return a->case_id < b->case_id ? -1 : 1;
+    return (a->part > b->part) - (a->part < b->part);
+}
+
+bool resume_read(const char *text, size_t size, ReportFormat format, Earlier *earlier,
+                 Reason *why) {
+    const Reader reader = start_reading(text, size, format);
+    *earlier = (Earlier){.line_end = "\n"};
+    const bool read = check_start(reader, why) && read_lines(reader, earlier, why);
+    free(reader.header);
+    if (earlier->rows.count)
+        qsort(earlier->rows.items, earlier->rows.count, sizeof(Finished), compare_cases);
     return read;
 }
 
-Finished *resume_claim(List *finished, uint64_t case_id) {
-    Finished *rows = finished->items;
-    // The first row that is past the claimed ones of this case.
-    int low = 0, high = finished->count;
+// The first row of the case, from this part on, that is past the part's claimed rows.
+static Finished *find_row(const List *list, uint64_t case_id, int part) {
+    Finished *rows = list->items;
+    int low = 0, high = list->count;
     while (low < high) {
         const int middle = (low + high) / 2;
-        if (rows[middle].case_id < case_id ||
-            (rows[middle].case_id == case_id && rows[middle].claimed))
+        const int order =
+            compare_cases(&rows[middle], &(Finished){.case_id = case_id, .part = part});
+        if (order < 0 || (order == 0 && rows[middle].claimed))
             low = middle + 1;
         else
             high = middle;
     }
-    if (low == finished->count || rows[low].case_id != case_id)
-        return NULL;
-    rows[low].claimed = true;
-    return &rows[low];
+    return low < list->count && rows[low].case_id == case_id ? &rows[low] : NULL;
+}
+
+Finished *resume_claim(Earlier *earlier, uint64_t case_id) {
+    Finished *first = NULL, **link = &first;
+    int part = 0;
+    for (Finished *row; (row = find_row(&earlier->rows, case_id, part));) {
+        part = row->part;
+        if (row->claimed)
+            continue;
+        row->claimed = true;
+        *link = row;
+        link = &row->next;
+        part++;
+    }
+    return first;
+}
+
+static void put_line(FILE *out, const Reader *reader, Line line, const char *padding) {
+    const char *cut = line.text.end;
+    if (line.lacks_new_columns && reader->format == REPORT_JSON)
+        cut = memrchr(line.text.start, '}', span_size(line.text)) ?: cut;
+    fwrite(line.text.start, 1, cut - line.text.start, out);
+    if (line.lacks_new_columns)
+        fputs(line.kind == LINE_HEADER ? reader->header + span_size(line.text) : padding, out);
+    fwrite(cut, 1, line.end.end - cut, out);
+}
+
+char *resume_rewrite(const char *text, ReportFormat format, Earlier *earlier, size_t *size) {
+    bool *is_open = allocate(earlier->whole + 1); // by where a row starts
+    for (int i = 0; i < earlier->rows.count; i++) {
+        Finished *row = &LIST_AT(&earlier->rows, Finished, i);
+        if (row->is_open)
+            is_open[row->start] = true;
+        row->is_open = false;
+    }
+    char *rewritten = NULL, *padding = report_padding(format);
+    FILE *out = open_memstream(&rewritten, size);
+    if (!out)
+        machine_failed("out of host memory");
+    Reader reader = start_reading(text, earlier->whole, format);
+    while (span_size(reader.rest)) {
+        const bool is_kept = !is_open[reader.rest.start - text];
+        const Line line = take_line(&reader);
+        if (is_kept)
+            put_line(out, &reader, line, padding);
+        if (is_kept && !span_size(line.end))
+            fputs(earlier->line_end, out);
+    }
+    if (fclose(out))
+        machine_failed("out of host memory");
+    earlier->lacks_new_columns = earlier->lacks_line_end = false;
+    free(reader.header);
+    free(padding);
+    free(is_open);
+    return rewritten;
+}
+
+void resume_free(Earlier *earlier) {
+    free(earlier->rows.items);
+    free(earlier->old_source_hashes.items);
 }

@@ -124,6 +124,7 @@ bool set_shard(Settings *settings, const char *text, Reason *why) {
 }
 
 bool set_format(Settings *settings, const char *text, Reason *why) {
+    settings->is_format_given = true;
     return SET_NAMED(settings->format, text, "csv table json", why);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report.h"
-#include "tool/cli/values.h"
+#include "tool/cli/sizes.h"
 
 // GPU 0, or the CPU where there is none.
 #define DEVICE_DEFAULT (-2)
@@ -37,11 +37,12 @@ typedef struct {
     List axes[AXIS_COUNT]; // an empty one stands for its default
     Case common;           // all that the axes do not set
     Type out;              // TYPE_COUNT: each type's usual one
+    Reason size_advice;    // empty unless --size looks like a slip
 
     // The rest is for the whole run, and so is not allowed in a file of cases.
     enum { ACTION_RUN, ACTION_LIST, ACTION_INFO, ACTION_HELP, ACTION_VERSION } action;
     const char *cases_path, *output_path;
-    bool resume;
+    bool resume, is_format_given;
     ReportFormat format;
     uint64_t shard, shard_count;
 } Settings;

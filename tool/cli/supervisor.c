@@ -84,6 +84,8 @@ static Result failure(const Result *last, Death death, const char *cause) {
     result.launch = last->launch;
     result.restated = last->restated;
     result.problem = last->problem;
+    result.parts = last->parts;
+    TEXT_SET(result.entry, "%s", last->entry);
     TEXT_SET(result.chosen, "%s", last->chosen);
     TEXT_SET(result.fault, "%s", death == DEATH_TIMEOUT ? "hang" : "");
     TEXT_SET(result.detail, "%s", cause);
@@ -97,8 +99,10 @@ static Result device_lost(const char *cause) {
     return result;
 }
 
-Result supervisor_run(const Job *jobs, int count) {
+Result supervisor_run(const Job *jobs, int count, int part) {
     Watch *page = worker_watch();
+    Order order = {ORDER_RUN, job_case(jobs)};
+    order.request.part = part;
     for (int attempt = 0; attempt < ATTEMPT_LIMIT; attempt++) {
         Reason why;
         // An investigation may spend many workers, whose compiles would be thrown away.
@@ -108,7 +112,7 @@ Result supervisor_run(const Job *jobs, int count) {
             memset(page, 0, sizeof *page);
             page->result = result_blank();
         }
-        const Answer answer = worker_ask(&(Order){ORDER_RUN, job_case(jobs)}, progress_draw);
+        const Answer answer = worker_ask(&order, progress_draw);
         if (!answer.death) {
             if (answer.state != WORKER_FIT)
                 worker_stop();

@@ -7,5 +7,6 @@
 // absent.
 const Device *supervisor_device(int index, Reason *why);
 
-// Runs jobs[0]. The others, `count` in all, are those to come: their kernels are compiled ahead.
-Result supervisor_run(const Job *jobs, int count);
+// Runs one part of jobs[0]. The others, `count` in all, are those to come: their kernels are
+// compiled ahead.
+Result supervisor_run(const Job *jobs, int count, int part);

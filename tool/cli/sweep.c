@@ -132,6 +132,8 @@ bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why) {
         count *= MAX(settings->axes[axis].count, 1);
     if (!sweep_has_room(&sweep->jobs, count, why))
         return false;
+    if (!*sweep->advice.text)
+        sweep->advice = settings->size_advice;
     Case asked = settings->common;
     asked.stated.type = settings->axes[AXIS_TYPE].count || settings->out != TYPE_COUNT;
     asked.stated.size = settings->axes[AXIS_SIZE].count;
@@ -148,13 +150,18 @@ bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why) {
     return true;
 }
 
+bool sweep_has_user_kernel(const Sweep *sweep) {
+    for (int i = 0; i < sweep->jobs.count; i++)
+        if (LIST_AT(&sweep->jobs, Job, i).kernel.is_user_kernel)
+            return true;
+    return false;
+}
+
 bool sweep_check_launch(const Sweep *sweep, Reason *why) {
     const char *unused = NULL;
     for (int i = 0; i < sweep->jobs.count; i++) {
         const Job *job = &LIST_AT(&sweep->jobs, Job, i);
         const UserLaunch *launch = &job->common->launch;
-        if (job->kernel.is_user_kernel)
-            return true;
         unused = *launch->args                 ? "--args"
                  : launch->block.x             ? "--block"
                  : launch->grid_rule           ? "--grid"
@@ -163,18 +170,26 @@ bool sweep_check_launch(const Sweep *sweep, Reason *why) {
                  : job->common->argument_count ? "what follows --"
                                                : unused;
     }
-    return !unused ||
+    return !unused || sweep_has_user_kernel(sweep) ||
            refuse(why, "%s: it needs -k FILE.cu; a built-in kernel takes --tile and -D", unused);
+}
+
+// With no size given, each of the user's files has a problem of its own.
+static bool share_problem(const Job *left, const Job *right) {
+    const bool is_open =
+        left->kernel.is_user_kernel && right->kernel.is_user_kernel && !left->common->stated.size;
+    return problem_equal(&left->problem, &right->problem) &&
+           (!is_open || left->kernel.name == right->kernel.name);
 }
 
 void sweep_keep_shard(Sweep *sweep, uint64_t index, uint64_t count) {
     Job *jobs = sweep->jobs.items;
-    Problem previous = {0};
+    Job previous = {0};
     uint64_t problem = 0;
     int kept = 0;
     for (int i = 0; i < sweep->jobs.count; i++) {
-        problem += i > 0 && !problem_equal(&jobs[i].problem, &previous);
-        previous = jobs[i].problem;
+        problem += i > 0 && !share_problem(&jobs[i], &previous);
+        previous = jobs[i];
         if (problem % count == index)
             jobs[kept++] = jobs[i];
     }

@@ -4,12 +4,14 @@
 #include "tool/cli/job.h"
 
 typedef struct {
-    List jobs;    // of Job
-    List commons; // of Case *, which the jobs point to
+    List jobs;     // of Job
+    List commons;  // of Case *, which the jobs point to
+    Reason advice; // the first that any line earned
 } Sweep;
 
 // Adds a job for each combination of the settings' lists.
 bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why);
+bool sweep_has_user_kernel(const Sweep *sweep);
 // Refuses the options for a user's file where they would all be ignored.
 bool sweep_check_launch(const Sweep *sweep, Reason *why);
 // Keeps the jobs of every `count`th problem, starting with problem `index`.

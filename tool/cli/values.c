@@ -16,9 +16,8 @@ char *copy_trimmed(const char *text, size_t length) {
     return memcpy(allocate(length + 1), text, length);
 }
 
-// As parse_whole, on the first `length` bytes.
-static bool parse_digits(const char *text, size_t length, uint64_t least, uint64_t most,
-                         uint64_t *value, Reason *why) {
+bool parse_digits(const char *text, size_t length, uint64_t least, uint64_t most, uint64_t *value,
+                  Reason *why) {
     char *end;
     errno = 0;
     *value = strtoull(text, &end, 10);
@@ -75,38 +74,11 @@ bool parse_type(const char *text, Type *type, Reason *why) {
     return refuse(why, "'%.40s' is not a type", text);
 }
 
-static bool add_size(List *sizes, Size size, Reason *why) {
-    if (sizes->count == CASE_LIMIT)
-        return refuse(why, "there are more than %d sizes, the limit of a sweep", CASE_LIMIT);
-    LIST_ADD(sizes, Size) = size;
-    return true;
-}
-
-static bool parse_range(const char *text, List *sizes, Reason *why) {
-    const char *second = strchr(text, ':') + 1, *third = strchr(second, ':');
-    if (!third)
-        return refuse(why, "the range '%.40s' has no step", text);
-    third++;
-    const bool multiplies = tolower((unsigned char)*third) == 'x';
-    uint64_t first, last, step;
-    if (!parse_digits(text, second - text - 1, 1, SIDE_LIMIT, &first, why) ||
-        !parse_digits(second, third - second - 1, 1, SIDE_LIMIT, &last, why) ||
-        !parse_whole(third + multiplies, 1 + multiplies, SIDE_LIMIT, &step, why))
-        return false;
-    if (first > last)
-        return refuse(why, "the range '%.40s' runs backward", text);
-    for (uint64_t side = first; side <= last; side = multiplies ? side * step : side + step)
-        if (!add_size(sizes, (Size){1, {side}}, why))
-            return false;
-    return true;
-}
-
-bool parse_sizes(const char *text, List *sizes, Reason *why) {
-    if (strchr(text, ':'))
-        return parse_range(text, sizes, why);
-    Size size = {0};
-    size.count = parse_sides(text, SIDE_LIMIT, size.sides, why);
-    return size.count && add_size(sizes, size, why);
+size_t span_outside_braces(const char *text, const char *marks) {
+    size_t length = 0;
+    for (bool inside = false; text[length] && (inside || !strchr(marks, text[length])); length++)
+        inside = text[length] == '{' || (inside && text[length] != '}');
+    return length;
 }
 
 // Nobody who writes 4,096 means 4 and 96.
@@ -121,7 +93,7 @@ bool parse_items(const char *text, ItemParser *parse_item, List *list, Reason *w
     if (has_thousands_comma(text))
         return refuse(why, "'%.40s' has a comma inside a number, but commas separate items", text);
     for (;;) {
-        const size_t length = strcspn(text, ",");
+        const size_t length = span_outside_braces(text, ",");
         char *item = copy_trimmed(text, length);
         const bool parsed = *item ? parse_item(item, list, why) : refuse(why, "an item is empty");
         free(item);

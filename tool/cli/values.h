@@ -10,6 +10,9 @@
 
 // Decimal digits, times 1024 after a k or 1024^2 after an m.
 bool parse_whole(const char *text, uint64_t least, uint64_t most, uint64_t *value, Reason *why);
+// As parse_whole, on the first `length` bytes.
+bool parse_digits(const char *text, size_t length, uint64_t least, uint64_t most, uint64_t *value,
+                  Reason *why);
 bool parse_real(const char *text, double *value, Reason *why);
 // One to three whole numbers joined by x, each from 1 to `most`. Counts them; 0 is a refusal.
 int parse_sides(const char *text, uint64_t most, uint64_t sides[3], Reason *why);
@@ -17,14 +20,8 @@ int parse_sides(const char *text, uint64_t most, uint64_t sides[3], Reason *why)
 int find_name(const char *text, const char *names);
 bool parse_type(const char *text, Type *type, Reason *why);
 
-// Sides as they were typed: `count` of them. The default size has none.
-typedef struct {
-    int count;
-    uint64_t sides[3];
-} Size;
-
-// Adds one size, or those of a range: FIRST:LAST:STEP or FIRST:LAST:xFACTOR.
-bool parse_sizes(const char *text, List *sizes, Reason *why);
+// As strcspn, but a mark between braces does not count.
+size_t span_outside_braces(const char *text, const char *marks);
 
 // Parses each item of a comma-separated text into the list.
 typedef bool ItemParser(const char *text, List *list, Reason *why);

@@ -1,0 +1,78 @@
+#include "tool/cli/record.h"
+
+#include "lib/base/text.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+bool span_agrees(Span text, const char *lead) {
+    return !memcmp(text.start, lead, MIN(span_size(text), strlen(lead)));
+}
+
+Span span_without_mark(Span text) {
+    if (span_size(text) >= strlen(BYTE_ORDER_MARK) && span_agrees(text, BYTE_ORDER_MARK))
+        text.start += strlen(BYTE_ORDER_MARK);
+    return text;
+}
+
+// The first of the marks, or the end. In CSV, one between quotes does not count.
+static const char *find_mark(Span span, ReportFormat format, const char *marks) {
+    for (bool quoted = false; span.start < span.end; span.start++) {
+        if (!quoted && *span.start && strchr(marks, *span.start))
+            break;
+        quoted ^= format == REPORT_CSV && *span.start == '"';
+    }
+    return span.start;
+}
+
+Span record_take(Span *text, ReportFormat format, Span *line_end) {
+    const Span record = {text->start, find_mark(*text, format, "\r\n")};
+    text->start = record.end;
+    if (text->start < text->end && *text->start == '\r')
+        text->start++;
+    if (text->start < text->end && *text->start == '\n')
+        text->start++;
+    *line_end = (Span){record.end, text->start};
+    return record;
+}
+
+int record_count_cells(Span csv) {
+    int count = 1;
+    for (; (csv.start = find_mark(csv, REPORT_CSV, ",")) < csv.end; csv.start++)
+        count++;
+    return count;
+}
+
+static Span csv_cell(Span row, const char *column) {
+    for (int i = report_column_index(column); i > 0 && row.start < row.end; i--) {
+        row.start = find_mark(row, REPORT_CSV, ",");
+        row.start += row.start < row.end;
+    }
+    return (Span){row.start, find_mark(row, REPORT_CSV, ",")};
+}
+
+// Quotes inside a JSON string are escaped, so no text of a user's can pass for the key.
+static Span json_cell(Span row, const char *column) {
+    char key[32];
+    TEXT_SET(key, "\"%s\":", column);
+    const char *found = memmem(row.start, span_size(row), key, strlen(key));
+    row.start = found ? found + strlen(key) : row.end;
+    return (Span){row.start, find_mark(row, REPORT_JSON, ",}")};
+}
+
+Span record_cell(Span record, ReportFormat format, const char *column) {
+    Span cell = (format == REPORT_CSV ? csv_cell : json_cell)(record, column);
+    if (span_size(cell) >= 2 && *cell.start == '"' && cell.end[-1] == '"')
+        cell = (Span){cell.start + 1, cell.end - 1};
+    return cell;
+}
+
+bool record_is_closed(Span json) {
+    bool quoted = false, escaped = false;
+    for (const char *at = json.start; at < json.end; at++) {
+        if (!quoted && *at == '}')
+            return true;
+        quoted ^= *at == '"' && !escaped;
+        escaped = *at == '\\' && !escaped;
+    }
+    return false;
+}
