@@ -1,8 +1,9 @@
 // Faulty kernels in plain C go through the real investigation on the CPU machine.
 #include "tests/unit/check.h"
 #include "tool/base/watch.h"
-#include "tool/diagnose/investigation.h"
-#include "tool/diagnose/notebook.h"
+#include "tool/diagnose/checkpoint.h"
+#include "tool/diagnose/diagnosis.h"
+#include "tool/diagnose/screening.h"
 #include "tool/machine/cpu/cpu.h"
 
 typedef enum {
@@ -86,7 +87,9 @@ static double factor(const Faulty *self, Operands operands, Operand operand, Pos
     else if (!adds)
         at.column = slip == A_TILE_STUCK ? k % 8 : k;
     matrix.transposed ^= is_b && slip == B_TRANSPOSED;
-    matrix.columns = is_b && slip == B_PITCH ? self->problem.m : matrix.columns;
+    if (is_b && slip == B_TRANSPOSED)
+        matrix.ld = matrix_line_length(matrix);
+    matrix.ld = is_b && slip == B_PITCH ? self->problem.m : matrix.ld;
     const double value = element_load(
         format, operands.at[slip == B_TIMES_A ? !is_b : is_b],
         matrix_index(matrix, is_b && slip == FIRST_B ? 0 : at.item, at.row, at.column));
@@ -120,8 +123,9 @@ static void store(const Faulty *self, Operands operands, Position at, double sum
     const Slip slip = self->slip;
     const Format out = type_info(self->problem.out)->format;
     Matrix c = problem_matrix(&self->problem, OPERAND_C);
-    c.transposed = slip == STORES_TRANSPOSED;
-    c.columns = slip == C_PITCH ? self->problem.k : c.columns;
+    if (slip == STORES_TRANSPOSED)
+        c = dense_matrix(c.rows, c.columns, !c.transposed);
+    c.ld = slip == C_PITCH ? self->problem.k : c.ld;
     const int64_t index = matrix_index(c, at.item, at.row, at.column);
     const double beta = slip == ADDS_INTO_C ? 1 : slip == NO_BETA ? 0 : operands.beta;
     sum *= slip == NO_ALPHA ? 1 : operands.alpha;
@@ -156,12 +160,6 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
     return true;
 }
 
-static Trial check_only(Workbench *bench, Subject *subject, Result *result) {
-    const Trial trial = trial_before_timing(bench, subject->runner);
-    result->status = trial.outcome == TRIAL_PASSED ? STATUS_OK : STATUS_WRONG;
-    return trial;
-}
-
 static Problem product(Type type, int64_t m, int64_t n, int64_t k) {
     return (Problem){
         .type = type, .out = type_info(type)->out, .m = m, .n = n, .k = k, .batch = 1, .alpha = 1};
@@ -174,34 +172,42 @@ static Problem scaled(double alpha, double beta) {
     return problem;
 }
 
-// The kernel takes x for the row, so only the first of `grids` that is at least 2x3 suits it.
-static Result investigated(Slip slip, Problem problem, const Dim *grids, int faithful, int count) {
-    static Launches launches;
-    launches = (Launches){.faithful = faithful, .count = count};
-    for (int i = 0; i < count; i++)
-        launches.list[i] =
-            (Launch){{"A B C M N K", {8, 8, 1}, GRID_NUMBERS, grids[i], 0}, {8, 8, 8}};
-    const Case request = {.problem = problem, .kernel = "faulty", .cache = CACHE_WARM, .seed = 1};
+// The kernel takes x for the row.
+static Result investigated(Slip slip, Problem problem, UserLaunch stated) {
+    const Case request = {.problem = problem,
+                          .kernel = "faulty",
+                          .stated = {.size = true},
+                          .cache = CACHE_WARM,
+                          .seed = 1,
+                          .launch = stated};
     Reason why;
     Workbench *bench = workbench_for(cpu_machine(), &request, &why);
     CHECK(bench);
-    Subject subject = {.launches = &launches};
+    Subject subject = {.kind = SUBJECT_PROGRAM, .problem = problem, .launch = {stated, {8, 8, 8}}};
     Faulty faulty = {{.launch = launch}, slip, problem, &subject.launch, 0};
     subject.runner = &faulty.runner;
     Result result = result_blank();
     memset(watch(), 0, sizeof(Watch));
-    investigate(bench, &subject, check_only, &result);
+    if (screen(bench, &subject, &result) == SCREENING_FAILED) {
+        diagnose(bench, &subject, NULL, &result);
+        return result;
+    }
+    const Trial trial = trial_before_timing(bench, subject.runner);
+    result.status = STATUS_OK;
+    if (trial.outcome != TRIAL_PASSED)
+        diagnose(bench, &subject, &trial, &result);
     return result;
 }
 
 static bool was_said(const char *words) {
     char text[8000] = "";
-    findings_describe(&notebook()->findings, text, sizeof text);
+    findings_describe(&checkpoint()->findings, text, sizeof text);
     return strstr(text, words);
 }
 
 static void expect(Slip slip, Problem problem, const char *fault, const char *words) {
-    const Result result = investigated(slip, problem, &(Dim){3, 3, 1}, 1, 1);
+    const Result result =
+        investigated(slip, problem, (UserLaunch){"", {8, 8, 1}, GRID_NUMBERS, {3, 3, 1}, 0});
     CHECK_THAT(result.status == (slip == RIGHT ? STATUS_OK : STATUS_WRONG) &&
                    !strcmp(result.fault, fault) &&
                    (was_said(words) || strstr(result.detail, words)),
@@ -267,23 +273,8 @@ static void test_precision(void) {
     expect(SHORT_SUM, product(TYPE_U8, 8, 8, 64), "precision", "low 16 bits");
 }
 
-static void test_launches(void) {
-    const Problem problem = product(TYPE_F32, 16, 24, 8);
-    const Dim grids[] = {{3, 2, 1}, {2, 3, 1}};
-    Result result = investigated(FOLLOWS_GRID, problem, grids, 2, 2);
-    CHECK(result.status == STATUS_OK && dim_equal(result.launch.grid, grids[1]));
-
-    // What the user stated is not changed, but they are told what would pass.
-    result = investigated(FOLLOWS_GRID, problem, grids, 1, 2);
-    CHECK(result.status == STATUS_WRONG && dim_equal(result.launch.grid, grids[0]));
-    CHECK(!strcmp(result.fault, "unwritten|launch"));
-    CHECK(was_said("only columns 0-15 of the 16x24 result were written"));
-    CHECK(was_said("covers 24x16") && was_said("right with --grid 2x3"));
-}
-
 int main(void) {
     test_in_every_kind_of_type();
     test_particular_problems();
     test_precision();
-    test_launches();
 }

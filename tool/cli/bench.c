@@ -1,10 +1,10 @@
 #include "tool/cli/bench.h"
 
 #include "tool/base/notice.h"
+#include "tool/diagnose/diagnosis.h"
 #include "tool/diagnose/explain.h"
-#include "tool/diagnose/investigation.h"
-#include "tool/diagnose/notebook.h"
 #include "tool/diagnose/replay.h"
+#include "tool/diagnose/screening.h"
 #include "tool/machine/cpu/cpu.h"
 #include "tool/machine/gpu/embedded.h"
 #include "tool/machine/gpu/gpu.h"
@@ -29,10 +29,6 @@ void bench_prepare(const Case *coming) {
         coming->device == DEVICE_CPU ? NULL : gpu_machine(coming->device, &why);
     if (machine)
         (coming->is_user_kernel ? user_subject_prepare : builtin_prepare)(coming, &machine->device);
-}
-
-static Trial check_and_time(Workbench *bench, Subject *subject, Result *result) {
-    return measure(bench, subject->runner, result);
 }
 
 static bool open_builtin(Workbench *bench, Subject *subject, Result *result, Reason *why) {
@@ -68,10 +64,17 @@ WorkerState bench_run(const Case *request) {
         TEXT_SET(result->detail, "%s", why.text);
         return WORKER_FIT;
     }
-    if (!investigate(bench, &subject, check_and_time, result))
+    const Screening screening = screen(bench, &subject, result);
+    Trial trial = {.outcome = TRIAL_PASSED};
+    if (screening == SCREENING_PASSED)
+        trial = measure(bench, subject.runner, result);
+    if (screening == SCREENING_FAILED || trial.outcome != TRIAL_PASSED) {
+        diagnose(bench, &subject, screening == SCREENING_FAILED ? NULL : &trial, result);
         return WORKER_SPENT;
+    }
+    watch()->resumable = false;
     if (request->explain && status_has_speed(result->status))
-        explain(bench, &subject, notebook()->chosen, result);
+        explain(bench, &subject, result);
     if (subject.runner != bench->baseline) // which the workbench owns
         subject_close(&subject);
     return WORKER_FIT;
@@ -79,11 +82,13 @@ WorkerState bench_run(const Case *request) {
 
 int bench_launch_once(const char *replay_path) {
     Replay replay;
+    Blob attachment;
     Subject subject;
     Result result = result_blank();
     Reason why = {.text = "--launch-once is for gemmbench's own use"};
-    Workbench *bench =
-        replay_load(replay_path, &replay) ? set_up(replay.request, &subject, &result, &why) : NULL;
+    Workbench *bench = replay_load(replay_path, &replay, &attachment)
+                           ? set_up(replay.request, &subject, &result, &why)
+                           : NULL;
     if (!bench)
         notice("%s", why.text);
     return !bench || !replay_call(&replay, bench, &subject);

@@ -168,7 +168,7 @@ bool explain_counters(const char *log, const Problem *problem, char *text, size_
     return true;
 }
 
-static void profile(const Case *request, int launch, char *text, size_t size) {
+static void profile(const Case *request, const Subject *subject, char *text, size_t size) {
     char metrics[1024] = "";
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
         TEXT_APPEND(metrics, "%s%s", counter ? "," : "", counter_names[counter]);
@@ -185,7 +185,7 @@ static void profile(const Case *request, int launch, char *text, size_t size) {
                                 "--metrics",
                                 metrics,
                                 NULL};
-    char *log = replay_under(tool, (Replay){*request, launch, .seconds = PROFILE_SECONDS});
+    char *log = replay_under(tool, request, subject, false, PROFILE_SECONDS);
     const char *error = log ? strstr(log, "==ERROR== ") : NULL;
     if (!log)
         text_append(text, size,
@@ -197,7 +197,7 @@ static void profile(const Case *request, int launch, char *text, size_t size) {
     free(log);
 }
 
-void explain(Workbench *bench, const Subject *subject, int launch, const Result *result) {
+void explain(Workbench *bench, const Subject *subject, const Result *result) {
     const Case *request = &bench->request;
     const Device *device = &bench->machine->device;
     char text[8000];
@@ -214,6 +214,6 @@ void explain(Workbench *bench, const Subject *subject, int launch, const Result 
             text, "\n  Its launches cannot be recorded as a graph, so their resources are unknown");
     explain_bound(&request->problem, result, text, sizeof text);
     if (device->is_gpu)
-        profile(request, launch, text, sizeof text);
+        profile(request, subject, text, sizeof text);
     notice("%s", text);
 }

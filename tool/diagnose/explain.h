@@ -2,10 +2,11 @@
 #pragma once
 
 #include "tool/machine/gpu/probe.h"
+#include "tool/measure/workbench.h"
 #include "tool/user/subject.h"
 
-// On stderr. `launch` is which of the subject's launches ran.
-void explain(Workbench *bench, const Subject *subject, int launch, const Result *result);
+// On stderr.
+void explain(Workbench *bench, const Subject *subject, const Result *result);
 
 // The parts, each of which appends lines to `text`.
 void explain_usage(const Usage *usage, const Device *device, char *text, size_t size);

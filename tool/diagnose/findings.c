@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 static const char *const fault_names[FAULT_COUNT] = {
-    "out-of-bounds", "unwritten", "reads-c",   "race",   "k-range", "transposed",  "wrong-index",
-    "stale-sum",     "scaling",   "precision", "launch", "hang",    "writes-input"};
+    "out-of-bounds", "unwritten", "reads-c",   "race",   "k-range", "transposed",   "wrong-index",
+    "stale-sum",     "scaling",   "precision", "launch", "hang",    "writes-input", "transfer"};
 
 bool found(const Findings *findings, Fault fault) {
     return *findings->of[fault].evidence;

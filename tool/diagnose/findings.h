@@ -19,6 +19,7 @@ typedef enum {
     FAULT_LAUNCH,
     FAULT_HANG,
     FAULT_WRITES_INPUT,
+    FAULT_TRANSFER,
     FAULT_COUNT
 } Fault;
 

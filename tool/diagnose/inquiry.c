@@ -10,7 +10,7 @@
 #define PATIENT_SECONDS 1.0
 
 void inquiry_probe(Inquiry *inquiry, double margin) {
-    lab_run(inquiry->lab, inquiry->subject->runner, &inquiry->probe, margins_of(margin));
+    sandbox_run(inquiry->sandbox, inquiry->subject->runner, &inquiry->probe, margins_of(margin));
 }
 
 int64_t inquiry_count(const Inquiry *inquiry, int marks, int without) {
@@ -36,7 +36,7 @@ Suspects inquiry_suspects(const Inquiry *inquiry, int marks, int without) {
 }
 
 static void mark_wrong(Inquiry *inquiry, Pass pass, Operands filled) {
-    Workbench *bench = inquiry->lab->bench;
+    Workbench *bench = inquiry->sandbox->bench;
     const Run *run = &inquiry->base;
     const Tolerance tolerance = tolerance_for(&run->inputs);
     for (Band band = {0}; oracle_next_band(bench, &band);) {
@@ -56,7 +56,7 @@ static void mark_wrong(Inquiry *inquiry, Pass pass, Operands filled) {
 }
 
 static void run_base(Inquiry *inquiry, Pass pass) {
-    Workbench *bench = inquiry->lab->bench;
+    Workbench *bench = inquiry->sandbox->bench;
     Run *base = &inquiry->base;
     base->inputs = workbench_inputs(bench, pass, POISON_FINITE);
     const Operands filled = workbench_fill(bench, &base->inputs, bench->sets[0]);
@@ -65,14 +65,14 @@ static void run_base(Inquiry *inquiry, Pass pass) {
                              problem_bytes(inquiry->problem, operand));
     if (inquiry->problem->beta == 0)
         run_fill_constant(base, OPERAND_C, 0);
-    lab_run(inquiry->lab, inquiry->subject->runner, base, margins_of(0));
+    sandbox_run(inquiry->sandbox, inquiry->subject->runner, base, margins_of(0));
     mark_wrong(inquiry, pass, filled);
 }
 
 static Suspects run_gently(Inquiry *inquiry, const Suspects *suspects) {
     run_fill_gentle(&inquiry->probe);
     inquiry_probe(inquiry, 0);
-    return run_convict(&inquiry->probe, suspects);
+    return run_mismatches(&inquiry->probe, suspects);
 }
 
 // The result is steady and a function of A and B, but the wrong one.
@@ -145,11 +145,11 @@ static void explain_failed_pass(Inquiry *inquiry, const Trial *failure) {
     }
 }
 
-void inquire(Lab *lab, const Subject *subject, const Trial *failure, Findings *findings) {
-    const Inputs inputs = workbench_inputs(lab->bench, PASS_EXACT, POISON_FINITE);
-    const Problem *problem = &lab->bench->request.problem;
+void inquire(Sandbox *sandbox, const Subject *subject, const Trial *failure, Findings *findings) {
+    const Inputs inputs = workbench_inputs(sandbox->bench, PASS_EXACT, POISON_FINITE);
+    const Problem *problem = &sandbox->bench->request.problem;
     const int64_t elements = problem_elements(problem, OPERAND_C);
-    Inquiry inquiry = {lab,
+    Inquiry inquiry = {sandbox,
                        subject,
                        problem,
                        findings,

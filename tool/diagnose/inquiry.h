@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tool/diagnose/findings.h"
-#include "tool/diagnose/lab.h"
+#include "tool/diagnose/sandbox.h"
 #include "tool/user/subject.h"
 
 // What has been seen of an element of C.
@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    Lab *lab;
+    Sandbox *sandbox;
     const Subject *subject;
     const Problem *problem;
     Findings *findings;
@@ -27,7 +27,7 @@ typedef struct {
 } Inquiry;
 
 // The whole inquiry into a subject that gave the wrong result `failure`. It may find nothing.
-void inquire(Lab *lab, const Subject *subject, const Trial *failure, Findings *findings);
+void inquire(Sandbox *sandbox, const Subject *subject, const Trial *failure, Findings *findings);
 
 // Runs the subject on the probe.
 void inquiry_probe(Inquiry *inquiry, double margin);

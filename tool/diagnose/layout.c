@@ -88,13 +88,20 @@ static const char *side_name(const Problem *problem, int64_t size) {
     return size == problem->k ? "K" : size == problem->n ? "N" : "M";
 }
 
+// The whole matrix that lies the way that the access goes.
+static Matrix taken_as(const Problem *problem, Operand operand, Access access) {
+    const Matrix matrix = problem_matrix(problem, operand);
+    return access.transposed == matrix.transposed
+               ? matrix
+               : dense_matrix(matrix.rows, matrix.columns, access.transposed);
+}
+
 // Notes how one matrix is mistaken.
 static void describe_access(const Problem *problem, Operand operand, Access access, Fault fault,
                             Findings *findings) {
     const Access right = right_access(problem, operand);
-    Matrix taken = problem_matrix(problem, operand);
+    const Matrix taken = taken_as(problem, operand, access);
     const char name = (char)('A' + operand);
-    taken.transposed = access.transposed;
     if (access.source != operand)
         note_evidence(findings, fault, "it reads %c where it needs %c", 'A' + access.source, name);
     if (access.item_step != right.item_step)
@@ -118,8 +125,7 @@ static void describe_layout(const Problem *problem, const Layout *layout, Findin
     bool dense = true; // every matrix is addressed as some whole matrix of its shape
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Access access = layout->of[operand], right = right_access(problem, operand);
-        Matrix taken = problem_matrix(problem, operand);
-        taken.transposed = access.transposed;
+        const Matrix taken = taken_as(problem, operand, access);
         flips += access.transposed != right.transposed;
         dense &= access.pitch == taken.ld && access.item_step == right.item_step;
     }

@@ -2,7 +2,6 @@
 
 #include "tool/base/watch.h"
 #include "tool/machine/gpu/probe.h"
-#include "tool/user/gpu/kernel_runner.h"
 #include "tool/user/scratch.h"
 
 #include <signal.h>
@@ -16,7 +15,9 @@
 // Two turns of a loop that has two.
 #define BRIEF_BARRIERS 4
 
-char *replay_under(const char *const *tool, Replay replay) {
+char *replay_under(const char *const *tool, const Case *request, const Subject *subject, bool brief,
+                   double seconds) {
+    Replay replay = {*request, subject->launch, brief, .seconds = seconds};
     char program[PATH_MAX], self[PATH_MAX] = "";
     if (!program_find(tool[0], program) || readlink("/proc/self/exe", self, sizeof self - 1) < 0 ||
         !getcwd(replay.folder, sizeof replay.folder))
@@ -31,20 +32,26 @@ char *replay_under(const char *const *tool, Replay replay) {
 
     Scratch scratch;
     scratch_create(&scratch);
-    scratch_write(&scratch, "replay", &replay, sizeof replay);
+    const Blob attachment = subject->attachment;
+    char *file = memcpy(allocate(sizeof replay + attachment.size), &replay, sizeof replay);
+    if (attachment.size)
+        memcpy(file + sizeof replay, attachment.bytes, attachment.size);
+    scratch_write(&scratch, "replay", file, sizeof replay + attachment.size);
+    free(file);
     program_wait(scratch_start(&scratch, command, "log", false), replay.seconds + GRACE_SECONDS);
     char *log = scratch_read(&scratch, "log").bytes;
     scratch_remove(&scratch);
     return log;
 }
 
-bool replay_load(const char *path, Replay *replay) {
-    const Blob file = read_file(path);
-    const bool whole = file.size == sizeof *replay;
-    if (whole)
-        memcpy(replay, file.bytes, sizeof *replay);
-    free(file.bytes);
-    if (!whole || chdir(replay->folder))
+bool replay_load(const char *path, Replay *replay, Blob *attachment) {
+    *attachment = read_file(path);
+    if (attachment->size < sizeof *replay)
+        return false;
+    memcpy(replay, attachment->bytes, sizeof *replay);
+    attachment->size -= sizeof *replay;
+    memmove(attachment->bytes, (char *)attachment->bytes + sizeof *replay, attachment->size);
+    if (chdir(replay->folder))
         return false;
     const long micros = lround(replay->seconds * 1e6);
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {micros / 1000000, micros % 1000000}},
@@ -57,13 +64,13 @@ bool replay_call(const Replay *replay, Workbench *bench, Subject *subject) {
     const Problem *problem = &bench->request.problem;
     const Inputs inputs = inputs_for(problem, PATTERN_UNIFORM, bench->request.seed);
     Operands operands = {.alpha = problem->alpha, .beta = problem->beta};
-    subject_use_launch(subject, replay->launch);
+    subject->launch = replay->launch;
     Runner *runner = subject->runner;
     if (replay->brief)
         subject->launch.how.grid = (Dim){1, 1, 1};
-    if (replay->brief && subject->staggered) {
+    if (replay->brief && subject->staggered && subject->cut_short) {
         runner = subject->staggered;
-        gpu_kernel_cut_short(runner, BRIEF_BARRIERS);
+        subject->cut_short(runner, BRIEF_BARRIERS);
     }
 
     // The sanitizer knows each allocation's bounds, so each operand gets its own, between gaps.
@@ -82,7 +89,7 @@ bool replay_call(const Replay *replay, Workbench *bench, Subject *subject) {
         // On the host, since the tools slow down every kernel.
         void *values = allocate(bytes);
 #pragma omp parallel for if (bytes > 1 << 20)
-        for (int64_t i = 0; i < problem_elements(problem, operand); i++)
+        for (int64_t i = 0; i < problem_span(problem, operand); i++)
             input_fill(&inputs, operand, values, i);
         machine->copy(operands.at[operand], values, bytes);
         free(values);

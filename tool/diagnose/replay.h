@@ -1,12 +1,14 @@
 // Runs one call of a case's kernel under an NVIDIA tool, in a fresh copy of this program.
 #pragma once
 
+#include "tool/measure/workbench.h"
 #include "tool/user/subject.h"
 
-// The copy is started as `gemmbench --launch-once FILE`, and the file holds this.
+// The copy is started as `gemmbench --launch-once FILE`, and the file holds this, followed by the
+// subject's attachment.
 typedef struct {
     Case request;
-    int launch;     // among the subject's
+    Launch launch;
     bool brief;     // one block's first few barriers: enough for racecheck, which is very slow
     double seconds; // it gives up after so long
     char folder[4096];
@@ -17,8 +19,9 @@ typedef struct {
 
 // `tool` is a program's name and its options. Gives all that it printed, which the caller frees, or
 // NULL if it is not installed.
-char *replay_under(const char *const *tool, Replay replay);
+char *replay_under(const char *const *tool, const Case *request, const Subject *subject, bool brief,
+                   double seconds);
 
-// The copy's side.
-bool replay_load(const char *path, Replay *replay);
+// The copy's side. The attachment is from malloc().
+bool replay_load(const char *path, Replay *replay, Blob *attachment);
 bool replay_call(const Replay *replay, Workbench *bench, Subject *subject);

@@ -99,7 +99,7 @@ double run_predict(const Run *run, int64_t index, double sum) {
     return format_round(run->inputs.out, expected.value);
 }
 
-Suspects run_convict(const Run *run, const Suspects *suspects) {
+Suspects run_mismatches(const Run *run, const Suspects *suspects) {
     Suspects wrong = {0};
     for (int i = 0; i < suspects->count; i++) {
         const int64_t index = suspects->indices[i];

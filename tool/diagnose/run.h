@@ -40,6 +40,6 @@ typedef struct {
 } Suspects;
 
 // Those that are not exactly right in this run either.
-Suspects run_convict(const Run *run, const Suspects *suspects);
+Suspects run_mismatches(const Run *run, const Suspects *suspects);
 // Whether they are too many for a hypothesis to fit them all by chance.
 bool suspects_suffice(const Suspects *suspects, const Problem *problem);

@@ -21,7 +21,7 @@ static bool rerun(Inquiry *inquiry, Runner *runner, void *c, Margins margins) {
     Run run = inquiry->base;
     run.at[OPERAND_C] = c ? c : run.at[OPERAND_C];
     run.result = inquiry->probe.result;
-    return lab_run(inquiry->lab, runner, &run, margins);
+    return sandbox_run(inquiry->sandbox, runner, &run, margins);
 }
 
 // Marks and counts the elements in which the last rerun differs from the base run.
@@ -40,10 +40,10 @@ static int64_t mark_changes(Inquiry *inquiry, int mark, bool only_to_nan) {
 }
 
 void look_for_changed_inputs(Inquiry *inquiry) {
-    const Lab *lab = inquiry->lab;
+    const Sandbox *sandbox = inquiry->sandbox;
     for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
         const int size = inquiry->base.inputs.in.bytes;
-        char *now = workbench_download(lab->bench, lab->operands, operand);
+        char *now = workbench_download(sandbox->bench, sandbox->operands, operand);
         const char *was = inquiry->base.at[operand];
         int64_t count = 0, first = 0;
         if (memcmp(now, was, problem_bytes(inquiry->problem, operand)) != 0)
@@ -80,7 +80,7 @@ static bool sums_start_from_shared(Inquiry *inquiry) {
         element_store(sum, &word, i, stain);
     Margins margins = margins_of(0);
     margins.shared = word.bits;
-    lab_run(inquiry->lab, inquiry->subject->runner, &inquiry->probe, margins);
+    sandbox_run(inquiry->sandbox, inquiry->subject->runner, &inquiry->probe, margins);
     const double echo = run_predict(&inquiry->probe, 0, stain);
     int64_t echoes = 0;
     for (int64_t i = 0; i < inquiry->elements; i++)
@@ -239,7 +239,7 @@ static void note_stray_writes(Inquiry *inquiry) {
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         for (int side = 0; side < SIDE_COUNT; side++) {
             int64_t nearest = 0;
-            const int64_t count = lab_stray_writes(inquiry->lab, operand, side, &nearest);
+            const int64_t count = sandbox_stray_writes(inquiry->sandbox, operand, side, &nearest);
             if (count)
                 note_evidence(
                     inquiry->findings, FAULT_OUT_OF_BOUNDS,

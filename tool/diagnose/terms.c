@@ -28,7 +28,7 @@ bool fits_other_scales(const Run *run, const Suspects *wrong, Findings *findings
         Run supposed = *run;
         supposed.inputs.problem.alpha = slips[i].alpha;
         supposed.inputs.problem.beta = slips[i].beta;
-        if (slips[i].alpha != 0 && !run_convict(&supposed, wrong).count) {
+        if (slips[i].alpha != 0 && !run_mismatches(&supposed, wrong).count) {
             note_evidence(findings, slips[i].fault, "%s", slips[i].evidence);
             return true;
         }
@@ -191,7 +191,7 @@ TermCount count_terms(Inquiry *inquiry, const Suspects *suspects, double *terms,
     if (inquiry->problem->op == OP_ADD)
         return run_on_constants(inquiry, 1, 3, *element) == 4 ? COUNT_RIGHT : COUNT_MEANINGLESS;
     run_on_constants(inquiry, 1, 1, *element);
-    const Suspects off = run_convict(&inquiry->probe, suspects);
+    const Suspects off = run_mismatches(&inquiry->probe, suspects);
     if (2 * off.count < suspects->count)
         return COUNT_RIGHT;
     *element = off.indices[0];
@@ -207,7 +207,7 @@ bool right_on_constants(Inquiry *inquiry, const Suspects *suspects) {
     const double other = inquiry->probe.inputs.in.lowest < 0 ? -1 : 3;
     for (int swapped = 0; swapped < 2; swapped++) {
         run_on_constants(inquiry, swapped ? other : 2, swapped ? 2 : other, 0);
-        if (2 * run_convict(&inquiry->probe, suspects).count >= suspects->count)
+        if (2 * run_mismatches(&inquiry->probe, suspects).count >= suspects->count)
             return false;
     }
     return true;

@@ -6,6 +6,7 @@
 
 #define USUAL_SIDE 16
 #define THREAD_LIMIT 1024
+#define GRID_YZ_LIMIT 65535
 // As much as any GPU gives unasked, less what the kernel has already.
 #define AMPLE_SHARED_BYTES ((size_t)48 << 10)
 
@@ -32,6 +33,30 @@ bool dim_equal(Dim left, Dim right) {
 
 void dim_describe(Dim dim, char *text, size_t size) {
     text_append(text, size, dim.z > 1 ? "%ux%ux%u" : "%ux%u", dim.x, dim.y, dim.z);
+}
+
+bool launch_within_limits(const UserLaunch *how, int thread_limit, int registers,
+                          size_t static_shared, const Device *device, Reason *why) {
+    const double threads = (double)how->block.x * how->block.y * how->block.z;
+    const size_t shared = static_shared + how->shared_bytes;
+    char block[48] = "";
+    dim_describe(how->block, block, sizeof block);
+    if (threads > THREAD_LIMIT)
+        return refuse(why, "a block of %s is %.0f threads; the limit is %d", block, threads,
+                      THREAD_LIMIT);
+    if (threads > thread_limit)
+        return refuse(why,
+                      "a block of %s is %.0f threads; the kernel's %d registers a thread, or its "
+                      "__launch_bounds__, allow %d",
+                      block, threads, registers, thread_limit);
+    if (MAX(how->grid.y, how->grid.z) > GRID_YZ_LIMIT)
+        return refuse(why, "the grid has %u blocks along %c; the limit is %d",
+                      MAX(how->grid.y, how->grid.z), how->grid.y > how->grid.z ? 'y' : 'z',
+                      GRID_YZ_LIMIT);
+    if (shared > device->shared_bytes_per_block)
+        return refuse(why, "a block needs %zu bytes of shared memory; the limit is %zu", shared,
+                      device->shared_bytes_per_block);
+    return true;
 }
 
 static Tile with_depth(Tile tile, int k) {

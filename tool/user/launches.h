@@ -3,6 +3,7 @@
 
 #include "tool/user/signature.h"
 
+#include "lib/base/device.h"
 #include "tool/base/case.h"
 
 // All of it is filled in, the grid's numbers included.
@@ -29,6 +30,10 @@ bool infer_launches(const Case *request, const Signature *signature, size_t stat
 
 // Appends the options that turn `from` into `to`. With no `from`, all that `to` needs.
 void launch_options(const Launch *from, const Launch *to, char *text, size_t size);
+
+// Says why the driver would refuse the launch, which itself says only "invalid argument".
+bool launch_within_limits(const UserLaunch *how, int thread_limit, int registers,
+                          size_t static_shared, const Device *device, Reason *why);
 
 // Whether its arguments have AB.
 bool launch_joins_inputs(const Launch *launch);

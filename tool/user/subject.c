@@ -2,20 +2,19 @@
 
 #include <stdlib.h>
 
-void subject_use_launch(Subject *subject, int index) {
-    if (subject->launches)
-        subject->launch = subject->launches->list[index];
+bool subject_is_inferred(const Subject *subject) {
+    return subject->kind == SUBJECT_KERNEL || subject->kind == SUBJECT_FUNCTION;
 }
 
 void subject_note_launch(const Subject *subject, Result *result) {
-    if (subject->launches) {
+    if (subject->kind != SUBJECT_BUILTIN) {
         result->launch = subject->launch.how;
         result->tile = subject->launch.tile;
     }
 }
 
 void subject_close(Subject *subject) {
-    free(subject->launches);
+    free(subject->attachment.bytes);
     if (subject->staggered)
         subject->staggered->destroy(subject->staggered);
     if (subject->runner)

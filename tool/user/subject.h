@@ -1,24 +1,55 @@
-// The kernel under test, made ready to run on a workbench.
+// What is checked and timed, made ready to run on a workbench.
 #pragma once
 
+#include "lib/base/cache.h"
 #include "tool/base/result.h"
-#include "tool/measure/workbench.h"
+#include "tool/machine/machine.h"
 #include "tool/user/launches.h"
 
-typedef struct {
+typedef enum {
+    SUBJECT_BUILTIN,
+    SUBJECT_KERNEL,   // a __global__ function alone: its arguments and its launch are inferred
+    SUBJECT_FUNCTION, // a host or CPU function: its arguments are inferred
+    SUBJECT_LAUNCHER, // gemmbench_launch()
+    SUBJECT_PROGRAM,  // launches that the user's main() made
+} SubjectKind;
+
+// Its runners may point into it, so it stays where it is. What does not apply is 0.
+typedef struct Subject Subject;
+struct Subject {
+    SubjectKind kind;
     Runner *runner;
-    bool uses_shared; // or may
-
-    // For a user's file. Its runners point into this struct, which therefore stays where it is.
-    Launches *launches; // NULL for a built-in kernel
-    Launch launch;      // the one that the runners use
-    Runner *staggered;  // as in Build; may be NULL
-    bool is_launcher;
-    bool declined; // gemmbench_launch() does not support the problem
+    Runner *staggered; // as in Build; may be NULL
+    bool uses_shared;  // or may
     char kernel_name[256];
-} Subject;
 
-// Neither does anything for a built-in kernel.
-void subject_use_launch(Subject *subject, int index);
+    // The search for a launch and a shape changes these two, and the runners read them on every
+    // call. Only a launch that is inferred changes, and only the problem of a subject that takes
+    // others.
+    Problem problem;
+    Launch launch;
+
+    // Of a kernel or a function.
+    Signature signature;
+    size_t static_shared;
+
+    // Of a launcher: it does not support the problem.
+    bool declined;
+
+    // Of a program. `takes` says whether it can also run at those sizes, and may be NULL.
+    bool (*takes)(const Subject *self, const Problem *problem);
+    char launch_place[128]; // such as "mine.cu:45"
+    char remark[512];       // a sentence to end the report of a fault with
+    Blob attachment;        // from malloc(): what a replay needs to open it again
+
+    // Makes the next call of the staggered runner run one block, which ends after so many barriers.
+    // May be NULL.
+    void (*cut_short)(Runner *staggered, int barriers);
+};
+
+// Whether it is a kernel or a function, whose arguments may be ours to work out.
+bool subject_is_inferred(const Subject *subject);
+
+// Records the launch in the result, unless the subject is built in.
 void subject_note_launch(const Subject *subject, Result *result);
 void subject_close(Subject *subject);

@@ -93,31 +93,22 @@ bool user_subject_open(const Workbench *bench, const Compiled *compiled, Subject
                        Reason *why) {
     const Case *request = &bench->request;
     const Signature *signature = &compiled->signature;
-    size_t static_shared = 0;
     Reason unused;
-    *subject =
-        (Subject){.launches = allocate(sizeof(Launches)), .is_launcher = compiled->is_launcher};
+    *subject = (Subject){.kind = compiled->is_launcher ? SUBJECT_LAUNCHER : SUBJECT_KERNEL,
+                         .uses_shared = true,
+                         .problem = request->problem,
+                         .launch.tile = request->tile,
+                         .signature = *signature};
     for (Build build = 0; build < BUILD_COUNT; build++) {
         const Blob image = compiled->images[build];
         Runner **runner = build == BUILD_PLAIN ? &subject->runner : &subject->staggered;
         Reason *reason = build == BUILD_PLAIN ? why : &unused;
         if (build == BUILD_PLAIN || image.bytes)
-            *runner = compiled->is_launcher
-                          ? open_launcher(bench, image, subject, reason)
-                          : gpu_kernel_runner(image, signature, &request->problem, &subject->launch,
-                                              &static_shared, reason);
+            *runner = compiled->is_launcher ? open_launcher(bench, image, subject, reason)
+                                            : gpu_kernel_runner(image, subject, reason);
     }
-    subject->uses_shared = compiled->is_launcher || static_shared || signature->has_dynamic_shared;
     TEXT_SET(subject->kernel_name, "%s", signature->name);
-    // A launcher has one way to be called.
-    subject->launches->faithful = subject->launches->count = 1;
-    subject->launches->list[0].tile = request->tile;
-    if (!subject->runner ||
-        (!compiled->is_launcher &&
-         !infer_launches(request, signature, static_shared, subject->launches, why))) {
+    if (!subject->runner)
         subject_close(subject);
-        return false;
-    }
-    subject_use_launch(subject, 0);
-    return true;
+    return subject->runner;
 }

@@ -1,6 +1,7 @@
 // Makes a subject of a user's file.
 #pragma once
 
+#include "tool/measure/workbench.h"
 #include "tool/user/compile.h"
 #include "tool/user/subject.h"
 

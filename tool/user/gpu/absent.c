@@ -5,9 +5,8 @@
 #include <stdlib.h>
 
 // NOLINTBEGIN(readability-non-const-parameter): the real ones write through these
-Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem *problem,
-                          const Launch *how, size_t *static_shared, Reason *why) {
-    (void)cubin, (void)signature, (void)problem, (void)how, (void)static_shared, (void)why;
+Runner *gpu_kernel_runner(Blob cubin, Subject *subject, Reason *why) {
+    (void)cubin, (void)subject, (void)why;
     abort();
 }
 
@@ -18,11 +17,6 @@ Runner *gpu_launcher_runner(const char *path, const Case *request, size_t worksp
 }
 
 // NOLINTEND(readability-non-const-parameter)
-
-void gpu_kernel_cut_short(Runner *runner, int barriers) {
-    (void)runner, (void)barriers;
-    abort();
-}
 
 Runner *gpu_fenced_runner(Runner *inner, const Problem *problem) {
     (void)inner, (void)problem;

@@ -6,59 +6,34 @@
 
 #include <stdlib.h>
 
-enum { BLOCK_LIMIT = 1024, GRID_YZ_LIMIT = 65535 };
-
 typedef struct {
     Runner runner;
-    Signature signature;
-    Problem problem;
-    const Launch *launch;
+    const Subject *subject;
     CUmodule module;
     CUfunction function;
     int thread_limit, registers, static_shared;
     unsigned allowed_shared;
 } KernelRunner;
 
-// The driver says only "invalid argument".
-static bool within_limits(const KernelRunner *self, const UserLaunch *how, Reason *why) {
-    const double threads = (double)how->block.x * how->block.y * how->block.z;
-    const size_t shared = (size_t)self->static_shared + how->shared_bytes;
-    char block[48] = "";
-    dim_describe(how->block, block, sizeof block);
-    if (threads > BLOCK_LIMIT)
-        return refuse(why, "a block of %s is %.0f threads; the limit is %d", block, threads,
-                      BLOCK_LIMIT);
-    if (threads > self->thread_limit)
-        return refuse(why,
-                      "a block of %s is %.0f threads; the kernel's %d registers a thread, or its "
-                      "__launch_bounds__, allow %d",
-                      block, threads, self->registers, self->thread_limit);
-    if (MAX(how->grid.y, how->grid.z) > GRID_YZ_LIMIT)
-        return refuse(why, "the grid has %u blocks along %c; the limit is %d",
-                      MAX(how->grid.y, how->grid.z), how->grid.y > how->grid.z ? 'y' : 'z',
-                      GRID_YZ_LIMIT);
-    if (shared > gpu.device.shared_bytes_per_block)
-        return refuse(why, "a block needs %zu bytes of shared memory; the limit is %zu", shared,
-                      gpu.device.shared_bytes_per_block);
-    return true;
-}
-
 static bool launch(Runner *runner, Operands operands, Reason *why) {
     KernelRunner *self = (KernelRunner *)runner;
-    const UserLaunch *how = &self->launch->how;
+    const UserLaunch *how = &self->subject->launch.how;
     Arguments arguments;
-    if (!within_limits(self, how, why) || !args_parse(how->args, &arguments, why))
+    if (!launch_within_limits(how, self->thread_limit, self->registers, self->static_shared,
+                              &gpu.device, why) ||
+        !args_parse(how->args, &arguments, why))
         return false;
     if (how->shared_bytes > self->allowed_shared &&
         !launch_allow_shared(self->function, how->shared_bytes, why))
         return false;
     self->allowed_shared = MAX(self->allowed_shared, how->shared_bytes);
 
-    Problem problem = self->problem;
+    Problem problem = self->subject->problem;
     problem.alpha = operands.alpha;
     problem.beta = operands.beta;
     Parameters parameters;
-    args_pack(&arguments, &self->signature, &problem, self->launch->tile, operands.at, &parameters);
+    args_pack(&arguments, &self->subject->signature, &problem, self->subject->launch.tile,
+              operands.at, &parameters);
     const Geometry geometry = {how->grid, how->block, .shared_bytes = how->shared_bytes};
     return launch_function(self->function, geometry, parameters.addresses, why);
 }
@@ -73,11 +48,11 @@ static void copy_strided(void *to, size_t to_step, const void *from, size_t from
 // AB is made in the place of A and B, which lie one after the other.
 static void arrange(Runner *runner, Operands operands, bool undo) {
     const KernelRunner *self = (KernelRunner *)runner;
-    if (!launch_joins_inputs(self->launch))
+    if (!launch_joins_inputs(&self->subject->launch))
         return;
-    const int64_t batch = self->problem.batch;
-    const size_t a = problem_bytes(&self->problem, OPERAND_A) / batch;
-    const size_t pair = a + problem_bytes(&self->problem, OPERAND_B) / batch;
+    const int64_t batch = self->subject->problem.batch;
+    const size_t a = problem_bytes(&self->subject->problem, OPERAND_A) / batch;
+    const size_t pair = a + problem_bytes(&self->subject->problem, OPERAND_B) / batch;
     char *joined = NULL;
     REQUIRE(cudaMalloc((void **)&joined, pair * batch));
     if (undo) {
@@ -100,17 +75,24 @@ static void destroy(Runner *runner) {
     free(self);
 }
 
-Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem *problem,
-                          const Launch *how, size_t *static_shared, Reason *why) {
+static void cut_short(Runner *runner, int barriers) {
+    CUdeviceptr counter = 0;
+    barriers++;
+    if (!gpu.driver.cuModuleGetGlobal(&counter, NULL, ((KernelRunner *)runner)->module,
+                                      "gemmbench_barriers_left"))
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        REQUIRE(cudaMemcpy((void *)counter, &barriers, sizeof barriers, cudaMemcpyDefault));
+}
+
+Runner *gpu_kernel_runner(Blob cubin, Subject *subject, Reason *why) {
     const Driver *driver = &gpu.driver;
     KernelRunner *self = allocate(sizeof *self);
     *self = (KernelRunner){.runner = {.launch = launch, .arrange = arrange, .destroy = destroy},
-                           .signature = *signature,
-                           .problem = *problem,
-                           .launch = how};
+                           .subject = subject};
     if (!driver_succeeded(driver->cuModuleLoadData(&self->module, cubin.bytes), why) ||
         !driver_succeeded(
-            driver->cuModuleGetFunction(&self->function, self->module, signature->symbol), why)) {
+            driver->cuModuleGetFunction(&self->function, self->module, subject->signature.symbol),
+            why)) {
         destroy(&self->runner);
         return NULL;
     }
@@ -119,15 +101,8 @@ Runner *gpu_kernel_runner(Blob cubin, const Signature *signature, const Problem 
     driver->cuFuncGetAttribute(&self->registers, CU_FUNC_ATTRIBUTE_NUM_REGS, self->function);
     driver->cuFuncGetAttribute(&self->static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
                                self->function);
-    *static_shared = self->static_shared;
+    subject->static_shared = self->static_shared;
+    subject->uses_shared = self->static_shared || subject->signature.has_dynamic_shared;
+    subject->cut_short = cut_short;
     return &self->runner;
-}
-
-void gpu_kernel_cut_short(Runner *runner, int barriers) {
-    CUdeviceptr counter = 0;
-    barriers++;
-    if (!gpu.driver.cuModuleGetGlobal(&counter, NULL, ((KernelRunner *)runner)->module,
-                                      "gemmbench_barriers_left"))
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        REQUIRE(cudaMemcpy((void *)counter, &barriers, sizeof barriers, cudaMemcpyDefault));
 }

@@ -33,22 +33,22 @@ typedef struct {
     Span spans[OPERAND_COUNT];
     Operands operands;
     Margins margins;
-} Lab;
+} Sandbox;
 
-Lab lab_open(Workbench *bench, const Subject *subject);
-void lab_close(Lab *lab);
+Sandbox sandbox_open(Workbench *bench, const Subject *subject);
+void sandbox_close(Sandbox *sandbox);
 
 // Moves the operands, whose contents are lost, and poisons their margins.
-void lab_place(Lab *lab, Placement placement, Margins margins);
+void sandbox_place(Sandbox *sandbox, Placement placement, Margins margins);
 
 // Counts the elements of a margin that have changed, and gives the nearest one's distance from the
 // operand, from 0.
-int64_t lab_stray_writes(const Lab *lab, Operand operand, int side, int64_t *nearest);
+int64_t sandbox_stray_writes(const Sandbox *sandbox, Operand operand, int side, int64_t *nearest);
 
-// Both end the worker if the call crashes; see notebook_crash().
-Trial lab_trial(const Lab *lab, Runner *runner, Pass pass, Poison poison);
+// Both end the worker if the call crashes; see checkpoint_crash().
+Trial sandbox_trial(const Sandbox *sandbox, Runner *runner, Pass pass, Poison poison);
 // Calls the runner on the run's matrices, between margins. False if the launch is refused.
-bool lab_run(Lab *lab, Runner *runner, const Run *run, Margins margins);
+bool sandbox_run(Sandbox *sandbox, Runner *runner, const Run *run, Margins margins);
 
-// Whether the lab is open and the problem small enough for lab_run() to be quick.
-bool lab_takes_runs(const Lab *lab);
+// Whether the sandbox is open and the problem small enough for sandbox_run() to be quick.
+bool sandbox_takes_runs(const Sandbox *sandbox);

@@ -28,6 +28,7 @@ typedef enum {
 
 typedef struct {
     Ending ending;
+    Cause cause; // of a crash
     double error, closeness;
     char why[176]; // unless it was right
 } Attempt;
@@ -46,9 +47,15 @@ typedef struct {
     Trial failure; // the first wrong result
     bool inquired, crashed;
     Findings findings;
-} Notebook;
+} Checkpoint;
 
-Notebook *notebook(void);
+Checkpoint *checkpoint(void);
+
+// Takes note of how the last worker died, if one did.
+void checkpoint_resume(void);
+// Both record why the subject has failed.
+void checkpoint_note_ending(const Attempt *attempt);
+void checkpoint_note_failure(const Trial *trial);
 
 // A fault has spent the GPU's context: ends this worker, so that the supervisor starts another.
-_Noreturn void notebook_crash(const Reason *why);
+_Noreturn void checkpoint_crash(const Reason *why);

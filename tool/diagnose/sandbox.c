@@ -1,0 +1,196 @@
+#include "tool/diagnose/sandbox.h"
+
+#include "tool/base/watch.h"
+#include "tool/diagnose/checkpoint.h"
+
+#include <stdlib.h>
+
+#define POISONED_BYTES ((size_t)128 << 10)
+#define WIDEST_MARGIN ((double)(256 << 20))
+#define ALIGNMENT 256
+// All that a plain kernel can need, and it leaves less slack for an overrun to hide in.
+#define WIDEST_LOAD 32
+#define LARGEST_RUN 2e9
+
+Margins margins_of(double value) {
+    return (Margins){{{value, value}, {value, value}, {value, value}}, 0};
+}
+
+// With B joined to it, A's span holds both.
+static size_t held_bytes(const Sandbox *sandbox, Operand operand) {
+    const Problem *problem = &sandbox->bench->request.problem;
+    const bool with_b = sandbox->joined && operand == OPERAND_A;
+    return problem_bytes(problem, operand) + (with_b ? problem_bytes(problem, OPERAND_B) : 0);
+}
+
+Sandbox sandbox_open(Workbench *bench, const Subject *subject) {
+    const Machine *machine = bench->machine;
+    const Problem *problem = &bench->request.problem;
+    Sandbox sandbox = {.bench = bench,
+                       .joined = launch_joins_inputs(&subject->launch),
+                       .end_alignment = subject->launch.how.block.x ? WIDEST_LOAD : ALIGNMENT,
+                       .operands = bench->sets[0]};
+    // Any side may be taken for any other, and a grid may cover twice too much.
+    const double side = (double)MAX(problem->m, MAX(problem->n, problem->k)) + 128;
+    const double reach = 2 * side * side * (double)problem->batch *
+                         MAX(type_bytes(problem->type), type_bytes(problem->out));
+    const size_t margin = ROUND_UP((size_t)fmin(reach, WIDEST_MARGIN), POISONED_BYTES);
+    if (2 * problem_footprint(problem) + 8.0 * margin > (double)bench->spare_bytes / 2)
+        return sandbox;
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const size_t bytes = ROUND_UP(held_bytes(&sandbox, operand), ALIGNMENT) + 2 * margin;
+        if (!machine->device.is_gpu) {
+            sandbox.spans[operand] = (Span){memset(machine->allocate(bytes), 0, bytes), bytes};
+        } else if (!gpu_guarded_allocate(bytes, &sandbox.spans[operand])) {
+            sandbox.spans[operand] = (Span){0};
+            sandbox_close(&sandbox);
+            return sandbox;
+        }
+    }
+    sandbox.is_open = true;
+    sandbox.margins_hold = reach <= WIDEST_MARGIN;
+    return sandbox;
+}
+
+void sandbox_close(Sandbox *sandbox) {
+    const Machine *machine = sandbox->bench->machine;
+    for (Operand operand = 0; operand < OPERAND_COUNT && sandbox->spans[operand].start; operand++) {
+        if (machine->device.is_gpu)
+            gpu_guarded_release(sandbox->spans[operand]);
+        else
+            machine->release(sandbox->spans[operand].start);
+        sandbox->spans[operand] = (Span){0};
+    }
+    sandbox->is_open = false;
+}
+
+// The poisoned part, which is empty against a guard page.
+static Span margin_span(const Sandbox *sandbox, Operand operand, int side) {
+    if (!sandbox->is_open || (sandbox->joined && operand == OPERAND_B))
+        return (Span){0};
+    const Span span = sandbox->spans[operand];
+    char *start = sandbox->operands.at[operand], *end = start + held_bytes(sandbox, operand);
+    const size_t room = side == SIDE_BEFORE ? start - span.start : span.start + span.bytes - end;
+    const size_t bytes = MIN(room, POISONED_BYTES);
+    return (Span){side == SIDE_BEFORE ? start - bytes : end, bytes};
+}
+
+static Format operand_format(const Sandbox *sandbox, Operand operand) {
+    return type_info(problem_type(&sandbox->bench->request.problem, operand))->format;
+}
+
+static uint64_t poison_bits(const Sandbox *sandbox, Operand operand, int side) {
+    const Format format = operand_format(sandbox, operand);
+    const double value = sandbox->margins.of[operand][side];
+    union {
+        double real;
+        uint64_t bits;
+    } element = {0};
+    element_store(format, &element, 0,
+                  isnan(value) && format_is_integer(format) ? POISON_LOUD_BITS + 1 : value);
+    return element.bits;
+}
+
+void sandbox_place(Sandbox *sandbox, Placement placement, Margins margins) {
+    if (!sandbox->is_open)
+        return;
+    sandbox->margins = margins;
+    char *poison = allocate(POISONED_BYTES);
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const size_t spare = sandbox->spans[operand].bytes - held_bytes(sandbox, operand);
+        const size_t offset = placement == PLACE_AT_END     ? spare
+                              : placement == PLACE_AT_START ? 0
+                                                            : spare / 2;
+        const size_t alignment = placement == PLACE_AT_END ? sandbox->end_alignment : ALIGNMENT;
+        sandbox->operands.at[operand] =
+            sandbox->spans[operand].start + offset / alignment * alignment;
+        for (int side = 0; side < SIDE_COUNT; side++) {
+            const Span margin = margin_span(sandbox, operand, side);
+            const uint64_t bits = poison_bits(sandbox, operand, side);
+            memcpy(poison, &bits, sizeof bits);
+            for (size_t at = operand_format(sandbox, operand).bytes; at < margin.bytes; at *= 2)
+                memcpy(poison + at, poison, at);
+            if (margin.bytes)
+                sandbox->bench->machine->copy(margin.start, poison, margin.bytes);
+        }
+    }
+    if (sandbox->joined)
+        sandbox->operands.at[OPERAND_B] =
+            (char *)sandbox->operands.at[OPERAND_A] +
+            problem_bytes(&sandbox->bench->request.problem, OPERAND_A);
+    free(poison);
+}
+
+int64_t sandbox_stray_writes(const Sandbox *sandbox, Operand operand, int side, int64_t *nearest) {
+    const Span margin = margin_span(sandbox, operand, side);
+    const uint64_t bits = poison_bits(sandbox, operand, side);
+    const int size = operand_format(sandbox, operand).bytes;
+    const int64_t elements = (int64_t)margin.bytes / size;
+    char *now = allocate(margin.bytes);
+    if (margin.bytes)
+        sandbox->bench->machine->copy(now, margin.start, margin.bytes);
+    // A margin that equals itself one element on is all the same.
+    const bool whole =
+        !elements || (!memcmp(now, &bits, size) && !memcmp(now, now + size, margin.bytes - size));
+    int64_t count = 0;
+    for (int64_t distance = elements - 1; distance >= 0 && !whole; distance--) {
+        const int64_t index = side == SIDE_BEFORE ? elements - 1 - distance : distance;
+        if (memcmp(now + index * size, &bits, size) != 0) {
+            *nearest = distance;
+            count++;
+        }
+    }
+    free(now);
+    return count;
+}
+
+// Stains shared memory straight before each call, so that what a kernel finds there is no accident.
+typedef struct {
+    Runner runner;
+    Runner *inner;
+    const Sandbox *sandbox;
+} Stainer;
+
+static bool stain_and_launch(Runner *runner, Operands operands, Reason *why) {
+    const Stainer *self = (Stainer *)runner;
+    if (self->sandbox->bench->machine->device.is_gpu)
+        gpu_stain_shared(self->sandbox->margins.shared);
+    return self->inner->launch(self->inner, operands, why);
+}
+
+static void arrange_inner(Runner *runner, Operands operands, bool undo) {
+    runner_arrange(((Stainer *)runner)->inner, operands, undo);
+}
+
+static Stainer stainer(const Sandbox *sandbox, Runner *inner) {
+    return (Stainer){{.launch = stain_and_launch, .arrange = arrange_inner}, inner, sandbox};
+}
+
+Trial sandbox_trial(const Sandbox *sandbox, Runner *runner, Pass pass, Poison poison) {
+    Stainer stained = stainer(sandbox, runner);
+    const Trial trial = trial_run(sandbox->bench, &stained.runner, sandbox->operands, pass, poison);
+    if (trial.outcome == TRIAL_FAULTED)
+        checkpoint_crash(&trial.why);
+    return trial;
+}
+
+bool sandbox_run(Sandbox *sandbox, Runner *runner, const Run *run, Margins margins) {
+    const Machine *machine = sandbox->bench->machine;
+    const Problem *problem = &run->inputs.problem;
+    sandbox_place(sandbox, PLACE_BETWEEN, margins);
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        machine->copy(sandbox->operands.at[operand], run->at[operand],
+                      problem_bytes(problem, operand));
+    sandbox->operands.alpha = problem->alpha;
+    sandbox->operands.beta = problem->beta;
+    Stainer stained = stainer(sandbox, runner);
+    const Trial call = trial_call(sandbox->bench, &stained.runner, sandbox->operands);
+    if (call.outcome == TRIAL_FAULTED)
+        checkpoint_crash(&call.why);
+    machine->copy(run->result, sandbox->operands.at[OPERAND_C], problem_bytes(problem, OPERAND_C));
+    return call.outcome == TRIAL_PASSED;
+}
+
+bool sandbox_takes_runs(const Sandbox *sandbox) {
+    return sandbox->is_open && problem_footprint(&sandbox->bench->request.problem) <= LARGEST_RUN;
+}
