@@ -51,8 +51,8 @@ static void start_child(void) {
 
 // Loses three workers, each in another way, and reports what the Watch said after each.
 static WorkerState investigate(Watch *page) {
-    char *notes = (char *)page->notebook;
-    text_append(notes, sizeof page->notebook, "%d", page->last_death);
+    char *notes = (char *)page->checkpoint;
+    text_append(notes, sizeof page->checkpoint, "%d", page->last_death);
     page->resumable = strlen(notes) < 3;
     if (strlen(notes) == 1)
         raise(SIGSEGV);

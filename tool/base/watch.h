@@ -18,10 +18,11 @@ typedef struct {
 
     // An investigation expects its experiments to kill workers. While `resumable` is set, the
     // supervisor answers a death by recording it here, clearing `resumable` and `deadline`, and
-    // giving the same case to a new worker, with `result` and `notebook` as they were left.
+    // giving the same case to a new worker, with `result` and `checkpoint` as they were left.
     bool resumable;
     Death last_death;
-    _Alignas(16) unsigned char notebook[1 << 16];
+    int last_signal; // that the last worker died of by itself, or 0
+    _Alignas(16) unsigned char checkpoint[1 << 18];
 } Watch;
 
 // Until a worker attaches the shared page, a private one stands in.

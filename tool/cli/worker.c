@@ -150,6 +150,8 @@ static bool is_overdue(double *last_look) {
 static Answer bury(Death death) {
     const int status = kill_group();
     Answer answer = {.death = death, .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1};
+    worker_watch()->last_signal =
+        death == DEATH_CRASH && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (death == DEATH_TIMEOUT)
         refuse(&answer.why, "a launch did not end within %.3g s; --timeout allows more",
                worker_watch()->allowed_seconds);

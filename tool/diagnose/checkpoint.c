@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-_Static_assert(sizeof(Checkpoint) <= sizeof((Watch){0}.notebook),
+_Static_assert(sizeof(Checkpoint) <= sizeof((Watch){0}.checkpoint),
                "the checkpoint must fit the Watch");
 
 Checkpoint *checkpoint(void) {
-    return (Checkpoint *)watch()->notebook;
+    return (Checkpoint *)watch()->checkpoint;
 }
 
 void checkpoint_crash(const Reason *why) {
