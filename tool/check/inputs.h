@@ -19,6 +19,15 @@ typedef enum {
 #define POISON_LOUD_BITS 0x5A5A5A5A
 #define POISON_FINITE_VALUE (-101)
 
+// The user's own A or B, in the problem's type.
+typedef struct {
+    void *elements; // on the machine that fills operands; NULL: the pattern makes them
+    Position steps; // in elements, from one item, row and column to the next
+    // Known for tf32 only.
+    double largest; // of the finite magnitudes
+    bool has_subnormals;
+} Given;
+
 typedef struct {
     Problem problem;
     Format in, out;
@@ -26,6 +35,7 @@ typedef struct {
     uint64_t seed;
     bool changed_a; // another A of the same kind
     Poison poison;
+    Given given[2]; // A and B
 } Inputs;
 
 Inputs inputs_for(const Problem *problem, Pattern pattern, uint64_t seed);
@@ -220,7 +230,19 @@ PORTABLE bool pattern_fits_tf32(Pattern pattern) {
            (pattern >= PATTERN_OUTLIERS && pattern <= PATTERN_NONFINITE);
 }
 
-// What the element holds before the call.
+// The user's A is changed by reversing its signs, or an integer's bits. That keeps all that makes
+// it hard or slow to multiply.
+PORTABLE double given_value(const Inputs *inputs, Operand operand, Position at) {
+    const Given *given = &inputs->given[operand];
+    const double value = element_load(inputs->in, given->elements,
+                                      at.item * given->steps.item + at.row * given->steps.row +
+                                          at.column * given->steps.column);
+    if (operand != OPERAND_A || !inputs->changed_a)
+        return value;
+    return format_is_integer(inputs->in) ? format_round(inputs->in, -value - 1) : -value;
+}
+
+// What the element holds before the call. Given elements can be read only on their machine.
 PORTABLE double input_value(const Inputs *inputs, Operand operand, Position at) {
     Format format = inputs_format(inputs, operand);
     const Pattern pattern = inputs->pattern;
@@ -230,6 +252,8 @@ PORTABLE double input_value(const Inputs *inputs, Operand operand, Position at) 
     }
     if (inputs->problem.storage[operand].shared)
         at.item = 0;
+    if (operand != OPERAND_C && inputs->given[operand].elements)
+        return given_value(inputs, operand, at);
     const uint64_t bits = random_bits(inputs, operand, at);
     double value;
     if (pattern == PATTERN_SEQ || pattern == PATTERN_ONES || pattern == PATTERN_ZEROS)

@@ -63,6 +63,9 @@ typedef struct {
     bool (*burst_run)(Burst *burst, bool cold, double *seconds, Reason *why);
     void (*burst_destroy)(Burst *burst);
 
+    // Lets it draw next to no power for that long, and gives the seconds that other processes took
+    // meanwhile. NULL on the CPU.
+    double (*rest)(double seconds);
     void (*read_sensors)(Sensors *sensors);
     // In operations a second at the rated clock; 0 if unknown.
     double (*peak)(Type type);
