@@ -42,9 +42,18 @@ const Kernel *builtin_named(const char *name) {
     return NULL;
 }
 
+static Tile in_other_order(const Case *request, Tile tile) {
+    return request->problem.column_major ? (Tile){tile.n, tile.m, tile.k} : tile;
+}
+
 static Request request_for(const Case *request, const Device *device, size_t workspace_limit) {
-    return (Request){request->problem, request->tile,   device,
-                     request->defines, workspace_limit, NULL, 0};
+    return (Request){problem_in_row_major(&request->problem),
+                     in_other_order(request, request->tile),
+                     device,
+                     request->defines,
+                     workspace_limit,
+                     NULL,
+                     0};
 }
 
 int builtin_tiles(const Case *request, const Device *device, Tile *tiles, int limit) {
@@ -92,7 +101,7 @@ static Runner *open_planned(const Workbench *bench, const Kernel *kernel, Result
     if (!kernel_plan(kernel, &request, &plan, why))
         return NULL;
     note_unread_settings(&request, kernel->name);
-    result->tile = plan.tile;
+    result->tile = in_other_order(&bench->request, plan.tile);
     if (strcmp(plan.kernel, kernel->name) != 0)
         TEXT_SET(result->chosen, "%s", plan.kernel);
     if (plan.workspace_bytes > bench->spare_bytes) {
@@ -101,7 +110,7 @@ static Runner *open_planned(const Workbench *bench, const Kernel *kernel, Result
                plan.workspace_bytes, bench->spare_bytes);
         return NULL;
     }
-    return gpu_plan_runner(&plan, request.problem.type, why);
+    return gpu_plan_runner(&plan, &bench->request.problem, why);
 }
 
 static Runner *open_on_cpu(const Case *request, const Kernel *kernel, Result *result, Reason *why) {

@@ -16,8 +16,8 @@ void gpu_precompile(const Plan *plan) {
     abort();
 }
 
-Runner *gpu_plan_runner(const Plan *plan, Type type, Reason *why) {
-    (void)plan, (void)type, (void)why;
+Runner *gpu_plan_runner(const Plan *plan, const Problem *problem, Reason *why) {
+    (void)plan, (void)problem, (void)why;
     abort();
 }
 

@@ -10,8 +10,8 @@ const Machine *gpu_machine(int index, Reason *why);
 // Starts compiling the plan's kernels in the background.
 void gpu_precompile(const Plan *plan);
 
-// NULL, with the reason, if a kernel does not compile or does not fit. `type` is A's and B's.
-Runner *gpu_plan_runner(const Plan *plan, Type type, Reason *why);
+// NULL, with the reason, if a kernel does not compile or does not fit.
+Runner *gpu_plan_runner(const Plan *plan, const Problem *problem, Reason *why);
 
 // cublasGemmEx, and two rounds of cuBLASLt's guesses.
 #define CUBLAS_GUESSES 8

@@ -7,6 +7,7 @@
 #include "tool/machine/gpu/gpu.h"
 #include "tool/machine/gpu/launch.h"
 #include "tool/machine/gpu/nvrtc.h"
+#include "tool/machine/gpu/rest.h"
 #include "tool/machine/gpu/sensors.h"
 
 #define OLDEST_ARCH 75
@@ -74,6 +75,7 @@ const Machine *gpu_machine(int index, Reason *why) {
                               .burst_run = gpu_burst_run,
                               .burst_destroy = gpu_burst_destroy,
                               .read_sensors = sensors_read,
+                              .rest = gpu_rest,
                               .peak = peak};
     if (!machine.device.is_gpu && open_gpu(index, why))
         machine.device = gpu.device;

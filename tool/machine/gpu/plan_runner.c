@@ -10,14 +10,16 @@ typedef struct {
     Runner runner;
     Plan plan;
     Type sum;
+    bool exchanged;
     CUmodule modules[PLAN_STEP_LIMIT];
     CUfunction functions[PLAN_STEP_LIMIT];
     char *workspace;
 } PlanRunner;
 
 static void *resolve(const PlanRunner *self, Operands operands, Address address) {
-    char *const buffers[BUFFER_COUNT] = {operands.at[OPERAND_A], operands.at[OPERAND_B],
-                                         operands.at[OPERAND_C], self->workspace};
+    char *const buffers[BUFFER_COUNT] = {operands.at[self->exchanged],
+                                         operands.at[!self->exchanged], operands.at[OPERAND_C],
+                                         self->workspace};
     return buffers[address.buffer] + address.offset;
 }
 
@@ -112,7 +114,7 @@ void gpu_precompile(const Plan *plan) {
         compiler_request(&plan->steps[i].source);
 }
 
-Runner *gpu_plan_runner(const Plan *plan, Type type, Reason *why) {
+Runner *gpu_plan_runner(const Plan *plan, const Problem *problem, Reason *why) {
     PlanRunner *self = allocate(sizeof *self);
     self->runner = (Runner){.launch = launch,
                             .fallback = fallback,
@@ -120,7 +122,8 @@ Runner *gpu_plan_runner(const Plan *plan, Type type, Reason *why) {
                             .products = plan->products,
                             .product_type = plan->product_type};
     self->plan = *plan;
-    self->sum = type_info(type)->sum;
+    self->sum = type_info(problem->type)->sum;
+    self->exchanged = problem->column_major;
     gpu_precompile(plan);
     for (int i = 0; i < plan->step_count; i++)
         if (!load_step(self, i, why)) {
