@@ -58,6 +58,10 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Any other option, such as --seconds 0.05 or --device cpu, goes to gemmbench."
 
 
+def program_path() -> str:
+    return os.environ.get("GEMMBENCH") or str(SCRIPTS.parent / "gemmbench")
+
+
 def run_or_read(
     name: str, cases: Iterable[str], arguments: argparse.Namespace, options: Sequence[str]
 ) -> tuple[list[Row], int]:
@@ -72,7 +76,7 @@ def run_or_read(
     output = Path(arguments.output or fresh)
     output.parent.mkdir(parents=True, exist_ok=True)
     size_before = output.stat().st_size if output.exists() else 0
-    program = os.environ.get("GEMMBENCH") or str(SCRIPTS.parent / "gemmbench")
+    program = program_path()
     # Naming the device keeps a machine with no GPU from spending hours on its CPU unasked.
     defaults = ["--device", "0", "--kernel", arguments.kernel]
     command = [program, *defaults, *options, "--cases", "-", "--format", "csv", "-o", str(output)]

@@ -17,17 +17,29 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 REQUIRED = ("kernel", "dtype", "m", "n", "k", "status")
-DEFAULTS = {"op": "gemm", "layout": "nn", "batch": "1"}
-NAMES = ("dtype", "out", "op", "layout", "tile", "status", "init", "cache")
+LEADS_AND_STRIDES = ("lda", "ldb", "ldc", "stride_a", "stride_b", "stride_c")
+OFFSETS = ("offset_a", "offset_b", "offset_c")
+# For a column that a file lacks, as one of format 1 lacks all but the first three.
+DEFAULTS = {
+    **{"op": "gemm", "layout": "nn", "batch": "1", "order": "row"},
+    **dict.fromkeys(OFFSETS, "0"),
+    **dict.fromkeys((*LEADS_AND_STRIDES, "power", "input_hash", "arguments"), ""),
+}
+NAMES = ("dtype", "out", "op", "layout", "tile", "status", "init", "cache", "order", "power")
 COUNTS = ("m", "n", "k", "batch")
 FIGURES = (
     *("time_us", "gflops", "gbps", "cublas_us", "vs_cublas", "pct_peak", "noise_pct"),
-    *("pct_roofline", "peak_gflops", "peak_gbps", "alpha", "beta"),
+    *("pct_roofline", "peak_gflops", "peak_gbps", "alpha", "beta", "seconds", "calls"),
+    *LEADS_AND_STRIDES,
+    *OFFSETS,
 )
 TIMED = ("ok", "unchecked")
 FAILED = ("wrong", "crashed", "timeout")
 # Beside the kernel, the tile and the shape, these make two rows different cases.
-SETTINGS = ("op", "dtype", "out", "layout", "alpha", "beta", "init", "cache", "defines")
+SETTINGS = (
+    *("op", "dtype", "out", "layout", "alpha", "beta", "init", "cache", "defines"),
+    *("order", *LEADS_AND_STRIDES, *OFFSETS, "power", "input_hash", "arguments"),
+)
 
 Key = TypeVar("Key", bound=Hashable)
 

@@ -82,7 +82,9 @@ def test_shards_deal_out_files_that_settle_their_own_sizes(gemmbench):
 
 
 def test_a_table_that_outgrows_its_header_gets_another(gemmbench):
-    lines = gemmbench("-k", "one.cu,three.cu,naive", "--format", "table", code=0).stdout.splitlines()
+    lines = gemmbench(
+        "-k", "one.cu,three.cu,naive", "--format", "table", code=0
+    ).stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["kernel", "one.cu", "kernel", *KERNELS, "naive"]
     assert {line.index(" ok ") for line in lines[3:]} == {lines[2].index(" status ")}
 

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 import plot
-from result_files import row, script, write
-from results import InputError
+from result_files import FORMAT_1, row, script, write
+from results import InputError, read_results
 from scoreboard import read_goals
 
 pytest.importorskip("matplotlib", reason="the plots need matplotlib")
@@ -49,6 +49,22 @@ def draw(tmp_path, monkeypatch):
         ([row(size, op="add", k=1) for size in (64, 128)], ["GB/s", "M = N"]),
         ([*TILES, row(tile="256x256", status="skipped")], ["tile M", "192", "skipped"]),
         ([each | {"m": m} for each in TILES for m in (8, 9)], ["Speed of auto by tile", "size"]),
+        ([row(lda=""), row(lda=520)], ["no lda given", "lda 520"]),
+        ([row(order="row"), row(order="col")], ["order row", "order col"]),
+        ([row(source_hash=digit * 16) for digit in "ab"], ["auto, source bbbbbbbb"]),
+        ([row(size, lda=size + 8) for size in (64, 128)], ["Speed against size"]),
+        (
+            [each | {"power": power} for each in SIZES for power in ("burst", "sustained")],
+            ["Speed against size", "power burst", "power sustained"],
+        ),
+        (
+            [row(gflops=500, disturbed=""), row(gflops=100, disturbed="shared")],
+            ["500", "gemmbench rows: 2 ok; 1 with a disturbed timing"],
+        ),
+        (
+            [each.cells for each in read_results([FORMAT_1 / "gpu.csv"])],
+            ["naive", "split", "f64", "bf16"],
+        ),
         (SHAPES, ["Roofline", "tiny", "100 GB/s"]),
         (
             [row(**goal.problem._asdict()) for goal in read_goals()],

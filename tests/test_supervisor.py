@@ -168,4 +168,4 @@ def test_gpu_rows_of_format_1_count_as_done(gemmbench, tmp_path):
     gemmbench("-k", "naive,tiled,cublas", "-d", "f32,bf16", "-o", path, "--resume", code=0)
     new = path.read_text().splitlines()
     assert all(after.startswith(before + ",") for before, after in zip(old, new))
-    assert [line.split(",")[1] for line in new[len(old) :]] == ["bf16"] * 3
+    assert [line.split(",")[1] for line in new[len(old) :]] == ["bf16"] * 2  # naive and tiled

@@ -124,6 +124,8 @@ def save(picture: Picture, rows: Sequence[Row], title: str | None, path: Path) -
     figure.text(left, 1 - 0.56 / height, common_facts(rows), color=MUTED)
     statuses = Counter(row["status"] for row in rows)
     tally = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    if disturbed := sum(bool(row["disturbed"]) for row in rows):
+        tally += f"; {disturbed} with a disturbed timing"
     if any(
         row.figure("pct_peak") > 100 and "split" in (row["kernel"], row["chosen"]) for row in rows
     ):

@@ -67,7 +67,7 @@ def draw(rows: Sequence[Row]) -> Picture:
     rows = [row for row in rows if row.timed and row.figure("gbps") > 0 < row.figure("gflops")]
     if not rows:
         raise InputError("a roofline needs the gbps column; try --picture bars")
-    groups = panels(rows, ("device", "dtype"))
+    groups = panels(rows, ("device", "dtype", "power"))
     figure, axes = new_figure(list(groups), *((7.5, 4.8) if len(groups) == 1 else (4.2, 3.3)))
     seen: list[str] = []
     legend: dict[str, Artist] = {}

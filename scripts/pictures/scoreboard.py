@@ -10,17 +10,20 @@ from matplotlib.ticker import NullLocator
 
 from command import geometric_mean, shown
 from pictures.canvas import ALARM, COLOURS, FAINT, INK, MUTED, TIMES, Picture, new_figure
-from pictures.series import figure_text, scale_of
-from results import Row
+from pictures.series import CONDITIONS, figure_text, scale_of
+from results import COUNTS, Row, varying
 from scoreboard import Score, read_goals, score
 
 Groups = dict[str, list[Score]]
 
 
 def suits(rows: Sequence[Row]) -> bool:
-    """Whether one kernel ran nothing but the scoreboard's problems, and all of some group."""
+    """Whether one kernel ran nothing but the scoreboard's problems, each in one way, and all of
+    some group."""
     goals, ran = read_goals(), {row.problem for row in rows}
     if len({row["kernel"] for row in rows}) > 1 or not ran <= {goal.problem for goal in goals}:
+        return False
+    if varying(rows, CONDITIONS, ("dtype", "layout", *COUNTS)):
         return False
     groups = score(goals, rows).values()
     return any(all(each.runs for each in group) for group in groups)

@@ -8,12 +8,26 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from command import shown
-from results import COUNTS, FAILED, SETTINGS, Row, grouped, median, split_by, varying
+from results import (
+    COUNTS,
+    DEFAULTS,
+    FAILED,
+    LEADS_AND_STRIDES,
+    OFFSETS,
+    SETTINGS,
+    Row,
+    grouped,
+    median,
+    split_by,
+    varying,
+)
 
 # A change in one of these changes cuBLAS's speed or the peak too, so it takes another panel.
-CONDITIONS = ("device", *(column for column in SETTINGS if column != "defines"))
+CONDITIONS = ("device", "input_a", "input_b", *(name for name in SETTINGS if name != "defines"))
+# These may merely follow the size, and then are no reason for another panel.
+FOLLOWERS = (*LEADS_AND_STRIDES, "input_a", "input_b", "input_hash", "arguments")
 # A change in one of these makes another series of the same kernel.
-VARIANTS = ("tile", "defines", "block", "tag")
+VARIANTS = ("tile", "defines", "block", "tag", "grid", "smem", "args", "includes", "source_hash")
 LONGEST_LABEL = 48
 
 
@@ -27,6 +41,7 @@ class Scale(NamedTuple):
     def speed(self, runs: Sequence[Row]) -> float:
         """NaN unless the case passed every time."""
         timed = [row for row in runs if row.timed]
+        timed = [row for row in timed if not row["disturbed"]] or timed
         return math.nan if failure(runs) else median(timed, self.column) / self.divisor
 
     def cublas(self, rows: Sequence[Row]) -> float:
@@ -76,15 +91,26 @@ def describe(row: Row, columns: Sequence[str]) -> str:
             words.append(shape_text(row))
         elif column in ("device", "op", "dtype", "layout", "kernel", "defines", "tag"):
             words.append(row[column])
+        elif row[column] and column.endswith("_hash"):
+            words.append(f"{column.removesuffix('_hash')} {row[column][:8]}")
         elif row[column]:
             words.append(f"{column} {row[column]}")
+        elif column in (*FOLLOWERS, "power"):
+            words.append(f"no {column} given")
     return ", ".join(plain(word) for word in dict.fromkeys(words) if word)
 
 
 def panels(rows: Sequence[Row], columns: Sequence[str]) -> dict[str, list[Row]]:
     """The rows under each title. The `cpu` kernel joins the panel of the GPU that it ran beside."""
     devices = varying(rows, ["device"], ["kernel"])
-    found = varying(rows, [name for name in columns if name != "device" or devices])
+    followers = [
+        name
+        for name in FOLLOWERS
+        if all(row[name] for row in rows) and not varying(rows, [name], COUNTS)
+    ]
+    found = varying(
+        rows, [name for name in columns if (name != "device" or devices) and name not in followers]
+    )
     return {describe(group[0], found): group for group in split_by(rows, found)}
 
 
@@ -99,15 +125,16 @@ def series(rows: Sequence[Row], given: Sequence[str] = COUNTS) -> list[tuple[str
 
 def common_facts(rows: Sequence[Row]) -> str:
     """What all the rows share, leaving out defaults."""
-    defaults = {"op": "gemm", "batch": "1", "alpha": "1", "beta": "0", "init": "uniform"}
-    defaults |= {"cache": "cold"}
+    defaults = DEFAULTS | {"alpha": "1", "beta": "0", "init": "uniform", "cache": "cold"}
+    defaults |= {"layout": "", "power": "burst"}
     rows = [row for row in rows if row["kernel"] != "cpu"] or rows
     one_shape = len(split_by(rows, ("m", "n", "k"))) == 1
-    columns = ("op", "dtype", "m", "batch", "layout", "alpha", "beta", "init", "cache", "device")
+    columns = ["op", "dtype", "m", "batch", "layout", "alpha", "beta", "init", "cache", "order"]
+    columns += [*LEADS_AND_STRIDES, *OFFSETS, "power", "input_a", "input_b", "device"]
     shared = [
         column
         for column in columns
         if (one_shape if column == "m" else not varying(rows, [column]))
-        and rows[0][column] != defaults.get(column)
+        and rows[0][column] not in ("", defaults.get(column))
     ]
     return describe(rows[0], shared)

@@ -16,7 +16,7 @@ from pictures.canvas import ALARM, COLOURS, INK, MUTED, TIMES, Picture, check_co
 from pictures.series import CONDITIONS, Scale, failure, figure_text, panels, scale_of, shape_text
 from results import COUNTS, InputError, Row, grouped, split_by, varying
 
-PANEL_COLUMNS = (*CONDITIONS, "batch", "kernel", "defines", "tag")
+PANEL_COLUMNS = (*CONDITIONS, "batch", "kernel", "defines", "tag", "includes", "source_hash")
 MOST_LINES = 6  # with more tiles than this, a line for each is harder to read than a map
 COLOUR_MAP = matplotlib.colormaps["YlGnBu"]
 SHADE = PowerNorm(2, 0, 100)  # most of the colours go to the tiles near the best
