@@ -92,6 +92,11 @@ static void test_faults_of_one_element(void) {
         CHECK(judge((Faulty){.problem = problem}).outcome == TRIAL_PASSED);
         for (int f = 0; f < COUNT_OF(faults); f++) {
             const Trial trial = judge((Faulty){.problem = problem, .fault = faults[f]});
+            // An ulp of an f32 is a miss of rounding size.
+            if (faults[f] == ONE_ULP_OFF && type_bytes(problem.out) == 4) {
+                CHECK(trial.outcome == TRIAL_PASSED);
+                continue;
+            }
             CHECK_THAT(trial.outcome == TRIAL_WRONG && trial.verdict.wrong == 1 &&
                            trial.verdict.first_wrong == 89,
                        "%s, fault %d", type_name(types[t]), faults[f]);
@@ -133,15 +138,71 @@ static void test_scales_and_inputs(void) {
     CHECK(judge((Faulty){.problem = problem, .fault = IGNORES_ALPHA}).outcome == TRIAL_WRONG);
 }
 
+// Writes to one index of one operand, after the cpu kernel has done its work.
+typedef struct {
+    Runner runner;
+    Runner *inner;
+    Operand operand;
+    int64_t index;
+} Scribbler;
+
+static bool scribble(Runner *runner, Operands operands, Reason *why) {
+    const Scribbler *self = (Scribbler *)runner;
+    const bool launched = self->inner->launch(self->inner, operands, why);
+    ((float *)operands.at[self->operand])[self->index] += 1; // a NaN stays one
+    return launched;
+}
+
+static void test_writes_to_gaps(void) {
+    Case request = {.problem = problem_of(TYPE_F32, 3, 5), .cache = CACHE_WARM};
+    request.problem.batch = 2;
+    request.problem.storage[OPERAND_A] = (Storage){.ld = 6, .stride = 20};
+    request.problem.storage[OPERAND_B] = (Storage){.ld = 5, .shared = true};
+    request.problem.storage[OPERAND_C] = (Storage){.ld = 11, .stride = 5, .offset = 2};
+    Reason why;
+    Workbench *bench = workbench_for(cpu_machine(), &request, &why);
+    Runner *inner = cpu_runner(&request.problem, &(Tile){0}, &why);
+    CHECK(bench && trial_before_timing(bench, inner).outcome == TRIAL_PASSED);
+    static const struct {
+        Operand operand;
+        int index;
+    } gaps[] = {{OPERAND_A, 5}, {OPERAND_A, 18}, {OPERAND_B, 9}, {OPERAND_C, -2},
+                {OPERAND_C, 4}, {OPERAND_C, 9},  {OPERAND_C, 10}};
+    for (int i = 0; i < COUNT_OF(gaps); i++) {
+        Scribbler scribbler = {{.launch = scribble}, inner, gaps[i].operand, gaps[i].index};
+        const Trial trial = trial_before_timing(bench, &scribbler.runner);
+        const Verdict *found = &trial.gaps[gaps[i].operand];
+        CHECK_THAT(trial.outcome == TRIAL_WRONG && !trial.verdict.wrong && !trial.inputs_changed &&
+                       found->wrong == 1 && found->first_wrong == gaps[i].index,
+                   "gap %d", i);
+    }
+    inner->destroy(inner);
+
+    request.problem.storage[OPERAND_A].stride = 6;
+    CHECK(!workbench_for(cpu_machine(), &request, &why) && strstr(why.text, "items of A"));
+}
+
+static void test_gaps_hold_nan(void) {
+    for (Type type = TYPE_F64; type <= TYPE_E4M3; type++) {
+        double gap;
+        gap_fill(type_info(type)->format, &gap, 0);
+        CHECK(isnan(element_load(type_info(type)->format, &gap, 0)));
+    }
+}
+
+static Expected within(double value, double slack, double allowance) {
+    return (Expected){.value = value, .slack = slack, .allowance = allowance};
+}
+
 static void test_infinities(void) {
     const Format f16 = type_info(TYPE_F16)->format;
-    CHECK(error_ratio(f16, (Expected){70000, 1, 33}, INFINITY) == 0);
-    CHECK(error_ratio(f16, (Expected){70000, 1, 33}, -INFINITY) > 1);
-    CHECK(error_ratio(f16, (Expected){70000, 1, 33}, 65504) > 1);
-    CHECK(error_ratio(f16, (Expected){65000, 1, 17}, INFINITY) > 1);
-    CHECK(error_ratio(f16, (Expected){INFINITY, 0, 0}, NAN) > 1);
-    CHECK(error_ratio(f16, (Expected){NAN, 0, 0}, 0) > 1);
-    CHECK(error_ratio(f16, (Expected){NAN, 0, 0}, NAN) == 0);
+    CHECK(error_ratio(f16, within(70000, 1, 33), INFINITY) == 0);
+    CHECK(error_ratio(f16, within(70000, 1, 33), -INFINITY) > 1);
+    CHECK(error_ratio(f16, within(70000, 1, 33), 65504) > 1);
+    CHECK(error_ratio(f16, within(65000, 1, 17), INFINITY) > 1);
+    CHECK(error_ratio(f16, within(INFINITY, 0, 0), NAN) > 1);
+    CHECK(error_ratio(f16, within(NAN, 0, 0), 0) > 1);
+    CHECK(error_ratio(f16, within(NAN, 0, 0), NAN) == 0);
 }
 
 int main(void) {
@@ -149,6 +210,8 @@ int main(void) {
     test_dropped_term();
     test_tf32_passed_off_as_f32();
     test_scales_and_inputs();
+    test_writes_to_gaps();
+    test_gaps_hold_nan();
     test_infinities();
     return 0;
 }

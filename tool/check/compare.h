@@ -1,66 +1,16 @@
 // Holds each element of C to its allowance, on the host or on the device.
 #pragma once
 
-#include "tool/check/inputs.h"
-#include "tool/check/reference.h"
-
-// How far a sum may be from the reference before C's own rounding. All zero: it must be equal.
-typedef struct {
-    double per_magnitude; // times the sum of |a b|
-    double underflow;     // absolute
-} Tolerance;
-
-Tolerance tolerance_for(const Inputs *inputs);
-
-typedef struct {
-    double value;     // not yet rounded to C's type
-    double slack;     // what the sum may be off by
-    double allowance; // the slack and half an ulp of C; 0 where C must equal the rounded value
-} Expected;
-
-// `old` is what the element held before the call.
-PORTABLE Expected expected_from(const Inputs *inputs, Tolerance tolerance, Sums sums, double old) {
-    const Problem *problem = &inputs->problem;
-    Expected expected = {0, 0, 0};
-    if (problem->beta == 0)
-        old = 0;
-    if (format_is_integer(inputs->out)) {
-        uint32_t sum = (uint32_t)(int64_t)problem->alpha * (uint32_t)(int64_t)sums.sum +
-                       (uint32_t)(int64_t)problem->beta * (uint32_t)(int64_t)old;
-        if (problem->out == TYPE_FOLD8)
-            sum += sum >> 8;
-        expected.value = format_round(inputs->out, sum);
-        return expected;
-    }
-    expected.value = problem->alpha * sums.sum + problem->beta * old;
-    if (tolerance.per_magnitude > 0 && isfinite(expected.value)) {
-        expected.slack = fabs(problem->alpha) * (tolerance.per_magnitude * sums.magnitude) +
-                         fabs(problem->beta) * (tolerance.per_magnitude * fabs(old)) +
-                         tolerance.underflow * fmax(1.0, fabs(problem->alpha));
-        expected.allowance =
-            expected.slack + format_ulp(inputs->out, fabs(expected.value) + expected.slack) / 2;
-    }
-    return expected;
-}
-
-// The error over its allowance: up to 1 is right. Never NaN.
-PORTABLE double error_ratio(Format out, Expected expected, double got) {
-    if (isnan(got) || isnan(expected.value))
-        return isnan(got) && isnan(expected.value) ? 0 : infinity();
-    // An infinity is right if the reference, within its slack, overflows that way.
-    if (isinf(got) || expected.allowance == 0)
-        return got == format_round(out, expected.value + copysign(expected.slack, got))
-                   ? 0
-                   : infinity();
-    return fabs(got - expected.value) / expected.allowance;
-}
+#include "tool/check/allowance.h"
 
 // All zero is the verdict on no elements.
 typedef struct {
     int64_t wrong;
-    double worst;                           // error ratio
-    double squared_error, squared_expected; // over the finite elements
-    int64_t first_wrong;                    // its c_number(); of a gap, its index
+    double worst; // error ratio
+    // Sums over the finite elements, in error_unit(): of the squares of the errors, of the right
+    // values, and of the errors that a plain in-order sum would leave.
+    double squared_error, squared_expected, plain_squared_error;
+    int64_t first_wrong; // its c_number(); of a gap, its index
     double first_got, first_expected;
 } Verdict;
 
@@ -74,6 +24,7 @@ PORTABLE void verdict_merge(Verdict *into, const Verdict *part) {
     into->worst = fmax(into->worst, part->worst);
     into->squared_error += part->squared_error;
     into->squared_expected += part->squared_expected;
+    into->plain_squared_error += part->plain_squared_error;
 }
 
 // The two kinds of place in an operand's span.
@@ -92,7 +43,7 @@ PORTABLE void note_change(const Inputs *inputs, Operand operand, Places places, 
     const double is = element_load(format, array, index);
     if (is_element ? is == was || (isnan(is) && isnan(was)) : !gap_changed(format, array, index))
         return;
-    const Verdict own = {1, 0, 0, 0, index, is, was};
+    const Verdict own = {1, 0, 0, 0, 0, index, is, was};
     verdict_merge(verdict, &own);
 }
 
@@ -112,17 +63,18 @@ PORTABLE void compare_element(const Comparison *comparison, int64_t index_in_ban
     const int64_t index =
         matrix_index(problem_matrix(&inputs->problem, OPERAND_C), at.item, at.row, at.column);
     const double old = inputs->problem.beta != 0 ? input_value(inputs, OPERAND_C, at) : 0;
-    const Expected expected =
-        expected_from(inputs, comparison->tolerance, comparison->sums[index_in_band], old);
+    const Sums sums = comparison->sums[index_in_band];
+    const Expected expected = expected_from(inputs, comparison->tolerance, sums, old);
     const double got = element_load(inputs->out, comparison->c, index);
     const double ratio = error_ratio(inputs->out, expected, got), error = got - expected.value;
-    const bool finite = isfinite(error);
-    const Verdict own = {!(ratio <= 1),
-                         ratio,
-                         finite ? error * error : 0,
-                         finite ? expected.value * expected.value : 0,
-                         number,
-                         got,
-                         expected.value};
+    Verdict own = {!(ratio <= 1), ratio, 0, 0, 0, number, got, expected.value};
+    if (isfinite(error)) {
+        const double unit = error_unit(&inputs->problem);
+        own.squared_error = square(error / unit);
+        own.squared_expected = square(expected.value / unit);
+        if (comparison->tolerance.variance_per_sum > 0)
+            own.plain_squared_error =
+                plain_variance(inputs, comparison->tolerance, sums, old, expected.value);
+    }
     verdict_merge(verdict, &own);
 }

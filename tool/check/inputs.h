@@ -40,6 +40,10 @@ typedef struct {
 
 Inputs inputs_for(const Problem *problem, Pattern pattern, uint64_t seed);
 
+PORTABLE bool inputs_are_given(const Inputs *inputs) {
+    return inputs->given[OPERAND_A].elements || inputs->given[OPERAND_B].elements;
+}
+
 PORTABLE Format inputs_format(const Inputs *inputs, Operand operand) {
     return operand == OPERAND_C ? inputs->out : inputs->in;
 }

@@ -1,40 +1,143 @@
-// The allowances. docs/method.md gives the reason for each term.
-#include "tool/check/compare.h"
+// The terms of the allowance and of the rms error. docs/checking.md derives each.
+#include "tool/check/allowance.h"
 
-// Rounding errors of random sign add up to about sqrt(terms); this is the margin over that.
-#define RANDOM_WALK_MARGIN 2
+// Rounding errors of random sign add up to about sqrt(terms). These are the margins over that, for
+// terms of like size, and for those of which a few may make up the whole sum.
+#define EVEN_WALK_MARGIN 2
+#define UNEVEN_WALK_MARGIN 5
+// The mean square of a rounding error over that of u times the value, across a binade.
+#define ROUNDING_VARIANCE 0.18
 
-// Whether partial sums stay small and change sign, so that a biased rounding cancels out.
-static bool is_balanced(Pattern pattern) {
-    return pattern == PATTERN_UNIFORM || pattern == PATTERN_NORMAL || pattern == PATTERN_GAPS ||
-           pattern == PATTERN_RELU || pattern == PATTERN_TRIANGULAR || pattern == PATTERN_PRECISION;
+// What is known of the terms of a sum.
+typedef enum {
+    TERMS_BALANCED, // of like size and random sign: partial sums stay small, and a bias cancels out
+    TERMS_STRAINED, // the same, but at the ends of the range
+    TERMS_UNEVEN,   // of random sign, and a few may outweigh the rest
+    TERMS_POSITIVE, // of like size and one sign
+    TERMS_REGULAR,  // positive, and they round the same way one after another
+    TERMS_UNKNOWN,  // the user's own
+} Terms;
+
+static Terms terms_of(const Inputs *inputs) {
+    if (inputs_are_given(inputs))
+        return TERMS_UNKNOWN;
+    switch (inputs->pattern) {
+    case PATTERN_OUTLIERS:
+    case PATTERN_HUGE:
+    case PATTERN_SUBNORMAL:
+    case PATTERN_NONFINITE:
+        return TERMS_STRAINED;
+    case PATTERN_WIDE:
+    case PATTERN_HEAVY:
+        return TERMS_UNEVEN;
+    case PATTERN_POSITIVE:
+    case PATTERN_INTS:
+    case PATTERN_ONES:
+    case PATTERN_ZEROS:
+        return TERMS_POSITIVE;
+    case PATTERN_SEQ:
+        return TERMS_REGULAR;
+    default:
+        return TERMS_BALANCED;
+    }
+}
+
+// Tensor cores cut their sums short, where ordinary cores round them. Those for f64 round.
+static bool truncates(Type type) {
+    return type != TYPE_F32 && type != TYPE_F64;
+}
+
+// The error of adding `count` terms, over the sum of their magnitudes.
+static double summing_error(Type type, Terms terms, double count, double unit) {
+    const double worst = count * unit;
+    if (terms == TERMS_UNKNOWN)
+        return (truncates(type) ? 2 * worst : worst) + unit;
+    double error = EVEN_WALK_MARGIN * sqrt(count) * unit;
+    if (terms == TERMS_UNEVEN)
+        error = fmax(error, fmin(UNEVEN_WALK_MARGIN * sqrt(count) * unit, worst));
+    if (terms == TERMS_POSITIVE || terms == TERMS_REGULAR)
+        error += fmin(worst * worst, worst);
+    if ((truncates(type) && terms != TERMS_BALANCED) || terms == TERMS_REGULAR)
+        error += worst / 4;
+    return error;
+}
+
+// The e4m3 tensor cores keep about 13 bits of a sum, over as many as 128 terms.
+static double short_sum_error(Terms terms) {
+    return power_of_two(terms == TERMS_BALANCED ? -10 : terms == TERMS_UNKNOWN ? -6 : -8);
+}
+
+// What a term loses where a subnormal factor is cut to tf32. No pattern that meets the user's data
+// is taken to be larger than `wide`.
+static double subnormal_cut(const Inputs *inputs) {
+    double lost = 0;
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
+        const Given *other = &inputs->given[operand == OPERAND_A ? OPERAND_B : OPERAND_A];
+        if (inputs->given[operand].has_subnormals)
+            lost += power_of_two(-136) * (other->elements ? other->largest : power_of_two(21));
+    }
+    return lost;
+}
+
+// For uniform data. With C the sum and Q the sum of the terms' squares, a partial sum's mean square
+// is C^2 / 3 + Q / 6.
+static void model_plain_sum(const Problem *problem, double unit, Tolerance *tolerance) {
+    const double count = (double)problem->k, rounding = ROUNDING_VARIANCE * square(unit);
+    double per_partial_sum = count * rounding, per_term = rounding, per_sum = 0;
+    if (problem->type == TYPE_E4M3) {
+        per_partial_sum += square(ceil(count / 32) * power_of_two(-14));
+        per_term += square(power_of_two(-12));
+    } else if (truncates(problem->type)) {
+        per_partial_sum += square(ceil(count / 8) * unit);
+    }
+    if (problem->type == TYPE_TF32) {
+        per_sum += square(power_of_two(-10));
+        per_term += 2 * ROUNDING_VARIANCE * square(power_of_two(-11));
+    }
+    if (problem->type == TYPE_F64)
+        per_sum += rounding;                               // the reference's own
+    const double squares_per_magnitude = 16.0 / 9 / count; // Q over the square of the sum of |a b|
+    tolerance->variance_per_sum = per_partial_sum / 3 + per_sum;
+    tolerance->variance_per_magnitude = (per_partial_sum / 6 + per_term) * squares_per_magnitude;
+    if (problem->alpha != 1 || problem->beta != 0)
+        tolerance->variance_of_scaling = (problem->type == TYPE_F64 ? 4 : 2) * rounding;
 }
 
 Tolerance tolerance_for(const Inputs *inputs) {
     const Problem *problem = &inputs->problem;
     const Pattern pattern = inputs->pattern;
-    if (pattern == PATTERN_EXACT || type_is_integer(problem->type))
-        return (Tolerance){0, 0};
+    if (type_is_integer(problem->type))
+        return (Tolerance){0};
 
     const Format sum = type_info(type_info(problem->type)->sum)->format;
     const double unit = power_of_two(-sum.fraction_bits - 1);
-    const double terms =
+    const double count =
         (double)(pattern == PATTERN_PRECISION ? MIN(problem->k, PRECISION_TERMS) : problem->k);
-    Tolerance tolerance = {RANDOM_WALK_MARGIN * sqrt(terms) * unit, terms * format_ulp(sum, 0)};
+    Tolerance tolerance = {.per_magnitude = EVEN_WALK_MARGIN * unit,
+                           .underflow = count * format_ulp(sum, 0),
+                           .largest_sum = sum.highest};
     if (problem->op == OP_ADD)
         return tolerance;
 
-    if (problem->alpha != 1 || problem->beta != 0)
+    const Terms terms = terms_of(inputs);
+    tolerance.per_magnitude = summing_error(problem->type, terms, count, unit);
+    if (problem->alpha != 1 || problem->beta != 0) {
         tolerance.per_magnitude += 4 * unit;
-    // Tensor cores truncate their sums, and `seq` rounds the same way term after term.
-    const bool truncates = problem->type != TYPE_F32 && problem->type != TYPE_F64;
-    if ((truncates && !is_balanced(pattern)) || pattern == PATTERN_SEQ)
-        tolerance.per_magnitude += terms * unit / 4;
+        tolerance.underflow += format_ulp(sum, 0);
+    }
+    if (pattern == PATTERN_EXACT)
+        return tolerance;
+    // An f64 reference is rounded as often as the result, once it is summed.
+    if (problem->type == TYPE_F64)
+        tolerance.per_magnitude += problem->alpha != 1 || problem->beta != 0 ? 3 * unit : unit;
     // Each of two factors may be cut to 11 bits.
-    if (problem->type == TYPE_TF32 && !pattern_fits_tf32(pattern))
+    if (problem->type == TYPE_TF32 && (terms == TERMS_UNKNOWN || !pattern_fits_tf32(pattern))) {
         tolerance.per_magnitude += power_of_two(-9);
-    // The e4m3 tensor cores keep about 13 bits of a sum, over as many as 128 terms.
+        tolerance.underflow += count * subnormal_cut(inputs);
+    }
     if (problem->type == TYPE_E4M3)
-        tolerance.per_magnitude += power_of_two(is_balanced(pattern) ? -10 : -8);
+        tolerance.per_magnitude += short_sum_error(terms);
+    if (pattern == PATTERN_UNIFORM && terms != TERMS_UNKNOWN)
+        model_plain_sum(problem, unit, &tolerance);
     return tolerance;
 }

@@ -44,20 +44,21 @@ static void print_cells(const char *title, Matrix matrix, const Cells *cells, co
     }
 }
 
-static void print_input(const Inputs *inputs, Operand operand, const char *title) {
+static void print_input(const Inputs *inputs, Operand operand, const void *array,
+                        const char *title) {
     const Matrix matrix = problem_matrix(&inputs->problem, operand);
     Cells cells = cells_for(matrix);
     for (int row = 0; row < cells.rows; row++)
         for (int column = 0; column < cells.columns; column++)
-            set_cell(&cells, row, column, input_value(inputs, operand, (Position){0, row, column}),
+            set_cell(&cells, row, column,
+                     element_load(inputs_format(inputs, operand), array,
+                                  matrix_index(matrix, 0, row, column)),
                      "");
     print_cells(title, matrix, &cells, NULL);
 }
 
 // The triple loop's sums for the first `rows` rows, from malloc().
-static Sums *first_rows(const Workbench *bench, const Inputs *inputs, Operands operands, int rows) {
-    void *a = workbench_download(bench, operands, OPERAND_A),
-         *b = workbench_download(bench, operands, OPERAND_B);
+static Sums *first_rows(const Inputs *inputs, const void *a, const void *b, int rows) {
     const ReferenceJob job = {inputs->problem,
                               inputs->in,
                               a,
@@ -65,8 +66,6 @@ static Sums *first_rows(const Workbench *bench, const Inputs *inputs, Operands o
                               {0, 1, 0, rows},
                               allocate(rows * inputs->problem.n * sizeof(Sums))};
     cpu_reference(&job);
-    free(a);
-    free(b);
     return job.sums;
 }
 
@@ -91,23 +90,29 @@ static void print_output(const Inputs *inputs, const Sums *sums, const void *c, 
 
 Trial print_call(Workbench *bench, Runner *runner) {
     const Case *request = &bench->request;
-    const Inputs inputs = inputs_for(&request->problem, request->init, request->seed);
+    const Inputs inputs = workbench_timed_inputs(bench);
     const Operands operands = workbench_fill(bench, &inputs, bench->sets[0]);
-    Sums *sums = first_rows(bench, &inputs, operands, (int)MIN(request->problem.m, SHOWN_SIDE));
+    void *before[OPERAND_COUNT];
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        before[operand] = workbench_download(bench, operands, operand);
+    Sums *sums = first_rows(&inputs, before[OPERAND_A], before[OPERAND_B],
+                            (int)MIN(request->problem.m, SHOWN_SIDE));
     const Trial trial = trial_call(bench, runner, operands);
     if (trial.outcome == TRIAL_PASSED) {
         if (request->problem.batch > 1)
             fputs("The first matrices of the batch.\n", stderr);
-        print_input(&inputs, OPERAND_A, "A");
-        print_input(&inputs, OPERAND_B, "B");
+        print_input(&inputs, OPERAND_A, before[OPERAND_A], "A");
+        print_input(&inputs, OPERAND_B, before[OPERAND_B], "B");
         if (request->problem.beta != 0)
-            print_input(&inputs, OPERAND_C, "C before");
+            print_input(&inputs, OPERAND_C, before[OPERAND_C], "C before");
         char title[sizeof request->kernel + 16];
         TEXT_SET(title, "C from %s", request->kernel);
         void *c = workbench_download(bench, operands, OPERAND_C);
         print_output(&inputs, sums, c, title);
         free(c);
     }
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        free(before[operand]);
     free(sums);
     return trial;
 }

@@ -1,4 +1,4 @@
-// --print: the matrices of one call on the --init data, on stderr.
+// --print: the matrices of one call on the timed data, on stderr.
 #pragma once
 
 #include "tool/measure/trial.h"

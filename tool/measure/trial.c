@@ -6,6 +6,9 @@
 
 #include <inttypes.h>
 
+// The rms error of fewer elements says too little.
+#define RMS_LEAST_ELEMENTS 64
+
 Trial trial_call(const Workbench *bench, Runner *runner, Operands operands) {
     Trial trial = {.outcome = TRIAL_PASSED};
     if (!bench->machine->finish(&trial.why))
@@ -28,10 +31,13 @@ static void describe_errors(const Inputs *inputs, Trial *trial) {
     const Problem *problem = &inputs->problem;
     const Verdict *verdict = &trial->verdict;
     const Position at = c_position(problem, verdict->first_wrong);
+    const bool given = inputs_are_given(inputs);
     const int digits = problem->out == TYPE_F64 ? 17 : 10;
     refuse(&trial->why,
-           "%" PRId64 " of %" PRId64 " elements are wrong on %s inputs; the first is C",
-           verdict->wrong, problem_elements(problem, OPERAND_C), pattern_name(inputs->pattern));
+           "%" PRId64 " of %" PRId64 " elements are wrong on %s inputs%s; the first is C",
+           verdict->wrong, problem_elements(problem, OPERAND_C),
+           given ? "your" : pattern_name(inputs->pattern),
+           given && inputs->changed_a ? ", with A changed" : "");
     if (problem->batch > 1)
         TEXT_APPEND(trial->why.text, "[%" PRId64 "]", at.item);
     TEXT_APPEND(trial->why.text, "[%" PRId64 "][%" PRId64 "]: got %.*g and expected %.*g", at.row,
@@ -50,6 +56,24 @@ static bool describe_gaps(Trial *trial) {
                            gaps->wrong, "ABC"[operand], gaps -> first_wrong, gaps -> first_got);
     }
     return false;
+}
+
+// False if the rms error is within its margin, or is not judged.
+static bool describe_rms_error(const Problem *problem, Trial *trial) {
+    Verdict *verdict = &trial->verdict;
+    if (problem_elements(problem, OPERAND_C) < RMS_LEAST_ELEMENTS ||
+        !(verdict->plain_squared_error > 0))
+        return false;
+    const double times = sqrt(verdict->squared_error / verdict->plain_squared_error);
+    trial->rms_too_large = times > RMS_MARGIN;
+    if (trial->rms_too_large) {
+        verdict->worst = times / RMS_MARGIN;
+        refuse(&trial->why,
+               "its relative rms error on uniform inputs is %.2g, which is %.1f times that of a "
+               "plain in-order %s sum; the limit is %d times",
+               trial_rms_error(trial), times, type_name(problem->type), RMS_MARGIN);
+    }
+    return trial->rms_too_large;
 }
 
 Trial trial_judge(Workbench *bench, Operands operands, Pass pass) {
@@ -76,7 +100,7 @@ Trial trial_judge(Workbench *bench, Operands operands, Pass pass) {
         refuse(&trial.why, "it changed %" PRId64 " elements of its inputs", trial.inputs_changed);
     else if (trial.verdict.wrong)
         describe_errors(&inputs, &trial);
-    else if (!describe_gaps(&trial))
+    else if (!describe_gaps(&trial) && !describe_rms_error(&inputs.problem, &trial))
         trial.outcome = TRIAL_PASSED;
     return trial;
 }
@@ -97,13 +121,15 @@ Trial trial_before_timing(Workbench *bench, Runner *runner) {
     Trial trial = trial_run(bench, runner, bench->sets[0], PASS_EXACT, POISON_LOUD);
     if (trial.outcome != TRIAL_PASSED || bench->request.verify == VERIFY_OFF)
         return trial;
-    trial = trial_run(bench, runner, bench->sets[0], PASS_EXACT, POISON_FINITE);
-    // Integers have no precision to lose.
-    if (trial.outcome != TRIAL_PASSED || type_is_integer(bench->request.problem.type))
-        return trial;
-    const double seconds = trial.seconds;
-    trial = trial_run(bench, runner, bench->sets[0], PASS_PRECISION, POISON_LOUD);
-    trial.seconds = fmin(trial.seconds, seconds);
+    for (Pass pass = PASS_EXACT; pass < PASS_FINAL && trial.outcome == TRIAL_PASSED; pass++) {
+        if (!workbench_has_pass(bench, pass))
+            continue;
+        const Trial last = trial;
+        trial = trial_run(bench, runner, bench->sets[0], pass,
+                          pass == PASS_EXACT ? POISON_FINITE : POISON_LOUD);
+        trial.seconds = fmin(trial.seconds, last.seconds);
+        trial.verdict.worst = fmax(trial.verdict.worst, last.verdict.worst);
+    }
     return trial;
 }
 

@@ -18,8 +18,9 @@ typedef struct {
     // Of each operand, the gaps that were written. `first_wrong` is an index from its first
     // element.
     Verdict gaps[OPERAND_COUNT];
-    double seconds; // of the call, on the host's clock
-    Reason why;     // unless it passed
+    bool rms_too_large; // though every element is within its allowance
+    double seconds;     // of the call, on the host's clock
+    Reason why;         // unless it passed
 } Trial;
 
 // Calls the runner under the watchdog, and waits for it.
@@ -31,8 +32,9 @@ Trial trial_judge(Workbench *bench, Operands operands, Pass pass);
 // Fills, calls and judges. The operands may be any that fit the problem.
 Trial trial_run(Workbench *bench, Runner *runner, Operands operands, Pass pass, Poison poison);
 
-// The trials that come before the timing: the exact pass under each poison, and the precision pass.
-// Gives the first that fails, or else the last with the least time. With --verify off, just a call.
+// The trials that come before the timing: the exact pass under each poison, and the case's other
+// passes but the final one. Gives the first that fails, or else the last with the worst error and
+// the least time. With --verify off, just a call.
 Trial trial_before_timing(Workbench *bench, Runner *runner);
 
 // The relative root-mean-square error; NaN if the reference is all zero.

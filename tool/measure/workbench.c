@@ -2,6 +2,7 @@
 
 #include "lib/base/storage.h"
 #include "tool/base/watch.h"
+#include "tool/check/input_files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,7 +18,9 @@ static Workbench current;
 static bool shares_workbench(const Case *left, const Case *right) {
     return problem_equal(&left->problem, &right->problem) && left->init == right->init &&
            left->seed == right->seed && left->verify == right->verify &&
-           left->cache == right->cache;
+           left->cache == right->cache &&
+           !strcmp(left->input_paths[OPERAND_A], right->input_paths[OPERAND_A]) &&
+           !strcmp(left->input_paths[OPERAND_B], right->input_paths[OPERAND_B]);
 }
 
 static void release_sets(const Workbench *bench) {
@@ -32,6 +35,8 @@ static void clear(Workbench *bench) {
             bench->baseline->destroy(bench->baseline);
         for (Pass pass = 0; pass < PASS_COUNT; pass++)
             bench->machine->release(bench->references[pass].sums);
+        for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++)
+            bench->machine->release(bench->given[operand].elements);
         release_sets(bench);
     }
     memset(bench, 0, sizeof *bench);
@@ -95,6 +100,52 @@ bool workbench_takes(const Problem *problem, Reason *why) {
     return true;
 }
 
+static bool has_pass(const Case *request, Pass pass) {
+    const bool has_files = *request->input_paths[OPERAND_A] || *request->input_paths[OPERAND_B];
+    // Integers have no precision to lose.
+    const bool is_real = !type_is_integer(request->problem.type);
+    if (pass == PASS_UNIFORM)
+        return is_real && request->problem.op == OP_GEMM &&
+               (has_files || request->init != PATTERN_UNIFORM);
+    return pass == PASS_PRECISION ? is_real : pass != PASS_GIVEN || has_files;
+}
+
+bool workbench_has_pass(const Workbench *bench, Pass pass) {
+    return has_pass(&bench->request, pass);
+}
+
+static bool load_files(Workbench *bench, Reason *why) {
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
+        if (!*bench->request.input_paths[operand])
+            continue;
+        Given on_host;
+        size_t bytes;
+        if (!input_files_load(&bench->request, operand, &on_host, &bytes, why))
+            return false;
+        bench->given[operand] = on_host;
+        bench->given[operand].elements = bench->machine->allocate(bytes);
+        bench->machine->copy(bench->given[operand].elements, on_host.elements, bytes);
+        free(on_host.elements);
+    }
+    return true;
+}
+
+// All that a workbench holds for the case.
+static double needed_bytes(const Case *request, double sets, double band_limit) {
+    const Problem *problem = &request->problem;
+    double bytes = sets * problem_footprint(problem) + RESERVED_BYTES;
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const Matrix matrix = problem_matrix(problem, operand);
+        bytes += sets * (double)offset_bytes(problem, operand);
+        if (operand != OPERAND_C && *request->input_paths[operand])
+            bytes += (double)matrix.rows * (double)matrix.columns *
+                     (double)(matrix.stride ? problem->batch : 1) * type_bytes(problem->type);
+    }
+    for (Pass pass = 0; pass < PASS_COUNT && request->verify != VERIFY_OFF; pass++)
+        bytes += has_pass(request, pass) ? band_limit * sizeof(Sums) : 0;
+    return bytes;
+}
+
 Workbench *workbench_for(const Machine *machine, const Case *request, Reason *why) {
     Workbench *bench = &current;
     if (bench->machine == machine && shares_workbench(&bench->request, request)) {
@@ -119,12 +170,7 @@ Workbench *workbench_for(const Machine *machine, const Case *request, Reason *wh
     const double band_limit =
         fmin((double)problem->m * (double)problem->n * (double)problem->batch,
              fmax((double)problem->n, floor(free_bytes / REFERENCE_MEMORY_SHARE / sizeof(Sums))));
-    const double references =
-        request->verify == VERIFY_OFF ? 0 : PASS_COUNT * band_limit * sizeof(Sums);
-    double offsets = 0;
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        offsets += (double)offset_bytes(problem, operand);
-    const double needed = sets * (footprint + offsets) + references + RESERVED_BYTES;
+    const double needed = needed_bytes(request, sets, band_limit);
     if (needed > free_bytes) {
         refuse(why, "out of memory: it needs %.0f bytes (%.4g GB), and %.0f (%.4g GB) are free",
                needed, needed / 1e9, free_bytes, free_bytes / 1e9);
@@ -135,13 +181,27 @@ Workbench *workbench_for(const Machine *machine, const Case *request, Reason *wh
     bench->set_count = (int)sets;
     bench->band_limit = (int64_t)band_limit;
     bench->spare_bytes = (size_t)(free_bytes - needed);
+    if (!load_files(bench, why)) {
+        clear(bench);
+        return NULL;
+    }
     allocate_sets(bench);
     return bench;
 }
 
+Inputs workbench_timed_inputs(const Workbench *bench) {
+    Inputs inputs = inputs_for(&bench->request.problem, bench->request.init, bench->request.seed);
+    memcpy(inputs.given, bench->given, sizeof inputs.given);
+    return inputs;
+}
+
 Inputs workbench_inputs(const Workbench *bench, Pass pass, Poison poison) {
-    const Pattern patterns[PASS_COUNT] = {PATTERN_EXACT, PATTERN_PRECISION, bench->request.init};
-    Inputs inputs = inputs_for(&bench->request.problem, patterns[pass], bench->request.seed);
+    static const Pattern own[] = {[PASS_EXACT] = PATTERN_EXACT,
+                                  [PASS_PRECISION] = PATTERN_PRECISION,
+                                  [PASS_UNIFORM] = PATTERN_UNIFORM};
+    Inputs inputs = pass < PASS_GIVEN
+                        ? inputs_for(&bench->request.problem, own[pass], bench->request.seed)
+                        : workbench_timed_inputs(bench);
     inputs.changed_a = pass == PASS_FINAL;
     inputs.poison = poison;
     return inputs;
@@ -199,7 +259,7 @@ Verdict workbench_changed_gaps(const Workbench *bench, const Inputs *inputs, Ope
 
 void workbench_fill_sets(Workbench *bench) {
     const Problem *problem = &bench->request.problem;
-    const Inputs inputs = inputs_for(problem, bench->request.init, bench->request.seed);
+    const Inputs inputs = workbench_timed_inputs(bench);
     workbench_fill(bench, &inputs, bench->sets[0]);
     const int first = first_pooled(bench), pooled = bench->set_count - first;
     for (Operand operand = 0; operand < OPERAND_COUNT && first && pooled; operand++)

@@ -6,9 +6,11 @@
 #include "tool/machine/machine.h"
 
 typedef enum {
-    PASS_EXACT,     // whole numbers, compared for equality
+    PASS_EXACT,     // whole numbers, of which the loss of any one shows
     PASS_PRECISION, // few enough real terms for lost bits to show
-    PASS_FINAL,     // the --init data with another A, after the timing
+    PASS_UNIFORM,   // for the rms error, where the final pass has other data
+    PASS_GIVEN,     // the user's files, just as they are
+    PASS_FINAL,     // the timed data with another A, after the timing
     PASS_COUNT
 } Pass;
 
@@ -33,6 +35,8 @@ typedef struct {
     size_t set_bytes;
     size_t spare_bytes; // of the machine's memory, left for a kernel's workspace
 
+    Given given[2]; // the user's A and B, on the machine
+
     int64_t band_limit; // the most elements that a reference holds at once
     HeldReference references[PASS_COUNT];
 
@@ -50,6 +54,9 @@ bool workbench_takes(const Problem *problem, Reason *why);
 // is not taken or does not fit; nothing is allocated then.
 Workbench *workbench_for(const Machine *machine, const Case *request, Reason *why);
 
+bool workbench_has_pass(const Workbench *bench, Pass pass);
+// The user's files, or else the --init data.
+Inputs workbench_timed_inputs(const Workbench *bench);
 Inputs workbench_inputs(const Workbench *bench, Pass pass, Poison poison);
 // Fills A, B and C, and gives the operands back with the scales of the inputs.
 Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands operands);
@@ -57,7 +64,7 @@ Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands o
 // count too if it is of one of the sets, and have negative indices.
 Verdict workbench_changed_gaps(const Workbench *bench, const Inputs *inputs, Operands operands,
                                Operand operand);
-// Puts the --init data in every set.
+// Puts the timed data in every set.
 void workbench_fill_sets(Workbench *bench);
 // The seconds that one launch may take.
 double workbench_timeout(const Workbench *bench);
