@@ -40,6 +40,43 @@ def test_tiny(all_right, workers, types):
     all_right([case("tiny", "7x3x66", settings=workers, batch=9, alpha=-2, beta=3)])
 
 
+def for_all(name, *values):
+    return " ".join(
+        f"{name}{operand}={value}" for operand, value in zip("ABC", values, strict=True)
+    )
+
+
+# Of 5 products of 16x16x64 in the layout nt, whose stored lines have 64, 64 and 16 elements.
+STORAGES = {
+    "aligned padding": for_all("LD", 80, 96, 32),
+    "small gaps": for_all("LD", 65, 66, 17),
+    "wide odd gaps": for_all("LD", 101, 99, 41),
+    "padded items": for_all("STRIDE_", 1025, 1100, 259),
+    "heads": for_all("LD", 320, 333, 83) + " " + for_all("STRIDE_", 64, 65, 16),
+    "shared and overlapping": "STRIDE_A=0 STRIDE_B=3 OFFSET_A=9",
+    "misaligned": for_all("OFFSET_", 9, 11, 13),
+}
+
+
+@pytest.mark.parametrize(("turn", "storage"), list(enumerate(STORAGES.values())), ids=STORAGES)
+def test_storage(all_right, turn, storage):
+    types = itertools.islice(itertools.cycle(["f32:f32", "i8:i32", "f16:f16"]), turn, None)
+    ways = [("tiny", "0x0x0", BY_THREADS), ("tiny", "0x0x0", BY_WARPS)]
+    ways.append(("skinny", "16x8x32", f"{BY_WARPS} SPLITS={1 + turn % 2}"))
+    all_right(
+        [
+            case(kernel, "16x16x64", next(types), "nt", tile, f"{how} {storage}", batch=5, beta=3)
+            for kernel, tile, how in ways
+        ]
+    )
+
+
+@pytest.mark.parametrize("layout", ["nt", "tn"])
+def test_aligned_lines_of_odd_length(all_right, layout):
+    padded = f"{BY_WARPS} {for_all('LD', 208, 208, 40)}"
+    all_right([case("skinny", "19x37x203", "f16:f32", layout, "16x32x64", padded)])
+
+
 @pytest.mark.parametrize(
     ("line", "reason"),
     [

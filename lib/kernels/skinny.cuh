@@ -14,14 +14,12 @@
 
 constexpr int TILES_M = CEIL_DIV(SIZE_M, TILE_M), TILES_N = CEIL_DIV(SIZE_N, TILE_N);
 constexpr int STEPS = CEIL_DIV(SIZE_K, TILE_K);
-// A stage that is used again must stay free while it is read.
-constexpr bool REUSES_STAGES = CEIL_DIV(STEPS, SPLITS) > STAGES;
-constexpr int AHEAD = STAGES - REUSES_STAGES;
+constexpr int AHEAD = steps_ahead(CEIL_DIV(STEPS, SPLITS), STAGES);
 // Blocks that share a window of the larger operand run together, so that it is read once.
 constexpr bool ROWS_FIRST = SIZE_M < SIZE_N && SIZE_K > SIZE_M;
 
-// A barrier for all who share the tile, which orders their use of shared memory.
-DEVICE void synchronize_sharers() {
+// A barrier for the block, or its cluster, which orders the use of shared memory.
+DEVICE void synchronize_cluster() {
 #if CLUSTER == 1
     __syncthreads();
 #elif __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
@@ -38,9 +36,6 @@ DEVICE void synchronize_sharers() {
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     skinny(const __grid_constant__ Gemm gemm) {
-    const In *a = gemm.a, *b = gemm.b;
-    Stored *c = (Stored *)gemm.c;
-    const Shape &shape = gemm.shape;
     const unsigned split = blockIdx.x % SPLITS, tile = blockIdx.x / SPLITS % (TILES_M * TILES_N);
     const unsigned item = blockIdx.x / (SPLITS * TILES_M * TILES_N);
     const int row = (ROWS_FIRST ? tile % TILES_M : tile / TILES_N) * TILE_M;
@@ -48,14 +43,15 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     const int first_step = split * (STEPS / SPLITS) + MIN((int)split, STEPS % SPLITS);
     const int steps = STEPS / SPLITS + ((int)split < STEPS % SPLITS);
 
-    const Loader<OperandA> a_loader(a, OperandA::window(item, 1, row));
-    const Loader<OperandB> b_loader(b, OperandB::window(item, 1, column));
-    const int64_t matrix = STORES_SUMS ? (int64_t)split * shape.batch + item : item;
-    const WindowC c_window = {(matrix * SIZE_M + row) * SIZE_N + column,
-                              within<SIZE_M, TILE_M>(row), within<SIZE_N, TILE_N>(column)};
-    c = kept(c + c_window.origin);
+    const Loader<OperandA> a_loader(gemm.a, item, 1, row);
+    const Loader<OperandB> b_loader(gemm.b, item, 1, column);
+    const int64_t matrix = STORES_SUMS ? (int64_t)split * gemm.shape.batch + item : item;
+    Storer storer = {WindowC::at((Stored *)gemm.c, matrix, row, column, 1,
+                                 within<SIZE_M, TILE_M>(row), within<SIZE_N, TILE_N>(column))};
     const auto k_of = [&](int step) { return STEPS > 1 ? (first_step + step) * TILE_K : 0; };
-    const auto buffer = [&](int stage) { return &shared_as<In>() + stage * (A_SPACE + B_SPACE); };
+    const auto buffer = [&](int stage) {
+        return &shared_as<In>() + stage * (WindowA::SPACE + WindowB::SPACE);
+    };
 
     if (blockIdx.x < PREFETCHERS && column == 0)
         a_loader.prefetch(k_of(0), MIN(AHEAD, steps));
@@ -65,41 +61,44 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     Worker worker = new_worker();
     // The first turns only load. With the wait inside the loop, all set-up comes before it.
 #pragma unroll 1
-    for (int step = -AHEAD, stage = REUSES_STAGES, free_stage = 0; step < steps; step++) {
-        In *a_buffer = buffer(stage), *b_buffer = a_buffer + A_SPACE;
-        float scale = 1;
+    for (int step = -AHEAD, stage = STAGES - AHEAD, free_stage = 0; step < steps; step++) {
+        In *a_buffer = buffer(stage), *b_buffer = a_buffer + WindowA::SPACE;
+        bool suit_worker = true;
         if (step >= 0) {
             await_copies<AHEAD - 1>();
-            scale = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
+            suit_worker = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
         } else if (step == -AHEAD) {
             await_previous_kernel();
         }
         if (step + AHEAD < steps) {
             a_loader.start(buffer(free_stage), k_of(step + AHEAD));
-            b_loader.start(buffer(free_stage) + A_SPACE, k_of(step + AHEAD));
+            b_loader.start(buffer(free_stage) + WindowA::SPACE, k_of(step + AHEAD));
         }
         commit_copies();
+        if (step + AHEAD == steps - 1) // the old C follows the last loads
+            storer.prefetch_old();
         if (step >= 0)
             multiply_windows(worker, {a_buffer, a_loader.part.shift, 0, 0},
-                             {b_buffer, b_loader.part.shift, 0, 0}, scale);
+                             {b_buffer, b_loader.part.shift, 0, 0}, suit_worker);
         stage = stage + 1 < STAGES ? stage + 1 : 0;
         free_stage = free_stage + 1 < STAGES ? free_stage + 1 : 0;
     }
 
     Staged *staged = &shared_as<Staged>();
     __syncthreads();
-    stage_tile(worker, shape, staged + c_window.shift);
+    stage_tile(worker, gemm.shape, staged + storer.window.shift);
+    storer.read_old();
 #if CLUSTER > 1
     if (COPIES > 1) { // a peer's memory is slow to read, so give it one copy
         __syncthreads();
-        for (int i = 2 * threadIdx.x; i < C_SPACE; i += 2 * THREADS)
+        for (int i = 2 * threadIdx.x; i < WindowC::SPACE; i += 2 * THREADS)
             *(Vector<Sum, 2> *)(staged + i) = sum_of_copies<2, false>(staged + i);
     }
 #endif
-    synchronize_sharers();
-    store_window(shape, staged, c, c_window);
+    synchronize_cluster();
+    storer.store(gemm.shape, staged);
     if (CLUSTER > 1) // its shared memory must outlast its peers' reads
-        synchronize_sharers();
+        synchronize_cluster();
 }
 
 #if SPLITS > CLUSTER
@@ -107,26 +106,29 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
 extern "C" __global__ void __launch_bounds__(GATHER_THREADS)
     skinny_gather(const __grid_constant__ Gemm gemm) {
     const Sum *sums = (const Sum *)gemm.a;
-    Out *c = gemm.c;
-    const Shape &shape = gemm.shape;
     constexpr int WIDTH = GATHER_THREADS / GATHER_WAYS;
     __shared__ Sum totals[GATHER_WAYS][WIDTH];
     const int way = threadIdx.x / WIDTH, place = threadIdx.x % WIDTH;
     const int64_t index = (int64_t)blockIdx.x * WIDTH + place;
     const Sum *own = sums + (int64_t)way * ELEMENTS + index;
+    const int64_t line = (uint64_t)index / SIZE_N;
+    Out *c = gemm.c + index_of(gemm.shape.c, (uint64_t)line / SIZE_M, (uint64_t)line % SIZE_M,
+                               (uint64_t)index % SIZE_N);
+    const bool stores = way == 0 && index < ELEMENTS;
     await_previous_kernel();
 
+    const Out old = READS_C && stores ? *c : Out{};
     Sum total = 0;
 #pragma unroll 16
     for (int first = 0; first < SPLITS; first += GATHER_WAYS)
         total += index < ELEMENTS && first + way < SPLITS ? own[(int64_t)first * ELEMENTS] : 0;
     totals[way][place] = total;
     __syncthreads();
-    if (way > 0 || index >= ELEMENTS)
+    if (!stores)
         return;
 #pragma unroll
     for (int other = 1; other < GATHER_WAYS; other++)
         total += totals[other][place];
-    store_result(shape, total, c + index);
+    *c = narrow<Out>(scaled(gemm.shape, total, &old));
 }
 #endif

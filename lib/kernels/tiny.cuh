@@ -1,6 +1,6 @@
 // tiny: a batch of small products is a copy with some arithmetic. So treat the batch as one stream:
-// a block loads ITEMS whole matrices of A and of B, which lie end to end, and stores as many of C,
-// all in 16-byte chunks. In between, its teams take one matrix each at a time.
+// a block loads ITEMS whole matrices of A and of B, and stores as many of C, all in
+// 16-byte chunks. In between, its teams take one matrix each at a time.
 //
 // The tile covers a whole matrix. The macros are those of narrow/team.cuh.
 #pragma once
@@ -12,16 +12,12 @@ static_assert(ITEMS % TEAMS == 0, "a warp's teams must stay together for its shu
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     tiny(const __grid_constant__ Gemm gemm) {
-    const In *a = gemm.a, *b = gemm.b;
-    Out *c = gemm.c;
-    const Shape &shape = gemm.shape;
-    In *a_buffer = &shared_as<In>(), *b_buffer = a_buffer + A_SPACE;
-    Staged *staged = (Staged *)(b_buffer + B_SPACE);
-    const int first = blockIdx.x * ITEMS, items = MIN(ITEMS, shape.batch - first);
-    const Loader<OperandA> a_loader(a, OperandA::window(first, items, 0));
-    const Loader<OperandB> b_loader(b, OperandB::window(first, items, 0));
-    const WindowC c_window = {(int64_t)first * SIZE_M * SIZE_N, items * SIZE_M, SIZE_N};
-    c = kept(c + c_window.origin);
+    In *a_buffer = &shared_as<In>(), *b_buffer = a_buffer + WindowA::SPACE;
+    Staged *staged = (Staged *)(b_buffer + WindowB::SPACE);
+    const int first = blockIdx.x * ITEMS, items = MIN(ITEMS, gemm.shape.batch - first);
+    const Loader<OperandA> a_loader(gemm.a, first, items, 0);
+    const Loader<OperandB> b_loader(gemm.b, first, items, 0);
+    Storer storer = {WindowC::at(gemm.c, first, 0, 0, items, SIZE_M, SIZE_N)};
 
     if (blockIdx.x < PREFETCHERS) {
         a_loader.prefetch(0, 1);
@@ -31,16 +27,18 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     a_loader.start(a_buffer, 0);
     b_loader.start(b_buffer, 0);
     commit_copies();
+    storer.prefetch_old();
     await_copies<0>();
-    const float scale = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
+    const bool suit_worker = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
 
 #pragma unroll 1
     for (int item = threadIdx.x / TEAM_THREADS; item < ITEMS; item += TEAMS) {
         Worker worker = new_worker();
         multiply_windows(worker, {a_buffer, a_loader.part.shift, item, 0},
-                         {b_buffer, b_loader.part.shift, item, 0}, scale);
-        stage_tile(worker, shape, staged + c_window.shift + item * SIZE_M * C_PITCH);
+                         {b_buffer, b_loader.part.shift, item, 0}, suit_worker);
+        stage_tile(worker, gemm.shape, staged + storer.window.shift + item * WindowC::ITEM_PITCH);
     }
+    storer.read_old();
     __syncthreads();
-    store_window(shape, staged, c, c_window);
+    storer.store(gemm.shape, staged);
 }

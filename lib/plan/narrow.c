@@ -57,7 +57,7 @@ static bool suits_tensor_cores(const Request *request) {
 }
 
 static void search_workers(Search *search, bool tensor, bool whole) {
-    const Request *request = search->request;
+    const Request *request = search->product.request;
     const Limits by_threads = {1, 8, 256};
     Cover rows[COVER_LIMIT], columns[COVER_LIMIT];
     const int row_count =
@@ -79,8 +79,8 @@ static void search_workers(Search *search, bool tensor, bool whole) {
 }
 
 bool narrow_search(Search *search, bool whole, Reason *why) {
-    const int tensor = request_setting(search->request, "TENSOR", -1);
-    if (tensor != 0 && suits_tensor_cores(search->request))
+    const int tensor = request_setting(search->product.request, "TENSOR", -1);
+    if (tensor != 0 && suits_tensor_cores(search->product.request))
         search_workers(search, true, whole);
     else if (tensor == 1)
         return refuse(
@@ -99,9 +99,9 @@ void narrow_offer(Search *search, Design design) {
     Layout layout;
     // Few designs get past the quick estimate, which is never the higher.
     for (int padded = 0; padded < 2; padded++) {
-        if (!narrow_lay_out(search->request, design, padded, &layout))
+        if (!narrow_lay_out(&search->product, design, padded, &layout))
             return;
-        layout.seconds = narrow_seconds(search->request, &layout);
+        layout.seconds = narrow_seconds(&search->product, &layout);
         if (search->best.seconds && layout.seconds >= search->best.seconds)
             return;
     }
@@ -109,8 +109,11 @@ void narrow_offer(Search *search, Design design) {
 }
 
 static void define_window(Step *step, char name, const Window *window) {
-    TEXT_APPEND(step->source.macros, " %c_PITCH=%d %c_ALIGN=%d %c_SPACE=%d %c_SWIZZLE=%d", name,
-                window->pitch, name, window->align, name, window->space, name, window->swizzle);
+    const Stream *stream = window->stream;
+    TEXT_APPEND(step->source.macros,
+                " %c_LD=%lld %c_STRIDE=%lld %c_BASE_ALIGN=%d %c_PITCH=%d %c_SWIZZLE=%d", name,
+                (long long)stream->ld, name, (long long)stream->stride, name, stream->base_align,
+                name, window->layout.pitch, name, window->layout.swizzle);
 }
 
 // As many slices as keep the loop's body to a few hundred instructions.
@@ -146,7 +149,6 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {
         {"SPLITS", design->splits},
         {"CLUSTER", design->cluster},
         {"HALVES", layout->halves},
-        {"SCRATCH", layout->scratch},
         {"PREFETCHERS", request_setting(request, "PREFETCH", 1)
                             ? layout->resident * request->device->processors
                             : 0},
@@ -169,7 +171,7 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {
     plan->seconds = layout->seconds;
     if (layout->halves) {
         plan->products = 3;
-        plan->product_type = TYPE_F16;
+        plan->product_type = TYPE_TF32;
     }
     return step;
 }

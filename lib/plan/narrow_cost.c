@@ -1,6 +1,5 @@
 // The time that a layout of `skinny` or `tiny` takes from a cold cache: the SMs' work and the
 // moving of bytes, which overlap as far as the steps and the waves of blocks let them.
-#include "lib/plan/estimate.h"
 #include "lib/plan/narrow.h"
 
 // Fitted to a few thousand timings on Hopper, of several designs each for mostly random problems.
@@ -82,14 +81,6 @@ static double busy_clocks(Work work) {
     return smooth_max(smooth_max(work.issued * fit.issue, work.turns), work.arithmetic);
 }
 
-static double hertz(const Device *device) {
-    return device->clock_mhz * 1e6;
-}
-
-static bool is_aligned(const Window *window) {
-    return window->align * window->bytes == 16;
-}
-
 // A warp counts once for each item that it takes.
 static double warp_tasks(const Design *design) {
     return design->items * design->ways_m * design->ways_n * design->ways_k /
@@ -97,43 +88,45 @@ static double warp_tasks(const Design *design) {
 }
 
 // One warp's, for one slice.
-static Work slice_work(const Request *request, const Layout *layout) {
-    const Type type = request->problem.type;
-    const Device *device = request->device;
+static Work slice_work(const Product *product, const Layout *layout) {
+    const Type type = product->request->problem.type;
     const Window *a = &layout->a, *b = &layout->b;
     const double sums = layout->part_m * layout->part_n, sides = layout->part_m + layout->part_n;
     Work work = {a->accesses + b->accesses, a->accesses * a->turns + b->accesses * b->turns, 0};
-    double rate = simt_rate(device, type) / 32;
+    const int bytes = a->stream->bytes;
+    double clocks = product->multiply_clocks[layout->design.tensor];
     if (layout->design.tensor) {
         // For each 16x8 product, and for each word of a fragment.
         const int instructions = layout->halves ? 11 : type == TYPE_E4M3 ? 2 : 1;
-        const int conversions = type == TYPE_E4M3 ? 4 : a->bytes == 4;
-        work.issued += work.issued * (a->bytes < 4) / 2 + sums / 128 * instructions +
+        const int conversions = type == TYPE_E4M3 ? 4 : bytes == 4;
+        work.issued += work.issued * (bytes < 4) / 2 + sums / 128 * instructions +
                        sides / 4 * conversions * fit.convert;
-        rate = tensor_rate(device, narrow_product_type(type)) / (layout->halves ? 3 : 1) /
-               (type == TYPE_F64 ? 1 : fit.tensor_loss);
+        clocks *= (layout->halves ? 3 : 1) * (type == TYPE_F64 ? 1
+                                              : layout->halves ? fit.tensor_loss / 2
+                                                               : fit.tensor_loss);
     } else {
-        const double conversions = type == TYPE_E4M3 ? 2.5 : a->bytes < 4;
+        const double conversions = type == TYPE_E4M3 ? 2.5 : bytes < 4;
         work.issued += (sums + sides * conversions) * layout->slice;
+        clocks *= WARP_THREADS;
     }
-    work.arithmetic = 2 * sums * layout->slice / rate * device->processors * hertz(device);
+    work.arithmetic = sums * layout->slice * clocks;
     return work;
 }
 
 // Loading a pair of windows and multiplying them.
-static Work step_work(const Request *request, const Layout *layout) {
+static Work step_work(const Product *product, const Layout *layout) {
     const Design *design = &layout->design;
     const double tasks = warp_tasks(design);
     const double slices = tasks * ceil((double)layout->depth / (layout->slice * design->ways_k));
-    const Work slice = slice_work(request, layout);
+    const Work slice = slice_work(product, layout);
     Work work = {slices * slice.issued, slices * slice.turns, slices * slice.arithmetic};
     if (design->tensor && layout->depth % layout->slice)
         work.issued += tasks * (layout->part_m + layout->part_n) / 4 * fit.ragged;
     for (int i = 0; i < 2; i++) {
         const Window *window = i ? &layout->b : &layout->a;
         const double loads = window->chunks / 32.0;
-        work.issued +=
-            loads * ((is_aligned(window) ? fit.load : fit.odd_load) + layout->halves * fit.halve);
+        work.issued += loads * ((window->layout.is_in_chunks ? fit.load : fit.odd_load) +
+                                layout->halves * fit.halve);
         work.turns += loads * (layout->halves ? 12 : 4);
     }
     return work;
@@ -143,17 +136,18 @@ static Work step_work(const Request *request, const Layout *layout) {
 static Work store_work(const Layout *layout) {
     const Design *design = &layout->design;
     const Window *c = &layout->c;
-    const double tasks = warp_tasks(design), chunk = 16.0 / c->bytes;
+    const double tasks = warp_tasks(design), chunk = c->layout.chunk;
     const double sums = layout->part_m * layout->part_n / (design->tensor ? 32.0 : 1);
     const double shuffles = sums * __builtin_ctz(design->ways_k / layout->copies);
     const double stores = c->chunks / 32.0;
     const double added = layout->copies * design->cluster > 1 ? layout->copies * chunk : 0;
-    const double ends = is_aligned(c) || c->is_whole ? 0 : c->lines * 2 * chunk / c->align / 32;
+    const double ends =
+        c->layout.segments > 1 ? c->layout.segments * c->layout.segment_pieces / 32.0 : 0;
     return (Work){tasks * (2 * sums + c->accesses + 2 * shuffles) +
                       stores * (fit.store + added * fit.add_copy) + ends * fit.store_ends +
                       design->threads / 32.0 * fit.warp_start,
                   tasks * (c->accesses * c->turns + shuffles) + stores * (8 + added),
-                  (design->cluster > 1) * fit.peer_byte * c->space * 4};
+                  (design->cluster > 1) * fit.peer_byte * c->layout.space * 4};
 }
 
 static double waves(const Layout *layout) {
@@ -161,9 +155,9 @@ static double waves(const Layout *layout) {
 }
 
 // The busiest SM's: the waits of one block after another, or all its blocks' work.
-static double work_clocks(const Request *request, const Layout *layout) {
+static double work_clocks(const Product *product, const Layout *layout) {
     const Design *design = &layout->design;
-    const Work step = step_work(request, layout), store = store_work(layout);
+    const Work step = step_work(product, layout), store = store_work(layout);
     const double step_busy = busy_clocks(step), store_busy = busy_clocks(store);
     const double warps = design->threads / 32.0, steps = (double)layout->steps;
     const double step_alone = fit.step_wait + layout->halves * fit.halves_wait +
@@ -180,34 +174,40 @@ static double work_clocks(const Request *request, const Layout *layout) {
                           (design->cluster > 2 ? fit.cluster_loss : 1));
 }
 
-// A window's bytes, and as many more as it costs to start its lines.
-static double moved_bytes(const Window *window, double per_line, double more_if_odd) {
-    const double start = per_line + (window->is_in_sectors ? 0 : more_if_odd);
-    return window->lines * (window->run * window->bytes + (window->is_whole ? 0 : start));
+// A window's bytes, and as many more as it costs to start each stretch of them after a gap.
+static double moved_bytes(const Window *window, double per_start, double more_if_odd) {
+    const WindowLayout *layout = &window->layout;
+    const Stream *stream = window->stream;
+    const int lines = layout->items * layout->lines;
+    const bool has_item_gaps = layout->items > 1 && layout->segment != SEGMENT_WINDOW &&
+                               stream->stride != layout->lines * stream->ld;
+    const int starts = !lines_may_join(*stream, *layout) ? lines : has_item_gaps * layout->items;
+    return (double)lines * layout->run * stream->bytes +
+           starts * (per_start + (layout->is_in_sectors ? 0 : more_if_odd));
 }
 
-// Of the whole matrix that the window is a part of.
-static double memory_bytes(const Problem *problem, Operand operand, const Window *window) {
-    const Matrix matrix = problem_matrix(problem, operand);
-    return (double)matrix.rows * (double)matrix.columns * (double)problem->batch *
-           moved_bytes(window, fit.memory_line, fit.memory_line) / (window->lines * window->run);
+// Of the whole operand that the window is a part of.
+static double memory_bytes(const Product *product, Operand operand, const Window *window) {
+    const WindowLayout *layout = &window->layout;
+    return product->elements[operand] * moved_bytes(window, fit.memory_line, fit.memory_line) /
+           (layout->items * layout->lines * layout->run);
 }
 
 // How much the memory slows under more loads than it takes to keep it busy.
 static double flooding(const Layout *layout) {
     const Design *design = &layout->design;
-    const int ahead = design->stages - (layout->steps > design->stages);
+    const int ahead = steps_ahead(layout->steps, design->stages);
     const double in_flight = 16.0 * (layout->a.chunks + layout->b.chunks) * ahead *
                              (double)MIN(layout->in_turn, layout->resident);
     return 1 + fit.flood_loss * MAX(in_flight / fit.flood_bytes - 1, 0) / waves(layout);
 }
 
 // The slowest of the memory, the L2 and the busiest SM's path to it.
-static double transfer_clocks(const Request *request, const Layout *layout, double byte_clocks) {
-    const Problem *problem = &request->problem;
-    const Device *device = request->device;
-    const double a = memory_bytes(problem, OPERAND_A, &layout->a),
-                 b = memory_bytes(problem, OPERAND_B, &layout->b);
+static double transfer_clocks(const Product *product, const Layout *layout) {
+    const Problem *problem = &product->request->problem;
+    const Device *device = product->request->device;
+    const double a = memory_bytes(product, OPERAND_A, &layout->a),
+                 b = memory_bytes(product, OPERAND_B, &layout->b);
     // Each wave over a matrix reads all of the smaller operand, which the L2 may not hold.
     const double sweeps =
         MIN(a, b) / (double)problem->batch / layout->design.splits > (double)device->cache_bytes / 2
@@ -215,28 +215,28 @@ static double transfer_clocks(const Request *request, const Layout *layout, doub
             : 1;
     const double in_memory =
         (MAX(a, b) + MIN(a, b) * MAX(sweeps, 1)) * fit.read_byte +
-        memory_bytes(problem, OPERAND_C, &layout->c) * (fit.write_byte + (problem->beta != 0));
+        memory_bytes(product, OPERAND_C, &layout->c) * (fit.write_byte + (problem->beta != 0));
     const double by_block =
         (double)layout->steps * (moved_bytes(&layout->a, fit.l2_line, fit.odd_line) +
                                  moved_bytes(&layout->b, fit.l2_line, fit.odd_line)) +
         moved_bytes(&layout->c, fit.l2_line, fit.odd_stored_line) / layout->design.cluster;
     return smooth_max(
         smooth_max(in_memory * flooding(layout), (double)layout->blocks * by_block * fit.l2_byte) *
-            byte_clocks,
+            product->byte_clocks,
         (double)layout->in_turn * by_block * fit.sm_byte);
 }
 
-double narrow_seconds(const Request *request, const Layout *layout) {
-    const Problem *problem = &request->problem;
+double narrow_seconds(const Product *product, const Layout *layout) {
+    const Problem *problem = &product->request->problem;
     const Design *design = &layout->design;
-    const double byte_clocks = hertz(request->device) / memory_rate(request->device);
     const double work =
-        smooth_max(work_clocks(request, layout), (double)layout->blocks * fit.block_start);
-    const double transfer = transfer_clocks(request, layout, byte_clocks);
+        smooth_max(work_clocks(product, layout), (double)layout->blocks * fit.block_start);
+    const double transfer = transfer_clocks(product, layout);
     double clocks = fit.launch + smooth_max(work, transfer) +
                     fit.exposed * MIN(work, transfer) / ((double)layout->steps * waves(layout));
     if (design->splits > design->cluster)
-        clocks += fit.gather + fit.gather_byte * byte_clocks * design->splits * layout->c.bytes *
-                                   (double)problem->m * (double)problem->n * (double)problem->batch;
-    return clocks / hertz(request->device);
+        clocks += fit.gather + fit.gather_byte * product->byte_clocks * design->splits *
+                                   product->sums.bytes * (double)problem->m * (double)problem->n *
+                                   (double)problem->batch;
+    return clocks / product->hertz;
 }

@@ -7,7 +7,7 @@
 
 static void offer_stages(Search *search, Design design) {
     const int64_t steps =
-        CEIL_DIV(CEIL_DIV(search->request->problem.k, design.tile.k), design.splits);
+        CEIL_DIV(CEIL_DIV(search->product.request->problem.k, design.tile.k), design.splits);
     static const int choices[] = {2, 3, 4, 6};
     for (int i = 0; i < COUNT_OF(choices); i++) {
         design.stages = (int)MIN(choices[i], steps);
@@ -19,11 +19,11 @@ static void offer_stages(Search *search, Design design) {
 
 // K is split to fill the SMs: among a cluster, or else so as to give each SM the same few blocks.
 static void offer_splits(Search *search, Design design) {
-    const Problem *problem = &search->request->problem;
-    const Device *device = search->request->device;
+    const Problem *problem = &search->product.request->problem;
+    const Device *device = search->product.request->device;
     const int64_t steps = CEIL_DIV(problem->k, design.tile.k);
     const double tiles = tile_count(problem, design.tile);
-    const int asked = request_setting(search->request, "SPLITS", 0);
+    const int asked = request_setting(search->product.request, "SPLITS", 0);
     const bool has_clusters = device->arch >= 90;
     if (asked > 0) {
         design.splits = (int)MIN(asked, steps);
@@ -50,11 +50,11 @@ static void offer_splits(Search *search, Design design) {
 
 // A window pair of 4 to 48 KB: less is mostly barriers, more is mostly waiting.
 static void offer_depths(Search *search, Design design) {
-    const Problem *problem = &search->request->problem;
+    const Problem *problem = &search->product.request->problem;
     const int bytes = type_bytes(problem->type);
-    const int round = narrow_slice(problem, &design) * design.ways_k;
+    const int round = narrow_slice(&search->product, &design) * design.ways_k;
     const int64_t per_k = (MIN(design.tile.m, problem->m) + MIN(design.tile.n, problem->n)) * bytes;
-    design.tile.k = search->request->tile.k;
+    design.tile.k = search->product.request->tile.k;
     if (design.tile.k) {
         offer_splits(search, design);
         return;
@@ -96,7 +96,8 @@ static void add_steps(Plan *plan, const Request *request, const Layout *layout) 
     step_define(step, "GATHER_THREADS", GATHER_THREADS);
     step_define(step, "ELEMENTS", elements);
     step_define(step, "GATHER_WAYS", ways);
-    const Address sums = plan_workspace(plan, (size_t)elements * design->splits * layout->c.bytes);
+    const Address sums =
+        plan_workspace(plan, (size_t)elements * design->splits * sum_bytes(problem));
     step_bind_gemm(step, 0, shape_of(problem), operand_address(OPERAND_A),
                    operand_address(OPERAND_B), sums);
 
@@ -116,7 +117,7 @@ static bool plan_skinny(const Request *request, Plan *plan, Reason *why) {
         return refuse(why,
                       "the tile's K must be a multiple of %d, which is 16 bytes, or cover all of K",
                       chunk);
-    Search search = {.request = request, .complete = complete_skinny};
+    Search search = {.product = narrow_product(request), .complete = complete_skinny};
     if (!narrow_search(&search, false, why))
         return false;
     add_steps(plan, request, &search.best);

@@ -6,9 +6,9 @@
 #define ITEM_BYTES_LIMIT (64 << 10)
 
 static void complete_tiny(Search *search, Design design) {
-    const Problem *problem = &search->request->problem;
+    const Problem *problem = &search->product.request->problem;
     const int across = design.ways_m * design.ways_n * (design.tensor ? 32 : 1);
-    const int slice = narrow_slice(problem, &design);
+    const int slice = narrow_slice(&search->product, &design);
     design.is_tiny = true;
     design.tile.k = (int)problem->k;
     for (design.ways_k = 1; design.ways_k <= MAX(problem->k / slice, 1); design.ways_k *= 2) {
@@ -27,7 +27,9 @@ static void complete_tiny(Search *search, Design design) {
 static bool plan_tiny(const Request *request, Plan *plan, Reason *why) {
     const Problem *problem = &request->problem;
     const Tile tile = request->tile;
-    const double item_bytes = problem_footprint(problem) / (double)problem->batch;
+    const double item_bytes =
+        (double)(problem->m + problem->n) * (double)problem->k * type_bytes(problem->type) +
+        (double)(problem->m * problem->n) * type_bytes(problem->out);
     if (item_bytes > ITEM_BYTES_LIMIT)
         return refuse(why,
                       "tiny keeps whole matrices in shared memory: one A, B and C take %.0f bytes; "
@@ -36,7 +38,7 @@ static bool plan_tiny(const Request *request, Plan *plan, Reason *why) {
     if ((tile.m && tile.m < problem->m) || (tile.n && tile.n < problem->n) ||
         (tile.k && tile.k < problem->k))
         return refuse(why, "tiny's tile must cover a whole matrix");
-    Search search = {.request = request, .complete = complete_tiny};
+    Search search = {.product = narrow_product(request), .complete = complete_tiny};
     if (!narrow_search(&search, true, why))
         return false;
     step_bind_problem(narrow_step(plan, request, &search.best), problem);

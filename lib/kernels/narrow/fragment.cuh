@@ -11,12 +11,9 @@ constexpr int FRAGMENT_K = 8 * PER_WORD; // what one mma.sync takes
 // One warp's PART rows of A or columns of B, of which WAYS warps make a tile, as fragments of 16.
 template <class Side, int PART, int WAYS> struct Fragments {
     static constexpr int LAST_PART = (WAYS - 1) * PART;
-    static constexpr bool ALIGNED = Side::ALIGN * sizeof(In) == 16;
-    // ldmatrix transposes pairs of bytes, which leaves a lane two neighbouring sides.
-    static constexpr bool INTERLEAVED =
-        ALIGNED && !Side::K_MAJOR && sizeof(In) == 1 && PART % 16 == 0;
-    static constexpr bool BY_MATRICES =
-        INTERLEAVED || (ALIGNED && (Side::K_MAJOR ? sizeof(In) <= 4 : sizeof(In) == 2));
+    static constexpr int ALIGN = Side::layout().align;
+    static constexpr bool INTERLEAVED = sides_interleave(Side::layout(), Side::K_MAJOR, PART);
+    static constexpr bool BY_MATRICES = reads_matrices(Side::layout(), Side::K_MAJOR, PART);
 
     // Fragment i is two halves of eight sides.
     static DEVICE int side(int way, int i, int half, int eighth) {
@@ -37,11 +34,11 @@ template <class Side, int PART, int WAYS> struct Fragments {
             return *(const Word *)place.in(from.buffer);
         } else if constexpr (Side::K_MAJOR) {
             // Neither eight lines nor a word of K change where in a word an element lies.
-            const int lead = Side::ALIGN < PER_WORD ? place.own & (PER_WORD - 1) : 0;
+            const int lead = ALIGN < PER_WORD ? place.own & (PER_WORD - 1) : 0;
             const uint32_t *words =
                 (const uint32_t *)Place{place.own - lead, place.fixed}.in(from.buffer);
             uint32_t bits = words[0];
-            if (Side::ALIGN < PER_WORD)
+            if (ALIGN < PER_WORD)
                 bits = __funnelshift_r(bits, words[1], lead * BITS);
             return RAGGED && left < PER_WORD ? bits & ((1U << DEPTH % PER_WORD * BITS) - 1) : bits;
         } else {

@@ -1,113 +1,82 @@
-// f32 on the f16 tensor cores. A block scales each window by a power of two, and replaces each of
-// its elements by two f16: the leading 11 bits, and the rest times 2^11. Three products of those
-// halves give an f32 product to within its last two bits.
+// f32 on the tf32 tensor cores. An element is its leading 11 bits and a rest, and three products of
+// those halves give an f32 product to within its last three bits.
 //
-// That holds while a window's nonzero elements are finite and within 2^27 of each other. Every pair
-// of windows is tested, and one that fails is left as it is, for the ordinary cores.
+// tf32 has f32's exponents, so that holds however widely the data ranges, except at the very ends:
+// where a rest would be subnormal, or a rounded half or a product might overflow. Every pair of
+// windows is tested for those, and one that fails is left to the ordinary cores.
 #pragma once
 
 #include "lib/kernels/narrow/operand.cuh"
 
-constexpr float REST_SCALE = 2048;
-
-// The largest exponent field, and the complement of the least that belongs to a nonzero element.
+// Exponent fields.
 struct Range {
-    uint32_t most, least_complement;
-
-    DEVICE Range over_warp() const {
-        return {__reduce_max_sync(FULL_WARP, most), __reduce_max_sync(FULL_WARP, least_complement)};
-    }
-
-    // Far from both ends of f32, so that the product of two scales is a normal number.
-    DEVICE int top() const {
-        return MIN(MAX((int)most, 127 - 48), 127 + 48);
-    }
-
-    DEVICE bool fits() const {
-        return (int)most <= top() && (int)(255 - least_complement) >= top() - 27;
-    }
-
-    // What puts the largest element just under 2^15, and its inverse.
-    DEVICE float scale() const {
-        return __uint_as_float((127 + 14 - (top() - 127)) << 23);
-    }
-    DEVICE float unscale() const {
-        return __uint_as_float((top() - 14) << 23);
-    }
+    uint32_t most, least; // `least` passes over zeros, and is one too low for a power of two
 };
 
-// The chunks of a window that this thread loaded itself, and so may read before a barrier.
-template <class Part> struct OwnChunks {
-    using Words = Vector<uint32_t, 4>;
-    Words at[Part::template MOST_TURNS<THREADS>];
-
-    DEVICE Range read(const void *buffer, const Part &part) {
-        uint32_t most = 0, least = ~0U;
-        part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
-            at[chunk.turn] = *(const Words *)chunk.in_buffer.in((const uint32_t *)buffer);
+// Of the chunks that this thread loaded itself, and so may read before a barrier.
+template <class Part> DEVICE Range range_of_own_chunks(const In *buffer, const Part &part) {
+    uint32_t most = 0, least = ~0U;
+    part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
+        const auto words = *(const Vector<uint32_t, 4> *)chunk.in_buffer.in(buffer);
 #pragma unroll
-            for (int e = 0; e < 4; e++) {
-                const uint32_t size = 2 * at[chunk.turn].at[e];
-                most = MAX(most, size);
-                least = MIN(least, size - 1); // a zero wraps around
-            }
-        });
-        return Range{most >> 24, ~least >> 24}.over_warp();
-    }
-
-    // With the rest first in one operand and second in the other, one mma.sync pairs each leading
-    // half with the other's rest.
-    template <bool REST_FIRST>
-    DEVICE void write_halves(void *buffer, const Part &part, float scale) const {
-        part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
-            Words halves;
-#pragma unroll
-            for (int e = 0; e < 4; e++) {
-                const float x = __uint_as_float(at[chunk.turn].at[e]) * scale;
-                const float leading = __uint_as_float(round_to_tf32(__float_as_uint(x)));
-                const float rest = (x - leading) * REST_SCALE;
-                halves.at[e] =
-                    REST_FIRST ? f32_to_f16x2(rest, leading) : f32_to_f16x2(leading, rest);
-            }
-            *(Words *)chunk.in_buffer.in((uint32_t *)buffer) = halves;
-        });
-    }
-};
-
-// Returns what products of the halves must be multiplied by, or 0 if it left the windows as they
-// were. It ends with a barrier. `scratch` has 16 bytes for each warp.
-DEVICE float halve_windows(In *a, const OperandA::Part &a_part, In *b, const OperandB::Part &b_part,
-                           void *scratch) {
-    using Ranges = Vector<Range, 2>;
-    OwnChunks<OperandA::Part> a_chunks;
-    OwnChunks<OperandB::Part> b_chunks;
-    Ranges ranges = {{a_chunks.read(a, a_part), b_chunks.read(b, b_part)}};
-    if (threadIdx.x % WARP_SIZE == 0)
-        ((Ranges *)scratch)[threadIdx.x / WARP_SIZE] = ranges;
-    __syncthreads();
-    ranges = ((const Ranges *)scratch)[threadIdx.x % (THREADS / WARP_SIZE)];
-    const Range a_range = ranges.at[0].over_warp(), b_range = ranges.at[1].over_warp();
-    const bool fits = a_range.fits() && b_range.fits();
-    if (fits) {
-        a_chunks.write_halves<false>(a, a_part, a_range.scale());
-        b_chunks.write_halves<true>(b, b_part, b_range.scale());
-    }
-    __syncthreads();
-    return fits ? a_range.unscale() * b_range.unscale() : 0;
+        for (int e = 0; e < 4; e++) {
+            const bool is_element = Part::IS_IN_CHUNKS || (e >= chunk.first && e < chunk.end);
+            const uint32_t size = is_element ? 2 * words.at[e] : 0;
+            most = MAX(most, size);
+            least = MIN(least, size - 1); // a zero wraps around
+        }
+    });
+    return {most >> 24, least >> 24};
 }
 
-// Adds 16 of K, which are two fragments of each operand.
-DEVICE void add_halves(float (&sums)[4], const uint32_t (&a)[2][4], const uint32_t (&b)[2][2],
-                       float scale) {
-    const auto a_leading = [&](int i) { return __byte_perm(a[0][i], a[1][i], 0x5410); };
-    const auto b_leading = [&](int i) { return __byte_perm(b[0][i], b[1][i], 0x7632); };
-    // Tensor cores truncate as they add, so the long sum is left to ordinary adds.
-    float leading[4] = {}, crossed[4] = {};
-    mma_16x8<f16>(crossed, a[0], b[0]);
-    mma_16x8<f16>(leading, {a_leading(0), a_leading(1), a_leading(2), a_leading(3)},
-                  {b_leading(0), b_leading(1)});
-    mma_16x8<f16>(crossed, a[1], b[1]);
+// Whether the tensor cores may take the windows. It is a barrier.
+DEVICE bool windows_can_be_halved(const In *a, const WindowA &a_window, const In *b,
+                                  const WindowB &b_window) {
+    // From LEAST up, an element's last bit is a normal number. Under MOST_OF_BOTH, a product is at
+    // most 2^122, and a sum of 16 is finite.
+    constexpr uint32_t LEAST = 24, MOST = 253, MOST_OF_BOTH = 2 * 127 + 120;
+    const Range a_range = range_of_own_chunks(a, a_window);
+    const Range b_range = range_of_own_chunks(b, b_window);
+    const uint32_t most = MAX(a_range.most, b_range.most);
+    const bool is_beyond = MIN(a_range.least, b_range.least) < LEAST || most > MOST;
+    if (!__syncthreads_or(is_beyond || most > MOST_OF_BOTH / 2))
+        return true;
+    uint32_t most_of_a = 0; // in the whole block, found bit by bit
+#pragma unroll 1
+    for (uint32_t bit = 128; bit > 0; bit /= 2)
+        most_of_a += __syncthreads_or(a_range.most >= most_of_a + bit) ? bit : 0;
+    return !__syncthreads_or(is_beyond || most_of_a + b_range.most > MOST_OF_BOTH);
+}
+
+// Two fragments, which are 16 of K. A rest has up to 12 bits, of which the tensor cores keep 11.
+template <int WORDS> struct Halves {
+    uint32_t leading[2][WORDS], rest[2][WORDS];
+
+    DEVICE Halves(const uint32_t (&words)[2][WORDS]) {
+#pragma unroll
+        for (int f = 0; f < 2; f++)
+#pragma unroll
+            for (int i = 0; i < WORDS; i++) {
+                leading[f][i] = round_to_tf32(words[f][i]);
+                rest[f][i] =
+                    __float_as_uint(__uint_as_float(words[f][i]) - __uint_as_float(leading[f][i]));
+            }
+    }
+};
+
+// Tensor cores truncate as they add, so the small products come first, and the long sum is left to
+// ordinary adds.
+DEVICE void add_halves(float (&sums)[4], const Halves<4> &a, const Halves<2> &b) {
+    float product[4] = {};
+#pragma unroll
+    for (int f = 0; f < 2; f++) {
+        mma_16x8<tf32>(product, a.rest[f], b.leading[f]);
+        mma_16x8<tf32>(product, a.leading[f], b.rest[f]);
+    }
+#pragma unroll
+    for (int f = 0; f < 2; f++)
+        mma_16x8<tf32>(product, a.leading[f], b.leading[f]);
 #pragma unroll
     for (int e = 0; e < 4; e++)
-        sums[e] += (leading[e] + crossed[e] * (1 / REST_SCALE)) * scale;
+        sums[e] += product[e];
 }

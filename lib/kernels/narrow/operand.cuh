@@ -4,31 +4,27 @@
 
 #include "lib/kernels/narrow/window.cuh"
 
-// Makes the compiler keep a value. Otherwise it saves the register, and works the value out again
-// in every turn of a loop.
-template <class T> DEVICE T kept(T value) {
-#ifdef __CUDA_ARCH__
-    if constexpr (sizeof value == 8)
-        asm("" : "+l"(value));
-    else
-        asm("" : "+r"(value));
-#endif
-    return value;
-}
-
-template <int SIZE, int TILE, bool IS_K_MAJOR, int PITCH, int ALIGNMENT, int SWIZZLE>
+template <int SIZE, int TILE, bool IS_K_MAJOR, int64_t LD, int64_t STRIDE, int BASE_ALIGN,
+          int PITCH, int SWIZZLE>
 struct Operand {
     static constexpr bool K_MAJOR = IS_K_MAJOR;
-    static constexpr int EXTENT = MIN(TILE, SIZE), ALIGN = ALIGNMENT, CHUNK = 16 / sizeof(In);
-    static constexpr int LINES = K_MAJOR ? EXTENT : DEPTH, RUN = K_MAJOR ? DEPTH : EXTENT;
-    static constexpr int MATRIX_PITCH = K_MAJOR ? SIZE_K : SIZE;
-    using Part = Window<In, LINES, RUN, MATRIX_PITCH, PITCH, ALIGN, SWIZZLE>;
+    static constexpr int EXTENT = MIN(TILE, SIZE);
+
+    RULE Stream stream() {
+        return {sizeof(In), K_MAJOR ? SIZE_K : SIZE, LD, STRIDE, BASE_ALIGN, false};
+    }
+    RULE WindowLayout layout() {
+        const int lines = K_MAJOR ? EXTENT : DEPTH, run = K_MAJOR ? DEPTH : EXTENT;
+        return window_with(stream(), window_over(stream(), HALVES, ITEMS, lines, run), PITCH,
+                           SWIZZLE);
+    }
 
     // The first window along K.
-    static DEVICE Part window(int64_t item, int items, int side) {
+    static DEVICE auto window(const In *operand, int64_t item, int items, int side) {
         const int sides = within<SIZE, TILE>(side);
-        return {item * SIZE * SIZE_K + (K_MAJOR ? (int64_t)side * SIZE_K : side),
-                items * (K_MAJOR ? sides : DEPTH), K_MAJOR ? DEPTH : sides};
+        return Window<const In, Operand>::at(operand, item, K_MAJOR ? side : 0, K_MAJOR ? 0 : side,
+                                             items, K_MAJOR ? sides : DEPTH,
+                                             K_MAJOR ? DEPTH : sides);
     }
 
     const In *buffer;
@@ -39,37 +35,46 @@ struct Operand {
     // sides, and those sums are dropped.
     template <int LAST_SIDE, int WIDTH = 1>
     DEVICE Place place(int side, int k, int more_sides, int more_k) const {
+        using Part = Window<const In, Operand>;
         const int room = EXTENT - WIDTH - more_sides;
         if (LAST_SIDE > room)
             side = MIN(side, room);
         k += first_k;
-        const Place at = K_MAJOR ? Part::place(item * LINES + side, k, more_sides, more_k)
-                                 : Part::place(item * LINES + k, side, more_k, more_sides);
-        return {kept(shift + at.own), at.fixed};
+        const int line = Part::HELD_ITEMS > 1 ? item * Part::LINES : 0;
+        const Place at = K_MAJOR ? Part::place(line + side, k, more_sides, more_k)
+                                 : Part::place(line + k, side, more_k, more_sides);
+        return {kept(shift + at.own + item * Part::SKEW), at.fixed};
     }
 };
 
-using OperandA = Operand<SIZE_M, TILE_M, !A_TRANSPOSED, A_PITCH, A_ALIGN, A_SWIZZLE>;
-using OperandB = Operand<SIZE_N, TILE_N, B_TRANSPOSED, B_PITCH, B_ALIGN, B_SWIZZLE>;
+using OperandA =
+    Operand<SIZE_M, TILE_M, !A_TRANSPOSED, A_LD, A_STRIDE, A_BASE_ALIGN, A_PITCH, A_SWIZZLE>;
+using OperandB =
+    Operand<SIZE_N, TILE_N, B_TRANSPOSED, B_LD, B_STRIDE, B_BASE_ALIGN, B_PITCH, B_SWIZZLE>;
+using WindowA = Window<const In, OperandA>;
+using WindowB = Window<const In, OperandB>;
 
 // A thread's share of loading one operand's windows. They lie whole chunks apart along K, so it
-// works out its addresses once. What lies beyond the matrix becomes zeros.
+// works out its addresses once. What lies beyond the end of K becomes zeros. A chunk may bring
+// along what lies beside a line, which no worker adds to a sum that is kept.
 template <class Side> struct Loader {
-    using Part = typename Side::Part;
-    static constexpr int CHUNK = Side::CHUNK, TURNS = Part::template MOST_TURNS<THREADS>;
-    static constexpr bool IS_ALIGNED = Side::ALIGN == CHUNK, IS_ONE_STEP = SIZE_K <= TILE_K;
+    using Part = Window<const In, Side>;
+    static constexpr int CHUNK = Part::CHUNK, TURNS = Part::template MOST_TURNS<THREADS>;
+    static constexpr bool IS_ONE_STEP = SIZE_K <= TILE_K;
+    static constexpr bool STARTS_MISALIGNED = Part::BASE_ALIGN < CHUNK;
 
-    const In *first; // element of the first window
+    const In *operand;
     Part part;
     int to[TURNS], bytes[TURNS];
     typename Part::Offset from[TURNS];
 
     static DEVICE int bytes_of(Chunk chunk) {
-        return IS_ALIGNED ? (chunk.end > 0) * 16 : MAX(MIN(chunk.end, CHUNK), 0) * (int)sizeof(In);
+        return Part::IS_IN_CHUNKS ? (chunk.end > 0) * 16
+                                  : MAX(MIN(chunk.end, CHUNK), 0) * (int)sizeof(In);
     }
 
-    DEVICE Loader(const In *matrix, Part window)
-        : first(kept(matrix + window.origin)), part(window) {
+    DEVICE Loader(const In *operand, int64_t item, int items, int side)
+        : operand(operand), part(Side::window(operand, item, items, side)) {
         part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
             to[chunk.turn] = kept(chunk.in_buffer.own);
             from[chunk.turn] = kept((typename Part::Offset)chunk.own);
@@ -78,7 +83,7 @@ template <class Side> struct Loader {
     }
 
     DEVICE const In *at(int k) const {
-        return first + (Side::K_MAJOR ? k : (int64_t)k * Side::MATRIX_PITCH);
+        return part.first + (Side::K_MAJOR ? k : k * Part::LD);
     }
 
     DEVICE Part cut_to(int depth) const {
@@ -88,40 +93,50 @@ template <class Side> struct Loader {
         return cut;
     }
 
+    template <bool HOLDS_FIRST_CHUNK> DEVICE void start_edge(In *buffer, int k) const {
+        cut_to(MIN(TILE_K, SIZE_K - k))
+            .template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
+                copy_chunk<HOLDS_FIRST_CHUNK>(buffer + to[chunk.turn] + chunk.in_buffer.fixed,
+                                              at(k) + from[chunk.turn] + chunk.fixed,
+                                              bytes_of(chunk), operand);
+            });
+    }
+
     DEVICE void start(In *buffer, int k) const {
         const In *window = at(k);
-        // Whole chunks take fewer instructions, and before the end of K they stay in the matrix.
-        const bool is_inner = IS_ALIGNED
+        // Whole chunks take fewer instructions, and before the end of K they stay in the operand.
+        const bool is_inner = Part::IS_IN_CHUNKS
                                   ? IS_ONE_STEP || SIZE_K % TILE_K == 0 || k <= SIZE_K - TILE_K
                                   : !IS_ONE_STEP && k <= SIZE_K - TILE_K - CHUNK;
-        if (is_inner)
+        if (STARTS_MISALIGNED && window - operand < CHUNK)
+            start_edge<STARTS_MISALIGNED>(buffer, k);
+        else if (is_inner)
             part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
                 copy_async_or_zero<16>(buffer + to[chunk.turn] + chunk.in_buffer.fixed,
                                        window + from[chunk.turn] + chunk.fixed,
                                        bytes[chunk.turn] > 0);
             });
         else
-            cut_to(MIN(TILE_K, SIZE_K - k))
-                .template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
-                    copy_async<16>(buffer + to[chunk.turn] + chunk.in_buffer.fixed,
-                                   window + from[chunk.turn] + chunk.fixed, bytes_of(chunk));
-                });
+            start_edge<false>(buffer, k);
     }
 
-    // Brings `steps` windows into the L2. That is coherent, so this is right even while an earlier
-    // kernel is writing the matrix.
+    // Brings `steps` windows into the L2 while the previous kernel still runs.
     DEVICE void prefetch(int k, int steps) const {
 #if __CUDA_ARCH__ >= 900
-        constexpr bool WHOLE = Side::RUN == Side::MATRIX_PITCH;
+        constexpr bool IS_UNBROKEN =
+            Part::SEGMENT == SEGMENT_WINDOW || (Part::RUN == Part::LD && Part::GAP == 0);
         constexpr int PIECE = 128 / sizeof(In);
         const Part cut = cut_to(MIN(steps * TILE_K, SIZE_K - k));
-        const int lines = WHOLE ? 1 : cut.lines, run = WHOLE ? cut.lines * Side::RUN : cut.run;
-        const int pieces = CEIL_DIV(run, PIECE) + !IS_ALIGNED;
+        const int count = IS_UNBROKEN ? 1 : cut.segments();
+        const int run = IS_UNBROKEN
+                            ? (cut.items - 1) * Part::STRIDE + (cut.lines - 1) * Part::LD + cut.run
+                            : cut.length();
+        const int pieces = CEIL_DIV(run, PIECE) + (Part::ALIGN < CHUNK);
 #pragma unroll 1
-        for (unsigned i = threadIdx.x; i < lines * pieces; i += THREADS) {
-            const int line = WHOLE ? 0 : i / pieces, column = (i - line * pieces) * PIECE;
-            const In *piece = at(k) + (int64_t)line * Side::MATRIX_PITCH + MIN(column, run - 1);
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(piece));
+        for (unsigned i = threadIdx.x; i < count * pieces; i += THREADS) {
+            const int segment = IS_UNBROKEN ? 0 : i / pieces;
+            const int column = MIN((int)(i - segment * pieces) * PIECE, run - 1);
+            prefetch_to_l2(at(k) + Part::template start_in_operand<int64_t>(segment) + column);
         }
 #endif
     }

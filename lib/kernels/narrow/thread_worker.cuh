@@ -6,8 +6,8 @@
 // One thread's PART rows of A or columns of B, of which WAYS threads make a tile. They are dealt
 // out in groups of one load, so that neighbouring threads read neighbouring addresses.
 template <class Side, int PART, int WAYS> struct Share {
-    static constexpr int GROUP = Side::K_MAJOR ? 1 : MIN(PART & -PART, Side::ALIGN);
-    static constexpr int K_GROUP = Side::K_MAJOR ? MIN(SLICE, Side::ALIGN) : 1;
+    static constexpr int WIDTH = thread_load_width(Side::layout(), Side::K_MAJOR, PART, SLICE);
+    static constexpr int GROUP = Side::K_MAJOR ? 1 : WIDTH, K_GROUP = WIDTH / GROUP;
 
     static DEVICE int side(int way, int i) {
         return way * GROUP + (i / GROUP * WAYS * GROUP + i % GROUP);
@@ -16,7 +16,7 @@ template <class Side, int PART, int WAYS> struct Share {
     Sum at[PART][SLICE];
 
     template <bool RAGGED> DEVICE void read(const Side &from, int way, int k, int depth) {
-        using Load = Vector<In, GROUP * K_GROUP>;
+        using Load = Vector<In, WIDTH>;
 #pragma unroll
         for (int j = 0; j < SLICE; j += K_GROUP)
 #pragma unroll
@@ -27,7 +27,7 @@ template <class Side, int PART, int WAYS> struct Share {
                 if (!RAGGED || k + j < depth)
                     load = *(const Load *)place.in(from.buffer);
 #pragma unroll
-                for (int e = 0; e < GROUP * K_GROUP; e++)
+                for (int e = 0; e < WIDTH; e++)
                     at[i + e % GROUP][j + e / GROUP] = widen(load.at[e]);
             }
     }
@@ -35,8 +35,7 @@ template <class Side, int PART, int WAYS> struct Share {
 
 struct Worker {
     static constexpr int PART_M = TILE_M / WAYS_M, PART_N = TILE_N / WAYS_N;
-    // The workers of a warp that share elements of C add them up by shuffles.
-    static constexpr int MERGED = MAX(MIN(WARP_SIZE / (WAYS_M * WAYS_N), WAYS_K), 1);
+    static constexpr int MERGED = merged_workers(false, WAYS_M *WAYS_N, WAYS_K);
     using Rows = Share<OperandA, PART_M, WAYS_M>;
     using Columns = Share<OperandB, PART_N, WAYS_N>;
     static constexpr int GROUP = Columns::GROUP;

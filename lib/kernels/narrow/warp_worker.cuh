@@ -14,7 +14,6 @@ struct Worker {
 
     int way_m, way_n;
     Sum sums[PART_M / 16][PART_N / 8][4];
-    float scale; // of products of halves
 
     DEVICE int row(int i, int e) const {
         return Rows::side(way_m, i, e / 2, threadIdx.x % WARP_SIZE / 4);
@@ -48,23 +47,40 @@ struct Worker {
 #pragma unroll
             for (int j = 0; j < PART_N / 8; j++)
 #if HALVES
-                add_halves(sums[i][j], rows[i], columns[j], scale);
+                add_halves(sums[i][j], rows[i], columns[j]);
 #else
                 mma_16x8<In>(sums[i][j], rows[i][0], columns[j][0]);
 #endif
     }
 
-    // One k on the ordinary cores, for f32 that could not be halved.
-    DEVICE void add_term(const OperandA &a, const OperandB &b, int k) {
+    // TERMS of K on the ordinary cores, for f32 that cannot be halved.
+    static constexpr int TERMS = shared_power(DEPTH, 4);
+
+    template <int TILE, class Side>
+    static DEVICE Vector<In, TERMS> terms(const Side &from, int side, int k) {
+        constexpr int WIDTH = Side::K_MAJOR ? MIN(TERMS, Side::layout().align) : 1;
+        Vector<In, TERMS> values;
+#pragma unroll
+        for (int t = 0; t < TERMS; t += WIDTH)
+            *(Vector<In, WIDTH> *)&values.at[t] =
+                *(const Vector<In, WIDTH> *)from.template place<TILE - 1>(side, k, 0, t)
+                     .in(from.buffer);
+        return values;
+    }
+
+    DEVICE void add_terms(const OperandA &a, const OperandB &b, int k) {
 #pragma unroll
         for (int i = 0; i < PART_M / 16; i++)
 #pragma unroll
             for (int j = 0; j < PART_N / 8; j++)
 #pragma unroll
-                for (int e = 0; e < 4; e++)
-                    sums[i][j][e] +=
-                        widen(*a.place<TILE_M - 1>(row(i, e), k, 0, 0).in(a.buffer)) *
-                        widen(*b.place<TILE_N - 1>(column(j, e), k, 0, 0).in(b.buffer));
+                for (int e = 0; e < 4; e++) {
+                    const auto left = terms<TILE_M>(a, row(i, e), k);
+                    const auto right = terms<TILE_N>(b, column(j, e), k);
+#pragma unroll
+                    for (int t = 0; t < TERMS; t++)
+                        sums[i][j][e] += widen(left.at[t]) * widen(right.at[t]);
+                }
     }
 
     // Calls put(row, column, GROUP neighbouring sums).
