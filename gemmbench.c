@@ -6,6 +6,7 @@
 #include "tool/cli/options.h"
 #include "tool/cli/resolve.h"
 #include "tool/cli/run.h"
+#include "tool/cli/trace.h"
 #include "tool/cli/worker.h"
 
 #include <errno.h>
@@ -21,23 +22,43 @@ static int bad_usage(Reason *why) {
     return EXIT_USAGE;
 }
 
-// Someone who watches their own kernel being judged wants to read the row, not to parse it.
-static ReportFormat choose_format(const Settings *settings, const Sweep *sweep) {
+// Someone who watches their own kernel or program being judged wants to read the rows.
+static bool open_output(Output *output, const Settings *settings, bool is_own, Reason *why) {
     const bool is_watched = !settings->output_path && isatty(STDOUT_FILENO);
-    return !settings->is_format_given && is_watched && sweep_has_user_kernel(sweep)
-               ? REPORT_TABLE
-               : settings->format;
+    const bool wants_table = is_own && is_watched && !settings->is_format_given;
+    return output_open(output, settings->output_path, wants_table ? REPORT_TABLE : settings->format,
+                       settings->resume, why);
+}
+
+static bool gather_cases(const Settings *settings, Sweep *sweep, Output *output, Reason *why) {
+    return (settings->cases_path ? cases_read(settings, sweep, why)
+                                 : sweep_add(sweep, settings, why)) &&
+           sweep_check_launch(sweep, why) &&
+           open_output(output, settings, sweep_has_user_kernel(sweep), why);
+}
+
+// The output comes first, so that a long command is not run in vain.
+static bool gather_workload(const Settings *settings, Workload *workload, Sweep *sweep,
+                            Output *output, Reason *why) {
+    if (!workload_check_options(settings, why) || !open_output(output, settings, true, why))
+        return false;
+    Reason cause;
+    const bool read = settings->traces
+                          ? trace_command(workload, settings, &cause)
+                          : workload_read(workload, settings->workload_path, settings, &cause);
+    if (!read || !workload_add_jobs(workload, settings, sweep, &cause))
+        return refuse(why, "%s: %s", settings->traces ? "--trace" : "--workload", cause.text);
+    return sweep_check_launch(sweep, why);
 }
 
 static int benchmark(const Settings *settings) {
     Sweep sweep = {0};
+    Workload workload = {0};
     Output output = {.file = STDOUT_FILENO};
     Reason why;
-    bool ready = (settings->cases_path ? cases_read(settings, &sweep, &why)
-                                       : sweep_add(&sweep, settings, &why)) &&
-                 sweep_check_launch(&sweep, &why) &&
-                 output_open(&output, settings->output_path, choose_format(settings, &sweep),
-                             settings->resume, &why);
+    bool ready = settings->traces || settings->workload_path
+                     ? gather_workload(settings, &workload, &sweep, &output, &why)
+                     : gather_cases(settings, &sweep, &output, &why);
     if (ready) {
         sweep_keep_shard(&sweep, settings->shard, settings->shard_count);
         ready = jobs_resolve(&sweep.jobs, &why);
@@ -45,8 +66,11 @@ static int benchmark(const Settings *settings) {
     if (ready && *sweep.advice.text)
         notice("%s", sweep.advice.text);
     const int code = ready ? run_jobs(&sweep.jobs, &output) : bad_usage(&why);
+    if (ready)
+        workload_print_refused(&workload);
     output_close(&output);
     sweep_free(&sweep);
+    workload_free(&workload);
     return code;
 }
 

@@ -11,7 +11,7 @@ _gemmbench() {
     # Bash splits --option=value at the equals sign.
     [[ $option == = ]] && option=${COMP_WORDS[COMP_CWORD - 2]}
     case $option in
-    -k | --kernel) words="all $(_gemmbench_listed "$program" --kernel)" files='\.(cu|so)$' ;;
+    -k | --kernel) words="all $(_gemmbench_listed "$program" --kernel)" files='\.(cuh?|cc?|cpp|cxx|h|hpp|so)$' ;;
     -d | --dtype) words=$(_gemmbench_listed "$program" --dtype) ;;
     --init) words=$(_gemmbench_listed "$program" --init) ;;
     -t | --tile) words='all best' ;;
@@ -21,10 +21,14 @@ _gemmbench() {
     --device) words='cpu' ;;
     --verify) words='auto cpu off' ;;
     --cache) words='cold warm' ;;
+    --order) words='row col' ;;
+    --power) words='burst sustained' ;;
     --grid) words='cols rows flat' ;;
     --format) words='csv table json' ;;
-    -o | --output | --cases) files=. ;;
-    *) [[ $word == -* ]] && words=$("$program" --help 2>/dev/null | sed -nE 's/^  (-., |    )(--[a-z]+).*/\2/p') ;;
+    -o | --output | --cases | --workload) files=. ;;
+    --input-a | --input-b) files='\.npy$' ;;
+    -I | --include) files=/$ ;; # folders alone
+    *) [[ $word == -* ]] && words=$("$program" --help 2>/dev/null | sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p') ;;
     esac
 
     # Only the last item of a list is completed.

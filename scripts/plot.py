@@ -6,6 +6,7 @@ sizes       speed against size or batch, with cuBLAS and the peak
 tiles       a heat map of tiles
 roofline    unrelated shapes: speed against operations per byte
 scoreboard  the problems of `make scoreboard` against cuBLAS and their goals
+workload    the rows of --workload or --trace: where the time goes
 """
 
 from __future__ import annotations
@@ -19,7 +20,14 @@ from pathlib import Path
 from command import execute, new_parser
 from results import InputError, Row, read_results
 
-PICTURES = ("scoreboard", "tiles", "bars", "sizes", "roofline")  # the most particular first
+PICTURES = (
+    "workload",
+    "scoreboard",
+    "tiles",
+    "bars",
+    "sizes",
+    "roofline",
+)  # the most particular first
 FORMATS = (".png", ".svg", ".pdf")
 
 

@@ -72,6 +72,12 @@ def pytest_addoption(parser):
     parser.addoption("--sanitized", help="the folder of the sanitized build; `make test` gives it")
 
 
+def path_option(config, name):
+    """As it was meant when pytest started, whatever folder a test has moved to."""
+    value = config.getoption(name)
+    return value and (config.invocation_params.dir / value).resolve()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -85,7 +91,7 @@ def _environment(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def _why_no_gpu(pytestconfig):
-    program = Path(pytestconfig.getoption("program")).resolve()
+    program = path_option(pytestconfig, "program")
     probe = run_command(program, "--device", 0, "--info")
     # Only the machine's failure excuses a test: any other leaves the tests to run and show it.
     return probe.stderr.strip() if probe.returncode == 3 else None
@@ -102,21 +108,21 @@ def _gpu_or_none(request, monkeypatch):
 @pytest.fixture
 def program(request, monkeypatch):
     """The path of the program that this test is to run. The scripts find it in $GEMMBENCH."""
-    path = Path(request.config.getoption("program"))
-    sanitized = request.config.getoption("sanitized")
+    path = path_option(request.config, "program")
+    sanitized = path_option(request.config, "sanitized")
     if sanitized and not request.node.get_closest_marker("gpu"):
-        path = Path(sanitized) / "gemmbench"
-    monkeypatch.setenv("GEMMBENCH", str(path.resolve()))
-    return path.resolve()
+        path = sanitized / "gemmbench"
+    monkeypatch.setenv("GEMMBENCH", str(path))
+    return path
 
 
 @pytest.fixture
 def scripted_program(pytestconfig):
     """The program with scripted_bench.c, which needs no GPU."""
-    sanitized = pytestconfig.getoption("sanitized")
+    sanitized = path_option(pytestconfig, "sanitized")
     if not sanitized:
         pytest.skip("the scripted program is built by `make test`")
-    return Path(sanitized, "tests/scripted").resolve()
+    return sanitized / "tests/scripted"
 
 
 @pytest.fixture

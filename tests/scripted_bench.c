@@ -120,6 +120,7 @@ WorkerState __wrap_bench_run(const Case *request) {
         result->time_us = 1 + abs(request->tile.m - 64);
         result->gflops = 1300 / result->time_us;
         result->vs_cublas = 0.25;
+        result->cublas_us = result->time_us / 4;
     }
     TEXT_SET(result->detail, "worker %d prepared %lld", getpid(), (long long)last_prepared_m);
     return misbehave(fate, watch());

@@ -37,7 +37,9 @@ def complete(run, program, tmp_path):
 
 
 def test_completion_of_options_lists_and_files(complete, tmp_path):
-    documented = re.findall(r"^\| `(?:-., )?(--\w+)", (ROOT / "docs/options.md").read_text(), re.M)
+    documented = re.findall(
+        r"^\| `(?:-., )?(--[\w-]+)", (ROOT / "docs/options.md").read_text(), re.M
+    )
     assert set(complete("gemmbench", "--")) == set(documented)
     assert complete("-d", "f32,b") == ["f32,bf16"]
     for name in ["new kernel.cu", "notes.txt"]:

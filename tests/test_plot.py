@@ -65,6 +65,11 @@ def draw(tmp_path, monkeypatch):
             [each.cells for each in read_results([FORMAT_1 / "gpu.csv"])],
             ["naive", "split", "f64", "bf16"],
         ),
+        (
+            [row(64, calls=10), row(128, calls=1000), row(8, calls=1, status="wrong")],
+            ["Where the time goes", "cuBLAS: 339 ms in all", "auto: 271 ms in all", "wrong"],
+        ),
+        ([row(size, calls=1) for size in range(1, 100)], ["80 more products"]),
         (SHAPES, ["Roofline", "tiny", "100 GB/s"]),
         (
             [row(**goal.problem._asdict()) for goal in read_goals()],

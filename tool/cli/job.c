@@ -106,5 +106,7 @@ uint64_t job_id(const Job *job) {
     hash = hash_if_set(hash_storage(hash, problem), "power", common->power);
     hash = hash_if_set(hash, "input", common->input_hash);
     hash = hash_if_set(hash, "calls", job->calls);
+    if (job->left_out)
+        hash = hash_text(hash, job->left_out);
     return job->kernel.is_user_kernel ? hash_user_settings(hash, common, problem) : hash;
 }

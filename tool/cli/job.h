@@ -11,12 +11,16 @@ typedef struct {
     TileChoice tile;
     bool tiled_on_gpu; // no kernel was named, and --tile gave a size
 
+    // For a workload's product.
+    uint64_t calls;       // otherwise 0
+    const char *left_out; // what the real call did that is not timed, or NULL
+    bool is_one_of_types; // --dtype has a list
+
     // Set by jobs_resolve().
     int device;
     uint64_t source_hash, id;
     bool has_rival; // the next job is another candidate for the same row of --tile best
 
-    uint64_t calls;    // how often a workload makes this product; otherwise 0
     Finished *earlier; // the rows that --resume found for it
 } Job;
 

@@ -32,6 +32,7 @@ typedef struct {
 
 FLAG_SETTER(set_print, common.print, true)
 FLAG_SETTER(set_explain, common.explain, true)
+FLAG_SETTER(set_trace, traces, true)
 FLAG_SETTER(set_resume, resume, true)
 FLAG_SETTER(set_list, action, ACTION_LIST)
 FLAG_SETTER(set_info, action, ACTION_INFO)
@@ -100,6 +101,9 @@ static const Option options[] = {
 
     OPTION("init", 0, "NAME", set_init, "the data that is timed", "", "uniform", init_names,
            .heading = "Checking and timing"),
+    OPTION("input-a", 0, "FILE", set_input_a,
+           "your own A, as a NumPy .npy file, which gives its size, type, layout and batch"),
+    OPTION("input-b", 0, "FILE", set_input_b, "the same for B"),
     OPTION("seed", 0, "N", set_seed, "the seed of the data", NULL, "1"),
     OPTION("verify", 0, "NAME", set_verify,
            "what checks the result, cpu being the triple loop at any size", "auto, cpu, off",
@@ -139,6 +143,13 @@ static const Option options[] = {
     OPTION("cases", 0, "FILE", set_cases,
            "run each line of the options above, with the command line as defaults; - is stdin",
            .heading = "The whole run", .for_whole_run = true),
+    OPTION("workload", 0, "FILE", set_workload,
+           "run the products of a cuBLASLt log or a table of shapes, and add up what they cost; - "
+           "is stdin",
+           .for_whole_run = true),
+    OPTION("trace", 0, NULL, set_trace,
+           "run the command that follows --, and take its cuBLAS products as the workload",
+           .for_whole_run = true),
     OPTION("shard", 0, "I/N", set_shard, "run every Nth problem, starting with the Ith",
            "I/N, with I from 0 to N-1", "0/1", .for_whole_run = true),
     OPTION("output", 'o', "FILE", set_output, "write the rows to a new or empty file", NULL,
@@ -146,7 +157,7 @@ static const Option options[] = {
     OPTION("resume", 0, NULL, set_resume, "add to the --output file the cases that it lacks",
            .for_whole_run = true),
     OPTION("format", 0, "NAME", set_format, "the form of the rows, json being an object a line",
-           "csv, table, json", "csv; for your own kernel on a terminal, table",
+           "csv, table, json", "csv; on a terminal, table for your own kernel or workload",
            .for_whole_run = true),
     OPTION("list", 0, NULL, set_list, "list the kernels, types and kinds of data",
            .for_whole_run = true),
@@ -256,16 +267,19 @@ static void print_option(const Option *option) {
 
 void options_print_help(void) {
     puts("Usage: gemmbench [OPTION]... [-- ARGUMENT...]\n"
+         "   or: gemmbench [OPTION]... --trace -- COMMAND...\n"
          "Checks matrix-multiply kernels, and times them against cuBLAS and the peak.\n"
          "A LIST is separated by commas. Lists multiply into a sweep, a row for each case.\n"
          "If your file has a main(), it is run, with the ARGUMENTs.");
     for (int i = 0; i < OPTION_COUNT; i++)
         print_option(&options[i]);
     puts("\nExamples:\n"
+         "  gemmbench -k mine.cu\n"
          "  gemmbench -k all --format table\n"
          "  gemmbench -s 256:8k:x2 -d f32,bf16 -o sizes.csv\n"
          "  gemmbench -s 2048 -k tiled -t 8,16,32\n"
          "  gemmbench -s 1000 -k mine.cu --explain\n"
+         "  gemmbench --trace -o step.csv -- python3 train.py\n"
          "\nExit status:\n"
          "  0  all is well\n"
          "  1  a kernel was wrong, crashed or hung\n"

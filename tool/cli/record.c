@@ -1,11 +1,13 @@
 #include "tool/cli/record.h"
 
-#include "lib/base/text.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#include "tool/cli/lines.h"
 
 bool span_agrees(Span text, const char *lead) {
     return !memcmp(text.start, lead, MIN(span_size(text), strlen(lead)));
+}
+
+bool span_is(Span span, const char *text) {
+    return span_size(span) == strlen(text) && span_agrees(span, text);
 }
 
 Span span_without_mark(Span text) {

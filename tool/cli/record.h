@@ -13,6 +13,7 @@ static inline size_t span_size(Span span) {
 
 // Whether the text starts as the lead does, as far as either goes.
 bool span_agrees(Span text, const char *lead);
+bool span_is(Span span, const char *text);
 // Without a byte order mark, which `cat` may leave at the start of any line.
 Span span_without_mark(Span text);
 

@@ -95,7 +95,8 @@ static bool has_cpu_size(const Job *job) {
 
 static bool add_kernels(Job job, List *resolved, Reason *why) {
     job.device = choose_device(&job);
-    if (!job.problem.m && !problem_set_default_size(&job.problem, has_cpu_size(&job), why))
+    if (!problem_has_size(&job.problem) &&
+        !problem_set_default_size(&job.problem, has_cpu_size(&job), why))
         return false;
     if (job.tiled_on_gpu && job.device != DEVICE_CPU)
         job.kernel.name = "tiled";

@@ -33,10 +33,6 @@ static Reader start_reading(const char *text, size_t size, ReportFormat format) 
     return (Reader){{text, text + size}, format, header, last_of_format_1.end - header};
 }
 
-static bool span_is(Span span, const char *text) {
-    return span_size(span) == strlen(text) && span_agrees(span, text);
-}
-
 // Files that were joined hold several headers.
 static Line take_line(Reader *reader) {
     Line line = {.kind = LINE_ROW};
@@ -72,6 +68,13 @@ static int read_count(Span cell) {
     return (int)MAX(strtol(text, NULL, 10), 1);
 }
 
+static double read_figure(Span cell) {
+    char text[32], *end;
+    TEXT_SET(text, "%.*s", (int)span_size(cell), cell.start);
+    const double figure = strtod(text, &end);
+    return end == text ? NAN : figure;
+}
+
 static bool read_status(Span cell, Status *status) {
     for (*status = 0; *status <= STATUS_SKIPPED; ++*status)
         if (span_is(cell, status_name(*status)))
@@ -97,6 +100,8 @@ static bool add_row(Line line, ReportFormat format, size_t start, Earlier *earli
     *row = (Finished){.part = read_count(record_cell(line.text, format, "part")) - 1,
                       .parts = read_count(record_cell(line.text, format, "parts")),
                       .is_format_1 = span_is(record_cell(line.text, format, "format"), "1"),
+                      .time_us = read_figure(record_cell(line.text, format, "time_us")),
+                      .cublas_us = read_figure(record_cell(line.text, format, "cublas_us")),
                       .start = start};
     if (row->is_format_1)
         note_old_source(line.text, format, &earlier->old_source_hashes);

@@ -9,6 +9,7 @@ typedef struct Finished {
     uint64_t case_id;
     int part, parts; // as Case.part and Result.parts
     Status status;
+    double time_us, cublas_us; // for a workload's totals
     bool is_format_1;
     bool claimed;
     bool is_open;          // it was skipped, and its case is yet to be tried again

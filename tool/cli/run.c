@@ -3,6 +3,7 @@
 #include "tool/base/notice.h"
 #include "tool/base/watch.h"
 #include "tool/cli/bench.h"
+#include "tool/cli/costs.h"
 #include "tool/cli/progress.h"
 #include "tool/cli/resolve.h"
 #include "tool/cli/supervisor.h"
@@ -15,7 +16,7 @@ typedef struct {
     bool machine_failed;
     char complaint[sizeof((Result){0}.detail)]; // why the machine failed, or else the first skip
     bool was_shared, was_paused;
-    List verdicts;
+    List verdicts, costs;
     int spoken_rows; // those that the verdicts cover
 } Tally;
 
@@ -33,7 +34,7 @@ static void warn_of_disturbance(Tally *tally, const char *disturbed) {
     }
 }
 
-static void tally_add(Tally *tally, const Row *row) {
+static void tally_add(Tally *tally, const Job *job, const Row *row) {
     const Result *result = &row->result;
     warn_of_disturbance(tally, result->disturbed);
     if (!tally->machine_failed &&
@@ -41,10 +42,23 @@ static void tally_add(Tally *tally, const Row *row) {
         TEXT_SET(tally->complaint, "%s", result->detail);
     tally->statuses[result->status]++;
     tally->machine_failed |= result->machine_failed;
+    if (job->calls)
+        costs_add(&tally->costs, job, row);
     if (row->request.is_user_kernel && isatty(STDERR_FILENO)) {
         verdicts_add(&tally->verdicts, row);
         tally->spoken_rows++;
     }
+}
+
+static void tally_add_earlier(Tally *tally, const Job *job, const Finished *earlier) {
+    tally->statuses[earlier->status]++;
+    if (!job->calls)
+        return;
+    Row row = job_row(job);
+    row.result.status = earlier->status;
+    row.result.time_us = earlier->time_us;
+    row.result.cublas_us = earlier->cublas_us;
+    costs_add(&tally->costs, job, &row);
 }
 
 static int exit_code(const Tally *tally) {
@@ -109,7 +123,8 @@ static void drop_finished(List *list, Earlier *earlier, Tally *tally) {
         }
         for (Finished *row = rows; starts_case && row; row = row->next) {
             row->is_open = row->status == STATUS_SKIPPED;
-            tally->statuses[row->status] += !row->is_open;
+            if (!row->is_open)
+                tally_add_earlier(tally, &jobs[i], row);
             done += !row->is_open;
             old += row->is_format_1 && !row->is_open;
             found++;
@@ -159,6 +174,9 @@ static Row run_job(const Job *jobs, int count, int part, int parts) {
     if (!*result->chosen && result->status != STATUS_SKIPPED &&
         strcmp(row.request.kernel, jobs->kernel.name) != 0)
         TEXT_SET(result->chosen, "%s", row.request.kernel);
+    if (jobs->left_out)
+        TEXT_APPEND(result->detail, "%stimed without %s", *result->detail ? "; " : "",
+                    jobs->left_out);
     name_entry(&row);
     return row;
 }
@@ -219,7 +237,7 @@ static int run_case(const Job *jobs, int with_coming, Output *output, Tally *tal
             break;
         progress_clear();
         output_row(output, &row, earlier);
-        tally_add(tally, &row);
+        tally_add(tally, jobs, &row);
     }
     output_end_case(output);
     return rivals.count;
@@ -241,6 +259,7 @@ int run_jobs(List *list, Output *output) {
         progress_advance(i);
         i += run_case(&jobs[i], list->count - i, output, &tally);
     }
+    costs_print(&tally.costs);
     const int code = exit_code(&tally);
     complain(&tally, code);
     verdicts_print(&tally.verdicts);

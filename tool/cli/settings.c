@@ -137,6 +137,10 @@ bool set_cases(Settings *settings, const char *text, Reason *why) {
     return set_path(&settings->cases_path, text, why);
 }
 
+bool set_workload(Settings *settings, const char *text, Reason *why) {
+    return set_path(&settings->workload_path, text, why);
+}
+
 bool set_output(Settings *settings, const char *text, Reason *why) {
     settings->output_path = NULL;
     return !strcmp(text, "-") || set_path(&settings->output_path, text, why);
@@ -221,6 +225,10 @@ bool set_include(Settings *settings, const char *text, Reason *why) {
 }
 
 bool set_arguments(Settings *settings, int count, char **words, Reason *why) {
+    if (settings->traces && !settings->cases_path) {
+        settings->command = count ? words : NULL;
+        return true;
+    }
     Case *common = &settings->common;
     memset(common->arguments, 0, sizeof common->arguments);
     common->argument_count = count;

@@ -37,11 +37,14 @@ typedef struct {
     List axes[AXIS_COUNT]; // an empty one stands for its default
     Case common;           // all that the axes do not set
     Type out;              // TYPE_COUNT: each type's usual one
-    Reason size_advice;    // empty unless --size looks like a slip
+    uint64_t input_hashes[2];
+    Reason size_advice; // empty unless --size looks like a slip
 
     // The rest is for the whole run, and so is not allowed in a file of cases.
     enum { ACTION_RUN, ACTION_LIST, ACTION_INFO, ACTION_HELP, ACTION_VERSION } action;
-    const char *cases_path, *output_path;
+    const char *cases_path, *workload_path, *output_path;
+    bool traces;
+    char **command; // for --trace, ending in NULL
     bool resume, is_format_given;
     ReportFormat format;
     uint64_t shard, shard_count;
@@ -58,7 +61,7 @@ Setter set_sizes, set_kernels, set_tiles, set_types, set_layouts, set_batches;
 Setter set_out, set_alpha, set_beta, set_op, set_init, set_seed, set_verify, set_seconds;
 Setter set_cache, set_timeout, set_peak, set_device, set_tag, set_shard, set_format;
 Setter set_cases, set_output, set_args, set_block, set_grid, set_smem, set_define;
-Setter set_order, set_power, set_include;
+Setter set_order, set_power, set_include, set_workload, set_input_a, set_input_b;
 Setter set_lda, set_ldb, set_ldc, set_stride_a, set_stride_b, set_stride_c;
 Setter set_offset_a, set_offset_b, set_offset_c;
 

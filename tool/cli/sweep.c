@@ -1,7 +1,8 @@
 #include "tool/cli/sweep.h"
 
-#include "lib/base/storage.h"
 #include "tool/base/watch.h"
+#include "tool/check/input_files.h"
+#include "tool/measure/workbench.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -12,10 +13,16 @@ static void set_sides(Problem *problem, Size size) {
     problem->k = problem->op == OP_ADD ? 1 : (int64_t)size.sides[size.count > 1 ? 2 : 0];
 }
 
+bool problem_has_size(const Problem *problem) {
+    return problem->m && problem->n && problem->k;
+}
+
 bool problem_set_default_size(Problem *problem, bool on_cpu, Reason *why) {
     const int side = on_cpu ? 512 : 4096;
-    set_sides(problem, (Size){1, {side}});
-    if (storage_check(problem, why))
+    problem->m = problem->m ? problem->m : side;
+    problem->n = problem->n ? problem->n : side;
+    problem->k = problem->k ? problem->k : side;
+    if (workbench_takes(problem, why))
         return true;
     TEXT_APPEND(why->text, ", at the default --size of %d", side);
     return false;
@@ -62,14 +69,37 @@ static bool check_scale(const Problem *problem, const char *name, double value, 
     return true;
 }
 
-static bool complete_problem(Problem *problem, Type out, Size size, Reason *why) {
+static Stated stated_by(const Settings *settings) {
+    Stated stated = settings->common.stated;
+    stated.type = settings->axes[AXIS_TYPE].count || settings->out != TYPE_COUNT;
+    stated.size = settings->axes[AXIS_SIZE].count;
+    stated.layout = settings->axes[AXIS_LAYOUT].count;
+    stated.batch = settings->axes[AXIS_BATCH].count;
+    return stated;
+}
+
+static bool take_input_files(Job *job, const Settings *settings, Reason *why) {
+    Case request = *job->common;
+    request.problem = job->problem;
+    request.stated = stated_by(settings);
+    request.stated.type = settings->axes[AXIS_TYPE].count; // --out says nothing of the files
+    const bool taken = input_files_settle(&request, why);
+    job->problem = request.problem;
+    return taken;
+}
+
+static bool complete_problem(Job *job, const Settings *settings, Size size, Reason *why) {
+    Problem *problem = &job->problem;
+    set_sides(problem, size);
+    if (!check_size(problem->op, size, why) ||
+        (job->common->input_hash && !take_input_files(job, settings, why)))
+        return false;
     if (problem->op == OP_ADD && problem->type == TYPE_E4M3)
         return refuse(why, "--dtype: --op add takes every type but e4m3");
-    set_sides(problem, size);
-    return check_size(problem->op, size, why) && choose_out(problem, out, why) &&
+    return choose_out(problem, settings->out, why) &&
            check_scale(problem, "alpha", problem->alpha, 1, why) &&
            check_scale(problem, "beta", problem->beta, 0, why) &&
-           (!size.count || storage_check(problem, why));
+           (!problem_has_size(problem) || workbench_takes(problem, why));
 }
 
 static bool names_only_cpu(const List *kernels) {
@@ -112,9 +142,9 @@ static bool make_job(Job *job, const Settings *settings, int index, Reason *why)
     job->tile = PICK(AXIS_TILE, TileChoice, (TileChoice){0});
 #undef PICK
     job->tiled_on_gpu = !axes[AXIS_KERNEL].count && job->tile.tile.m && problem->op == OP_GEMM;
-    if (!complete_problem(problem, settings->out, size, why))
+    if (!complete_problem(job, settings, size, why))
         return false;
-    return size.count || !names_only_cpu(&axes[AXIS_KERNEL]) ||
+    return problem_has_size(problem) || !names_only_cpu(&axes[AXIS_KERNEL]) ||
            problem_set_default_size(problem, true, why);
 }
 
@@ -135,10 +165,9 @@ bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why) {
     if (!*sweep->advice.text)
         sweep->advice = settings->size_advice;
     Case asked = settings->common;
-    asked.stated.type = settings->axes[AXIS_TYPE].count || settings->out != TYPE_COUNT;
-    asked.stated.size = settings->axes[AXIS_SIZE].count;
-    asked.stated.layout = settings->axes[AXIS_LAYOUT].count;
-    asked.stated.batch = settings->axes[AXIS_BATCH].count;
+    asked.stated = stated_by(settings);
+    if (asked.input_hash) // the files state these
+        asked.stated.size = asked.stated.type = asked.stated.layout = asked.stated.batch = true;
     asked.problem = (Problem){0}; // each job has its own
     const Case *common = keep_common(sweep, &asked);
     for (int i = 0; i < (int)count; i++) {

@@ -20,5 +20,6 @@ void sweep_keep_shard(Sweep *sweep, uint64_t index, uint64_t count);
 bool sweep_has_room(const List *jobs, double extra, Reason *why);
 void sweep_free(Sweep *sweep);
 
-// False if the leading dimensions or strides that were given do not fit that size.
+bool problem_has_size(const Problem *problem);
+// Sets the sides that are 0. False if the leading dimensions or strides do not fit them.
 bool problem_set_default_size(Problem *problem, bool on_cpu, Reason *why);

@@ -1,0 +1,128 @@
+"""--workload and --trace, against scripted_bench.c: a call takes 65 us, and 16.25 in cuBLAS."""
+
+from pathlib import Path
+
+import pytest
+
+LOG = Path(__file__).with_name("cublaslt.log")
+TABLE = "m,n,k,dtype,calls\n4096,16,1024,bf16,1200\n8,16,32,f32,1\n4k,16,1k,BF16,34\n"
+PRODUCTS = ["4096 16 1024 bf16 1234", "8 16 32 f32 1"]
+
+
+@pytest.fixture
+def program(scripted_program):
+    return scripted_program
+
+
+@pytest.fixture
+def workload(gemmbench):
+    def run(text, *options, code=0):
+        return gemmbench("--workload", "-", *options, input=text, code=code)
+
+    return run
+
+
+def cells(run, names="m n k dtype calls"):
+    return [" ".join(row[name] or "-" for name in names.split()) for row in run.rows]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TABLE,
+        "\ufeffOur model, by size\r\n\r\n" + TABLE.upper().replace(",", ";").replace("\n", "\r\n"),
+        TABLE.replace(",", "\t").replace("\n", "\r"),
+        TABLE.replace(",", "   "),
+        "# " + TABLE + "# a remark\n,,,,\nTotal,,,,1235\n",
+        'Count,K,"Data\x20Type",N,M (tokens)\n"1,234",1024.0,torch.bfloat16,16,4 096\n,32,,16,8\n',
+        "m;n;k;type;calls\n4.096;16,00;1.024;bf16;1.234\n8;16;32\n9;9;9;f32;0\n",
+        "| shape | precision | calls |\n|---|---|--:|\n| 4096 x 16 x 1024 | bf16 | 1234 |\n"
+        "| 8x16x32 | fp32 | 1 |\n",
+        'm,n,k,dtype,calls,note\n4096,16,1024,bf16,1234,"two\n1,2,3"\nk,n,m\n32,16,8\n',
+    ],
+    ids=range(9),
+)
+def test_a_table_as_people_save_it(workload, text):
+    assert cells(workload(text)) == PRODUCTS
+
+
+@pytest.mark.parametrize("text", ["8,16,32\n8,16,32\n", "8 16 32\n8 16 32", "8x16x32\n8x16x32"])
+def test_sizes_alone_need_no_header(workload, text):
+    assert cells(workload(text)) == ["8 16 32 f32 2"]
+
+
+def test_further_columns_and_the_command_line_as_their_default(workload):
+    text = "layer,m,n,k,transA,trans_b,batch,beta,lda,ms\nq,8,8,8,,,,,,3\nk,8,8,8,N,T,2,,,3\n"
+    run = workload(text + "up,8,8,8,true,false,3,0.5,16,9\n", "-l", "nt", "-b", 2, "-d", "f16")
+    assert cells(run, "tag dtype layout batch beta lda calls") == [
+        "q, k f16 nt 2 0 - 2",
+        "up f16 tn 3 0.5 16 1",
+    ]
+    assert "ignored: ms" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("", [], "no product"),
+        ("rows,columns,depth\n1,2,3\n", [], "columns m, n and k"),
+        ("m,n,k\n1,2,3\n4,096,2,3\n", [], "line 3: it has 4 cells"),
+        ("m,n,k\n1,,3\n", [], "line 2: n is missing"),
+        ("m,n,k\nB*S,H,4H\n", [], "line 2: m: 'B*S'"),
+        ("m,n,k\n1,2,3.5\n", [], "line 2: k: '3.5'"),
+        ("m;n;k\n1;2;4.000\n", [], "may be 4 or 4000"),
+        ("m,n,k,M\n1,2,3,4\n", [], "earlier column"),
+        ('m,n,k,name\n1,2,3,"open\n', [], "quote"),
+        ("m,n,k,dtype\n1,2,3,fp4\n", [], "none of its 1 products"),
+        (TABLE.encode("utf-16"), [], "UTF-8"),
+        (TABLE, ["-s", 4], "--size"),
+        (TABLE, ["-l", "nn,nt"], "kernels and types"),
+    ],
+)
+def test_a_bad_table_gets_one_line(workload, text, options, cause):
+    run = workload(text, *options, code=2)
+    assert (run.stdout, run.stderr.count("\n")) == ("", 1)
+    assert cause in run.stderr
+
+
+def test_the_summary_adds_up_and_lists_what_cannot_run(workload):
+    said = workload(TABLE + "5,6,7,fp4,9\n").stderr
+    assert "1235 calls of 2 products, cuBLAS takes 20.07 ms in total and auto takes 80.28" in said
+    assert "0.25 times as fast" in said
+    assert "99.9% 20.05 80.21 1234 bf16 4096x16x1024" in " ".join(said.split())
+    assert "5x6x7: no kernel takes the type 'fp4' (calls: 9)" in said
+
+
+def test_a_product_that_fails_is_in_no_total(workload):
+    said = workload("m,n,k,tag\n1,1,1,wrong\n2,2,2,\n", code=1).stderr
+    assert "For 1 call of 1 product," in said
+    assert "f32 1x1x1, wrong (calls: 1): wrong" in said
+
+
+def test_each_kernel_and_type_has_a_total(workload):
+    said = workload("1,2,3\n", "-k", "auto,warp", "-d", "f32,f64").stderr
+    assert said.count("For 1 call") == 4
+    assert "warp in f64 takes" in said
+
+
+def test_the_totals_include_resumed_rows(workload, tmp_path):
+    path = tmp_path / "rows.csv"
+    whole = workload(TABLE, "-o", path).stderr
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:2]))
+    assert workload(TABLE, "-o", path, "--resume").stderr.endswith(whole)
+
+
+def test_trace_takes_the_logs_of_all_the_commands_processes(gemmbench, workload):
+    script = 'echo noise; for i in 1 2; do cp "$0" "${CUBLASLT_LOG_FILE%\\%i}$i"; done; exit 7'
+    run = gemmbench("--trace", "--", "sh", "-c", script, LOG, code=0)
+    assert cells(run) == cells(workload(LOG.read_text() * 2))
+    assert "noise" in run.stderr
+    assert "exit code 7" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [([], "needs a command"), (["--", "./absent"], "No such file"), (["--", "true"], "no product")],
+)
+def test_a_trace_of_nothing_is_refused(gemmbench, command, cause):
+    assert cause in gemmbench("--trace", *command, code=2).stderr
