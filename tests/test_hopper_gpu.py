@@ -43,7 +43,7 @@ def test_every_cluster_with_whole_and_shared_tiles(all_ok, tmp_path):
     cases = cases_of(
         tmp_path,
         [
-            f"-D CLUSTER_M={m} -D CLUSTER_N={n} -D SHARERS={sharers}"
+            f"-D CLUSTER_M={m} -D CLUSTER_N={n} -D STREAM_K={sharers}"
             for m, n in [(1, 1), (2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (4, 2), (2, 4)]
             for sharers in (0, 1)
         ],

@@ -112,6 +112,58 @@ def test_mma_on_packed_copies(all_right, types):
     assert all("PADDED=1" in answer for answer in all_right(cases))
 
 
+# For 35x42x52 in any layout: padding, with lines that start aligned or not; misaligned bases;
+# items side by side, shared and overlapping.
+STORAGES = [
+    "LDA=64 LDB=64 LDC=48",
+    "LDA=53 LDB=57 LDC=43 OFFSET_A=9 OFFSET_B=11 OFFSET_C=3",
+    "LDA=160 LDB=192 LDC=128 STRIDE_A=52 STRIDE_B=64 STRIDE_C=42",
+    "STRIDE_A=5 STRIDE_B=0 STRIDE_C=1500 OFFSET_B=8",
+]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "types", "settings"),
+    [
+        ("naive", "f32:f32", ""),
+        ("tiled", "f16:f16", ""),
+        ("outer", "i8:i32", ""),
+        ("warp", "f32:f32", ""),
+        ("mma", "bf16:bf16", "PACK=0"),
+        ("mma", "e4m3:f32", "PACK=0"),
+        ("mma", "f16:f32", "PACK=1"),
+        ("mma", "f64:f64", "PACK=0"),
+    ],
+)
+def test_operands_may_lie_anywhere(all_right, kernel, types, settings):
+    all_right(
+        [
+            case(kernel, "35x42x52", types, way, "32x32x0", f"{settings} {lies}", batch=3, beta=2)
+            for way, lies in zip(["tn", "nt", "nn", "tt"], STORAGES, strict=True)
+        ]
+    )
+
+
+def test_add_and_split_take_operands_that_lie_anywhere(all_right):
+    cases = [case("add", "35x42x1", settings=lies, op="add", batch=3) for lies in STORAGES]
+    cases.append(case("add", "35x42x1", settings="OFFSET_A=2 OFFSET_C=4", op="add"))
+    lies = "ARCH=80 LDA=301 LDB=303 LDC=23 OFFSET_A=3 OFFSET_B=2 STRIDE_B=0"
+    all_right([*cases, case("split", "19x21x259", "f32:f32", "nt", settings=lies, batch=2)])
+
+
+@pytest.mark.parametrize(
+    ("kernel", "types", "settings"),
+    [
+        ("coalesced", "f32:f32", "EPILOGUE=1"),
+        ("outer", "f64:f64", "EPILOGUE=2"),
+        ("warp", "f32:f32", "EPILOGUE=2 SLICES=2"),
+        ("mma", "f16:f16", "EPILOGUE=1"),
+    ],
+)
+def test_epilogues(all_right, kernel, types, settings):
+    all_right([case(kernel, "35x42x52", types, tile="32x32x0", settings=settings, beta=2)])
+
+
 def test_split_without_wgmma(all_right):
     variants = [("0x0x0", "ARCH=80"), ("64x64x64", "ARCH=89 SLICES=2"), ("0x0x0", "ARCH=75")]
     answers = all_right(

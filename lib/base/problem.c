@@ -57,7 +57,8 @@ bool problem_equal(const Problem *left, const Problem *right) {
            left->type == right->type && left->out == right->out &&
            left->a_transposed == right->a_transposed && left->b_transposed == right->b_transposed &&
            left->m == right->m && left->n == right->n && left->k == right->k &&
-           left->batch == right->batch && left->alpha == right->alpha && left->beta == right->beta;
+           left->batch == right->batch && left->alpha == right->alpha &&
+           left->beta == right->beta && left->epilogue == right->epilogue;
 }
 
 const char *problem_layout(const Problem *problem) {

@@ -1,6 +1,7 @@
 // What is to be computed: C = alpha A B + beta C, or C = A + B.
 #pragma once
 
+#include "lib/base/epilogue.h"
 #include "lib/base/type.h"
 
 // The largest M, N, K, batch or leading dimension. The margin lets kernels round a side up to a
@@ -25,6 +26,7 @@ typedef struct {
     bool column_major;      // all three are stored by columns, and a transposed one by rows
     int64_t m, n, k, batch; // k is 1 for OP_ADD
     double alpha, beta;
+    Epilogue epilogue; // only for a product of floating-point types
     Storage storage[OPERAND_COUNT];
 } Problem;
 

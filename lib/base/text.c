@@ -13,6 +13,8 @@
     } while (0)
 
 bool refuse(Reason *why, const char *format, ...) {
+    if (!why)
+        return false;
     FORMAT_INTO(why->text, sizeof why->text, format);
     why->cause = CAUSE_OTHER;
     return false;

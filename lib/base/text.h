@@ -19,7 +19,8 @@ typedef struct {
     Cause cause;
 } Reason;
 
-// Sets the reason, with CAUSE_OTHER, and returns false, for `return refuse(why, ...)`.
+// Sets the reason, with CAUSE_OTHER, and returns false, for `return refuse(why, ...)`. A search
+// that drops its reasons saves their cost by passing NULL.
 bool refuse(Reason *why, const char *format, ...) PRINTF_LIKE(2);
 
 // Both cut the text short where it does not fit.

@@ -1,4 +1,5 @@
-// Conversions between f32 and the narrow floating-point types, as bit patterns.
+// Conversions between f32 and the narrow floating-point types, as bit patterns, and the
+// hardware's approximate functions.
 #pragma once
 
 #include "lib/base/portable.h"
@@ -63,3 +64,13 @@ DEVICE uint32_t e4m3x2_to_f16x2(uint16_t pair) {
 #endif
     return bits;
 }
+
+#define APPROXIMATE(name, instruction)                                                             \
+    DEVICE float approximate_##name(float x) {                                                     \
+        asm(instruction ".f32 %0, %0;" : "+f"(x));                                                 \
+        return x;                                                                                  \
+    }
+APPROXIMATE(tanh, "tanh.approx")
+APPROXIMATE(exp2, "ex2.approx.ftz")
+APPROXIMATE(reciprocal, "rcp.approx.ftz")
+#undef APPROXIMATE

@@ -17,5 +17,5 @@ DEVICE void compute_element(const Gemm &gemm, int64_t item, int row, int column)
             sum += widen(a[index_of<A_TRANSPOSED>(shape.a, item, row, k)]) *
                    widen(b[index_of<B_TRANSPOSED>(shape.b, item, k, column)]);
     }
-    store_result(shape, sum, &c[index_of(shape.c, item, row, column)]);
+    store_result(shape, sum, &c[index_of(shape.c, item, row, column)], bias_of(shape, column));
 }

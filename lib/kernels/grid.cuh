@@ -33,9 +33,10 @@ template <class T> DEVICE T &shared_as() {
 
 // What N neighbouring elements of C become, given their sums. `old` is not read when beta is 0.
 template <int N>
-DEVICE Vector<Out, N> results(const Shape &shape, Vector<Sum, N> sums, Vector<Out, N> old) {
+DEVICE Vector<Out, N> results(const Shape &shape, Vector<Sum, N> sums, Vector<Out, N> old,
+                              Vector<Out, N> bias = {}) {
 #pragma unroll
     for (int i = 0; i < N; i++)
-        store_result(shape, sums.at[i], &old.at[i]);
+        store_result(shape, sums.at[i], &old.at[i], bias.at[i]);
     return old;
 }

@@ -45,12 +45,12 @@ DEVICE void cluster_sync() {
     asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
 
-// A numbered barrier for some of a block's threads, at which a warp may wait or only call.
-template <int THREADS> DEVICE void meeting_call(int number) {
+// A named barrier is for some of a block's threads. A warp may wait at it, or only arrive.
+template <int THREADS> DEVICE void named_barrier_arrive(int number) {
     asm volatile("bar.arrive %0, %1;" ::"r"(number), "n"(THREADS) : "memory");
 }
 
-template <int THREADS> DEVICE void meeting_await(int number) {
+template <int THREADS> DEVICE void named_barrier_sync(int number) {
     asm volatile("bar.sync %0, %1;" ::"r"(number), "n"(THREADS) : "memory");
 }
 
@@ -111,13 +111,20 @@ DEVICE void fence_for_tma() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-// Beyond the tensor's edges it writes nothing. What it writes is the first to leave the cache.
-DEVICE void tma_store(const EncodedMap &map, int3 at, uint32_t from) {
-    asm volatile("{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"
-                 "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint"
-                 " [%0, {%1, %2, %3}], [%4], policy; cp.async.bulk.commit_group; }" ::"l"(&map),
-                 "r"(at.x), "r"(at.y), "r"(at.z), "r"(from)
-                 : "memory");
+// Stores a box or, with ADDS, has the L2 cache add it to what is there. Beyond the tensor's edges
+// it writes nothing. What it writes is the first to leave the cache.
+template <bool ADDS> DEVICE void tma_store(const EncodedMap &map, int3 at, uint32_t from) {
+#define TMA_STORE(form)                                                                            \
+    asm volatile("{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;" form    \
+                 ".bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], policy;"                    \
+                 "cp.async.bulk.commit_group; }" ::"l"(&map),                                      \
+                 "r"(at.x), "r"(at.y), "r"(at.z), "r"(from)                                        \
+                 : "memory")
+    if constexpr (ADDS)
+        TMA_STORE("cp.reduce.async.bulk.tensor.3d.global.shared::cta.add");
+    else
+        TMA_STORE("cp.async.bulk.tensor.3d.global.shared::cta");
+#undef TMA_STORE
 }
 
 // Waits until all but this thread's newest PENDING stores have left shared memory.

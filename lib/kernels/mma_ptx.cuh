@@ -84,6 +84,12 @@ template <class T> DEVICE void store_if(bool wanted, T *to, T value) {
 #undef STORE_IF
 }
 
+// Brings the 128 bytes around an address to the L2 cache. That cache is coherent, so this is right
+// even while an earlier kernel is writing there.
+DEVICE void prefetch_line(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 // Counts one of `expected` arrivals. The last sets the counter to 0 again, and sees all that the
 // others wrote before they came.
 DEVICE bool arrives_last(unsigned *counter, unsigned expected) {

@@ -39,5 +39,6 @@ DEVICE void load_tile(Sum (&tile)[ROWS][PITCH], MatrixView<TRANSPOSED> matrix, i
 DEVICE void store_in_tile(Out *c, const Shape &shape, Corner corner, int y, int x, Sum sum) {
     const int row = corner.row + y, column = corner.column + x;
     if (row < shape.m && column < shape.n)
-        store_result(shape, sum, &c[index_of(shape.c, corner.item, row, column)]);
+        store_result(shape, sum, &c[index_of(shape.c, corner.item, row, column)],
+                     bias_of(shape, column));
 }

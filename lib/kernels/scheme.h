@@ -9,12 +9,12 @@
 #define SCHEME_BYTES 2    // i32 from ten u8 products
 #define SCHEME_RESIDUES 3 // f64 from an i8 product for each modulus
 
-// Factors move in blocks of this many bytes along K, whatever their type.
+// A k-step takes this many bytes of each row of factors, whatever their type.
 #define ROW_BYTES 128
 
 // Words of the plan's counters.
 enum {
     COUNTER_FINDINGS,      // what the range guard has found so far
     COUNTER_PACKED,        // how many blocks have reported to it
-    COUNTER_PARTIALS = 32, // and up: one for each warp that hands on partial sums
+    COUNTER_PARTIALS = 32, // and up: one for each warp that stores partial sums for stream-K
 };

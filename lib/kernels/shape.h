@@ -1,4 +1,4 @@
-// The sizes, scales and strides of a problem, as a kernel receives them.
+// All that a kernel is told of its problem, beside the addresses of A, B and C.
 #pragma once
 
 #include "lib/base/portable.h"
@@ -20,4 +20,5 @@ typedef struct {
     int m, n, k, batch;
     Scalar alpha, beta;
     Strides a, b, c;
+    const void *bias; // of C's type, for each of its columns; every item has the same
 } Shape;

@@ -8,11 +8,14 @@
 //   FACTOR_TYPE, SCHEME         what is multiplied, and how that makes the product (scheme.h)
 //   TILE_M, TILE_N, STAGES      64, 128, 192 or 256; a multiple of 16; the ring's length
 //   CLUSTER_M, CLUSTER_N        a cluster's blocks down and across C
-//   SHORT_SUM_BLOCKS            if not 0, how many blocks the tensor cores may sum at a time
-//   SHARES_TILES                whether clusters share the last tiles along K
-//   PREFETCH_BLOCKS             how far to read ahead while the previous kernel ends
+//   PROMOTION_STEPS            if not 0, the k-steps that the tensor cores sum at a time
+//   STREAM_K                whether clusters share the last tiles along K
+//   PING_PONG                   whether two consumers take whole tiles by turns, so that one stores
+//                               while the other multiplies
+//   ADDS_TO_C                   whether TMA adds the results to C, which is how beta = 1 is done
+//   PREFETCH_STEPS             how far to read ahead while the previous kernel ends
 //   CHUNK_WIDTH, CHUNK_BUFFERS  the bytes of C's rows that leave at a time; a warp's buffers
-//   HELD_CHUNKS, LEAD_BLOCKS    how storing C overlaps multiplying (epilogue.cuh, consumer.cuh)
+//   HELD_CHUNKS, LEAD_STEPS    how storing C overlaps multiplying (epilogue.cuh, consumer.cuh)
 //   C_ALIGNMENT                 of C's rows in bytes, up to 16
 //   A_UNCUT                     whether A is f32 that the consumers cut in halves
 //   C_TRANSPOSED                whether C is stored transposed, A and B having changed places
@@ -24,7 +27,7 @@
 #include "lib/kernels/wgmma/partials.cuh"
 #include "lib/kernels/wgmma/producer.cuh"
 
-constexpr int THREADS = (CONSUMER_WARPS + 4) * WARP_SIZE;
+constexpr int THREADS = block_threads(CONSUMERS);
 
 // All warpgroups start with an equal share of the registers, which is too few for large tiles.
 constexpr bool MOVES_REGISTERS = CONSUMERS > 1;
@@ -39,7 +42,7 @@ __launch_bounds__(THREADS, 1) void wgmma_gemm(const __grid_constant__ WgmmaParam
     if (warp == 0 && lane_index() < STAGES) {
         const Stage stage = {lane_index()};
         barrier_init(stage.full(), 1);
-        barrier_init(stage.empty(), CONSUMER_WARPS * CLUSTER);
+        barrier_init(stage.empty(), TILE_WARPS * CLUSTER);
         barriers_publish();
     }
     const Producer producer = {a, b, shape, order};
@@ -62,26 +65,31 @@ __launch_bounds__(THREADS, 1) void wgmma_gemm(const __grid_constant__ WgmmaParam
     } else {
         if (MOVES_REGISTERS)
             grow_registers<CONSUMER_REGISTERS>();
-        Consumer self = {warp < 4, OperandA(warp), {}, Epilogue(c_map, c, shape, warp)};
-        if (!self.leads)
+        Consumer self = {warp < GROUP_WARPS, OperandA(warp), {}, TileStore(c_map, c, shape, warp)};
+        if ((PING_PONG || TAKES_TURNS) && !self.leads)
             pass_turn(self);
         Piece piece;
+        bool is_own = !self.leads;
         for (Walk walk(order); walk.next(piece);) {
+            if (PING_PONG && !(is_own = !is_own)) {
+                self.stage.skip(piece.end - piece.first);
+                continue;
+            }
             const float *of_rows = a_scales + (int64_t)piece.item * shape.m,
                         *of_columns = b_scales + (int64_t)piece.item * shape.n;
             self.a.start_tile(of_rows, piece.row, shape.m);
             const int top = piece.row + first_row_of(warp);
-            if (piece.end == order.blocks)
+            if (piece.end == order.k_steps)
                 self.epilogue.expect(piece.item, top, piece.column);
             Sums sums = {};
             multiply(sums, self, order, piece);
-            if (SHARES_TILES && piece.end < order.blocks) {
-                hand_on(sums, warp, (Quad *)partials, counters + COUNTER_PARTIALS);
+            if (STREAM_K && piece.end < order.k_steps) {
+                store_partials(sums, warp, (Quad *)partials, counters + COUNTER_PARTIALS);
                 continue;
             }
-            if (SHARES_TILES && piece.first > 0)
-                collect(sums, warp, piece.first_helper, (Quad *)partials,
-                        counters + COUNTER_PARTIALS);
+            if (STREAM_K && piece.first > 0)
+                add_partials(sums, warp, piece.first_peer, (Quad *)partials,
+                             counters + COUNTER_PARTIALS);
 #pragma unroll
             for (int slab = 0; slab < SLABS; slab++)
                 finish_sums(sums[slab], shape, of_rows, of_columns, piece.item,

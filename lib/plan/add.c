@@ -63,6 +63,5 @@ const Kernel add_kernel = {.name = "add",
                            .runs_on = RUNS_ON_GPU,
                            .adds = true,
                            .only_adds = true,
-                           .in_auto = true,
                            .plan = plan_add,
                            .tiles = add_tiles};

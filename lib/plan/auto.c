@@ -2,21 +2,33 @@
 // time.
 #include "lib/plan/kernel.h"
 
-static bool plan_auto(const Request *request, Plan *best, Reason *why) {
-    bool found = false;
-    refuse(why, "no kernel suits this GPU");
-    for (int i = kernel_count() - 1; i >= 0; i--) {
-        const Kernel *kernel = kernel_at(i);
-        Plan plan;
-        if (!kernel->in_auto || !kernel_suits(kernel, request->device, request->problem.op) ||
-            !kernel_plan(kernel, request, &plan, why) ||
-            plan.workspace_bytes > request->workspace_limit)
-            continue;
-        if (!found || plan.seconds < best->seconds)
-            *best = plan;
-        found = true;
+// Products that share B, and whose rows of A and of C follow each other, are one tall product.
+static Problem stacked(Problem problem) {
+    const Matrix a = problem_matrix(&problem, OPERAND_A), c = problem_matrix(&problem, OPERAND_C);
+    if (problem.op == OP_GEMM && problem.storage[OPERAND_B].shared && !a.transposed &&
+        a.stride == a.rows * a.ld && c.stride == c.rows * c.ld &&
+        problem.m * problem.batch <= SIDE_LIMIT) {
+        problem.m *= problem.batch;
+        problem.batch = 1;
     }
-    return found;
+    return problem;
+}
+
+static bool plan_auto(const Request *request, Plan *best, Reason *why) {
+    // The likeliest winners come first, since a good plan shortens the others' searches. A refusal
+    // gives the reason of the last, which takes any problem.
+    static const char *const rivals[] = {"wgmma", "split", "mma", "tiny", "skinny", "warp", "add"};
+    PlanSearch search = {.request = *request, .best = best};
+    search.request.problem = stacked(request->problem);
+    for (int i = 0; i < COUNT_OF(rivals); i++) {
+        const Kernel *kernel = kernel_named(rivals[i]);
+        Plan plan;
+        if (kernel_suits(kernel, request->device, request->problem.op) &&
+            kernel_plan(kernel, &search.request, &plan, why) &&
+            plan.workspace_bytes <= request->workspace_limit)
+            search_offer(&search, &plan);
+    }
+    return search.found;
 }
 
 static bool is_listed(const Tile *tiles, int count, Tile tile) {

@@ -80,21 +80,21 @@ static Step *append_step(Request request, const Core *core, const Address *gate,
 }
 
 // Misaligned rows are read where they lie, or from an aligned copy where that is quicker.
-static bool plan_mma(const Request *request, Plan *plan, Reason *why) {
+static bool plan_mma(const Request *request, Plan *best, Reason *why) {
     const Type type = request->problem.type;
     if (!accepts_type(request->device, type, why))
         return false;
-    Plan copying = *plan;
-    const Core direct = tensor_core(request);
-    if (!append_step(*request, &direct, NULL, plan, why))
-        return false;
+    Plan direct = *best, copying = *best;
+    PlanSearch search = {.request = *request, .best = best};
     const Packed packed = plan_pack(request, (Scheme){SCHEME_PLAIN, type, 1, 1}, 0, &copying);
-    const Core core = core_on_copies(request, &packed);
-    if (!packed.in_place && append_step(*request, &core, NULL, &copying, why) &&
-        copying.workspace_bytes <= request->workspace_limit &&
-        request_setting(request, "PACK", copying.seconds < plan->seconds))
-        *plan = copying;
-    return true;
+    const bool may_copy = !packed.in_place && copying.workspace_bytes <= request->workspace_limit;
+    const int copies = may_copy ? request_setting(request, "PACK", -1) : 0;
+    const Core in_place = tensor_core(request), on_copies = core_on_copies(request, &packed);
+    if (copies <= 0 && append_step(search.request, &in_place, NULL, &direct, why))
+        search_offer(&search, &direct);
+    if (copies && append_step(search.request, &on_copies, NULL, &copying, why))
+        search_offer(&search, &copying);
+    return search.found;
 }
 
 bool plan_mma_fallback(const Request *request, Address gate, Plan *plan, Reason *why) {
@@ -157,6 +157,5 @@ const Kernel mma_kernel = {.name = "mma",
                            .idea = "mma.sync tensor cores, f64 included",
                            .runs_on = RUNS_ON_GPU,
                            .first_arch = 75,
-                           .in_auto = true,
                            .plan = plan_mma,
                            .tiles = list_tiles};

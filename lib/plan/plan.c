@@ -24,11 +24,17 @@ bool request_allows(const Request *request, const char *setting, int value) {
     return request_setting(request, setting, value) == value;
 }
 
-bool plan_beats(const Request *request, const Plan *rival, const Plan *holder) {
-    const bool fits = rival->workspace_bytes <= request->workspace_limit;
-    return fits == (holder->workspace_bytes <= request->workspace_limit)
-               ? rival->seconds < holder->seconds
-               : fits;
+void search_offer(PlanSearch *search, const Plan *rival) {
+    const size_t limit = search->request.workspace_limit;
+    const bool fits = rival->workspace_bytes <= limit;
+    if (search->found &&
+        (fits == (search->best->workspace_bytes <= limit) ? rival->seconds >= search->best->seconds
+                                                          : !fits))
+        return;
+    *search->best = *rival;
+    search->found = true;
+    if (fits)
+        search->request.seconds_to_beat = fmin(rival->seconds, request_limit(&search->request));
 }
 
 Step *plan_step(Plan *plan, const Problem *problem, const char *rung, const char *entry) {
@@ -40,6 +46,8 @@ Step *plan_step(Plan *plan, const Problem *problem, const char *rung, const char
     step_define(step, "A_TRANSPOSED", problem->a_transposed);
     step_define(step, "B_TRANSPOSED", problem->b_transposed);
     step_define(step, "READS_C", problem->beta != 0);
+    if (problem->epilogue)
+        step_define(step, "EPILOGUE", problem->epilogue);
     return step;
 }
 
@@ -85,6 +93,7 @@ void step_bind_tensor_map(Step *step, size_t offset, TensorMap map) {
 
 void step_bind_shape(Step *step, size_t offset, Shape shape) {
     memcpy(step->parameters + offset, &shape, sizeof shape);
+    step_bind(step, offset + offsetof(Shape, bias), (Address){BUFFER_BIAS, 0});
     add_binding(step, (Binding){.kind = BINDING_SCALES, .offset = (int)offset});
 }
 

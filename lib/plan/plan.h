@@ -7,6 +7,7 @@
 #include "lib/base/tile.h"
 #include "lib/kernels/parameters.h"
 
+// A plan serves any alpha. It depends on beta only by whether that is 0, 1 or another.
 typedef struct {
     Problem problem; // row-major
     Tile tile;
@@ -23,7 +24,12 @@ int request_setting(const Request *request, const char *name, int otherwise);
 // Whether the setting is absent, or has this value.
 bool request_allows(const Request *request, const char *setting, int value);
 
-typedef enum { BUFFER_A, BUFFER_B, BUFFER_C, BUFFER_WORKSPACE, BUFFER_COUNT } Buffer;
+// The time that a plan must stay under to be of any use, which may be infinite.
+static inline double request_limit(const Request *request) {
+    return request->seconds_to_beat > 0 ? request->seconds_to_beat : INFINITY;
+}
+
+typedef enum { BUFFER_A, BUFFER_B, BUFFER_C, BUFFER_WORKSPACE, BUFFER_BIAS, BUFFER_COUNT } Buffer;
 
 // A place in device memory. The workspace starts on a multiple of 256 bytes. Of an operand's
 // address, a plan may rely only on the alignment that its Storage.offset implies, up to 128 bytes.
@@ -97,8 +103,15 @@ typedef struct {
     Address fallback_flag;
 } Plan;
 
-// Whether the rival is the better of two plans: the one whose workspace fits, or else the quicker.
-bool plan_beats(const Request *request, const Plan *rival, const Plan *holder);
+// A search among ways to plan a problem. Each is planned for `request`, and then offered.
+typedef struct {
+    Request request; // its `seconds_to_beat` falls as the search goes on
+    Plan *best;
+    bool found;
+} PlanSearch;
+
+// Keeps the better plan: the one whose workspace fits, or else the quicker.
+void search_offer(PlanSearch *search, const Plan *rival);
 
 // Adds a step that compiles kernels.cu with RUNG_<rung> and the problem's macros (see kernels.cu).
 Step *plan_step(Plan *plan, const Problem *problem, const char *rung, const char *entry);
@@ -113,7 +126,7 @@ void step_define_tile(Step *step, Tile tile); // TILE_M, TILE_N and TILE_K
 void step_set_parameters(Step *step, const void *parameters, size_t bytes);
 void step_bind(Step *step, size_t offset, Address address);
 void step_bind_tensor_map(Step *step, size_t offset, TensorMap map);
-// Sets a Shape, whose alpha and beta become those of each call.
+// Sets a Shape, whose alpha, beta and bias become those of each call.
 void step_bind_shape(Step *step, size_t offset, Shape shape);
 // Sets a Gemm, which computes from and into the given buffers.
 void step_bind_gemm(Step *step, size_t offset, Shape shape, Address a, Address b, Address c);

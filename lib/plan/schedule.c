@@ -157,6 +157,11 @@ static double grid_clocks(const Device *device, const Costs *costs, int resident
            round_clocks(costs, share - rounds * resident, steps, store);
 }
 
+static double join_clocks(const Costs *costs, int slices) {
+    const Fit *fit = costs->fit;
+    return fit->join + slices * (fit->join_slice + fit->join_byte * costs->sums_bytes);
+}
+
 static double schedule_seconds(const Request *request, const Costs *costs,
                                const Schedule *schedule) {
     const Device *device = request->device;
@@ -170,14 +175,15 @@ static double schedule_seconds(const Request *request, const Costs *costs,
         clocks +=
             grid_clocks(device, costs, blocking->resident, shared * slices, ceil(steps / slices),
                         costs->store + fit->partial_byte * costs->sums_bytes) +
-            fit->join + slices * (fit->join_slice + fit->join_byte * costs->sums_bytes);
+            join_clocks(costs, schedule->slices);
     clocks = bottleneck(clocks, costs->memory, costs->cache) +
              fit->unhidden * fmin(clocks, costs->memory) / blocking->resident;
     return (fit->launch + clocks) / (device->clock_mhz * 1e6);
 }
 
 // Slices the tiles of the last wave, which alone can leave SMs idle, where that saves time.
-static Schedule best_slicing(const Request *request, const Core *core, const Blocking *blocking) {
+static Schedule best_slicing(const Request *request, const Core *core, const Blocking *blocking,
+                             double limit) {
     const Costs costs = costs_of(request, core, blocking);
     const int64_t tiles = (int64_t)tile_count(&request->problem, blocking->tile);
     const int64_t steps = CEIL_DIV(request->problem.k, blocking->tile.k);
@@ -188,7 +194,17 @@ static Schedule best_slicing(const Request *request, const Core *core, const Blo
         last == 0 ? 1 : MIN(MIN(steps, SLICE_LIMIT), asked ? asked : 4 * wave / last);
     Schedule best = {*blocking, tiles, 1, 0};
     best.seconds = schedule_seconds(request, &costs, &best);
+    const Fit *fit = costs.fit;
+    const double hertz = request->device->clock_mhz * 1e6;
+    const double spread = costs.issue * (double)(tiles * steps) / request->device->processors;
     for (int slices = 2; slices <= most; slices++) {
+        // Even perfect slices take their share of the work, or their waits, and then the join.
+        const double left =
+            fmin(limit, best.seconds) * hertz - fit->launch - join_clocks(&costs, slices);
+        if (!asked && spread >= left)
+            break;
+        if (!asked && costs.wait * (double)steps / slices >= left)
+            continue;
         if ((double)last * slices * costs.sums_bytes + PLAN_COUNTER_BYTES >
                 (double)request->workspace_limit ||
             tiles + last * slices > GRID_BLOCK_LIMIT)
@@ -217,23 +233,37 @@ static void try_tile(const Request *request, const Core *core, Tile tile, Schedu
         if (threads && blocking.threads > 4 * WARP_THREADS && blocking.threads % (4 * WARP_THREADS))
             continue;
         threads = blocking.threads;
-        const Schedule schedule = best_slicing(request, core, &blocking);
+        const Schedule schedule = best_slicing(request, core, &blocking, best->seconds);
         if (schedule.seconds < best->seconds)
             *best = schedule;
     }
 }
 
+// A quick lower bound: the arithmetic of whole tiles spread evenly, or else the memory's time.
+static double least_seconds(const Request *request, const Core *core, Tile tile) {
+    const Problem *problem = &request->problem;
+    const Fit *fit = core->is_tensor ? &tensor_fit : &simt_fit;
+    const double operations = 2 * tile_count(problem, tile) * tile.m * tile.n * (double)problem->k;
+    return fit->launch / (request->device->clock_mhz * 1e6) +
+           fmax(fit->math * operations / core->rate,
+                fit->memory * problem_traffic(problem) / memory_rate(request->device));
+}
+
 bool schedule_choose(const Request *request, const Core *core, Schedule *best, Reason *why) {
-    *best = (Schedule){.seconds = INFINITY};
+    *best = (Schedule){.seconds = request_limit(request)};
+    refuse(why, "another kernel is quicker");
     const int count = request->tile.m && request->tile.n ? 1 : core->tile_count;
     for (int i = 0; i < count; i++) {
         const Tile tile = tile_or(request->tile, core->tiles[i]);
+        if (least_seconds(request, core, tile) >= best->seconds)
+            continue;
         // A small tile has little work between barriers, unless it is deep.
         const bool deepens =
             (int64_t)tile.m * tile.n <= 2048 && request->problem.k / 8 > core->usual_k;
         const int deepest = core->usual_k * (deepens ? 2 : 1);
         for (int k = deepest; k >= MAX(core->usual_k / 2, core->unit.k); k /= 2)
-            try_tile(request, core, tile_or(tile, (Tile){.k = k}), best, why);
+            try_tile(request, core, tile_or(tile, (Tile){.k = k}), best,
+                     isinf(best->seconds) ? why : NULL);
     }
     return best->slices > 0;
 }

@@ -57,6 +57,7 @@ static Product pack_operands(const Request *request, unsigned wishes, Plan *plan
         product.problem.type = product.problem.out = TYPE_I8;
         product.problem.batch = packed.a.items;
         product.problem.beta = 0;
+        product.problem.epilogue = EPILOGUE_NONE;
         const int64_t pitch = ROUND_UP(problem->n, ROW_BYTES);
         product.c = (Destination){plan_workspace(plan, pitch * problem->m * packed.a.items),
                                   {(int)pitch, pitch * problem->m},
@@ -69,9 +70,12 @@ static Product pack_operands(const Request *request, unsigned wishes, Plan *plan
 static void plan_rebuild(const Request *request, const Product *product, Plan *plan) {
     const Problem *problem = &request->problem;
     const int pitch = product->c.strides.ld, threads_in_row = CEIL_DIV(pitch, 4);
-    Step *step =
-        plan_step(plan, &(Problem){.type = TYPE_F64, .out = TYPE_F64, .beta = problem->beta},
-                  "REBUILD", "rebuild");
+    Step *step = plan_step(plan,
+                           &(Problem){.type = TYPE_F64,
+                                      .out = TYPE_F64,
+                                      .beta = problem->beta,
+                                      .epilogue = problem->epilogue},
+                           "REBUILD", "rebuild");
     step_define_scheme(step, product->packed.scheme);
     step->block.x = MIN(threads_in_row, REBUILD_THREADS);
     step->grid = (Dim){problem->m * problem->batch,
@@ -119,10 +123,14 @@ static bool plan_way(const Request *request, unsigned uncut, Plan *plan, Reason 
     plan->fallback = native_kernel(&request->problem);
     plan->fallback_flag = packed->fallback;
     plan->seconds += LAUNCH_SECONDS;
+    return true;
+}
+
+static bool plan_fallback(const Request *request, Plan *plan, Reason *why) {
     // The tile, the settings and the workspace are for the emulation.
     const Request plain = {.problem = request->problem, .device = request->device};
     return (request->problem.type == TYPE_F64 ? plan_mma_fallback : plan_warp_fallback)(
-        &plain, packed->fallback, plan, why);
+        &plain, plan->fallback_flag, plan, why);
 }
 
 static bool plan_split(const Request *request, Plan *best, Reason *why) {
@@ -130,20 +138,21 @@ static bool plan_split(const Request *request, Plan *best, Reason *why) {
         return false;
     if (hands_over(&request->problem))
         return kernel_plan(kernel_named(native_kernel(&request->problem)), request, best, why);
-    // The plain way comes last, so that a refusal gives its reason.
-    static const unsigned ways[] = {PACK_B_UNCUT, PACK_A_UNCUT, 0};
+    // A refusal gives the reason of the plainest way, which comes first.
+    static const unsigned ways[] = {0, PACK_A_UNCUT, PACK_B_UNCUT};
     const Plan empty = *best;
-    bool found = false;
+    PlanSearch search = {.request = *request, .best = best};
+    Reason *first_reason = why;
     refuse(why, "UNCUT is 0, 1 for A or 2 for B, whose rows must be multiples of 16 bytes");
     for (int i = 0; i < COUNT_OF(ways); i++) {
-        Plan plan = empty;
-        if (!is_open_way(request, ways[i]) || !plan_way(request, ways[i], &plan, why))
+        if (!is_open_way(request, ways[i]))
             continue;
-        if (!found || plan_beats(request, &plan, best))
-            *best = plan;
-        found = true;
+        Plan plan = empty;
+        if (plan_way(&search.request, ways[i], &plan, first_reason))
+            search_offer(&search, &plan);
+        first_reason = NULL;
     }
-    return found;
+    return search.found && (!best->fallback || plan_fallback(request, best, why));
 }
 
 static int list_tiles(const Request *request, Tile *tiles, int limit) {
@@ -161,6 +170,5 @@ const Kernel split_kernel = {
     .idea = "f32, f64 and i32 at full accuracy from narrower tensor-core products",
     .runs_on = RUNS_ON_GPU,
     .first_arch = 75,
-    .in_auto = true,
     .plan = plan_split,
     .tiles = list_tiles};

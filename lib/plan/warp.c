@@ -60,6 +60,5 @@ static int list_tiles(const Request *request, Tile *tiles, int limit) {
 const Kernel warp_kernel = {.name = "warp",
                             .idea = "warp tiles, 16-byte loads and double buffering",
                             .runs_on = RUNS_ON_GPU,
-                            .in_auto = true,
                             .plan = plan_warp,
                             .tiles = list_tiles};

@@ -66,22 +66,21 @@ static bool plan_wgmma(const Request *request, Plan *best, Reason *why) {
     const int asked = request_setting(request, "PACK", -1), all = PACK_A | PACK_B;
     if (asked > all)
         return refuse(why, "PACK is 0 to %d, not %d", all, asked);
-    bool found = false;
+    PlanSearch search = {.request = *request, .best = best};
+    // A refusal gives the reason of the plainest way, which comes first.
     refuse(why, "SWAP is 0 or 1");
-    // The plain way comes last, so that a refusal gives its reason.
-    for (int transposed = 1; transposed >= 0; transposed--)
-        for (int copies = 0; copies <= all; copies++) {
-            Plan plan = empty;
+    for (int copies = 0; copies <= all; copies++)
+        for (int transposed = 0; transposed <= 1; transposed++) {
             if (!request_allows(request, "SWAP", transposed) ||
                 (asked < 0 ? !may_gain_by_copies(&request->problem, copies, transposed)
-                           : asked != copies) ||
-                !plan_way(request, copies, transposed, &plan, why))
+                           : asked != copies))
                 continue;
-            if (!found || plan_beats(request, &plan, best))
-                *best = plan;
-            found = true;
+            Plan plan = empty;
+            if (plan_way(&search.request, copies, transposed, &plan, why))
+                search_offer(&search, &plan);
+            why = NULL;
         }
-    return found;
+    return search.found;
 }
 
 static int list_tiles(const Request *request, Tile *tiles, int limit) {
@@ -94,6 +93,5 @@ const Kernel wgmma_kernel = {.name = "wgmma",
                              .runs_on = RUNS_ON_GPU,
                              .first_arch = 90,
                              .last_arch = 90,
-                             .in_auto = true,
                              .plan = plan_wgmma,
                              .tiles = list_tiles};

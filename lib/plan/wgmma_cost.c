@@ -6,20 +6,20 @@
 #include "lib/plan/wgmma_design.h"
 
 static const struct {
-    // A block of K on the tensor cores.
-    double operand_a;                  // what reading A adds to a narrow instruction
-    double short_sum;                  // adding 128 columns of short sums
-    double short_sum_by_slab;          // how much dearer that is where two slabs take turns
-    double fragments, fragments_short; // loading a slab of A into registers; beside short sums
-    double cutting;                    // that, and cutting it in halves
-    double cut_hidden;                 // the power by which wider instructions hide that
+    // A k-step of K on the tensor cores.
+    double operand_a;                     // what reading A adds to a narrow instruction
+    double promotion;                     // adding 128 columns of short sums
+    double promotion_by_slab;             // how much dearer that is where two slabs take turns
+    double fragments, fragments_promoted; // loading a slab of A into registers; beside short sums
+    double cutting;                       // that, and cutting it in halves
+    double cut_hidden;                    // the power by which wider instructions hide that
     double lone_consumer; // how much dearer all those are with no other consumer to hide them
     double slowdown;      // of the clock, with every SM's tensor cores at work
     double few_stages, two_slabs; // the loss with under four, and with 256 rows
 
     // Feeding it.
-    double least_block;              // a block's barriers and waits
-    double short_sum_wait;           // more, where each block ends a short sum
+    double least_step;               // a k-step's barriers and waits
+    double promotion_wait;           // more, where each k-step ends a short sum
     double part_line;                // filling 64 lines that are longer than the matrix is wide
     double sm_rate, gpc_rate;        // bytes a clock into an SM, and into its group
     double neighbours;               // consecutive blocks, whose repeated reads are partly merged
@@ -28,17 +28,17 @@ static const struct {
     double straddle_32, straddle_16; // how much dearer rows are that are only so aligned
     double straddle_across;          // the first of those, for an operand stored across K
     double part_slab;                // the same, for its tiles that start within a slab
-    double block_blend;              // see blend()
-    double first_rate;               // bytes a clock of the first block, which nothing hides
+    double step_blend;               // see blend()
+    double first_rate;               // bytes a clock of the first k-step, which nothing hides
     double pair_byte; // what a cluster of two loses on each that it multicasts at first
 
     // A tile.
     double tile, chunk;       // starting and ending one; sending a chunk of it
-    double held_late;         // a held chunk that has no block of its own to leave during
+    double held_late;         // a held chunk that has no k-step of its own to leave during
     double store, store_held; // a byte of C
-    double store_16, store_by_hand, store_narrow, store_transposed; // how much dearer those are
+    double store_16, store_by_sectors, store_narrow, store_transposed; // how much dearer those are
     double ragged_row;        // the ends of a row that are part of a sector
-    double share, share_byte; // joining a shared tile; each byte from each helper
+    double share, share_byte; // joining a shared tile; each byte from each peer
     double out_of_step;       // the loss where clusters are at different places along K
 
     // The kernel.
@@ -51,18 +51,18 @@ static const struct {
     double compute_bound, memory_bound; // the powers by which that fades on either side
 } fit = {
     .operand_a = 22.5,
-    .short_sum = 70.5,
-    .short_sum_by_slab = 2,
+    .promotion = 70.5,
+    .promotion_by_slab = 2,
     .fragments = 24,
-    .fragments_short = 48.5,
+    .fragments_promoted = 48.5,
     .cutting = 76.1,
     .cut_hidden = 0.441,
     .lone_consumer = 1.93,
     .slowdown = 0.219,
     .few_stages = 0.0546,
     .two_slabs = 0.0126,
-    .least_block = 230,
-    .short_sum_wait = 55.5,
+    .least_step = 230,
+    .promotion_wait = 55.5,
     .part_line = 358,
     .sm_rate = 96.7,
     .gpc_rate = 591,
@@ -74,7 +74,7 @@ static const struct {
     .straddle_16 = 1.68,
     .straddle_across = 1.38,
     .part_slab = 1.46,
-    .block_blend = 6.96,
+    .step_blend = 6.96,
     .first_rate = 31.5,
     .pair_byte = 0.00166,
     .tile = 1.15e+03,
@@ -83,7 +83,7 @@ static const struct {
     .store = 0.0191,
     .store_held = 0.0112,
     .store_16 = 2.05,
-    .store_by_hand = 2.8,
+    .store_by_sectors = 2.8,
     .store_narrow = 0.0697,
     .store_transposed = 1.71,
     .ragged_row = 1.51,
@@ -103,7 +103,7 @@ static const struct {
 // The SMs that share a path to the cache.
 #define GPC_SIZE 17.6
 // How long a kernel takes to settle.
-#define FIRST_BLOCKS 16
+#define FIRST_STEPS 16
 
 // A maximum that feels the runners-up: the more so, the lower the power.
 static double blend(double power, const double *times, int count) {
@@ -113,15 +113,22 @@ static double blend(double power, const double *times, int count) {
     return pow(sum, 1 / power);
 }
 
-// What one SM receives of an operand for each block, weighted for misalignment.
+// The same with a power of 8, which is never more.
+static double least_blend(double x, double y, double z) {
+    x *= x, y *= y, z *= z;
+    x *= x, y *= y, z *= z;
+    return sqrt(sqrt(sqrt(x * x + y * y + z * z)));
+}
+
+// What one SM receives of an operand for each k-step, weighted for misalignment.
 static double strip_bytes(const Factors *factors, int tiles, int tile_rows) {
-    const int loaded_rows = factors->k_major ? tile_rows : ROUND_UP(tile_rows, SLAB_ROWS);
-    const double straddle = loaded_rows != tile_rows          ? fit.part_slab
+    const int loaded = loaded_rows(tile_rows, factors->k_major);
+    const double straddle = loaded != tile_rows               ? fit.part_slab
                             : factors->alignment == ROW_BYTES ? 1
                             : factors->alignment < 32         ? fit.straddle_16
                             : factors->k_major                ? fit.straddle_32
                                                               : fit.straddle_across;
-    return (double)factors->rows / tiles / tile_rows * loaded_rows * ROW_BYTES * straddle;
+    return (double)factors->rows / tiles / tile_rows * loaded * ROW_BYTES * straddle;
 }
 
 static double a_bytes(const Product *product, const Design *design) {
@@ -143,22 +150,22 @@ static double busy_share(const Device *device, const Design *design) {
     return (double)design->clusters * design->cluster_m * design->cluster_n / device->processors;
 }
 
-static double tensor_clocks(const Device *device, const Product *product, const Design *design) {
+static double tensor_clocks(const Product *product, const Design *design, double busy_share) {
     const bool two_slabs = design->tile_m == 4 * SLAB_ROWS;
     const double n = design->tile_n;
     const double instructions =
         (product->packed.scheme.kind == SCHEME_HALVES ? 6.0 : 4.0) * design->tile_m / SLAB_ROWS;
     double aside = !has_a_in_registers(product) ? 0
                    : product->packed.a.uncut    ? fit.cutting * pow(128 / n, fit.cut_hidden)
-                   : design->short_sum_blocks   ? fit.fragments_short
+                   : design->promotion_steps    ? fit.fragments_promoted
                                                 : fit.fragments;
     aside *= (double)design->tile_m / SLAB_ROWS;
-    if (design->short_sum_blocks)
-        aside += fit.short_sum * (two_slabs ? fit.short_sum_by_slab : 1) * n / 128 /
-                 design->short_sum_blocks;
+    if (design->promotion_steps)
+        aside += fit.promotion * (two_slabs ? fit.promotion_by_slab : 1) * n / 128 /
+                 design->promotion_steps;
     const double clocks = instructions * fmax(n / 2, fit.operand_a + n / 4) +
-                          aside * (design->consumer_warps == 4 ? fit.lone_consumer : 1);
-    return clocks * (1 + fit.slowdown * busy_share(device, design)) *
+                          aside * (design->consumers == 1 ? fit.lone_consumer : 1);
+    return clocks * (1 + fit.slowdown * busy_share) *
            (design->stages < 4 ? 1 + fit.few_stages : 1) * (two_slabs ? 1 + fit.two_slabs : 1);
 }
 
@@ -196,26 +203,35 @@ static double filling_clocks(const Factors *factors, int parts) {
     return factors->k_major || factors->rows >= line ? 0 : fit.part_line * line / 64 / parts;
 }
 
-static double block_clocks(const Device *device, const Product *product, const Design *design,
-                           bool in_step) {
+// What a k-step takes however little it moves.
+static double waiting_clocks(const Design *design) {
+    return fit.least_step + (design->promotion_steps == 1) * fit.promotion_wait;
+}
+
+// With `least`, a lower bound that is far quicker to work out.
+static double step_clocks(const Device *device, const Product *product, const Design *design,
+                          bool in_step, bool least) {
     const double a = a_bytes(product, design), b = b_bytes(product, design);
     const double cluster_a = a * design->cluster_m, cluster_b = b * design->cluster_n;
-    const double times[] = {tensor_clocks(device, product, design), (a + b) / fit.sm_rate,
-                            gpc_bytes(device, product, design, cluster_a, cluster_b, in_step) /
-                                fit.gpc_rate,
-                            neighbour_bytes(design, cluster_a, cluster_b) *
-                                pow(busy_share(device, design), fit.spread) / fit.neighbour_rate,
-                            fit.least_block + (design->short_sum_blocks == 1) * fit.short_sum_wait +
-                                filling_clocks(&product->packed.a, design->cluster_n) +
-                                filling_clocks(&product->packed.b, design->cluster_m)};
-    return blend(fit.block_blend, times, COUNT_OF(times));
+    const double busy = busy_share(device, design), tensor = tensor_clocks(product, design, busy);
+    const double waiting = waiting_clocks(design) +
+                           filling_clocks(&product->packed.a, design->cluster_n) +
+                           filling_clocks(&product->packed.b, design->cluster_m);
+    if (least)
+        return least_blend(tensor, (a + b) / fit.sm_rate, waiting);
+    const double times[] = {
+        tensor, (a + b) / fit.sm_rate,
+        gpc_bytes(device, product, design, cluster_a, cluster_b, in_step) / fit.gpc_rate,
+        neighbour_bytes(design, cluster_a, cluster_b) * pow(busy, fit.spread) / fit.neighbour_rate,
+        waiting};
+    return blend(fit.step_blend, times, COUNT_OF(times));
 }
 
 static double starting_clocks(const Product *product, const Design *design) {
     const double a = a_bytes(product, design), b = b_bytes(product, design);
     const bool is_pair = design->cluster_m * design->cluster_n == 2;
     const double multicast =
-        is_pair ? MIN(design->order.blocks, FIRST_BLOCKS) * (design->cluster_n > 1 ? a : b) : 0;
+        is_pair ? MIN(design->order.k_steps, FIRST_STEPS) * (design->cluster_n > 1 ? a : b) : 0;
     return (a / design->cluster_n + b / design->cluster_m) / fit.first_rate +
            fit.pair_byte * multicast;
 }
@@ -227,49 +243,87 @@ static double epilogue_clocks(const Product *product, const Design *design) {
                          design->cluster_n;
     const double misaligned = product->c.alignment == 32   ? 1
                               : product->c.alignment == 16 ? fit.store_16
-                                                           : fit.store_by_hand;
+                                                           : fit.store_by_sectors;
     const double narrow =
         product->transposed ? fit.store_transposed
                             : 1 + fit.store_narrow * ((double)ROW_BYTES / design->chunk_width - 1);
     const double held = (double)design->held_chunks / design->chunks;
-    return fit.held_late * fmax(0, design->held_chunks - order->blocks) + fit.tile +
+    return fit.held_late * fmax(0, design->held_chunks - order->k_steps) + fit.tile +
            fit.chunk * design->chunks +
            (product->c.alignment < 32 ? fit.ragged_row * design->tile_m : 0) +
            bytes * misaligned * narrow * (held * fit.store_held + (1 - held) * fit.store);
 }
 
+static double least_memory_seconds(const Device *device, const Product *product) {
+    const double c_bytes = (double)product->c.line_bytes * (double)stored_c_rows(product) *
+                           (double)product->problem.batch;
+    return (product->packed.a.bytes + product->packed.b.bytes +
+            c_bytes * (product->problem.beta != 0 ? 2 : 1)) /
+           memory_rate(device);
+}
+
 static double memory_seconds(const Device *device, const Product *product, const Design *design) {
-    const double bytes = product->packed.a.bytes + product->packed.b.bytes +
-                         (double)product->c.line_bytes * (double)stored_c_rows(product) *
-                             (double)product->problem.batch;
     // Lone blocks spread over the pairs of SMs; a cluster's fill them.
     const double busy_pairs =
         busy_share(device, design) * (design->cluster_m * design->cluster_n > 1 ? 1 : 2);
-    return (fit.memory + fit.idle_pairs * fmax(0, 1 - busy_pairs)) * bytes / memory_rate(device);
+    return (fit.memory + fit.idle_pairs * fmax(0, 1 - busy_pairs)) *
+           least_memory_seconds(device, product);
 }
 
-double design_seconds(const Device *device, const Product *product, const Design *design) {
+static double seconds_of(const Device *device, const Product *product, const Design *design,
+                         bool least) {
     const TileOrder *order = &design->order;
-    const double block = block_clocks(device, product, design, true),
+    const double k_step = step_clocks(device, product, design, true, least),
                  epilogue = epilogue_clocks(product, design);
     double clocks =
-        ceil((double)order->whole_tiles / design->clusters) * (order->blocks * block + epilogue);
+        ceil((double)order->whole_tiles / design->clusters) * (order->k_steps * k_step + epilogue);
     double unhidden = starting_clocks(product, design);
     if (order->share) {
-        const bool in_step = order->blocks % order->share == 0;
-        const double helpers = ceil((double)order->blocks / order->share) - in_step;
-        clocks += order->share * (in_step ? block
-                                          : block_clocks(device, product, design, false) *
+        const bool in_step = order->k_steps % order->share == 0;
+        const double peers = ceil((double)order->k_steps / order->share) - in_step;
+        clocks += order->share * (in_step ? k_step
+                                          : step_clocks(device, product, design, false, least) *
                                                 (1 + fit.out_of_step)) +
-                  epilogue * ceil((double)order->share / order->blocks);
+                  epilogue * ceil((double)order->share / order->k_steps);
         unhidden +=
-            fit.share + fit.share_byte * helpers * design->tile_m * design->tile_n * sizeof(float);
+            fit.share + fit.share_byte * peers * design->tile_m * design->tile_n * sizeof(float);
     }
     const double hertz = 1e6 * device->clock_mhz;
     const double compute = clocks / hertz, memory = memory_seconds(device, product, design);
-    const double nearness = compute > memory ? pow(memory / compute, fit.compute_bound)
-                                             : pow(compute / memory, fit.memory_bound);
+    const double nearness = least              ? 0
+                            : compute > memory ? pow(memory / compute, fit.compute_bound)
+                                               : pow(compute / memory, fit.memory_bound);
     return fit.launch_seconds + (busy_share(device, design) > 0.5 ? fit.late_seconds : 0) +
-           fit.cluster_seconds * log2(design->cluster_m * design->cluster_n) +
+           fit.cluster_seconds * __builtin_ctz(design->cluster_m * design->cluster_n) +
            fmax(compute, memory) * (1 + fit.overlap * nearness) + unhidden / hertz;
+}
+
+double design_seconds(const Device *device, const Product *product, const Design *design) {
+    return seconds_of(device, product, design, false);
+}
+
+double design_least_seconds(const Device *device, const Product *product, const Design *design) {
+    return seconds_of(device, product, design, true);
+}
+
+// The better of whole tiles in waves, and of the best that stream-K could do.
+double tile_least_seconds(const Device *device, const Product *product, const Design *design) {
+    const Problem *problem = &product->problem;
+    const double down = ceil((double)problem->m / design->tile_m),
+                 across = ceil((double)problem->n / design->tile_n);
+    const double load = down * across * (double)problem->batch / device->processors,
+                 waves = ceil(load);
+    const double ends = fit.tile + fit.chunk * design->chunks, hertz = 1e6 * device->clock_mhz;
+    const double memory = fit.memory * least_memory_seconds(device, product) * hertz;
+    const double tile =
+        (double)product_k_steps(product) *
+        least_blend(tensor_clocks(product, design, fmin(load, 1)), 0, waiting_clocks(design));
+    const double whole = fmax(memory, waves * (tile + ends));
+    // Each further cluster on a tile shortens the pieces, and adds one to join.
+    const double join = fit.share_byte * design->tile_m * design->tile_n * sizeof(float);
+    const double ways = fmax(1, fmin(1 / load, sqrt(tile / join)));
+    const double streamed =
+        fit.share + fmax(memory + join, (load > 1 ? load * tile : tile / ways) + waves * ends +
+                                            join * fmax(1, ways - 1));
+    return fit.launch_seconds + (load > 0.5 ? fit.late_seconds : 0) + fmin(whole, streamed) / hertz;
 }

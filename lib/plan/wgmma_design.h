@@ -1,18 +1,20 @@
 // The choices that make one wgmma kernel, and the cost model that makes them.
 #pragma once
 
+#include "lib/kernels/wgmma/layout.h"
 #include "lib/kernels/wgmma/parameters.h"
 #include "lib/plan/wgmma.h"
 
-enum { SLAB_ROWS = 64, WARP_ROWS = 16, TILE_N_STEP = 16, TILE_N_LIMIT = 256 };
+enum { TILE_N_STEP = 16, TILE_N_LIMIT = 256 };
 
 // See the macros of lib/kernels/wgmma.cuh.
 typedef struct {
     int tile_m, tile_n, cluster_m, cluster_n;
-    int stages, chunk_width, chunk_buffers, short_sum_blocks;
+    int stages, chunk_width, chunk_buffers, promotion_steps;
     int chunks, held_chunks;        // of each warp
     int own_slabs, spare_registers; // of each consumer
-    int consumer_warps, stage_bytes, shared_bytes;
+    bool ping_pong;
+    int consumers, shared_bytes;
     int clusters; // that are launched
     TileOrder order;
     double seconds;
@@ -26,7 +28,24 @@ static inline int line_length(const Factors *factors) {
 // See lib/kernels/wgmma/fragment.cuh.
 static inline bool has_a_in_registers(const Product *product) {
     const Packed *packed = &product->packed;
-    return packed->a.uncut || (!packed->a.k_major && type_bytes(packed->scheme.factor) != 2);
+    return a_goes_through_registers(packed->a.uncut, packed->a.k_major,
+                                    type_bytes(packed->scheme.factor));
+}
+
+// With beta = 1, TMA can have the cache add the results to C, which the SMs then never read.
+static inline bool adds_to_c(const Product *product) {
+    return product->problem.beta == 1 && product->c.alignment >= 16 && !product->problem.epilogue;
+}
+
+static inline bool reads_c(const Product *product) {
+    return product->problem.beta != 0 && !adds_to_c(product);
+}
+
+static inline int64_t product_k_steps(const Product *product) {
+    const Scheme scheme = product->packed.scheme;
+    const int64_t k_steps =
+        CEIL_DIV(product->packed.b.depth * type_bytes(scheme.factor), ROW_BYTES);
+    return scheme.kind == SCHEME_BYTES ? k_steps / scheme.planes * scheme.products : k_steps;
 }
 
 static inline int64_t stored_c_rows(const Product *product) {
@@ -38,7 +57,12 @@ static inline Tile orient_tile(const Product *product, Tile tile) {
     return product->transposed ? (Tile){tile.n, tile.m, tile.k} : tile;
 }
 
-// The quickest design that has the requested tile and settings.
-bool design_choose(const Request *request, const Product *product, Design *best, Reason *why);
+// The quickest design that has the requested tile and settings, and takes under `limit` seconds.
+bool design_choose(const Request *request, const Product *product, double limit, Design *best,
+                   Reason *why);
 
 double design_seconds(const Device *device, const Product *product, const Design *design);
+
+// Quick lower bounds on that: for any design with this one's tile, and for this very one.
+double tile_least_seconds(const Device *device, const Product *product, const Design *design);
+double design_least_seconds(const Device *device, const Product *product, const Design *design);

@@ -1,8 +1,8 @@
 // The launch of the wgmma kernel, once its design is chosen.
 #include "lib/plan/wgmma_design.h"
 
-// How many elements of K a block holds.
-static int block_depth(Scheme scheme) {
+// How many elements of K a k-step holds.
+static int step_depth(Scheme scheme) {
     return ROW_BYTES / type_bytes(scheme.factor) / (scheme.kind == SCHEME_HALVES ? 2 : 1);
 }
 
@@ -29,7 +29,7 @@ static TensorMap map_c(const Product *product, const Design *design) {
     const Problem *problem = &product->problem;
     // As tf32, TMA would round it.
     const Type type = problem->out == TYPE_TF32 ? TYPE_F32 : problem->out;
-    const int line = product->transposed ? WARP_ROWS * type_bytes(type) : design->chunk_width;
+    const int line = chunk_line_bytes(design->chunk_width, type_bytes(type), product->transposed);
     const int64_t rows = stored_c_rows(product),
                   pitch = (int64_t)product->c.strides.ld * type_bytes(type);
     return (TensorMap){
@@ -51,11 +51,13 @@ static void define_design(Step *step, const Product *product, const Design *desi
     step_define(step, "STAGES", design->stages);
     step_define(step, "CLUSTER_M", design->cluster_m);
     step_define(step, "CLUSTER_N", design->cluster_n);
-    step_define(step, "SHORT_SUM_BLOCKS", design->short_sum_blocks);
-    step_define(step, "SHARES_TILES", design->order.share > 0);
+    step_define(step, "PROMOTION_STEPS", design->promotion_steps);
+    step_define(step, "STREAM_K", design->order.share > 0);
     step_define(step, "CHUNK_WIDTH", design->chunk_width);
     step_define(step, "CHUNK_BUFFERS", design->chunk_buffers);
     step_define(step, "HELD_CHUNKS", design->held_chunks);
+    step_define(step, "PING_PONG", design->ping_pong);
+    step_define(step, "ADDS_TO_C", adds_to_c(product));
     step_define(step, "A_UNCUT", product->packed.a.uncut);
     step_define(step, "C_TRANSPOSED", product->transposed);
     step_define(step, "GATED", product->packed.guarded);
@@ -92,11 +94,11 @@ static void bind_parameters(Plan *plan, Step *step, const Product *product, cons
 
 bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan, Reason *why) {
     const Packed *packed = &product->packed;
-    const int depth = block_depth(packed->scheme);
+    const int depth = step_depth(packed->scheme);
     if (request->tile.k && request->tile.k != depth)
         return refuse(why, "the tile's K is always %d here, not %d", depth, request->tile.k);
     Design design;
-    if (!design_choose(request, product, &design, why))
+    if (!design_choose(request, product, request_limit(request) - plan->seconds, &design, why))
         return false;
     plan->tile = orient_tile(product, (Tile){design.tile_m, design.tile_n, depth});
     plan->seconds += design.seconds;
@@ -104,19 +106,21 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     Problem problem = product->problem;
     problem.a_transposed = !packed->a.k_major;
     problem.b_transposed = packed->b.k_major;
+    problem.beta = reads_c(product);
     const int c_alignment = MIN(product->c.alignment, 16);
     Step *step = plan_step(plan, &problem, "WGMMA", "wgmma_gemm");
     define_design(step, product, &design);
     step_define(step, "C_ALIGNMENT", c_alignment);
-    step_define(step, "PREFETCH_BLOCKS",
-                request_setting(request, "PREFETCH_BLOCKS", packed->in_place ? 4 : 0));
-    const bool staggers = design.consumer_warps == 8 && !design.short_sum_blocks;
-    step_define(
-        step, "LEAD_BLOCKS",
-        staggers ? MAX(0, MIN(design.stages - 1, request_setting(request, "LEAD_BLOCKS", 3))) : 0);
+    step_define(step, "PREFETCH_C", request_setting(request, "PREFETCH_C", 1));
+    step_define(step, "PREFETCH_STEPS",
+                request_setting(request, "PREFETCH_STEPS", packed->in_place ? 4 : 0));
+    const bool staggers = design.consumers == 2 && !design.ping_pong && !design.promotion_steps;
+    step_define(step, "LEAD_STEPS",
+                staggers ? MAX(0, MIN(design.stages - 1, request_setting(request, "LEAD_STEPS", 3)))
+                         : 0);
     step->cluster = design.cluster_m * design.cluster_n;
     step->grid.x = design.clusters * step->cluster;
-    step->block.x = (design.consumer_warps + 4U) * 32;
+    step->block.x = block_threads(design.consumers);
     step->shared_bytes = design.shared_bytes;
     step->dependent_launch = true;
 
@@ -139,7 +143,7 @@ bool product_transpose(Product *product, Reason *why) {
     product->packed.b = plain.packed.a;
     product->transposed = true;
     return (product->c.alignment >= 16 &&
-            (has_a_in_registers(product) ||
-             (type_bytes(product->problem.out) == 2 && product->problem.beta == 0))) ||
+            can_transpose_c(has_a_in_registers(product), type_bytes(product->problem.out),
+                            reads_c(product))) ||
            refuse(why, "wgmma cannot store this C transposed");
 }

@@ -8,7 +8,8 @@
 //
 // and is answered by a line that starts with `ok`, `wrong` or `skipped`. The GPU is a small Hopper,
 // unless the settings ARCH and SMS say otherwise. There are no clusters and no TMA. The settings
-// LDA, STRIDE_A (0 shares A) and OFFSET_A, and the same for B and C, say where the operands lie.
+// LDA, STRIDE_A (0 shares A) and OFFSET_A, and the same for B and C, say where the operands lie,
+// and EPILOGUE=1 adds a bias, and 2 a ReLU as well.
 #include "lib/base/hash.h"
 #include "lib/plan/kernel.h"
 #include "tests/shim/threads.h"
@@ -101,6 +102,10 @@ static double *inputs(const Problem *problem, Operand operand) {
     return values;
 }
 
+static double bias_value(int64_t column) {
+    return (double)(column % 23 - 11);
+}
+
 // Unsigned, so that it wraps. The floating-point cases stay far from doing so.
 static uint32_t whole(double value) {
     return (uint32_t)(int64_t)value;
@@ -122,6 +127,10 @@ static double *reference(const Problem *problem) {
                    whole(b[matrix_index(right, at.item, k, at.column)]);
         double *element = &c[index_of(problem, OPERAND_C, i)];
         sum = whole(problem->alpha) * sum + whole(problem->beta) * whole(*element);
+        if (problem->epilogue)
+            sum += whole(bias_value(at.column));
+        if (problem->epilogue == EPILOGUE_BIAS_RELU && (int32_t)sum < 0)
+            sum = 0;
         *element = format_round(format_of(problem, OPERAND_C),
                                 (int32_t)(problem->out == TYPE_FOLD8 ? sum + (sum >> 8) : sum));
     }
@@ -148,7 +157,7 @@ static bool matches(const Problem *problem, char *c, const double *expected, Rea
 }
 
 static size_t offset_bytes(const Problem *problem, Buffer buffer) {
-    return buffer == BUFFER_WORKSPACE ? 0
+    return buffer >= BUFFER_WORKSPACE ? 0
                                       : (size_t)problem->storage[buffer].offset *
                                             format_of(problem, (Operand)buffer).bytes;
 }
@@ -168,6 +177,10 @@ static bool plan_is_right(Plan *plan, const Problem *problem, Reason *why) {
         buffers[operand] = allocate_operand(problem, operand);
     buffers[BUFFER_WORKSPACE] = allocate(plan->workspace_bytes);
     memset(buffers[BUFFER_WORKSPACE], 0, MIN(plan->workspace_bytes, PLAN_COUNTER_BYTES));
+    buffers[BUFFER_BIAS] = allocate(problem->n * type_bytes(problem->out));
+    for (int64_t column = 0; problem->epilogue && column < problem->n; column++)
+        element_store(format_of(problem, OPERAND_C), buffers[BUFFER_BIAS], column,
+                      bias_value(column));
     fill(problem, OPERAND_A, buffers[BUFFER_A]);
     fill(problem, OPERAND_B, buffers[BUFFER_B]);
     double *expected = reference(problem);
@@ -238,6 +251,7 @@ static void run_case(char *line) {
     for (char *space = strchr(line, ' '); space; space = strchr(space, ' '))
         *space = '\n';
     request.defines = line;
+    request.problem.epilogue = request_setting(&request, "EPILOGUE", 0);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         request.problem.storage[operand] = storage_from(&request, "ABC"[operand]);
     request.device = &(Device){.is_gpu = true,

@@ -2,8 +2,8 @@
 // first gets as far ahead of the last as the kernel's barriers allow, and a missing one shows.
 #pragma once
 
-#include "lib/base/portable.h"
 #include "lib/base/tile.h"
+#include "lib/base/type.h"
 
 // The built-in variables of the thread that is running.
 extern Dim threadIdx, blockIdx, blockDim, gridDim;

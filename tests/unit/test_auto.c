@@ -65,7 +65,7 @@ int main(void) {
     // The loop that cuts an operand keeps short sums, and would never send held chunks.
     Request long_sums = {.problem = large,
                          .device = &hopper,
-                         .defines = "SHORT_SUM_BLOCKS=0\n",
+                         .defines = "PROMOTION_STEPS=0\n",
                          .workspace_limit = 16ULL << 30};
     long_sums.problem.m = 512;
     Plan plan;

@@ -66,20 +66,63 @@ struct alignas(16) Slab {
     Sum at[SLAB_ROWS][slab_line_length(WARP_N)];
 };
 
-// `c` is the slab's first element, from which `rows` and `columns` remain in the matrix.
-DEVICE void store_slab(const Slab &slab, Out *c, const Shape &shape, int rows, int columns) {
-    constexpr int WIDTH = MIN(C_ALIGNMENT / sizeof(Out), 16 / sizeof(Sum));
-    constexpr int ACROSS = common_divisor(WARP_N / WIDTH, WARP_SIZE), DOWN = WARP_SIZE / ACROSS;
+// A warp's part of C. Each lane takes pieces of WIDTH elements from each slab.
+class WarpResults {
+    static constexpr int WIDTH = MIN(C_ALIGNMENT / sizeof(Out), 16 / sizeof(Sum));
+    static constexpr int ACROSS = common_divisor(WARP_N / WIDTH, WARP_SIZE),
+                         DOWN = WARP_SIZE / ACROSS;
+    static constexpr int PER_ROW = WARP_N / (ACROSS * WIDTH), PIECES = SLAB_ROWS / DOWN * PER_ROW;
     using Elements = Vector<Out, WIDTH>;
-    const int lane = threadIdx.x % WARP_SIZE, y = lane / ACROSS, x = lane % ACROSS * WIDTH;
-    c += index_of(shape.c, 0, y, x);
+
+    const Shape &shape;
+    const int y = threadIdx.x % WARP_SIZE / ACROSS, x = threadIdx.x % ACROSS * WIDTH;
+    Out *first;                        // of this lane's elements
+    const int rows_left, columns_left; // from there
+    Elements bias[PER_ROW] = {};
+
+    // Calls visit(piece, down, along, address, exists) for each of the lane's pieces of a slab.
+    template <class Visit> DEVICE void for_each_piece(int slab, Visit visit) const {
 #pragma unroll
-    for (int down = 0; down < SLAB_ROWS; down += DOWN)
-#pragma unroll
-        for (int along = 0; along < WARP_N; along += ACROSS * WIDTH) {
-            const bool exists = down < rows - y && along < columns - x;
-            Elements *const to = (Elements *)(c + index_of(shape.c, 0, down, along));
-            const auto sums = *(const Vector<Sum, WIDTH> *)&slab.at[y + down][x + along];
-            store_if(exists, to, results(shape, sums, READS_C && exists ? *to : Elements{}));
+        for (int piece = 0; piece < PIECES; piece++) {
+            const int down = piece / PER_ROW * DOWN, along = piece % PER_ROW * ACROSS * WIDTH;
+            const int row = slab * SLAB_ROWS + down;
+            visit(piece, down, along, (Elements *)(first + index_of(shape.c, 0, row, along)),
+                  row < rows_left && along < columns_left);
         }
+    }
+
+  public:
+    DEVICE WarpResults(Out *c, const Shape &shape, int64_t item, int top, int left)
+        : shape(shape), first(c + index_of(shape.c, item, top + y, left + x)),
+          rows_left(shape.m - top - y), columns_left(shape.n - left - x) {
+#pragma unroll
+        for (int i = 0; HAS_BIAS && i < PER_ROW * WIDTH; i++)
+            bias[i / WIDTH].at[i % WIDTH] =
+                bias_of(shape, MIN(left + x + i / WIDTH * ACROSS * WIDTH + i % WIDTH, shape.n - 1));
+    }
+
+    // All of a slab's old C is requested before any of it is stored, or each load would wait for
+    // the store before it.
+    DEVICE void store(const Slab &slab, int index) const {
+        Elements old[PIECES] = {};
+        if (READS_C)
+            for_each_piece(index, [&](int piece, int, int, const Elements *at, bool exists) {
+                old[piece] = exists ? *at : Elements{};
+            });
+        for_each_piece(index, [&](int piece, int down, int along, Elements *at, bool exists) {
+            const auto sums = *(const Vector<Sum, WIDTH> *)&slab.at[y + down][x + along];
+            store_if(exists, at, results(shape, sums, old[piece], bias[piece % PER_ROW]));
+        });
+    }
+};
+
+// Brings a block's tile of the old C to the L2 cache, while the tile is multiplied.
+DEVICE void prefetch_old_tile(const Gemm &gemm, Corner corner) {
+    constexpr int LINE = 128 / sizeof(Out), PER_ROW = CEIL_DIV(TILE_N, LINE) + (C_ALIGNMENT < 16);
+    const Shape &shape = gemm.shape;
+    const int last_column = MIN(corner.column + TILE_N, shape.n) - 1;
+#pragma unroll 1
+    for (int i = threadIdx.x; i < MIN(TILE_M, shape.m - corner.row) * PER_ROW; i += THREADS)
+        prefetch_line(gemm.c + index_of(shape.c, corner.item, corner.row + i / PER_ROW,
+                                        MIN(corner.column + i % PER_ROW * LINE, last_column)));
 }

@@ -76,6 +76,8 @@ template <class Core> DEVICE void multiply_share(Core &core, const Gemm &gemm, S
         if (stage < STAGES - 1)
             deliver(stage);
     }
+    if (READS_C && share.first_k == 0)
+        prefetch_old_tile(gemm, share.corner);
     constexpr bool REARRANGES = FeedA::REARRANGES || FeedB::REARRANGES;
     await_copies<STAGES - 2 + Core::REFILLS_AT_ONCE>();
     __syncthreads();
@@ -111,14 +113,13 @@ template <class Core> DEVICE void multiply_share(Core &core, const Gemm &gemm, S
 template <class Core>
 DEVICE void store_tile(const Core &core, Out *c, const Shape &shape, Corner corner) {
     Slab &slab = (&shared_as<Slab>())[threadIdx.x / WARP_SIZE];
-    const int top = corner.row + warp_start<true>(), left = corner.column + warp_start<false>();
-    c += corner.item * shape.c.item;
+    const WarpResults own(c, shape, corner.item, corner.row + warp_start<true>(),
+                          corner.column + warp_start<false>());
 #pragma unroll
     for (int i = 0; i < WARP_M / SLAB_ROWS; i++) {
-        const int row = top + i * SLAB_ROWS;
         core.write_slab(slab, i);
         __syncwarp();
-        store_slab(slab, c + index_of(shape.c, 0, row, left), shape, shape.m - row, shape.n - left);
+        own.store(slab, i);
         __syncwarp();
     }
 }

@@ -1,4 +1,4 @@
-// Packs f32 as halves. A row is scaled to put its largest element just under 2^15, and each block
+// Packs f32 as halves. A row is scaled to put its largest element just under 2^15, and each k-step
 // holds 32 high halves, then 32 low.
 #pragma once
 
@@ -23,8 +23,8 @@ DEVICE void store_run(uint8_t *row, const PackJob &, int run, const Run &values,
     for (int i = 0; i < RUN / 2; i++)
         cut_in_halves(values.at[2 * i] * scale, values.at[2 * i + 1] * scale, high.at[i],
                       low.at[i]);
-    constexpr int RUNS = ROW_BYTES / 2 / sizeof high; // in a block
-    auto *block = (decltype(high) *)(row + (int64_t)(run / RUNS) * ROW_BYTES);
-    block[run % RUNS] = high;
-    block[run % RUNS + RUNS] = low;
+    constexpr int RUNS = ROW_BYTES / 2 / sizeof high; // in a k-step
+    auto *k_step = (decltype(high) *)(row + (int64_t)(run / RUNS) * ROW_BYTES);
+    k_step[run % RUNS] = high;
+    k_step[run % RUNS + RUNS] = low;
 }

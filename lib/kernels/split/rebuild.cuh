@@ -96,8 +96,8 @@ __launch_bounds__(256) void rebuild(const __grid_constant__ RebuildParameters pa
 #pragma unroll
         for (int i = 0; i < COLUMNS; i++) {
             const int column = min(left + i, shape.n - 1);
-            results.at[i] =
-                scaled(shape, centred(sums[i]) / (row_scale * column_scales[column]), c + column);
+            results.at[i] = scaled(shape, centred(sums[i]) / (row_scale * column_scales[column]),
+                                   c + column, bias_of(shape, column));
         }
         if ((size_t)c % 16 == 0 && left + COLUMNS <= shape.n) {
             *(decltype(results) *)(c + left) = results;

@@ -7,14 +7,12 @@
 
 constexpr int CHUNK_COLUMNS = CHUNK_WIDTH / sizeof(Out);
 
-// In shared memory a chunk lies as it will in C.
-constexpr int LINE_BYTES = C_TRANSPOSED ? WARP_ROWS * sizeof(Out) : CHUNK_WIDTH;
+constexpr int LINE_BYTES = chunk_line_bytes(CHUNK_WIDTH, sizeof(Out), C_TRANSPOSED);
 
 // A lane's sums come in squares of four. Each makes two pairs, of neighbours in C where it has any.
 constexpr bool PAIRS_DOWN = C_TRANSPOSED && A_IN_REGISTERS;
 
-static_assert(!C_TRANSPOSED || PAIRS_DOWN || (sizeof(Out) == 2 && !READS_C),
-              "other pairs are transposed only by stmatrix");
+static_assert(!C_TRANSPOSED || can_transpose_c(A_IN_REGISTERS, sizeof(Out), READS_C));
 
 DEVICE int sum_of_pair(int pair, int which) {
     return PAIRS_DOWN ? pair / 2 * 4 + pair % 2 + 2 * which : 2 * pair + which;
@@ -86,7 +84,7 @@ struct Destination {
 
 // The cache is slow to take part of a sector. So rows are written in whole sectors, the first of a
 // chunk's starting in the chunk before it, and each ragged end of a row in a single instruction.
-class HandStore {
+class SectorStore {
     static constexpr int SECTOR = MIN(32, CHUNK_WIDTH), VECTORS = CHUNK_WIDTH / 16;
 
     const int buffer, buffer_before;
@@ -135,7 +133,7 @@ class HandStore {
     }
 
   public:
-    DEVICE HandStore(int buffer, int buffer_before, const Destination &to)
+    DEVICE SectorStore(int buffer, int buffer_before, const Destination &to)
         : buffer(buffer), buffer_before(buffer_before), to(to) {}
 
     DEVICE void run() const {

@@ -1,4 +1,4 @@
-// What a consumer warp keeps, and its plain loop over the blocks of a tile.
+// What a consumer warp keeps, and its plain loop over the k-steps of a tile.
 #pragma once
 
 #include "lib/kernels/wgmma/epilogue.cuh"
@@ -6,14 +6,23 @@
 #include "lib/kernels/wgmma/scheme.cuh"
 
 constexpr int CONSUMER_THREADS = CONSUMER_WARPS * WARP_SIZE;
-enum { MEETING_LEAD = 1, MEETING_TURN }; // the last has one for each consumer
+enum { BARRIER_LEAD = 1, BARRIER_TURN }; // the last has one for each consumer
 
 struct Consumer {
     const bool leads; // it belongs to the first warpgroup
     OperandA a;
     Stage stage;
-    Epilogue epilogue;
+    TileStore epilogue;
 };
+
+DEVICE void await_turn(const Consumer &self) {
+    named_barrier_sync<CONSUMER_THREADS>(BARRIER_TURN + self.leads);
+}
+
+// Where two consumers take turns, the second also calls this before anything else.
+DEVICE void pass_turn(const Consumer &self) {
+    named_barrier_arrive<CONSUMER_THREADS>(BARRIER_TURN + !self.leads);
+}
 
 DEVICE void release(uint32_t empty) {
     if (CLUSTER == 1 && lane_index() == 0)
@@ -22,24 +31,24 @@ DEVICE void release(uint32_t empty) {
         barrier_arrive_at(empty, lane_index());
 }
 
-// Starts a block's products as one group, for ROWS slabs: all of them, or as many as A has steps.
+// Starts a k-step's products as one group, for ROWS slabs: all of them, or as many as A has atoms.
 template <int ROWS, int COUNT>
 DEVICE void start_products(Partial (&sums)[ROWS][SLAB_SUMS], const Fragment (&a)[ROWS][COUNT],
                            const Stage &stage, int first, bool adds) {
-    constexpr int PRODUCTS = COUNT == STEPS ? BLOCK_PRODUCTS : COUNT;
+    constexpr int PRODUCTS = COUNT == ATOMS ? STEP_PRODUCTS : COUNT;
     wgmma_begin();
 #pragma unroll
     for (int i = 0; i < ROWS * PRODUCTS; i++) {
         const int slab = i / PRODUCTS, product = first + i % PRODUCTS;
-        const int2 steps = product_steps(product);
-        wgmma<Factor>(sums[slab], a[slab][steps.x - first], describe<B_K_MAJOR>(stage.b(), steps.y),
+        const int2 atoms = product_atoms(product);
+        wgmma<Factor>(sums[slab], a[slab][atoms.x - first], describe<B_K_MAJOR>(stage.b(), atoms.y),
                       adds || product);
     }
     wgmma_commit();
 }
 
-// A's registers are loaded for half a block while the other half is multiplied.
-constexpr int GROUP_STEPS = A_IN_REGISTERS ? STEPS / 2 : STEPS;
+// A's registers are loaded for half a k-step while the other half is multiplied.
+constexpr int GROUP_ATOMS = A_IN_REGISTERS ? ATOMS / 2 : ATOMS;
 
 template <class Sum, int ROWS, class Visit>
 DEVICE void for_each_sum(Sum (&sums)[ROWS][SLAB_SUMS], Visit visit) {
@@ -50,36 +59,39 @@ DEVICE void for_each_sum(Sum (&sums)[ROWS][SLAB_SUMS], Visit visit) {
             visit(sums[slab][i], slab, i);
 }
 
-// Multiplies the next `count` blocks, at least one, with the tensor cores always one group ahead.
+// Multiplies the next `count` k-steps, at least one, with the tensor cores always one group ahead.
 template <int ROWS>
-DEVICE void multiply_blocks(Partial (&sums)[ROWS][SLAB_SUMS], Consumer &self, int count,
-                            bool adds) {
+DEVICE void multiply_steps(Partial (&sums)[ROWS][SLAB_SUMS], Consumer &self, int count, bool adds) {
     Stage &stage = self.stage;
-    // The second consumer holds its last blocks back until the first has started all of its own.
+    // The second consumer holds its last k-steps back until the first has started all of its own.
     // Each then stores its part of C while the other has the tensor cores.
-    const bool staggers = LEAD_BLOCKS && count >= STAGES;
+    const bool staggers = LEAD_STEPS && count >= STAGES;
     uint32_t previous = 0;
+    if (PING_PONG)
+        await_turn(self);
 #pragma unroll 1
-    for (int block = 0; block < count; block++, stage.advance()) {
-        if (staggers && !self.leads && block == count - LEAD_BLOCKS)
-            meeting_await<CONSUMER_THREADS>(MEETING_LEAD);
+    for (int k_step = 0; k_step < count; k_step++, stage.advance()) {
+        if (staggers && !self.leads && k_step == count - LEAD_STEPS)
+            named_barrier_sync<CONSUMER_THREADS>(BARRIER_LEAD);
         barrier_await(stage.full(), stage.lap);
 #pragma unroll
-        for (int first = 0; first < STEPS; first += GROUP_STEPS) {
-            Fragment a[ROWS][GROUP_STEPS];
+        for (int first = 0; first < ATOMS; first += GROUP_ATOMS) {
+            Fragment a[ROWS][GROUP_ATOMS];
 #pragma unroll
             for (int slab = 0; slab < ROWS; slab++)
                 self.a.load(a[slab], stage, slab, first);
-            start_products(sums, a, stage, first, adds || block);
+            start_products(sums, a, stage, first, adds || k_step);
             wgmma_await<1>();
-            if (block && first == 0)
+            if (k_step && first == 0)
                 release(previous);
         }
         previous = stage.empty();
-        self.epilogue.send_held(count - 1 - block);
+        self.epilogue.send_held(count - 1 - k_step);
     }
     if (staggers && self.leads)
-        meeting_call<CONSUMER_THREADS>(MEETING_LEAD);
+        named_barrier_arrive<CONSUMER_THREADS>(BARRIER_LEAD);
+    if (PING_PONG)
+        pass_turn(self);
     wgmma_await<0>();
     release(previous);
     for_each_sum(sums, [](Partial &sum, int, int) { pin(sum); });

@@ -4,9 +4,10 @@
 // HELD_CHUNKS stay in spare registers, and leave one by one while the next tile is multiplied.
 #pragma once
 
+#include "lib/kernels/wgmma/bias.cuh"
 #include "lib/kernels/wgmma/chunk.cuh"
 
-class Epilogue {
+class TileStore {
     static constexpr int SLAB_CHUNKS = TILE_N / CHUNK_COLUMNS, CHUNKS = SLABS * SLAB_CHUNKS,
                          UNHELD = CHUNKS - HELD_CHUNKS;
 
@@ -17,6 +18,7 @@ class Epilogue {
     int turn = 0; // among the buffers
     int item = 0, top = 0, left = 0;
     int next_held = CHUNKS;
+    TileBias bias;
     Chunk held[MAX(HELD_CHUNKS, 1)] = {};
 
     DEVICE Out *element(int row, int column) const {
@@ -35,18 +37,32 @@ class Epilogue {
                                                 min(column, shape.n - 1 - ACROSS));
     }
 
-    DEVICE Chunk convert(const Sums &sums, int index) const {
-        const int slab = index / SLAB_CHUNKS, first = index % SLAB_CHUNKS * CHUNK_COLUMNS;
+    using OldChunk = Vector<Vector<Out, 2>, Chunk::PAIRS>;
+
+    DEVICE OldChunk load_old(int index) const {
+        OldChunk old = {};
+#pragma unroll
+        for (int i = 0; READS_C && i < Chunk::PAIRS; i++)
+            old.at[i] = old_pair(
+                top + index / SLAB_CHUNKS * SLAB_ROWS + row_of_sum(sum_of_pair(i, 0)),
+                left + index % SLAB_CHUNKS * CHUNK_COLUMNS + column_of_sum(sum_of_pair(i, 0)));
+        return old;
+    }
+
+    DEVICE Chunk convert(const Sums &sums, int index, const OldChunk &old) const {
+        const int slab = index / SLAB_CHUNKS, first = index % SLAB_CHUNKS * CHUNK_COLUMNS / 2;
         Chunk chunk;
+        Vector<Out, 4> biases;
 #pragma unroll
         for (int i = 0; i < Chunk::PAIRS; i++) {
-            const int sum = sum_of_pair(i, 0);
-            const Vector<Out, 2> old = READS_C ? old_pair(top + slab * SLAB_ROWS + row_of_sum(sum),
-                                                          left + first + column_of_sum(sum))
-                                               : Vector<Out, 2>{};
+            if (i % 2 == 0)
+                biases = bias.of_square(slab, first / 4 + i / 2);
             const auto result = [&](int which) {
-                const Partial product = sums[slab][first / 2 + sum_of_pair(i, which)];
-                return SCHEME == SCHEME_RESIDUES ? product : scaled(shape, product, old.at + which);
+                const int sum = sum_of_pair(i, which);
+                const Partial product = sums[slab][first + sum];
+                return SCHEME == SCHEME_RESIDUES
+                           ? product
+                           : scaled(shape, product, old.at[i].at + which, biases.at[sum % 4]);
             };
             chunk.set(i, result(0), result(1));
         }
@@ -73,20 +89,21 @@ class Epilogue {
             fence_for_tma();
             __syncwarp();
             if (lane_index() == 0)
-                tma_store(map, coordinates(item, row, left + first), shared_address(buffer));
+                tma_store<ADDS_TO_C>(map, coordinates(item, row, left + first),
+                                     shared_address(buffer));
         } else {
             write(buffer);
             __syncwarp();
             constexpr int SIZE = sizeof(Out);
-            HandStore(buffer, buffer_before,
-                      {(uint8_t *)element(row, left), (int64_t)shape.c.ld * SIZE, shape.m - row,
-                       min(shape.n - left, TILE_N) * SIZE, first * SIZE})
+            SectorStore(buffer, buffer_before,
+                        {(uint8_t *)element(row, left), (int64_t)shape.c.ld * SIZE, shape.m - row,
+                         min(shape.n - left, TILE_N) * SIZE, first * SIZE})
                 .run();
         }
         __syncwarp();
     }
 
-    // Registers cannot be indexed, and moving a queue of them up would slow every block. A loop
+    // Registers cannot be indexed, and moving a queue of them up would slow every k-step. A loop
     // here gets compiled to indexing.
     template <int FIRST = 0> DEVICE void write_held(int index, int buffer) const {
         if constexpr (FIRST + 1 < HELD_CHUNKS)
@@ -96,13 +113,14 @@ class Epilogue {
     }
 
   public:
-    DEVICE Epilogue(const EncodedMap &map, Out *c, const Shape &shape, int warp)
+    DEVICE TileStore(const EncodedMap &map, Out *c, const Shape &shape, int warp)
         : map(map), c(c), shape(shape),
           first_buffer(BUFFERS_OFFSET + warp * CHUNK_BUFFERS * CHUNK_BYTES) {}
 
-    // Brings the old C to the cache while its tile is multiplied.
-    DEVICE void expect(int new_item, int new_top, int new_left) const {
-        if (READS_C && C_ALIGNMENT == 16 && is_elected())
+    // Brings the bias here, and the old C to the cache, while their tile is multiplied.
+    DEVICE void expect(int new_item, int new_top, int new_left) {
+        bias.load(shape, new_top, new_left);
+        if ((READS_C || (ADDS_TO_C && PREFETCH_C)) && C_ALIGNMENT == 16 && is_elected())
 #pragma unroll 1
             for (int index = 0; index < CHUNKS; index++)
                 tma_prefetch(map, coordinates(new_item, new_top + index / SLAB_CHUNKS * SLAB_ROWS,
@@ -112,9 +130,15 @@ class Epilogue {
     // Nothing may be held still.
     DEVICE void store(const Sums &sums, int new_item, int new_top, int new_left) {
         item = new_item, top = new_top, left = new_left, next_held = UNHELD;
+        // Each chunk that leaves frees registers, so the loads run ever further ahead.
+        OldChunk old[CHUNKS];
+        old[0] = load_old(0);
 #pragma unroll
         for (int index = 0; index < CHUNKS; index++) {
-            const Chunk chunk = convert(sums, index);
+            const Chunk chunk = convert(sums, index, old[index]);
+#pragma unroll
+            for (int later = 2 * index + 1; later < MIN(2 * index + 3, CHUNKS); later++)
+                old[later] = load_old(later);
             if (index < UNHELD)
                 send(index, [&](int buffer) { write_chunk(chunk, buffer); });
             else

@@ -20,11 +20,11 @@ DEVICE const uint8_t *tile_of_a(const Stage &stage) {
     return shared_memory + stage.index * STAGE_BYTES;
 }
 
-// With q = lane % 4, word i holds the lane's row i % 2, at bytes 4 q + 16 (i / 2) of the step's K.
+// With q = lane % 4, word i holds the lane's row i % 2, at bytes 4 q + 16 (i / 2) of the atom's K.
 // Half of the lanes load their two parts in the other order, or they would meet in the banks.
-DEVICE Fragment load_across(const Stage &stage, int top, int step) {
+DEVICE Fragment load_across(const Stage &stage, int top, int atom) {
     const int lane = lane_index(), q = lane % 4;
-    const uint8_t *lines = tile_of_a(stage) + step * (BLOCK_K / STEPS) * ROW_BYTES;
+    const uint8_t *lines = tile_of_a(stage) + atom * (STEP_K / ATOMS) * ROW_BYTES;
     if constexpr (sizeof(Factor) == 4) {
         const int row = top + row_of_sum(0), k = q + q % 2 * 4;
         const uint2 first = *(const uint2 *)(lines + offset_in_a(row, k)),
@@ -43,8 +43,8 @@ DEVICE Fragment load_across(const Stage &stage, int top, int step) {
     }
 }
 
-// Two steps of high halves, then two of low. `scales` are those of the lane's two rows.
-DEVICE void load_and_cut(Fragment *steps, const Stage &stage, int top, float2 scales) {
+// Two atoms of high halves, then two of low. `scales` are those of the lane's two rows.
+DEVICE void load_and_cut(Fragment *atoms, const Stage &stage, int top, float2 scales) {
     const unsigned corner = offset_in_a(top + row_of_sum(0), lane_index() % 4 * 2);
     // Each part is 8 of K, in which the lane has two rows of two: in one line, and in the next.
     const auto read = [&](unsigned offset, int part) {
@@ -54,7 +54,7 @@ DEVICE void load_and_cut(Fragment *steps, const Stage &stage, int top, float2 sc
 #pragma unroll
     for (int part = 0; part < 4; part++) {
         const float2 first = read(corner, part), second = read((corner ^ 16) + ROW_BYTES, part);
-        Fragment &high = steps[part / 2], &low = steps[part / 2 + 2];
+        Fragment &high = atoms[part / 2], &low = atoms[part / 2 + 2];
         cut_in_halves(first.x * scales.x, (A_K_MAJOR ? first.y : second.x) * scales.x,
                       part % 2 ? high.z : high.x, part % 2 ? low.z : low.x);
         cut_in_halves((A_K_MAJOR ? second.x : first.y) * scales.y, second.y * scales.y,
@@ -82,20 +82,20 @@ class OperandA {
         }
     }
 
-    // Steps `first` and up, of one of the warp's slabs. Uncut, a block is loaded whole.
+    // Atoms `first` and up, of one of the warp's slabs. Uncut, a k-step is loaded whole.
     template <int COUNT>
-    DEVICE void load(Fragment (&steps)[COUNT], const Stage &stage, int slab, int first) const {
+    DEVICE void load(Fragment (&atoms)[COUNT], const Stage &stage, int slab, int first) const {
         const int top = first_row + slab * SLAB_ROWS;
-        if constexpr (A_UNCUT && COUNT == STEPS)
-            load_and_cut(steps, stage, top, scales[slab]);
+        if constexpr (A_UNCUT && COUNT == ATOMS)
+            load_and_cut(atoms, stage, top, scales[slab]);
 #pragma unroll
         for (int i = 0; !A_UNCUT && i < COUNT; i++)
-            steps[i] = A_IN_REGISTERS ? load_across(stage, top, first + i)
+            atoms[i] = A_IN_REGISTERS ? load_across(stage, top, first + i)
                                       : as_fragment(describe<A_K_MAJOR>(
                                             stage.a() + top / SLAB_ROWS * SLAB_BYTES, first + i));
             // Or the compiler could leave some of this until the instructions have begun.
 #pragma unroll
         for (int i = 0; A_IN_REGISTERS && i < COUNT; i++)
-            pin(steps[i].x), pin(steps[i].y), pin(steps[i].z), pin(steps[i].w);
+            pin(atoms[i].x), pin(atoms[i].y), pin(atoms[i].z), pin(atoms[i].w);
     }
 };

@@ -3,17 +3,17 @@
 
 #include "lib/kernels/wgmma/tile.cuh"
 
-// One instruction takes 32 bytes of K from each of 64 rows of A and TILE_N columns of B.
-constexpr int STEP_BYTES = 32, STEPS = ROW_BYTES / STEP_BYTES;
+// One instruction, an atom, takes 32 bytes of K from each of 64 rows of A and TILE_N columns of B.
+constexpr int ATOM_BYTES = 32, ATOMS = ROW_BYTES / ATOM_BYTES;
 
 // For a tile with the 128-byte swizzle. K-major, it is rows of ROW_BYTES along K. Otherwise it is
 // slabs of 64 rows, each a line of 128 bytes for every k.
-template <bool K_MAJOR> DEVICE uint64_t describe(uint32_t tile, int step) {
+template <bool K_MAJOR> DEVICE uint64_t describe(uint32_t tile, int atom) {
     constexpr uint64_t SWIZZLE_128 = 1, EIGHT_LINES = 8 * ROW_BYTES;
     constexpr uint64_t FIXED =
         SWIZZLE_128 << 62 | EIGHT_LINES >> 4 << 32 | (K_MAJOR ? 1 : SLAB_BYTES >> 4) << 16;
-    constexpr int STEP_DISTANCE = K_MAJOR ? STEP_BYTES : SLAB_BYTES / STEPS;
-    return (FIXED | (tile & 0x3FFFF) >> 4) + step * (STEP_DISTANCE >> 4);
+    constexpr int ATOM_DISTANCE = K_MAJOR ? ATOM_BYTES : SLAB_BYTES / ATOMS;
+    return (FIXED | (tile & 0x3FFFF) >> 4) + atom * (ATOM_DISTANCE >> 4);
 }
 
 DEVICE void wgmma_begin() {
@@ -88,7 +88,7 @@ DEVICE void pin(uint32_t &sum) {
 #define B_MAJOR ", 1"
 #endif
 
-// A lane's part of one step of A. Unless A_IN_REGISTERS, x and y are a descriptor instead.
+// A lane's part of one atom of A. Unless A_IN_REGISTERS, x and y are a descriptor instead.
 using Fragment = uint4;
 
 DEVICE Fragment as_fragment(uint64_t descriptor) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/kernels/wgmma/order.cuh"
-#include "lib/kernels/wgmma/short_sums.cuh"
+#include "lib/kernels/wgmma/promotion.cuh"
 
 // The sums start as zero.
 DEVICE void multiply(Sums &sums, Consumer &self, const TileOrder &order, const Piece &piece) {
@@ -10,22 +10,22 @@ DEVICE void multiply(Sums &sums, Consumer &self, const TileOrder &order, const P
     // Horner's rule: each pass shifts what the more significant ones have summed.
 #pragma unroll 1
     for (int pass = 0; pass < PLANES; pass++) {
-        const int count = min(piece.end, pass_start(pass + 1, order.blocks)) -
-                          max(piece.first, pass_start(pass, order.blocks));
+        const int count = min(piece.end, pass_start(pass + 1, order.k_steps)) -
+                          max(piece.first, pass_start(pass, order.k_steps));
         for_each_sum(sums, [](Partial &sum, int, int) {
             sum <<= 8;
             pin(sum);
         });
         if (count > 0)
-            multiply_blocks(sums, self, count, true);
+            multiply_steps(sums, self, count, true);
     }
 #else
     const int count = piece.end - piece.first;
     if (SLAB_BY_SLAB)
         multiply_slab_by_slab(sums, self, count);
-    else if (SHORT_SUM_BLOCKS)
-        multiply_in_short_sums(sums, self, count);
+    else if (PROMOTION_STEPS)
+        multiply_with_promotion(sums, self, count);
     else
-        multiply_blocks(sums, self, count, false);
+        multiply_steps(sums, self, count, false);
 #endif
 }

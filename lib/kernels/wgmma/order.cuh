@@ -5,8 +5,8 @@
 
 struct Piece {
     int item, row, column; // of this block's corner of C
-    int first, end;        // blocks along K
-    int first_helper;      // if end is the last block: the cluster that holds block 0
+    int first, end;        // k-steps along K
+    int first_peer;        // if end is the last k-step: the cluster that holds k-step 0
 };
 
 DEVICE int cluster_index() {
@@ -43,22 +43,22 @@ class Walk {
 
   public:
     DEVICE explicit Walk(const TileOrder &order)
-        : order(order), share_end(min((cluster_index() + 1) * order.share, order.shared_blocks)) {}
+        : order(order), share_end(min((cluster_index() + 1) * order.share, order.stream_k_steps)) {}
 
     DEVICE bool next(Piece &piece) {
         unsigned index = tile;
         if (tile < order.whole_tiles) {
-            piece.first = 0, piece.end = order.blocks;
+            piece.first = 0, piece.end = order.k_steps;
             tile += gridDim.x / CLUSTER;
         } else {
             // Backwards, so that the piece which a later cluster waits for is done first.
             const int share_start = cluster_index() * order.share;
-            if (!SHARES_TILES || share_end <= share_start)
+            if (!STREAM_K || share_end <= share_start)
                 return false;
-            index = (share_end - 1U) / order.blocks;
-            const int tile_start = index * order.blocks;
+            index = (share_end - 1U) / order.k_steps;
+            const int tile_start = index * order.k_steps;
             piece.first = max(share_start - tile_start, 0), piece.end = share_end - tile_start;
-            piece.first_helper = (unsigned)tile_start / order.share;
+            piece.first_peer = (unsigned)tile_start / order.share;
             share_end = tile_start;
             index += order.whole_tiles;
         }

@@ -3,15 +3,15 @@
 
 #include "lib/kernels/parameters.h"
 
-// How wgmma's clusters share the work. A tile here is a cluster's, and a block one step along K.
+// How wgmma's clusters share the work. A tile here is a cluster's.
 typedef struct {
     int tiles_down, tiles_across; // of one matrix
     int band_height;              // tiles are taken column by column within bands of rows
-    int blocks;                   // of a tile
-    // The tiles before this are computed whole, in turn. The blocks of the rest are dealt out
+    int k_steps;                  // of a tile
+    // The tiles before this are computed whole, in turn. Stream-K deals out the k-steps of the rest
     // evenly, `share` to a cluster, so that the last wave leaves no SM idle.
     int whole_tiles;
-    int shared_blocks, share;
+    int stream_k_steps, share;
 } TileOrder;
 
 // What cuTensorMapEncodeTiled() makes.

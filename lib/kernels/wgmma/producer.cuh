@@ -19,30 +19,30 @@ template <bool K_MAJOR, int LINE, int ROWS, int PARTS> struct Strip {
     }
 
     // Calls move(offset in the tile, map, coordinates) for each box of this block's part.
-    template <class Move> DEVICE void for_each_box(int block, Move move) const {
+    template <class Move> DEVICE void for_each_box(int k_step, Move move) const {
         if constexpr (K_MAJOR) {
             const int first = part * (ROWS / PARTS);
             if (first < rows_left)
                 move(first * ROW_BYTES, first + ROWS / PARTS <= rows_left ? maps.whole : maps.edge,
-                     int3{block * LINE, first_row + first, item});
+                     int3{k_step * LINE, first_row + first, item});
         } else {
             const int first = part * (LINE / PARTS);
 #pragma unroll
             for (int row = 0; row < ROWS; row += LINE)
                 if (row < rows_left)
                     move((row + first) * ROW_BYTES, maps.whole,
-                         int3{first_row + row, block * LINE + first, item});
+                         int3{first_row + row, k_step * LINE + first, item});
         }
     }
 
-    DEVICE void prefetch(int block) const {
-        for_each_box(block, [](int, const EncodedMap &map, int3 at) { tma_prefetch(map, at); });
+    DEVICE void prefetch(int k_step) const {
+        for_each_box(k_step, [](int, const EncodedMap &map, int3 at) { tma_prefetch(map, at); });
     }
 
-    DEVICE void load(int block, uint32_t tile, uint32_t barrier, uint16_t sharers) const {
-        for_each_box(block, [=](int offset, const EncodedMap &map, int3 at) {
+    DEVICE void load(int k_step, uint32_t tile, uint32_t barrier, uint16_t receivers) const {
+        for_each_box(k_step, [=](int offset, const EncodedMap &map, int3 at) {
             if constexpr (PARTS > 1)
-                tma_multicast(tile + offset, map, at, barrier, sharers);
+                tma_multicast(tile + offset, map, at, barrier, receivers);
             else
                 tma_load(tile + offset, map, at, barrier);
         });
@@ -58,7 +58,7 @@ struct Producer {
         return {a, shape.a.item ? piece.item : 0, piece.row, shape.m - piece.row, rank_across()};
     }
 
-    DEVICE Strip<B_K_MAJOR, BLOCK_K, TILE_N, CLUSTER_M> strip_of_b(const Piece &piece) const {
+    DEVICE Strip<B_K_MAJOR, STEP_K, TILE_N, CLUSTER_M> strip_of_b(const Piece &piece) const {
         return {b, shape.b.item ? piece.item : 0, piece.column, shape.n - piece.column,
                 rank_down()};
     }
@@ -74,12 +74,12 @@ struct Producer {
             return;
             // Of the clusters that share a strip, one is enough.
 #pragma unroll 1
-        for (int block = piece.first; block < min(piece.end, piece.first + PREFETCH_BLOCKS);
-             block++) {
+        for (int k_step = piece.first; k_step < min(piece.end, piece.first + PREFETCH_STEPS);
+             k_step++) {
             if (piece.column < CLUSTER_N * TILE_N)
-                strip_of_a(piece).prefetch(block);
+                strip_of_a(piece).prefetch(k_step);
             if (piece.row < CLUSTER_M * TILE_M)
-                strip_of_b(piece).prefetch(block);
+                strip_of_b(piece).prefetch(k_step);
         }
     }
 
@@ -93,12 +93,12 @@ struct Producer {
             const auto of_a = strip_of_a(piece);
             const auto of_b = strip_of_b(piece);
 #pragma unroll 1
-            for (int block = piece.first; block < piece.end; block++, stage.advance()) {
-                const int2 blocks = factor_blocks(block, order.blocks);
+            for (int k_step = piece.first; k_step < piece.end; k_step++, stage.advance()) {
+                const int2 k_steps = factor_steps(k_step, order.k_steps);
                 barrier_await(stage.empty(), stage.lap ^ 1);
                 barrier_expect(stage.full(), of_a.bytes() + of_b.bytes());
-                of_a.load(blocks.x, stage.a(), stage.full(), same_row);
-                of_b.load(blocks.y, stage.b(), stage.full(), same_column);
+                of_a.load(k_steps.x, stage.a(), stage.full(), same_row);
+                of_b.load(k_steps.y, stage.b(), stage.full(), same_column);
             }
         }
         // The block must outlive its peers' last arrivals at its barriers.

@@ -1,4 +1,4 @@
-// What each scheme changes in the wgmma kernel: which blocks meet, which steps of a block are
+// What each scheme changes in the wgmma kernel: which k-steps meet, which atoms of a k-step are
 // multiplied, and what a sum needs before it is stored.
 #pragma once
 
@@ -10,35 +10,35 @@
 // meets A's first 4 - p planes with B's last: all the pairs whose weight is 256^(3 - p).
 constexpr int PLANES = 4, PLANE_PAIRS = 10;
 
-DEVICE int pass_start(int pass, int blocks) {
-    return pass * (2 * PLANES + 1 - pass) / 2 * (blocks / PLANE_PAIRS);
+DEVICE int pass_start(int pass, int k_steps) {
+    return pass * (2 * PLANES + 1 - pass) / 2 * (k_steps / PLANE_PAIRS);
 }
 
-DEVICE int2 factor_blocks(int block, int blocks) {
-    const int pass = (block >= pass_start(1, blocks)) + (block >= pass_start(2, blocks)) +
-                     (block >= pass_start(3, blocks));
-    const int a = block - pass_start(pass, blocks);
-    return {a, a + pass * (blocks / PLANE_PAIRS)};
+DEVICE int2 factor_steps(int k_step, int k_steps) {
+    const int pass = (k_step >= pass_start(1, k_steps)) + (k_step >= pass_start(2, k_steps)) +
+                     (k_step >= pass_start(3, k_steps));
+    const int a = k_step - pass_start(pass, k_steps);
+    return {a, a + pass * (k_steps / PLANE_PAIRS)};
 }
 #else
-DEVICE int2 factor_blocks(int block, int) {
-    return {block, block};
+DEVICE int2 factor_steps(int k_step, int) {
+    return {k_step, k_step};
 }
 #endif
 
 #if SCHEME == SCHEME_HALVES
-// A block is two steps of high halves and two of low. The small products come first, while the sum
+// A k-step is two atoms of high halves and two of low. The small products come first, while the sum
 // is small too and truncating it costs nothing.
-constexpr int BLOCK_PRODUCTS = 6;
+constexpr int STEP_PRODUCTS = 6;
 
-DEVICE int2 product_steps(int product) {
-    const int step = product % 2;
-    return {step + (product / 2 == 0 ? 2 : 0), step + (product / 2 == 1 ? 2 : 0)};
+DEVICE int2 product_atoms(int product) {
+    const int atom = product % 2;
+    return {atom + (product / 2 == 0 ? 2 : 0), atom + (product / 2 == 1 ? 2 : 0)};
 }
 #else
-constexpr int BLOCK_PRODUCTS = STEPS;
+constexpr int STEP_PRODUCTS = ATOMS;
 
-DEVICE int2 product_steps(int product) {
+DEVICE int2 product_atoms(int product) {
     return {product, product};
 }
 #endif

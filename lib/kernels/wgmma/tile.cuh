@@ -3,34 +3,33 @@
 
 #include "lib/kernels/common.cuh"
 #include "lib/kernels/hopper_ptx.cuh"
-#include "lib/kernels/scheme.h"
+#include "lib/kernels/wgmma/layout.h"
 
 using Factor = FACTOR_TYPE;
 using Partial = SumOf<Factor>;
 
 constexpr bool A_K_MAJOR = !A_TRANSPOSED, B_K_MAJOR = B_TRANSPOSED;
-constexpr int BLOCK_K = ROW_BYTES / sizeof(Factor);
+constexpr int STEP_K = ROW_BYTES / sizeof(Factor);
 // The elements in a line of A's tile, and whether it reaches the tensor cores through fragment.cuh.
-constexpr int A_LINE = A_UNCUT ? ROW_BYTES / sizeof(float) : BLOCK_K;
-constexpr bool A_IN_REGISTERS = A_UNCUT || (!A_K_MAJOR && sizeof(Factor) != 2);
+constexpr int A_LINE = A_UNCUT ? ROW_BYTES / sizeof(float) : STEP_K;
+constexpr bool A_IN_REGISTERS = a_goes_through_registers(A_UNCUT, A_K_MAJOR, sizeof(Factor));
 constexpr int CLUSTER = CLUSTER_M * CLUSTER_N;
 
-// A slab is the 64 rows of one instruction. A warp holds 16 of them.
-constexpr int SLAB_ROWS = 64, WARP_ROWS = 16, SLAB_BYTES = SLAB_ROWS * ROW_BYTES,
-              SLAB_SUMS = TILE_N / 2;
-constexpr int CONSUMERS = TILE_M == 4 * SLAB_ROWS ? 2 : TILE_M / SLAB_ROWS,
-              CONSUMER_WARPS = 4 * CONSUMERS;
-constexpr int SLABS = TILE_M / SLAB_ROWS / CONSUMERS; // of each consumer
+constexpr int SLAB_BYTES = SLAB_ROWS * ROW_BYTES, SLAB_SUMS = TILE_N / 2;
+constexpr int CONSUMERS = consumers_of_block(TILE_M, PING_PONG),
+              CONSUMER_WARPS = GROUP_WARPS * CONSUMERS;
+constexpr int TILE_WARPS = GROUP_WARPS * consumers_of_tile(TILE_M, PING_PONG);
+constexpr int SLABS = slabs_of_consumer(TILE_M, PING_PONG);
 using Sums = Partial[SLABS][SLAB_SUMS];
 
 constexpr int A_BYTES = TILE_M * ROW_BYTES;
-constexpr int B_BYTES = (B_K_MAJOR ? TILE_N : ROUND_UP(TILE_N, SLAB_ROWS)) * ROW_BYTES;
-constexpr int STAGE_BYTES = A_BYTES + B_BYTES;
+constexpr int STAGE_BYTES = stage_bytes(TILE_M, TILE_N, B_K_MAJOR);
 
 // C leaves in chunks of a warp's rows, through buffers of each warp's own.
 constexpr int CHUNK_BYTES = WARP_ROWS * CHUNK_WIDTH;
 constexpr int BUFFERS_OFFSET = STAGES * STAGE_BYTES;
-constexpr int BARRIERS_OFFSET = BUFFERS_OFFSET + CONSUMER_WARPS * CHUNK_BUFFERS * CHUNK_BYTES;
+constexpr int BARRIERS_OFFSET =
+    BUFFERS_OFFSET + CHUNK_BUFFERS * chunk_buffer_bytes(CONSUMERS, CHUNK_WIDTH);
 
 // The swizzle repeats every 1024 bytes.
 extern __shared__ __align__(1024) uint8_t shared_memory[];
@@ -61,6 +60,10 @@ struct Stage {
         if (++index == STAGES)
             index = 0, lap ^= 1;
     }
+    DEVICE void skip(unsigned count) {
+        count += index;
+        index = count % STAGES, lap ^= count / STAGES % 2;
+    }
     DEVICE Stage following() const {
         Stage next = *this;
         next.advance();
@@ -74,7 +77,8 @@ DEVICE int lane_index() {
 
 // Of a consumer warp's first slab, within the tile.
 DEVICE int first_row_of(int warp) {
-    return warp / 4 * SLABS * SLAB_ROWS + warp % 4 * WARP_ROWS;
+    return (PING_PONG ? 0 : warp / GROUP_WARPS * SLABS * SLAB_ROWS) +
+           warp % GROUP_WARPS * WARP_ROWS;
 }
 
 // Each group of four lanes has two of the warp's rows.

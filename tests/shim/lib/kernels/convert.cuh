@@ -34,3 +34,15 @@ DEVICE uint32_t e4m3x2_to_f16x2(uint16_t pair) {
     return f32_to_f16x2(narrow_float_decode(e4m3, pair & 255),
                         narrow_float_decode(e4m3, pair >> 8));
 }
+
+DEVICE float approximate_tanh(float x) {
+    return tanhf(x);
+}
+
+DEVICE float approximate_exp2(float x) {
+    return exp2f(x);
+}
+
+DEVICE float approximate_reciprocal(float x) {
+    return 1 / x;
+}

@@ -26,6 +26,10 @@ template <class T> DEVICE void store_if(bool wanted, T *to, T value) {
         *to = value;
 }
 
+DEVICE void prefetch_line(const void *address) {
+    (void)*(const volatile char *)address; // for the sanitizer to see
+}
+
 DEVICE bool arrives_last(unsigned *counter, unsigned expected) {
     *counter = (*counter + 1) % expected;
     return *counter == 0;

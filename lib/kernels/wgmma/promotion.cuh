@@ -1,43 +1,32 @@
-// The tensor cores truncate, so here they keep only short sums, and ordinary adds keep the long
-// one. While one consumer adds, the other has the tensor cores.
+// Accumulator promotion. The tensor cores truncate, so here they keep only short sums, and ordinary
+// adds keep the long one. While one consumer adds, the other has the tensor cores.
 #pragma once
 
 #include "lib/kernels/wgmma/consumer.cuh"
 
-DEVICE void multiply_in_short_sums(Sums &sums, Consumer &self, int count) {
+DEVICE void multiply_with_promotion(Sums &sums, Consumer &self, int count) {
     // Set here only so that the compiler sees them free outside this function.
     Sums recent = {};
 #pragma unroll 1
-    for (; count > 0; count -= SHORT_SUM_BLOCKS) {
-        multiply_blocks(recent, self, min(count, SHORT_SUM_BLOCKS), false);
+    for (; count > 0; count -= PROMOTION_STEPS) {
+        multiply_steps(recent, self, min(count, PROMOTION_STEPS), false);
         for_each_sum(recent, [&](Partial sum, int slab, int i) { sums[slab][i] += sum; });
     }
 }
 
-constexpr bool SLAB_BY_SLAB = SHORT_SUM_BLOCKS == 1 || A_UNCUT;
+constexpr bool SLAB_BY_SLAB = PROMOTION_STEPS == 1 || A_UNCUT;
 
 // Left to themselves, two consumers fall into step and then both add at once.
 constexpr bool TAKES_TURNS = SLAB_BY_SLAB && SCHEME == SCHEME_HALVES && CONSUMERS == 2;
 
-DEVICE void await_turn(const Consumer &self) {
-    if (TAKES_TURNS)
-        meeting_await<CONSUMER_THREADS>(MEETING_TURN + self.leads);
-}
-
-// The second consumer also calls this before anything else.
-DEVICE void pass_turn(const Consumer &self) {
-    if (TAKES_TURNS)
-        meeting_call<CONSUMER_THREADS>(MEETING_TURN + !self.leads);
-}
-
-// The same, a block at a time. The slabs share one set of registers.
+// The same, a k-step at a time. The slabs share one set of registers.
 DEVICE void multiply_slab_by_slab(Sums &sums, Consumer &self, int count) {
-    constexpr unsigned LENGTH = SLABS == 1 ? MAX(SHORT_SUM_BLOCKS, 1) : 1;
+    constexpr unsigned LENGTH = SLABS == 1 ? MAX(PROMOTION_STEPS, 1) : 1;
     Partial recent[1][SLAB_SUMS] = {};
     // A's next registers are loaded meanwhile. They must be others: the compiler would let a load
     // overwrite what an instruction has yet to read.
     constexpr int TURNS = A_IN_REGISTERS ? 2 : SLABS;
-    Fragment a[TURNS][1][STEPS];
+    Fragment a[TURNS][1][ATOMS];
     const auto fetch = [&](const Stage &stage, int turn) {
         if (turn % SLABS == 0)
             barrier_await(stage.full(), stage.lap);
@@ -47,31 +36,32 @@ DEVICE void multiply_slab_by_slab(Sums &sums, Consumer &self, int count) {
     if (A_IN_REGISTERS)
         fetch(stage, 0);
 #pragma unroll 1
-    for (int block = 0; block < count;)
+    for (int k_step = 0; k_step < count;)
 #pragma unroll
         for (int turn = 0; turn < TURNS; turn++) {
-            if (turn && turn % SLABS == 0 && block == count)
+            if (turn && turn % SLABS == 0 && k_step == count)
                 break;
             const int slab = turn % SLABS;
-            const bool ends_block = slab == SLABS - 1,
-                       ends_piece = ends_block && block == count - 1;
+            const bool ends_step = slab == SLABS - 1, ends_piece = ends_step && k_step == count - 1;
             if (!A_IN_REGISTERS)
                 fetch(stage, turn);
-            await_turn(self);
-            start_products(recent, a[turn], stage, 0, block % LENGTH);
-            pass_turn(self);
+            if (TAKES_TURNS)
+                await_turn(self);
+            start_products(recent, a[turn], stage, 0, k_step % LENGTH);
+            if (TAKES_TURNS)
+                pass_turn(self);
             if (A_IN_REGISTERS && !ends_piece)
-                fetch(ends_block ? stage.following() : stage, turn + 1);
+                fetch(ends_step ? stage.following() : stage, turn + 1);
             wgmma_await<0>();
-            if (ends_block)
+            if (ends_step)
                 release(stage.empty());
-            if (block % LENGTH == LENGTH - 1 || ends_piece)
+            if (k_step % LENGTH == LENGTH - 1 || ends_piece)
                 for_each_sum(recent, [&](Partial &sum, int, int i) {
                     pin(sum);
                     sums[slab][i] += sum;
                     pin(sums[slab][i]);
                 });
-            if (ends_block)
-                block++, stage.advance();
+            if (ends_step)
+                k_step++, stage.advance();
         }
 }
