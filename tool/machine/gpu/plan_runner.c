@@ -23,15 +23,25 @@ static void *resolve(const PlanRunner *self, Operands operands, Address address)
     return buffers[address.buffer] + address.offset;
 }
 
+// The type matters when TMA adds to C, and for tf32, to which TMA rounds each f32 where the tensor
+// cores would truncate it.
 static CUtensorMapDataType map_type(Type type) {
-    // As tf32, TMA rounds each f32 to nearest where the tensor cores would truncate it.
-    if (type == TYPE_TF32)
+    switch (type) {
+    case TYPE_F64:
+        return CU_TENSOR_MAP_DATA_TYPE_FLOAT64;
+    case TYPE_F32:
+        return CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+    case TYPE_TF32:
         return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
-    const int bytes = type_bytes(type);
-    return bytes == 1   ? CU_TENSOR_MAP_DATA_TYPE_UINT8
-           : bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16
-           : bytes == 4 ? CU_TENSOR_MAP_DATA_TYPE_UINT32
-                        : CU_TENSOR_MAP_DATA_TYPE_UINT64;
+    case TYPE_F16:
+        return CU_TENSOR_MAP_DATA_TYPE_FLOAT16;
+    case TYPE_BF16:
+        return CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
+    case TYPE_I32:
+        return CU_TENSOR_MAP_DATA_TYPE_UINT32;
+    default:
+        return CU_TENSOR_MAP_DATA_TYPE_UINT8;
+    }
 }
 
 static bool encode_map(const TensorMap *map, void *base, CUtensorMap *encoded, Reason *why) {
