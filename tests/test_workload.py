@@ -34,13 +34,14 @@ def cells(run, names="m n k dtype calls"):
         TABLE.replace(",", "\t").replace("\n", "\r"),
         TABLE.replace(",", "   "),
         "# " + TABLE + "# a remark\n,,,,\nTotal,,,,1235\n",
+        "m,n,k,dtype,calls\n4.096E+03,1.60e1,1024,bf16,1234\n8,16,32\n4104,32,1056,Total:,1235\n",
         'Count,K,"Data\x20Type",N,M (tokens)\n"1,234",1024.0,torch.bfloat16,16,4 096\n,32,,16,8\n',
         "m;n;k;type;calls\n4.096;16,00;1.024;bf16;1.234\n8;16;32\n9;9;9;f32;0\n",
         "| shape | precision | calls |\n|---|---|--:|\n| 4096 x 16 x 1024 | bf16 | 1234 |\n"
         "| 8x16x32 | fp32 | 1 |\n",
         'm,n,k,dtype,calls,note\n4096,16,1024,bf16,1234,"two\n1,2,3"\nk,n,m\n32,16,8\n',
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_table_as_people_save_it(workload, text):
     assert cells(workload(text)) == PRODUCTS
@@ -70,6 +71,7 @@ def test_further_columns_and_the_command_line_as_their_default(workload):
         ("m,n,k\n1,,3\n", [], "line 2: n is missing"),
         ("m,n,k\nB*S,H,4H\n", [], "line 2: m: 'B*S'"),
         ("m,n,k\n1,2,3.5\n", [], "line 2: k: '3.5'"),
+        ("m,n,k\n1,2,5.03E+04\n", [], "line 2: k: '5.03E+04'"),
         ("m;n;k\n1;2;4.000\n", [], "may be 4 or 4000"),
         ("m,n,k,M\n1,2,3,4\n", [], "earlier column"),
         ('m,n,k,name\n1,2,3,"open\n', [], "quote"),

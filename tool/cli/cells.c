@@ -1,6 +1,7 @@
 #include "tool/cli/cells.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #define DIGITS "0123456789"
 #define NO_BREAK_SPACE "\xC2\xA0"
@@ -55,10 +56,28 @@ static bool is_grouped(const char *mark) {
     return *mark && strchr(",. '_", *mark) && !*at;
 }
 
+// 8.192E+03 has all its digits, where 5.03E+04 has lost some and is left to be refused.
+static void drop_exponent(char *mark) {
+    const size_t decimals = strspn(mark + 1, DIGITS);
+    const char *letter = mark + 1 + decimals;
+    if (tolower((unsigned char)*letter) != 'e')
+        return;
+    char *end;
+    const size_t exponent = strtoul(letter + 1, &end, 10);
+    if (*end || exponent > decimals || strspn(mark + 1 + exponent, "0") != decimals - exponent)
+        return;
+    memmove(mark, mark + 1, exponent);
+    mark[exponent] = '\0';
+}
+
 bool cell_make_whole(char *cell, bool has_decimal_commas, Reason *why) {
     char *mark = cell + strspn(cell, DIGITS), *last = cell + strlen(cell);
-    if (mark == cell)
+    if (mark == cell || !*mark)
         return true;
+    if (strchr(".,", *mark) && strpbrk(mark, "eE")) {
+        drop_exponent(mark);
+        return true;
+    }
     if (mark - cell <= 3 &&
         (!strcmp(mark, ".000") || (has_decimal_commas && !strcmp(mark, ",000"))))
         return refuse(why, "'%s' may be %.*s or %.*s000; save it without separators", cell,

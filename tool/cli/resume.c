@@ -33,13 +33,19 @@ static Reader start_reading(const char *text, size_t size, ReportFormat format) 
     return (Reader){{text, text + size}, format, header, last_of_format_1.end - header};
 }
 
+static bool is_blank(Span text) {
+    while (text.start < text.end && (*text.start == ' ' || *text.start == '\t'))
+        text.start++;
+    return !span_size(text);
+}
+
 // Files that were joined hold several headers.
 static Line take_line(Reader *reader) {
     Line line = {.kind = LINE_ROW};
     line.text = span_without_mark(record_take(&reader->rest, reader->format, &line.end));
     const bool is_csv = reader->format == REPORT_CSV;
     const size_t size = span_size(line.text);
-    if (!size) {
+    if (is_blank(line.text)) {
         line.kind = LINE_BLANK;
     } else if (is_csv && span_agrees(line.text, reader->header) &&
                (size == strlen(reader->header) || size == reader->format_1_header_size)) {
@@ -169,7 +175,7 @@ static bool read_lines(Reader reader, Earlier *earlier, Reason *why) {
                                                           : "\n";
         earlier->has_header |= line.kind == LINE_HEADER;
         earlier->lacks_new_columns |= line.lacks_new_columns;
-        earlier->lacks_line_end = !is_ended && line.kind != LINE_BLANK;
+        earlier->lacks_line_end = !is_ended && span_size(line.text);
         earlier->whole = reader.rest.start - text;
     }
     return true;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <strings.h>
 
 #define CALLS_LIMIT 1000000000000
 
@@ -200,11 +201,20 @@ static bool read_cell(int column, char *cell, Settings *row, Product *product, R
     }
 }
 
-// A note or a total has words, if anything, where one of the sizes would be.
+// A spreadsheet's total may add up the sizes too.
+static bool is_total(const char *cell) {
+    char label[16];
+    TEXT_SET(label, "%.*s", (int)strcspn(cell, ":"), cell);
+    return find_name(label, "total totals subtotal") >= 0 || !strcasecmp(label, "grand total");
+}
+
+// A note has words, if anything, where one of the sizes would be.
 static bool holds_shape(const Shapes *shapes) {
     int filled = 0;
     for (int i = 0; i < MIN(shapes->cells.count, shapes->width); i++) {
         const char *cell = shapes->cells.cells[i];
+        if (is_total(cell))
+            return false;
         if (shapes->columns[i] != IGNORED && shapes->columns[i] <= SIZE)
             filled += isdigit((unsigned char)*cell) ? 2 : *cell != '\0';
     }
