@@ -11,7 +11,7 @@
     for (int64_t index = (int64_t)blockIdx.x * CHECKER_THREADS + threadIdx.x, end = (count);       \
          index < end; index += (int64_t)gridDim.x * CHECKER_THREADS)
 
-CHECKER_KERNEL fill(Inputs inputs, Operand operand, void *array) {
+CHECKER_KERNEL fill(const __grid_constant__ Inputs inputs, Operand operand, void *array) {
     FOR_EACH_INDEX(index, problem_span(&inputs.problem, operand)) {
         input_fill(&inputs, operand, array, index);
     }
@@ -29,8 +29,8 @@ static __device__ void store_block_verdict(const Verdict &own, Verdict *verdicts
         verdicts[blockIdx.x] = shared[0];
 }
 
-CHECKER_KERNEL find_changes(Verdict *verdicts, Inputs inputs, Operand operand, Places places,
-                            const void *array) {
+CHECKER_KERNEL find_changes(Verdict *verdicts, const __grid_constant__ Inputs inputs,
+                            Operand operand, Places places, const void *array) {
     Verdict own = {};
     FOR_EACH_INDEX(index, problem_span(&inputs.problem, operand)) {
         note_change(&inputs, operand, places, array, index, &own);
@@ -38,7 +38,7 @@ CHECKER_KERNEL find_changes(Verdict *verdicts, Inputs inputs, Operand operand, P
     store_block_verdict(own, verdicts);
 }
 
-CHECKER_KERNEL compare(Verdict *verdicts, Comparison comparison) {
+CHECKER_KERNEL compare(Verdict *verdicts, const __grid_constant__ Comparison comparison) {
     Verdict own = {};
     FOR_EACH_INDEX(index, band_elements(&comparison.inputs.problem, comparison.band)) {
         compare_element(&comparison, index, &own);
@@ -46,7 +46,7 @@ CHECKER_KERNEL compare(Verdict *verdicts, Comparison comparison) {
     store_block_verdict(own, verdicts);
 }
 
-CHECKER_KERNEL reference_add(ReferenceJob job) {
+CHECKER_KERNEL reference_add(const __grid_constant__ ReferenceJob job) {
     FOR_EACH_INDEX(index, band_elements(&job.problem, job.band)) {
         job.sums[index] = addition_sums(&job, index);
     }
@@ -144,15 +144,15 @@ template <class Accumulator> static __device__ void reference(const ReferenceJob
     }
 }
 
-CHECKER_KERNEL reference_real(ReferenceJob job) {
+CHECKER_KERNEL reference_real(const __grid_constant__ ReferenceJob job) {
     reference<RealSum>(job);
 }
 
-CHECKER_KERNEL reference_f64(ReferenceJob job) {
+CHECKER_KERNEL reference_f64(const __grid_constant__ ReferenceJob job) {
     reference<DoubleWidthSum>(job);
 }
 
-CHECKER_KERNEL reference_integer(ReferenceJob job) {
+CHECKER_KERNEL reference_integer(const __grid_constant__ ReferenceJob job) {
     reference<WrappingSum>(job);
 }
 
