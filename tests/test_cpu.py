@@ -63,3 +63,7 @@ def test_a_problem_too_large_is_refused_and_the_rest_run(gemmbench):
     assert too_large["status"] == "skipped"
     assert "bytes" in too_large["detail"]
     assert small["status"] == "ok"
+
+
+def test_a_long_positive_sum(all_ok):
+    all_ok(*QUICK, "-s", "2x2x700000", "--init", "positive")
