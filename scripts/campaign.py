@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Checks kernels on random cases, and prints each failure as a command that repeats it.
 
-A case draws its type, output, layout, order, sizes, batch, data, alpha, beta and storage from the
-seed and its own number. Nothing is timed, so several processes share the GPU. A cuBLAS call that
-fails the check counts as a failure. The exit code is 1 if anything failed.
+A case draws its operation, type, output, layout, order, sizes, batch, data, alpha, beta and storage
+from the seed and its own number. Nothing is timed, so several processes share the GPU. A cuBLAS
+call that fails the check counts as a failure. The exit code is 1 if anything failed.
 """
 
 from __future__ import annotations
@@ -99,21 +99,24 @@ def draw_case(number: int, limits: argparse.Namespace) -> str:
     generator = random.Random(f"{limits.seed} {number}")
     dtype, layout = generator.choice(limits.dtype), generator.choice(LAYOUTS)
     m, n, k, batch = draw_shape(generator, limits)
-    words = [f"-d {dtype} -s {m}x{n}x{k} -l {layout} -b {batch}"]
-    out = OTHER_OUT.get(dtype) if generator.random() < 0.3 else None
+    adds = dtype != "e4m3" and generator.random() < 0.04
+    size = f"{m}x{n} --op add" if adds else f"{m}x{n}x{k}"
+    words = [f"-d {dtype} -s {size} -l {layout} -b {batch}"]
+    out = OTHER_OUT.get(dtype) if generator.random() < 0.3 and not adds else None
     if out:
         words.append(f"--out {out}")
     words.append(f"--init {generator.choice(limits.init)} --seed {generator.randint(1, 999)}")
     for name, neutral in (("alpha", 1), ("beta", 0)):
         scale = draw_scale(generator, dtype, neutral)
-        if scale != neutral and out != "fold8":
+        if scale != neutral and out != "fold8" and not adds:
             words.append(f"--{name} {scale}")
     by_columns = generator.random() < 0.3
     if by_columns:
         words.append("--order col")
     if generator.random() < limits.padded:
         unit = generator.choice((1, 1, 2, 16))
-        operands = (("a", m, k, layout[0]), ("b", k, n, layout[1]), ("c", m, n, "n"))
+        a, b = ((m, n), (m, n)) if adds else ((m, k), (k, n))
+        operands = (("a", *a, layout[0]), ("b", *b, layout[1]), ("c", m, n, "n"))
         for name, rows, columns, letter in generator.sample(operands, generator.choice((1, 3, 3))):
             lines, length = (columns, rows) if (letter == "t") != by_columns else (rows, columns)
             words += draw_storage(generator, name, lines, length, batch, unit)

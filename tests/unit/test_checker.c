@@ -190,6 +190,33 @@ static void test_gaps_hold_nan(void) {
     }
 }
 
+// The answer for the user's own data, kept from the timed calls, fails the final pass.
+static void test_kept_answer(Type type) {
+    static const char file[] =
+        "\x93NUMPY\1\0\x38\0{'descr': '|u1', 'fortran_order': False, 'shape': (2,2)}\1\2\3\5";
+    Case request = {.problem = problem_of(type, 2, 2), .cache = CACHE_WARM};
+    FILE *stream = tmpfile();
+    CHECK(stream && fwrite(file, sizeof file - 1, 1, stream) && !fflush(stream));
+    TEXT_SET(request.input_paths[OPERAND_A], "/dev/fd/%d", fileno(stream));
+    Reason why;
+    Workbench *bench = workbench_for(cpu_machine(), &request, &why);
+    CHECK_THAT(bench, "%s", why.text);
+    fclose(stream);
+    Runner *runner = cpu_runner(&request.problem, &(Tile){0}, &why);
+    const Trial before = trial_before_timing(bench, runner);
+    CHECK(before.outcome == TRIAL_PASSED && before.pass == PASS_GIVEN);
+    const Operands operands = bench->sets[0];
+    workbench_fill_sets(bench);
+    CHECK(element_load(type_info(type)->format, operands.at[OPERAND_A], 3) == 5);
+    CHECK(runner->launch(runner, operands, &why));
+    void *kept = workbench_download(bench, operands, OPERAND_C);
+    CHECK(trial_run(bench, runner, operands, PASS_FINAL, POISON_LOUD).outcome == TRIAL_PASSED);
+    memcpy(operands.at[OPERAND_C], kept, problem_bytes(&request.problem, OPERAND_C));
+    CHECK(trial_judge(bench, operands, PASS_FINAL).verdict.wrong == 6);
+    free(kept);
+    runner->destroy(runner);
+}
+
 static Expected within(double value, double slack, double allowance) {
     return (Expected){.value = value, .slack = slack, .allowance = allowance};
 }
@@ -212,6 +239,8 @@ int main(void) {
     test_scales_and_inputs();
     test_writes_to_gaps();
     test_gaps_hold_nan();
+    test_kept_answer(TYPE_BF16);
+    test_kept_answer(TYPE_U8);
     test_infinities();
     return 0;
 }

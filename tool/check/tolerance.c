@@ -56,7 +56,7 @@ static double summing_error(Type type, Terms terms, double count, double unit) {
     if (terms == TERMS_UNEVEN)
         error = fmax(error, fmin(UNEVEN_WALK_MARGIN * sqrt(count) * unit, worst));
     if (terms == TERMS_POSITIVE || terms == TERMS_REGULAR)
-        error += fmin(worst * worst, worst);
+        error += fmin(worst * worst / 2, worst);
     if ((truncates(type) && terms != TERMS_BALANCED) || terms == TERMS_REGULAR)
         error += worst / 4;
     return error;
