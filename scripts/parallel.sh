@@ -20,14 +20,15 @@ fi
 IFS=, read -ra devices <<<"$1"
 folder=$(realpath -m -- "$2")
 shift 2
+split_words "$@"
 mkdir -p "$folder"
 
 # Whole, quoted command lines, so that parallel takes no {} or ::: in the options for its own.
 count=${#devices[@]} shards=() commands=()
 for i in "${!devices[@]}"; do
     shards[i]=$folder/shard-$i-of-$count.csv
-    printf -v 'commands[i]' '%q ' "$gemmbench" "$@" --device "${devices[i]}" --shard "$i/$count" \
-        --format csv --resume --output "${shards[i]}"
+    printf -v 'commands[i]' '%q ' "$gemmbench" "${options[@]}" --device "${devices[i]}" \
+        --shard "$i/$count" --format csv --resume --output "${shards[i]}" "${arguments[@]}"
 done
 printf '%s\n' "${commands[@]}" |
     PARALLEL_SHELL=$BASH parallel --plain --jobs "$count" --line-buffer --joblog "$folder/jobs.log" ||
@@ -38,7 +39,8 @@ codes=$(awk 'NR > 1 { print ($7 > 3 || $8 ? 3 : $7) } END { if (NR < 2) print 3 
 for shard in "${shards[@]}"; do
     [[ ! -s $shard ]] || written+=("$shard")
 done
-[[ ! -v written ]] || awk 'NR == 1 || FNR > 1' "${written[@]}"
+# A shard that an earlier version finished has a header of its own.
+[[ ! -v written ]] || awk 'FNR > 1 || $0 != header; FNR == 1 { header = $0 }' "${written[@]}"
 for code in 3 1 2; do
     [[ $codes != *$code* ]] || exit "$code"
 done

@@ -21,7 +21,12 @@ fi
 folder=$1 shard=$((SLURM_ARRAY_TASK_ID - SLURM_ARRAY_TASK_MIN))
 shift
 mkdir -p "$folder"
+options=()
+while (($#)) && [[ $1 != -- ]]; do # what follows is for the user's program
+    options+=("$1")
+    shift
+done
 
 # Naming the device makes a task that got no GPU fail, where it would otherwise time the CPU.
-exec "${GEMMBENCH:-gemmbench}" --device 0 "$@" --shard "$shard/$count" --format csv --resume \
-    --output "$folder/shard-$shard-of-$count.csv"
+exec "${GEMMBENCH:-gemmbench}" --device 0 "${options[@]}" --shard "$shard/$count" --format csv \
+    --resume --output "$folder/shard-$shard-of-$count.csv" "$@"

@@ -81,3 +81,15 @@ def test_slurm_tasks_give_each_case_once_even_if_requeued(run, tmp_path):
 def test_slurm_refuses_an_array_with_gaps_and_a_task_with_no_gpu(run, tmp_path):
     slurm_task(run, 1, 2, tmp_path, *SWEEP, code=2)
     slurm_task(run, 1, 3, tmp_path, *SWEEP, code=3)
+
+
+@pytest.mark.parametrize("runner", ["slurm", pytest.param("parallel", marks=needs_parallel)])
+def test_a_programs_arguments_stay_last(run, tmp_path, runner):
+    (tmp_path / "mine.so").touch()
+    words = (tmp_path / "shards", "--device", "cpu", "-k", tmp_path / "mine.so", "--", 64, "a b")
+    if runner == "slurm":
+        slurm_task(run, 1, 3, *words, code=2)
+    else:
+        run(SCRIPTS / "parallel.sh", "cpu", *words, code=2)
+    (row,) = read_results(list((tmp_path / "shards").glob("*.csv")))
+    assert row["arguments"] == "64 'a b'"
