@@ -16,7 +16,7 @@
 typedef struct {
     Row row;
     const char *dtype, *out, *layout, *op, *status, *init, *verify, *cache, *version, *power,
-        *order;
+        *epilogue, *order;
     char tile[40], block[40], grid[40], host[256], defines[sizeof((Case){0}.defines)];
     char includes[CELL_BYTES], arguments[CELL_BYTES], input_hash[17];
     double part, parts, calls;
@@ -117,6 +117,7 @@ static const Column columns[] = {
     COLUMN("input_hash", TEXT, input_hash),
     COLUMN("includes", TEXT, includes),
     COLUMN("arguments", TEXT, arguments),
+    COLUMN("epilogue", NAME, epilogue),
     COLUMN("part", EXACT, part),
     COLUMN("parts", EXACT, parts),
     COLUMN("calls", EXACT, calls),
@@ -135,6 +136,11 @@ int report_column_index(const char *name) {
 
 int report_column_count(void) {
     return COLUMN_COUNT;
+}
+
+const char *epilogue_name(Epilogue epilogue) {
+    static const char *const names[] = {"", "bias", "bias-relu", "bias-gelu"};
+    return names[epilogue];
 }
 
 // As the options take them. A side of 0 ends the text.
@@ -195,6 +201,7 @@ static Cells make_cells(const Row *row) {
                    .verify = verifiers[request->verify],
                    .cache = request->cache == CACHE_WARM ? "warm" : "cold",
                    .power = request->power == POWER_SUSTAINED ? "sustained" : "burst",
+                   .epilogue = epilogue_name(request->problem.epilogue),
                    .version = GEMMBENCH_VERSION,
                    .part = request->part + 1,
                    .parts = MAX(row->result.parts, 1),

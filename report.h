@@ -27,3 +27,6 @@ const char *report_cell(char text[CELL_BYTES], const Row *row, const char *colum
 // A column's place in the CSV, from 0, or -1.
 int report_column_index(const char *name);
 int report_column_count(void);
+
+// As --epilogue takes it, but empty for none.
+const char *epilogue_name(Epilogue epilogue);

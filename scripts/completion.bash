@@ -21,6 +21,7 @@ _gemmbench() {
     --device) words='cpu' ;;
     --verify) words='auto cpu off' ;;
     --cache) words='cold warm' ;;
+    --epilogue) words='none bias bias-relu bias-gelu' ;;
     --order) words='row col' ;;
     --power) words='burst sustained' ;;
     --grid) words='cols rows flat' ;;

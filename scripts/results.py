@@ -23,9 +23,21 @@ OFFSETS = ("offset_a", "offset_b", "offset_c")
 DEFAULTS = {
     **{"op": "gemm", "layout": "nn", "batch": "1", "order": "row"},
     **dict.fromkeys(OFFSETS, "0"),
-    **dict.fromkeys((*LEADS_AND_STRIDES, "power", "input_hash", "arguments"), ""),
+    **dict.fromkeys((*LEADS_AND_STRIDES, "power", "input_hash", "arguments", "epilogue"), ""),
 }
-NAMES = ("dtype", "out", "op", "layout", "tile", "status", "init", "cache", "order", "power")
+NAMES = (
+    "dtype",
+    "out",
+    "op",
+    "layout",
+    "tile",
+    "status",
+    "init",
+    "cache",
+    "order",
+    "power",
+    "epilogue",
+)
 COUNTS = ("m", "n", "k", "batch")
 FIGURES = (
     *("time_us", "gflops", "gbps", "cublas_us", "vs_cublas", "pct_peak", "noise_pct"),
@@ -38,7 +50,7 @@ FAILED = ("wrong", "crashed", "timeout")
 # Beside the kernel, the tile and the shape, these make two rows different cases.
 SETTINGS = (
     *("op", "dtype", "out", "layout", "alpha", "beta", "init", "cache", "defines"),
-    *("order", *LEADS_AND_STRIDES, *OFFSETS, "power", "input_hash", "arguments"),
+    *("order", *LEADS_AND_STRIDES, *OFFSETS, "power", "input_hash", "arguments", "epilogue"),
 )
 
 Key = TypeVar("Key", bound=Hashable)

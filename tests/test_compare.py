@@ -68,6 +68,7 @@ def verdicts(run):
     [
         *[("tag", "a", "b"), ("block", "16x16", "32x8"), ("grid", "rows", "cols"), ("seed", 1, 2)],
         *[("args", "A B C", "B A C"), ("device", "H100", "A100"), ("order", "row", "col")],
+        ("epilogue", "", "bias"),
         *[("lda", "", 520), ("stride_b", "", 0), ("offset_c", 0, 1), ("arguments", "", "2")],
         *[("power", "burst", "sustained"), ("input_hash", "", "00ff"), ("verify", "auto", "off")],
     ],

@@ -54,7 +54,7 @@ def test_a_list_that_was_meant_for_one_side_gets_a_notice(gemmbench, typed, mean
 def test_storage_is_in_the_row_as_it_was_asked(gemmbench):
     asked = {"order": "col", "lda": "9", "ldb": "1024", "ldc": "6", "power": "sustained"}
     asked |= {"stride_a": "0", "stride_b": "5000", "stride_c": "3"}
-    asked |= {"offset_a": "1", "offset_b": "2", "offset_c": "3"}
+    asked |= {"offset_a": "1", "offset_b": "2", "offset_c": "3", "epilogue": "bias-gelu"}
     options = [f"--{name.replace('_', '-')}={value}" for name, value in asked.items()]
     row = gemmbench("-s", "3x4x5", "-b", 2, "-l", "tn", *options, *DRY).row
     asked |= {"m": "3", "n": "4", "k": "5", "layout": "tn"}
@@ -156,6 +156,9 @@ def test_tile_all_and_best(gemmbench):
         ("--stride-a -1", "--stride-a", "from 0"),
         ("--offset-b 256", "--offset-b", "to 255"),
         ("--order fortran", "--order", "row, col"),
+        ("--epilogue relu", "--epilogue", "bias-relu"),
+        ("--epilogue bias -d i8", "--epilogue", "i8 takes none"),
+        ("--epilogue bias --op add", "--epilogue", "add takes none"),
         ("--power max", "--power", "burst, sustained"),
         ("-I absent", "--include", "No such file"),
         ("-I /dev/null", "--include", "not a folder"),

@@ -126,6 +126,7 @@ def test_resume_tells_cases_apart_by_what_was_asked(gemmbench, tmp_path):
     lines = ["-b 1", "-b 2", "-t 2", "-t best", "-d i8", "-l nt", "--seed 2", "--beta 1", "-D X"]
     lines += ["--tag x", "--init ones", "--cache warm", "--verify off", "-k cpu", "--op add"]
     lines += ["--order col", "--power sustained", "--stride-a 0", "--stride-b 0"]
+    lines += ["--epilogue bias", "--epilogue bias-relu"]
     lines += [f"--{name}{operand} 16" for name in ("ld", "stride-", "offset-") for operand in "abc"]
     for count in [1, 4, len(lines), len(lines)]:
         options = ("-s", 4, "--cases", "-", "-o", path, "--resume", *QUICK)

@@ -95,7 +95,7 @@ def describe(row: Row, columns: Sequence[str]) -> str:
             words.append(f"{column.removesuffix('_hash')} {row[column][:8]}")
         elif row[column]:
             words.append(f"{column} {row[column]}")
-        elif column in (*FOLLOWERS, "power"):
+        elif column in (*FOLLOWERS, "power", "epilogue"):
             words.append(f"no {column} given")
     return ", ".join(plain(word) for word in dict.fromkeys(words) if word)
 
@@ -130,7 +130,7 @@ def common_facts(rows: Sequence[Row]) -> str:
     rows = [row for row in rows if row["kernel"] != "cpu"] or rows
     one_shape = len(split_by(rows, ("m", "n", "k"))) == 1
     columns = ["op", "dtype", "m", "batch", "layout", "alpha", "beta", "init", "cache", "order"]
-    columns += [*LEADS_AND_STRIDES, *OFFSETS, "power", "input_a", "input_b", "device"]
+    columns += ["epilogue", *LEADS_AND_STRIDES, *OFFSETS, "power", "input_a", "input_b", "device"]
     shared = [
         column
         for column in columns

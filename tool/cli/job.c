@@ -104,6 +104,7 @@ uint64_t job_id(const Job *job) {
     for (int i = 0; i < (int)COUNT_OF(texts); i++)
         hash = hash_text(hash, texts[i]);
     hash = hash_if_set(hash_storage(hash, problem), "power", common->power);
+    hash = hash_if_set(hash, "epilogue", problem->epilogue);
     hash = hash_if_set(hash, "input", common->input_hash);
     hash = hash_if_set(hash, "calls", job->calls);
     if (job->left_out)

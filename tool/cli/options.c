@@ -80,6 +80,8 @@ static const Option options[] = {
     OPTION("batch", 'b', "LIST", set_batches, "how many products", NULL, "1"),
     OPTION("alpha", 0, "X", set_alpha, "alpha in C = alpha A B + beta C", NULL, "1"),
     OPTION("beta", 0, "X", set_beta, "beta, where 0 leaves C unread", NULL, "0"),
+    OPTION("epilogue", 0, "NAME", set_epilogue, "a bias that is then added, and an activation",
+           "none, bias, bias-relu, bias-gelu", "none"),
     OPTION("op", 0, "NAME", set_op, "the product, or C = A + B", "gemm, add", "gemm"),
     OPTION("device", 0, "N|cpu", set_device, "where to run", "a GPU's index, cpu",
            "GPU 0; with no GPU, the CPU"),

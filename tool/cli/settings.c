@@ -59,6 +59,14 @@ bool set_op(Settings *settings, const char *text, Reason *why) {
     return SET_NAMED(settings->common.problem.op, text, "gemm add", why);
 }
 
+bool set_epilogue(Settings *settings, const char *text, Reason *why) {
+    Epilogue *epilogue = &settings->common.problem.epilogue;
+    for (*epilogue = EPILOGUE_BIAS_GELU; *epilogue > EPILOGUE_NONE; --*epilogue)
+        if (!strcasecmp(text, epilogue_name(*epilogue)))
+            return true;
+    return !strcasecmp(text, "none") || refuse_name(text, why);
+}
+
 bool set_order(Settings *settings, const char *text, Reason *why) {
     settings->common.stated.order = true;
     return SET_NAMED(settings->common.problem.column_major, text, "row col", why);

@@ -61,7 +61,7 @@ Setter set_sizes, set_kernels, set_tiles, set_types, set_layouts, set_batches;
 Setter set_out, set_alpha, set_beta, set_op, set_init, set_seed, set_verify, set_seconds;
 Setter set_cache, set_timeout, set_peak, set_device, set_tag, set_shard, set_format;
 Setter set_cases, set_output, set_args, set_block, set_grid, set_smem, set_define;
-Setter set_order, set_power, set_include, set_workload, set_input_a, set_input_b;
+Setter set_epilogue, set_order, set_power, set_include, set_workload, set_input_a, set_input_b;
 Setter set_lda, set_ldb, set_ldc, set_stride_a, set_stride_b, set_stride_c;
 Setter set_offset_a, set_offset_b, set_offset_c;
 

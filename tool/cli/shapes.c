@@ -27,6 +27,7 @@ static const struct {
     [NAME] = {"name tag layer label layername"},
     [OUT] = {"out outdtype outtype"},
     {"order", false, set_order},
+    {"epilogue", false, set_epilogue},
     {"alpha", false, set_alpha},
     {"beta", false, set_beta},
     {"lda", true, set_lda},

@@ -69,6 +69,12 @@ static bool check_scale(const Problem *problem, const char *name, double value, 
     return true;
 }
 
+static bool check_epilogue(const Problem *problem, Reason *why) {
+    return !problem->epilogue || (problem->op == OP_GEMM && !type_is_integer(problem->type)) ||
+           refuse(why, "--epilogue: %s takes none",
+                  problem->op == OP_ADD ? "--op add" : type_name(problem->type));
+}
+
 static Stated stated_by(const Settings *settings) {
     Stated stated = settings->common.stated;
     stated.type = settings->axes[AXIS_TYPE].count || settings->out != TYPE_COUNT;
@@ -96,7 +102,7 @@ static bool complete_problem(Job *job, const Settings *settings, Size size, Reas
         return false;
     if (problem->op == OP_ADD && problem->type == TYPE_E4M3)
         return refuse(why, "--dtype: --op add takes every type but e4m3");
-    return choose_out(problem, settings->out, why) &&
+    return choose_out(problem, settings->out, why) && check_epilogue(problem, why) &&
            check_scale(problem, "alpha", problem->alpha, 1, why) &&
            check_scale(problem, "beta", problem->beta, 0, why) &&
            (!problem_has_size(problem) || workbench_takes(problem, why));

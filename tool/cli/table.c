@@ -49,6 +49,8 @@ void describe_problem(char text[CELL_BYTES], const Row *row) {
         text_append(text, CELL_BYTES, " alpha %g", problem->alpha);
     if (problem->beta != 0)
         text_append(text, CELL_BYTES, " beta %g", problem->beta);
+    if (problem->epilogue)
+        text_append(text, CELL_BYTES, " %s", epilogue_name(problem->epilogue));
     if (request->init != PATTERN_UNIFORM)
         text_append(text, CELL_BYTES, " %s", pattern_name(request->init));
     if (request->cache == CACHE_WARM)

@@ -34,14 +34,14 @@ bool workload_check_options(const Settings *settings, Reason *why) {
 }
 
 typedef struct {
-    double problem[12], storage[OPERAND_COUNT][4];
+    double problem[13], storage[OPERAND_COUNT][4];
 } Key;
 
 static Key key_of(const Product *product) {
     const Problem *p = &product->problem;
     Key key = {.problem = {(double)p->m, (double)p->n, (double)p->k, (double)p->batch, p->type,
                            p->out, p->a_transposed, p->b_transposed, p->column_major, p->alpha,
-                           p->beta, product->stated.type}};
+                           p->beta, p->epilogue, product->stated.type}};
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Storage storage = p->storage[operand];
         const double fields[] = {(double)storage.ld, (double)storage.stride, storage.shared,
@@ -159,11 +159,12 @@ static void advise(const Workload *workload, const Settings *defaults, Reason *a
     const List *axes = defaults->axes;
     if (*workload->ignored)
         TEXT_SET(advice->text, "these columns of the table are ignored: %s", workload->ignored);
-    if (workload->is_log && (axes[AXIS_TYPE].count || axes[AXIS_LAYOUT].count ||
-                             axes[AXIS_BATCH].count || defaults->out != TYPE_COUNT ||
-                             stated.alpha || stated.beta || stated.order || stated.storage))
+    if (workload->is_log &&
+        (axes[AXIS_TYPE].count || axes[AXIS_LAYOUT].count || axes[AXIS_BATCH].count ||
+         defaults->out != TYPE_COUNT || stated.alpha || stated.beta || stated.order ||
+         stated.storage || defaults->common.problem.epilogue))
         TEXT_SET(advice->text, "a log describes its products in full, so the options for their "
-                               "type, layout, batch, scales and storage are ignored");
+                               "type, layout, batch, scales, epilogue and storage are ignored");
     blank_controls(advice->text);
 }
 
