@@ -1,6 +1,7 @@
 #include "tool/cli/bench.h"
 
 #include "tool/base/notice.h"
+#include "tool/cli/sweep.h"
 #include "tool/diagnose/diagnosis.h"
 #include "tool/diagnose/explain.h"
 #include "tool/diagnose/replay.h"
@@ -10,6 +11,7 @@
 #include "tool/machine/gpu/gpu.h"
 #include "tool/measure/builtin.h"
 #include "tool/measure/measure.h"
+#include "tool/user/language.h"
 #include "tool/user/user_subject.h"
 
 static const Machine *machine_at(int index, Reason *why) {
@@ -31,67 +33,115 @@ void bench_prepare(const Case *coming) {
         (coming->is_user_kernel ? user_subject_prepare : builtin_prepare)(coming, &machine->device);
 }
 
-static bool open_builtin(Workbench *bench, Subject *subject, Result *result, Reason *why) {
-    *subject = (Subject){.runner = builtin_open(bench, result, why), .uses_shared = true};
-    return subject->runner;
+// A case on its way to being measured.
+typedef struct {
+    Case request; // as the user's file has settled it
+    const Machine *machine;
+    const Compiled *compiled; // NULL for a built-in kernel
+    Workbench *bench;
+    Subject subject;
+    Result *result;
+    Reason why; // if it cannot run
+} Setup;
+
+static bool find_machine(Setup *setup) {
+    setup->machine = machine_at(setup->request.device, &setup->why);
+    setup->result->machine_failed = !setup->machine;
+    if (setup->machine)
+        setup->result->device = setup->machine->device;
+    return setup->machine;
 }
 
-// NULL, with the reason, if the case cannot run.
-static Workbench *set_up(Case request, Subject *subject, Result *result, Reason *why) {
-    const Machine *machine = machine_at(request.device, why);
-    result->tile = request.tile;
-    result->machine_failed = !machine;
-    if (!machine)
-        return NULL;
-    result->device = machine->device;
-    const Compiled *compiled =
-        request.is_user_kernel ? user_subject_compile(&request, result, why) : NULL;
-    if (request.is_user_kernel && !compiled)
-        return NULL;
-    Workbench *bench = workbench_for(machine, &request, why);
-    result->machine_failed = !bench;
-    const bool opened = bench && (compiled ? user_subject_open(bench, compiled, subject, why)
-                                           : open_builtin(bench, subject, result, why));
-    return opened ? bench : NULL;
+// A plain function runs on the CPU, even if the rest of its file is CUDA.
+static bool move_to_cpu(Setup *setup) {
+    Case *request = &setup->request;
+    request->device = DEVICE_CPU;
+    if (!request->stated.size && !problem_set_default_size(&request->problem, true, &setup->why))
+        return false;
+    setup->result->problem = request->problem;
+    return find_machine(setup);
+}
+
+static bool compile(Setup *setup, bool allows_main) {
+    if (!setup->request.is_user_kernel)
+        return true;
+    setup->compiled =
+        user_subject_compile(&setup->request, allows_main, setup->result, &setup->why);
+    return setup->compiled && (!setup->compiled->is_on_cpu || setup->request.device == DEVICE_CPU ||
+                               move_to_cpu(setup));
+}
+
+// Of anything but a program.
+static bool open_subject(Setup *setup) {
+    Workbench *bench = setup->bench = workbench_for(setup->machine, &setup->request, &setup->why);
+    setup->result->machine_failed = !bench;
+    if (!bench)
+        return false;
+    if (setup->compiled)
+        return user_subject_open(bench, setup->compiled, &setup->subject, &setup->why);
+    setup->subject =
+        (Subject){.runner = builtin_open(bench, setup->result, &setup->why), .uses_shared = true};
+    return setup->subject.runner;
+}
+
+// False if the result is final.
+static bool set_up(Setup *setup) {
+    Result *result = setup->result;
+    result->tile = setup->request.tile;
+    bool ready = find_machine(setup) && compile(setup, false);
+    ready = ready && open_subject(setup);
+    if (!ready)
+        TEXT_SET(result->detail, "%s", setup->why.text);
+    return ready;
 }
 
 WorkerState bench_run(const Case *request) {
     Result *result = &watch()->result;
-    Reason why;
-    Subject subject;
-    Workbench *bench = set_up(*request, &subject, result, &why);
-    if (!bench) {
-        TEXT_SET(result->detail, "%s", why.text);
+    Setup setup = {.request = *request, .result = result};
+    if (!set_up(&setup))
         return WORKER_FIT;
-    }
-    const Screening screening = screen(bench, &subject, result);
+    Workbench *bench = setup.bench;
+    Subject *subject = &setup.subject;
+    const bool leaks = setup.compiled && setup.compiled->leaks;
+    const Screening screening = screen(bench, subject, result);
     Trial trial = {.outcome = TRIAL_PASSED};
     if (screening == SCREENING_PASSED)
-        trial = measure(bench, subject.runner, result);
+        trial = measure(bench, subject->runner, result);
     if (screening == SCREENING_FAILED || trial.outcome != TRIAL_PASSED) {
-        diagnose(bench, &subject, screening == SCREENING_FAILED ? NULL : &trial, result);
+        diagnose(bench, subject, screening == SCREENING_FAILED ? NULL : &trial, result);
         return WORKER_SPENT;
     }
     watch()->resumable = false;
     if (request->explain && status_has_speed(result->status))
-        explain(bench, &subject, result);
-    if (subject.runner != bench->baseline) // which the workbench owns
-        subject_close(&subject);
-    return WORKER_FIT;
+        explain(bench, subject, result);
+    if (subject->runner != bench->baseline) // which the workbench owns
+        subject_close(subject);
+    return leaks ? WORKER_SPENT : WORKER_FIT;
+}
+
+// Only a program has an attachment.
+static bool set_up_again(Setup *setup, Blob attachment) {
+    if (!find_machine(setup) || !compile(setup, attachment.size > 0))
+        return false;
+    return open_subject(setup);
 }
 
 int bench_launch_once(const char *replay_path) {
     Replay replay;
     Blob attachment;
-    Subject subject;
     Result result = result_blank();
-    Reason why = {.text = "--launch-once is for gemmbench's own use"};
-    Workbench *bench = replay_load(replay_path, &replay, &attachment)
-                           ? set_up(replay.request, &subject, &result, &why)
-                           : NULL;
-    if (!bench)
-        notice("%s", why.text);
-    return !bench || !replay_call(&replay, bench, &subject);
+    Setup setup = {.result = &result, .why.text = "--launch-once is for gemmbench's own use"};
+    if (replay_load(replay_path, &replay, &attachment)) {
+        setup.request = replay.request;
+        if (set_up_again(&setup, attachment))
+            return !replay_call(&replay, setup.bench, &setup.subject);
+    }
+    notice("%s", setup.why.text);
+    return 1;
+}
+
+bool bench_runs_on_cpu(const char *path) {
+    return language_of(path) != LANGUAGE_CUDA;
 }
 
 int bench_tiles(const Case *request, const Device *device, Tile tiles[TILE_CHOICE_LIMIT]) {

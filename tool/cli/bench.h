@@ -28,6 +28,9 @@ int bench_launch_once(const char *replay_path);
 
 // --- For any process. ---
 
+// Whether a user's file is plain C or C++. It only reads the file.
+bool bench_runs_on_cpu(const char *path);
+
 #define TILE_CHOICE_LIMIT 64
 
 // The tiles behind `--tile all`: at least one, which may be the empty tile.

@@ -1,178 +1,239 @@
 #include "tool/user/compile.h"
 
 #include "lib/base/hash.h"
-#include "tool/user/nvcc.h"
+#include "tool/user/adapter.h"
+#include "tool/user/candidates.h"
+#include "tool/user/compile_kernels.h"
+#include "tool/user/draft.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #define OLDEST_ARCH 75
 
-// The third product of a plain kernel is the PTX that its signature is read from.
-enum { PRODUCT_SIGNATURES = BUILD_COUNT, PRODUCT_COUNT };
+// With the shared runtime, the errors of the user's CUDA calls are ours to see.
+#define LAUNCHER "-shared -O2 -lineinfo -cudart shared -Xcompiler -fPIC"
+// All that the function does not need is dropped, so the rest of the file need not link.
+#define HIDDEN "-fvisibility=hidden"
+#define GPU_FUNCTION                                                                               \
+    LAUNCHER "," HIDDEN ",-ffunction-sections,-fno-strict-aliasing -Xlinker "                      \
+             "--gc-sections" ADAPTER_LINKING
+#define CPU_FUNCTION                                                                               \
+    "-shared -O3 -fPIC " HIDDEN " -ffunction-sections -fno-strict-aliasing -Wl,--gc-sections"
 
-#define STAGGER " -DGEMMBENCH_STAGGER"
-// With the shared runtime, the launcher's errors are ours to see.
-#define SHARED_OBJECT "-shared -O2 -lineinfo -cudart shared -Xcompiler -fPIC"
-static const char *const kernel_options[PRODUCT_COUNT] = {"-cubin -lineinfo",
-                                                          ("-cubin -lineinfo" STAGGER), "-ptx -G"};
-static const char *const launcher_options[PRODUCT_COUNT] = {SHARED_OBJECT, SHARED_OBJECT STAGGER};
-static const char *const product_names[PRODUCT_COUNT] = {"plain", "staggered", "signatures"};
-
-static bool is_shared_object(const char *path) {
-    const char *dot = strrchr(path, '.');
-    return dot && !strcasecmp(dot, ".so");
+bool case_states_launch(const Case *request) {
+    const UserLaunch *launch = &request->launch;
+    return *launch->args || launch->block.x || launch->grid_rule != GRID_INFERRED ||
+           launch->shared_bytes || request->tile.m;
 }
 
-static bool refuse_with_messages(const Nvcc *nvcc, const char *output, Compiled *compiled,
-                                 Reason *why) {
-    const char *messages = compiled->messages = nvcc_messages(nvcc, output);
-    const char *line = strstr(messages, "error");
-    while (line && line > messages && line[-1] != '\n')
-        line--;
-    line = line ? line : messages;
-    return refuse(why, "it does not compile: %.*s", (int)strcspn(line, "\n"), line);
+bool case_allows_main(const Case *request) {
+    return !case_states_launch(request) && !request->stated.size;
 }
 
-// The preprocessor only warns when a file overrides -D, and every row of a sweep would be the same.
-static bool macros_hold(const Nvcc *nvcc, const Case *request, const char *output, Reason *why) {
-    char names[sizeof request->defines + 64], *rest = NULL;
-    TEXT_SET(names, "GB_TILE_M\nGB_TILE_N\nGB_TILE_K\n%s", request->defines);
-    char *messages = nvcc_messages(nvcc, output);
-    bool hold = true;
-    for (char *name = strtok_r(names, "\n", &rest); name; name = strtok_r(NULL, "\n", &rest)) {
-        name[strcspn(name, "=(")] = '\0';
-        for (const char *at = messages; (at = strstr(at + !!*at, name));) {
-            const char *after = at + strlen(name);
-            if (strchr("\"'", at[-1]) && *after == at[-1] &&
-                memmem(after, strcspn(after, "\n"), "redefined", strlen("redefined")))
-                hold = refuse(why,
-                              "the file defines %s itself, which would override the option; put "
-                              "its #define between #ifndef %s and #endif",
-                              name, name);
-        }
-    }
-    free(messages);
-    return hold;
+// Once is only the header's declaration. The definition may be in any header at all.
+static bool defines_launcher(const Source *source) {
+    const char *first = strstr(source->text.bytes, "gemmbench_launch(");
+    return source_find(source, "gemmbench_launch") ||
+           (first && strstr(first + 1, "gemmbench_launch("));
 }
 
-// The preprocessor's output holds every header, so its hash can never name a stale product.
-static bool preprocess(const Nvcc *nvcc, const char *options, const char *output, uint64_t *hash,
-                       bool *names_launcher) {
-    if (!program_wait(nvcc_start(nvcc, options, output), 0))
+static bool compile_launcher(Source *source, Compiled *compiled, Reason *why) {
+    static const Recipe recipes[BUILD_COUNT] = {{LAUNCHER, true, false},
+                                                {LAUNCHER STAGGER, true, true}};
+    compiled->form = FORM_LAUNCHER;
+    return builder_make(&source->builder, recipes, BUILD_COUNT, compiled->images, why);
+}
+
+static bool has_row_table(const Signature *signature) {
+    for (int i = 0; i < signature->field_count; i++)
+        if (signature->fields[i].has_row_table)
+            return true;
+    return false;
+}
+
+static bool compile_function(Source *source, const Function *function, Compiled *compiled,
+                             Reason *why) {
+    static const Recipe recipes[][BUILD_COUNT] = {
+        [LANGUAGE_CUDA] = {{GPU_FUNCTION, true, false}, {GPU_FUNCTION STAGGER, true, true}},
+        [LANGUAGE_CXX] = {{CPU_FUNCTION " -fno-access-control", true, false}},
+        [LANGUAGE_C] = {{CPU_FUNCTION, true, false}}};
+    const Language language = source->builder.toolchain.language;
+    compiled->form = FORM_FUNCTION;
+    compiled->signature = function->signature;
+    compiled->is_on_cpu = language != LANGUAGE_CUDA || !function->traits.uses_gpu;
+    compiled->takes_host_memory = function_takes_host_memory(function);
+    compiled->leaks = (function->returns >= RETURNS_MATRIX && !function->result.vector_depth) ||
+                      has_row_table(&function->signature);
+    TEXT_SET(compiled->entry, "%s", function->signature.name);
+    source_note_comments(source, &compiled->signature);
+    if (!compiled->is_on_cpu && compiled->takes_host_memory)
+        TEXT_SET(compiled->remark,
+                 "%s takes the host's memory, so its time includes its own allocations and "
+                 "copies; -k FILE:NAME times one of its kernels alone",
+                 compiled->entry);
+    Blob call;
+    FILE *stream = draft_open(&call);
+    adapter_write(&source->outline, function, language, stream);
+    fclose(stream);
+    const bool made =
+        builder_read(&source->builder, embedded_text(ADAPTER_HEADER), call.bytes, why) &&
+        builder_make(&source->builder, recipes[language], compiled->is_on_cpu ? 1 : BUILD_COUNT,
+                     compiled->images, why);
+    free(call.bytes);
+    return made;
+}
+
+static bool refuse_without_function(Source *source, const Candidates *found, Reason *why) {
+    if (!candidates_file_compiles(source, why))
         return false;
-    const Blob text = scratch_read(&nvcc->scratch, output);
-    *hash = hash_bytes(*hash, text.bytes, text.size);
-    // Once is only the header's declaration.
-    const char *first = text.bytes ? strstr(text.bytes, "gemmbench_launch") : NULL;
-    *names_launcher |= first && strstr(first + 1, "gemmbench_launch");
-    free(text.bytes);
+    if (!*found->seen && case_names_entry(source->request) &&
+        !source_find(source, source->request->entry))
+        return refuse(why, "it has no function \"%s\"", source->request->entry);
+    return refuse(why,
+                  "it has no function that takes A, B and C, or takes two and returns the third, "
+                  "as pointers, arrays, vectors or structs of these; pick one with -k FILE:NAME, "
+                  "with a template's <arguments>, or add one%s%s",
+                  *found->seen ? ". It has " : "", found->seen);
+}
+
+typedef enum { CHOICE_FAILED, CHOICE_MADE, CHOICE_NONE } Choice;
+
+// With `or_kernel`, a file that has no such function is left to be run by a kernel.
+static Choice try_functions(Source *source, bool or_kernel, Compiled *compiled, Reason *why) {
+    const Case *request = source->request;
+    Candidates found;
+    bool made = candidates_find(source, &found, why);
+    // A program's main() is left out for the sake of timing its kernel at another size.
+    if (or_kernel && source_find(source, "main"))
+        candidates_drop_copiers(&found);
+    const bool is_left = made && !found.count && or_kernel;
+    if (made && request->part < found.count) {
+        compiled->parts = found.count;
+        made = compile_function(source, &found.list[request->part], compiled, why);
+    } else if (made && !is_left) {
+        made = refuse_without_function(source, &found, why);
+    }
+    free(found.list);
+    return is_left ? CHOICE_NONE : made ? CHOICE_MADE : CHOICE_FAILED;
+}
+
+// In a file without main(), a function that launches but takes nothing must do all that one would.
+static bool stands_for_main(const Source *source, const Definition *definition) {
+    return !definition->is_kernel && !definition->is_device_only && !*definition->owner &&
+           !definition->template_parameters.begin && definition->name.begin == definition->word &&
+           !parameter_count(definition->parameters) &&
+           traits_of(&source->outline, definition).launches;
+}
+
+// The last host function of the file itself that launches, which is the outermost.
+static const Definition *last_launching(const Source *source) {
+    for (int i = source->outline.count - 1; i >= 0; i--) {
+        const Definition *definition = &source->outline.definitions[i];
+        if (!definition->word->in_header && !definition->is_kernel &&
+            traits_of(&source->outline, definition).launches)
+            return definition;
+    }
+    return NULL;
+}
+
+static bool compile_cuda(Source *source, bool allows_main, Compiled *compiled, Reason *why) {
+    const Case *request = source->request;
+    const Definition *main = source_find(source, "main");
+    const Definition *named =
+        case_names_entry(request) ? source_find(source, request->entry) : NULL;
+    if (!*request->entry && defines_launcher(source))
+        return compile_launcher(source, compiled, why);
+    if (named && !named->is_kernel && (main ? named == main : stands_for_main(source, named)))
+        return allows_main ? compile_program(source, named, compiled, why)
+                           : refuse(why, "%s() chooses its own size and launch", request->entry);
+    if (named && !named->is_kernel)
+        return try_functions(source, false, compiled, why) == CHOICE_MADE;
+    const bool has_kernel = source_has_kernel(source, true);
+    if (main && allows_main && (has_kernel || traits_of(&source->outline, main).uses_gpu))
+        return compile_program(source, main, compiled, why);
+
+    const Definition *launching = last_launching(source);
+    if (!has_kernel ? !case_names_entry(request)
+                    : !*request->entry && !case_states_launch(request)) {
+        // A kernel can also come from a header that is not the user's.
+        const Choice choice = try_functions(source, true, compiled, why);
+        if (choice != CHOICE_NONE)
+            return choice == CHOICE_MADE;
+        if (!main && allows_main && launching && stands_for_main(source, launching))
+            return compile_program(source, launching, compiled, why);
+    }
+    if (!compile_kernel(source, compiled, why))
+        return false;
+    if (launching && !case_states_launch(request) && (main || !*request->entry))
+        TEXT_SET(compiled->remark,
+                 "%s is launched by gemmbench, so the file's own launch and copies are not "
+                 "judged: %s",
+                 compiled->entry,
+                 !main                  ? "no host function takes A, B and C"
+                 : request->stated.size ? "main() is run only if no size is given"
+                                        : "main() does not launch it");
     return true;
 }
 
-static bool hash_sources(const Nvcc *nvcc, uint64_t *hash, bool *is_launcher) {
-    *hash = nvcc->hash;
-    *is_launcher = false;
-    // -E takes the device's view of the file. A launcher's host code counts too.
-    return preprocess(nvcc, "-E", "text", hash, is_launcher) &&
-           (!*is_launcher ||
-            preprocess(nvcc, "-E -Xcompiler -U__CUDA_ARCH__", "text", hash, is_launcher));
-}
-
-static bool make_products(const Nvcc *nvcc, const char *const options[PRODUCT_COUNT], uint64_t hash,
-                          Blob products[PRODUCT_COUNT], Compiled *compiled, Reason *why) {
-    pid_t runs[PRODUCT_COUNT] = {0};
-    bool made = true, ran = false;
-    for (int i = 0; i < PRODUCT_COUNT && options[i]; i++) {
-        if (!cache_load(hash_text(hash, options[i]), &products[i]))
-            runs[i] = nvcc_start(nvcc, options[i], product_names[i]);
-    }
-    for (int i = 0; i < PRODUCT_COUNT; i++) {
-        if (runs[i] && program_wait(runs[i], 0))
-            products[i] = scratch_read(&nvcc->scratch, product_names[i]);
-        ran |= runs[i] != 0;
-        if (made && runs[i] && !products[i].bytes && i != BUILD_STAGGERED)
-            made = refuse_with_messages(nvcc, product_names[i], compiled, why);
-    }
-    // A header may have been saved meanwhile. The 0 is stored too, since PTX is read as text.
-    uint64_t after = 0;
-    bool is_launcher = false;
-    if (made && ran && hash_sources(nvcc, &after, &is_launcher) && after == hash)
-        for (int i = 0; i < PRODUCT_COUNT; i++)
-            if (runs[i] && products[i].bytes)
-                cache_store(hash_text(hash, options[i]),
-                            (Blob){products[i].bytes, products[i].size + 1});
-    return made;
-}
-
-static bool choose_kernel(const Case *request, const char *ptx, Signature *chosen, Reason *why) {
-    char entry[sizeof chosen->symbol];
-    const char *pointed = strstr(ptx, ENTRY_VARIABLE " = ");
-    if (pointed)
-        pointed += strlen(ENTRY_VARIABLE " = ");
-    TEXT_SET(entry, "%.*s", pointed ? (int)strcspn(pointed, ";") : (int)strlen(request->entry),
-             pointed ? pointed : request->entry);
-
-    Signature *signatures = NULL;
-    const int count = signatures_read(ptx, &signatures);
-    int matches = 0;
-    for (int i = 0; i < count; i++)
-        if (!*entry || signature_matches(&signatures[i], entry)) {
-            *chosen = signatures[i];
-            matches++;
-        }
-    if (count < 0)
-        refuse(why, "this nvcc's debug information, which gives the parameters, is unreadable");
-    else if (count == 0)
-        refuse(why, "it has no __global__ function, or only templates that nothing instantiates: "
-                    "give their arguments, as in -k 'FILE.cu:name<float,16>'");
-    else if (matches == 0)
-        refuse(why, "it has no kernel \"%s\" (a template needs its <arguments>); it has", entry);
-    else
-        refuse(why, "it has %d kernels; pick one with -k FILE.cu:NAME from", count);
-    for (int i = 0; i < count; i++) {
-        bool overloaded = false;
-        for (int other = 0; other < count; other++)
-            overloaded |= other != i && !strcmp(signatures[other].name, signatures[i].name);
-        TEXT_APPEND(why->text, "%s %s", i ? "," : "",
-                    overloaded ? signatures[i].symbol : signatures[i].name);
-    }
-    free(signatures);
-    return matches == 1;
-}
-
-static bool compile_source(const Nvcc *nvcc, const Case *request, Compiled *compiled, Reason *why) {
-    uint64_t hash = 0;
-    if (!hash_sources(nvcc, &hash, &compiled->is_launcher))
-        return refuse_with_messages(nvcc, "text", compiled, why);
-    compiled->is_launcher &= !*request->entry;
-    Blob products[PRODUCT_COUNT] = {0};
-    const bool made =
-        macros_hold(nvcc, request, "text", why) &&
-        make_products(nvcc, compiled->is_launcher ? launcher_options : kernel_options, hash,
-                      products, compiled, why) &&
-        (compiled->is_launcher ||
-         choose_kernel(request, products[PRODUCT_SIGNATURES].bytes, &compiled->signature, why));
-    memcpy(compiled->images, products, sizeof compiled->images);
-    free(products[PRODUCT_SIGNATURES].bytes);
-    return made;
-}
-
-bool user_compile(const Case *request, int arch, Compiled *compiled, Reason *why) {
-    *compiled = (Compiled){.is_launcher = is_shared_object(request->kernel)};
-    if (compiled->is_launcher)
-        return true;
-    Nvcc nvcc;
-    if (!nvcc_open(&nvcc, request, arch, why))
+static bool compile_source(Source *source, bool allows_main, Compiled *compiled, Reason *why) {
+    compiled_free(compiled);
+    if (!source_read(source, why))
         return false;
-    const bool made = compile_source(&nvcc, request, compiled, why);
-    nvcc_close(&nvcc);
+    return source->builder.toolchain.language == LANGUAGE_CUDA
+               ? compile_cuda(source, allows_main, compiled, why)
+               : try_functions(source, false, compiled, why) == CHOICE_MADE;
+}
+
+// Headers are added only to a file that fails without them, since they could clash with its names.
+static bool compile_as(const Case *request, Language language, int arch, bool allows_main,
+                       Compiled *compiled, Reason *why) {
+    Source source;
+    if (!source_open(&source, request, language, arch, why))
+        return false;
+    Builder *builder = &source.builder;
+    bool made = compile_source(&source, allows_main, compiled, why);
+    if (!made && builder->messages && source.text.bytes) {
+        usual_includes(&source.outline, language, request, source.text.bytes, builder->includes,
+                       sizeof builder->includes);
+        made = *builder->includes && compile_source(&source, allows_main, compiled, why);
+    }
+    if (!made && builder->messages) {
+        free(compiled->messages);
+        compiled->messages = builder->messages;
+        builder->messages = NULL;
+    }
+    source_close(&source);
     return made;
+}
+
+bool user_compile(const Case *request, int arch, bool allows_main, Compiled *compiled,
+                  Reason *why) {
+    *compiled = (Compiled){0};
+    if (path_ends_in(request->kernel, "so")) {
+        compiled->form = FORM_LAUNCHER;
+        return true;
+    }
+    const Language language = language_of(request->kernel);
+    if (compile_as(request, language, arch, allows_main, compiled, why))
+        return true;
+    // A header does not say whether it is C or C++.
+    Compiled as_c = {0};
+    Reason unused;
+    const bool is_c = compiled->messages && language == LANGUAGE_CXX &&
+                      path_ends_in(request->kernel, "h") &&
+                      compile_as(request, LANGUAGE_C, arch, allows_main, &as_c, &unused);
+    compiled_free(is_c ? compiled : &as_c);
+    if (is_c)
+        *compiled = as_c;
+    return is_c;
 }
 
 void compiled_free(Compiled *compiled) {
     for (Build build = 0; build < BUILD_COUNT; build++)
         free(compiled->images[build].bytes);
+    free(compiled->kernels);
+    free(compiled->variables);
+    free(compiled->executable.bytes);
     free(compiled->messages);
     *compiled = (Compiled){0};
 }
@@ -181,26 +242,33 @@ static uint64_t hash_file(const Case *request) {
     const Blob file = read_file(request->kernel);
     uint64_t hash = hash_bytes(HASH_START, file.bytes, file.size);
     free(file.bytes);
-    Nvcc nvcc;
+    Builder builder;
     Reason why;
-    bool is_launcher = false;
-    if (!is_shared_object(request->kernel) && nvcc_open(&nvcc, request, OLDEST_ARCH, &why)) {
-        nvcc.hash = hash;
-        hash_sources(&nvcc, &hash, &is_launcher);
-        nvcc_close(&nvcc);
+    if (!path_ends_in(request->kernel, "so") &&
+        builder_open(&builder, request, language_of(request->kernel), OLDEST_ARCH, &why)) {
+        builder.toolchain.hash = hash;
+        builder_read(&builder, "", "", &why);
+        hash = builder.hash;
+        builder_close(&builder);
     }
     return hash;
+}
+
+uint64_t user_source_name(const Case *request) {
+    return hash_text(hash_text(hash_text(HASH_START, request->kernel), request->defines),
+                     request->includes);
 }
 
 uint64_t user_source_hash(const Case *request) {
     // A sweep asks for every case, and preprocessing takes a tenth of a second.
     static struct { uint64_t key, hash; } known[256];
-    const uint64_t key = hash_text(hash_text(HASH_START, request->kernel), request->defines);
+    const uint64_t key = user_source_name(request);
     const int slot = (int)(key % COUNT_OF(known));
     if (known[slot].key != key) {
         Case file = {0};
         TEXT_SET(file.kernel, "%s", request->kernel);
         TEXT_SET(file.defines, "%s", request->defines);
+        TEXT_SET(file.includes, "%s", request->includes);
         known[slot].key = key;
         known[slot].hash = hash_file(&file);
     }

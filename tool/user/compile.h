@@ -1,9 +1,12 @@
-// Turns a user's file into something that can be loaded, with nvcc and the cache.
+// Works out what of a user's file is to be run, and turns that into something that can be loaded.
 #pragma once
 
 #include "tool/base/case.h"
 #include "tool/user/scratch.h"
 #include "tool/user/signature.h"
+
+// Stands for every kernel, or in a file without any for every function.
+#define ENTRY_ALL "all"
 
 typedef enum {
     BUILD_PLAIN,
@@ -21,18 +24,36 @@ typedef enum {
 
 typedef struct {
     Form form;
-    Blob executable;    // of a program
-    Signature *kernels; // all that the cubins hold
-    int kernel_count;
-    bool is_launcher;         // it exports gemmbench_launch
-    Blob images[BUILD_COUNT]; // cubins, or a launcher's shared objects; only the first is sure
-    Signature signature;      // of the chosen kernel, unless it is a launcher
-    char *messages;           // the compiler's, if it failed
+    // Cubins of a kernel or a program, and otherwise shared objects. Only the first is sure.
+    Blob images[BUILD_COUNT];
+    Signature signature; // of the chosen kernel or function; a program may have none
+    char entry[1024];    // what names that one alone
+    int parts;           // how many there were to choose from by Case.part; 0 stands for 1
+
+    // Of a kernel or a program: all that the cubins hold.
+    Signature *kernels;
+    Variable *variables;
+    int kernel_count, variable_count;
+    Blob executable; // of a program
+
+    // Of a function.
+    bool is_on_cpu;         // it does not use the GPU
+    bool takes_host_memory; // whether it does or not
+    bool leaks;             // it may allocate a result, which we cannot know how to free
+
+    char remark[384]; // what the user should know of the choice
+    char *messages;   // the compiler's, or a long list of kernels, if it failed
 } Compiled;
 
+// Whether the case leaves the launch and the size to a main() that the file may have.
+bool case_allows_main(const Case *request);
+bool case_states_launch(const Case *request);
+
 // A .so is not compiled, and has no images. Free the result even if it fails.
-bool user_compile(const Case *request, int arch, Compiled *compiled, Reason *why);
+bool user_compile(const Case *request, int arch, bool allows_main, Compiled *compiled, Reason *why);
 void compiled_free(Compiled *compiled);
 
+// The same for all cases that have one file, macros and include folders.
+uint64_t user_source_name(const Case *request);
 // Changes with the file and with all that it includes.
 uint64_t user_source_hash(const Case *request);

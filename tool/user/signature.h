@@ -23,8 +23,11 @@ typedef struct {
     bool in_struct;
     int offset; // within the parameter
     bool is_pointer, points_to_const;
-    ValueType scalar;   // of a pointer: the element at the end of it
+    ValueType scalar; // of a pointer: the element at the end of it
+    // What all of that is made of, such as float for a float4; `scalar` again if it is a mixture.
+    ValueType leaf;
     bool has_row_table; // T **
+    int vector_depth;   // 1 for a std::vector, 2 for a vector of vectors; these count as pointers
     int row_length;     // N, of T (*)[N] or T [][N]; otherwise 0
     char name[32], type_name[48];
 } Field;
@@ -35,12 +38,15 @@ typedef struct {
     bool too_large; // its parameters exceed the limits above
     bool has_dynamic_shared;
     bool uses_thread_y, uses_block_y; // threadIdx.y, blockIdx.y
-    int max_threads;                  // its __launch_bounds__, or 0
-    // The whole numbers over 2 that its body names, macros and constants included, largest first.
-    // They end at a 0.
+    bool uses_thread_x, uses_thread_z, uses_block_x, uses_block_z;
+    bool uses_block_dim, uses_grid_dim, uses_barrier;
+    int max_threads; // its __launch_bounds__, or 0
+    // The constants over 2 that it compares with or multiplies an int by, largest first. They end
+    // at a 0.
     int constants[CONSTANT_LIMIT];
-    bool is_host;     // a host function, which takes arguments but no block or grid
-    bool knows_sizes; // its matrices are objects that carry their sizes
+    bool is_host;        // a host function, which takes arguments but no block or grid
+    bool knows_sizes;    // its matrices are objects that carry their sizes
+    char comments[4096]; // the file's last ones, up to the function's end
     int field_count;
     Field fields[FIELD_LIMIT];
     // The members of each struct that a kernel's parameter points to, with offsets in that struct.
@@ -48,8 +54,13 @@ typedef struct {
     Field pointees[FIELD_LIMIT];
 } Signature;
 
-// Counts the kernels in PTX with debug information, or gives -1. The caller frees `signatures`.
-int signatures_read(const char *ptx, Signature **signatures);
+// A __device__, __constant__ or __managed__ variable.
+typedef struct {
+    char symbol[256], name[64];
+    ValueType scalar; // its elements
+} Variable;
+
+int signature_pointers(const Signature *signature);
 
 // Whether `entry` names this kernel: by its symbol, or with or without template arguments.
 bool signature_matches(const Signature *signature, const char *entry);

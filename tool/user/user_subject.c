@@ -1,11 +1,14 @@
 #include "tool/user/user_subject.h"
 
 #include "lib/base/hash.h"
+#include "tool/base/notice.h"
 #include "tool/base/tasks.h"
 #include "tool/base/watch.h"
+#include "tool/user/function_runner.h"
 #include "tool/user/gpu/kernel_runner.h"
 #include "tool/user/gpu/launcher_runner.h"
 #include "tool/user/orders.h"
+#include "tool/user/source.h"
 
 #include <stdio.h>
 
@@ -15,75 +18,112 @@ typedef struct {
     uint64_t key;
     Case request;
     int arch;
-    bool made;
+    bool allows_main, made;
     Compiled compiled;
     Reason why;
 } Job;
 
 static void compile(void *data) {
     Job *job = data;
-    job->made = user_compile(&job->request, job->arch, &job->compiled, &job->why);
+    job->made = user_compile(&job->request, job->arch, job->allows_main, &job->compiled, &job->why);
 }
 
 static void release(void *data) {
     compiled_free(&((Job *)data)->compiled);
 }
 
-// nvcc makes a file's three products at once.
+// A kernel's three products are made at once.
 static const TaskKind compiling = {sizeof(Job), 3, compile, release};
 
-static uint64_t hash_name(const Case *request) {
-    return hash_text(hash_text(HASH_START, request->kernel), request->defines);
-}
-
-static Job job_for(const Case *request, int arch) {
+static Job job_for(const Case *request, int arch, bool allows_main) {
     const Tile tile = macro_tile(request);
+    const int choices[] = {tile.m,
+                           tile.n,
+                           tile.k,
+                           request->part,
+                           allows_main,
+                           request->stated.size,
+                           case_states_launch(request),
+                           *request->launch.args != 0,
+                           request->problem.op,
+                           request->stated.type ? request->problem.type : TYPE_COUNT};
     const uint64_t key =
-        hash_bytes(hash_text(hash_name(request), request->entry), &tile, sizeof tile);
-    return (Job){.key = key, .request = *request, .arch = arch};
+        hash_bytes(hash_text(user_source_name(request), request->entry), choices, sizeof choices);
+    return (Job){.key = key, .request = *request, .arch = arch, .allows_main = allows_main};
 }
 
 void user_subject_prepare(const Case *request, const Device *device) {
-    const Job job = job_for(request, device->arch);
+    const Job job = job_for(request, device->arch, case_allows_main(request));
     task_request(&compiling, job.key, &job);
 }
 
-const Compiled *user_subject_compile(Case *request, Result *result, Reason *why) {
-    const Job job = job_for(request, result->device.arch),
+// A sweep says each thing once, not for every case.
+static void say_once(const Case *request, const Job *done) {
+    const Compiled *compiled = &done->compiled;
+    const char *text = done->made ? compiled->remark : compiled->messages;
+    if (!text || !*text)
+        return;
+    static uint64_t last_said;
+    const uint64_t saying = hash_text(user_source_name(request), text);
+    if (saying == last_said || watch()->last_death)
+        return;
+    last_said = saying;
+    if (done->made)
+        notice("%s: %s", request->kernel, text);
+    else
+        fputs(text, stderr);
+}
+
+const Compiled *user_subject_compile(Case *request, bool allows_main, Result *result, Reason *why) {
+    const Job job = job_for(request, result->device.arch, allows_main),
               *done = task_await(&compiling, job.key, &job);
     const Compiled *compiled = &done->compiled;
+    say_once(request, done);
+    result->parts = compiled->parts;
+    if (!case_names_entry(request) || compiled->parts > 1)
+        TEXT_SET(result->entry, "%s", compiled->entry);
     if (!done->made) {
-        // The compiler's messages are shown once, not for every case of a sweep.
-        static uint64_t last_failure;
-        if (compiled->messages && hash_name(request) != last_failure)
-            fputs(compiled->messages, stderr);
-        last_failure = hash_name(request);
         *why = done->why;
         return NULL;
     }
-    if (!request->stated.type && !compiled->is_launcher) {
-        adopt_pointer_types(&compiled->signature, request->launch.args, &request->problem);
-        result->restated = true;
-        result->problem = request->problem;
-    }
+    if (compiled->form == FORM_LAUNCHER || compiled->form == FORM_PROGRAM)
+        return compiled;
+    Problem *problem = &request->problem;
+    if (!request->stated.type)
+        adopt_pointer_types(&compiled->signature, request->launch.args, problem);
+    result->restated = true;
+    result->problem = *problem;
     return compiled;
 }
 
-// An empty image stands for the user's own shared object.
-static Runner *open_launcher(const Workbench *bench, Blob image, Subject *subject, Reason *why) {
+static Runner *open_library(const Workbench *bench, const Compiled *compiled, const char *path,
+                            Subject *subject, Reason *why) {
     const Case *request = &bench->request;
+    if (compiled->form == FORM_FUNCTION)
+        return function_runner(
+            path, subject,
+            compiled->takes_host_memory && !compiled->is_on_cpu ? bench->machine : NULL, why);
     // Room to repack every operand twice.
     const size_t workspace = MIN(LEAST_WORKSPACE + 2 * (size_t)problem_footprint(&request->problem),
                                  bench->spare_bytes / 8);
+    return gpu_launcher_runner(path, request, workspace, &subject->declined, why);
+}
+
+// An empty image stands for the user's own shared object.
+static Runner *open_image(const Workbench *bench, const Compiled *compiled, Blob image,
+                          Subject *subject, Reason *why) {
+    if (compiled->form == FORM_KERNEL)
+        return gpu_kernel_runner(image, subject, why);
+    const char *file = bench->request.kernel;
     char path[PATH_MAX];
     Scratch scratch;
-    TEXT_SET(path, "%s%s", strchr(request->kernel, '/') ? "" : "./", request->kernel);
+    TEXT_SET(path, "%s%s", strchr(file, '/') ? "" : "./", file);
     if (image.bytes) {
         scratch_create(&scratch);
-        scratch_write(&scratch, "launcher.so", image.bytes, image.size);
-        scratch_path(&scratch, "launcher.so", path);
+        scratch_write(&scratch, "user.so", image.bytes, image.size);
+        scratch_path(&scratch, "user.so", path);
     }
-    Runner *runner = gpu_launcher_runner(path, request, workspace, &subject->declined, why);
+    Runner *runner = open_library(bench, compiled, path, subject, why);
     if (image.bytes)
         scratch_remove(&scratch);
     return runner;
@@ -91,24 +131,20 @@ static Runner *open_launcher(const Workbench *bench, Blob image, Subject *subjec
 
 bool user_subject_open(const Workbench *bench, const Compiled *compiled, Subject *subject,
                        Reason *why) {
+    static const SubjectKind kinds[] = {[FORM_KERNEL] = SUBJECT_KERNEL,
+                                        [FORM_LAUNCHER] = SUBJECT_LAUNCHER,
+                                        [FORM_FUNCTION] = SUBJECT_FUNCTION};
     const Case *request = &bench->request;
-    const Signature *signature = &compiled->signature;
-    Reason unused;
-    *subject = (Subject){.kind = compiled->is_launcher ? SUBJECT_LAUNCHER : SUBJECT_KERNEL,
-                         .uses_shared = true,
+    *subject = (Subject){.kind = kinds[compiled->form],
+                         .uses_shared = !compiled->is_on_cpu,
                          .problem = request->problem,
                          .launch.tile = request->tile,
-                         .signature = *signature};
-    for (Build build = 0; build < BUILD_COUNT; build++) {
-        const Blob image = compiled->images[build];
-        Runner **runner = build == BUILD_PLAIN ? &subject->runner : &subject->staggered;
-        Reason *reason = build == BUILD_PLAIN ? why : &unused;
-        if (build == BUILD_PLAIN || image.bytes)
-            *runner = compiled->is_launcher ? open_launcher(bench, image, subject, reason)
-                                            : gpu_kernel_runner(image, subject, reason);
-    }
-    TEXT_SET(subject->kernel_name, "%s", signature->name);
-    if (!subject->runner)
-        subject_close(subject);
+                         .signature = compiled->signature};
+    TEXT_SET(subject->kernel_name, "%s", compiled->signature.name);
+    Reason unused;
+    subject->runner = open_image(bench, compiled, compiled->images[BUILD_PLAIN], subject, why);
+    if (subject->runner && compiled->images[BUILD_STAGGERED].bytes)
+        subject->staggered =
+            open_image(bench, compiled, compiled->images[BUILD_STAGGERED], subject, &unused);
     return subject->runner;
 }

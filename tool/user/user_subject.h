@@ -8,9 +8,10 @@
 // Starts compiling the file.
 void user_subject_prepare(const Case *request, const Device *device);
 
-// Comes before the workbench, since the kernel may change a default type to that of its pointers.
-// NULL, with the reason, if it does not compile.
-const Compiled *user_subject_compile(Case *request, Result *result, Reason *why);
+// Comes before the workbench, since the file may change a default type to that of its pointers.
+// NULL, with the reason, if there is nothing to run.
+const Compiled *user_subject_compile(Case *request, bool allows_main, Result *result, Reason *why);
 
+// Of anything but a program.
 bool user_subject_open(const Workbench *bench, const Compiled *compiled, Subject *subject,
                        Reason *why);

@@ -1,0 +1,179 @@
+// Goes before a user's source when a host function of it is to be called; adapter.c writes the call
+// itself, which follows that source. Every name here has a prefix, and no header but <new> is
+// included, so that the user's own names and macros cannot clash with any.
+#ifndef GEMMBENCH_ADAPTER
+#define GEMMBENCH_ADAPTER
+
+// One of the problem's matrices, counted in bytes.
+struct GemmbenchMatrix {
+    char *at;
+    long long lines, line_bytes, step, bytes;
+};
+
+struct GemmbenchArguments {
+    unsigned char *const *values;           // for each parameter, as args_pack() leaves them
+    const struct GemmbenchMatrix *matrices; // for each field that is one
+    int is_checked;                         // the result will be looked at
+    char failure[256];                      // empty if there was none
+};
+
+#ifndef GEMMBENCH_TYPES_ONLY
+
+#define gemmbench_value(index) (gemmbench_arguments->values[index])
+#define gemmbench_matrix(index) (gemmbench_arguments->matrices + (index))
+
+static struct GemmbenchArguments *gemmbench_arguments;
+
+static inline void gemmbench_fail(const char *what, const char *text) {
+    if (!*gemmbench_arguments->failure)
+        __builtin_snprintf(gemmbench_arguments->failure, sizeof gemmbench_arguments->failure,
+                           "%s%s", what, text);
+}
+
+// Copies a result that the function has put in memory of its own. `place` holds the pointer to it.
+static inline void gemmbench_take(const void *place, int has_row_table,
+                                  const struct GemmbenchMatrix *to) {
+    char *from = *(char *const *)place;
+    if (!from)
+        gemmbench_fail("its result is a null pointer", "");
+    for (long long line = 0; from && from != to->at && line < to->lines; line++) {
+        const char *row = has_row_table ? ((char **)from)[line] : from + line * to->line_bytes;
+        if (row != to->at + line * to->step)
+            __builtin_memcpy(to->at + line * to->step, row, to->line_bytes);
+    }
+}
+
+#ifdef __cplusplus
+#include <new>
+
+// A member function's type becomes a plain function's, with this and then its object first.
+enum GemmbenchMember { GEMMBENCH_MEMBER };
+
+// Classes become references, since nvcc describes those that go by value as its calls pass them.
+// One that nothing has asked the size of would leave no members in the debug information.
+template <class T, bool IS_CLASS = __is_class(T)> struct GemmbenchPassed {
+    typedef T GemmbenchType, GemmbenchBare;
+};
+template <class T> struct GemmbenchPassed<T &, false> {
+    typedef T &GemmbenchType, GemmbenchBare;
+    enum { BYTES = sizeof(T) };
+};
+template <class T> struct GemmbenchPassed<T, true> : GemmbenchPassed<T &> {};
+
+template <class R, class... P> struct GemmbenchFunction {
+    typedef typename GemmbenchPassed<R>::GemmbenchType (*GemmbenchType)(
+        typename GemmbenchPassed<P>::GemmbenchType...);
+};
+
+template <class R, class... P> GemmbenchFunction<R, P...> gemmbench_plain(R (*)(P...));
+template <class R, class C, class... P>
+GemmbenchFunction<R, GemmbenchMember, C &, P...> gemmbench_plain(R (C::*)(P...));
+template <class R, class C, class... P>
+GemmbenchFunction<R, GemmbenchMember, const C &, P...> gemmbench_plain(R (C::*)(P...) const);
+
+// Picks one of several functions of the same name.
+template <class F> struct GemmbenchOverload;
+template <class... P> struct GemmbenchOverload<void(P...)> {
+    template <class R> static R (*of(R (*)(P...)))(P...);
+    template <class R, class C> static R (C::*of(R (C::*)(P...)))(P...);
+    template <class R, class C> static R (C::*of(R (C::*)(P...) const))(P...) const;
+};
+
+template <class F, int INDEX> struct GemmbenchParameter;
+template <class R, class P, class... Rest> struct GemmbenchParameter<R (*)(P, Rest...), 0> {
+    typedef typename GemmbenchPassed<P>::GemmbenchBare GemmbenchType;
+};
+template <class R, class P, class... Rest, int INDEX>
+struct GemmbenchParameter<R (*)(P, Rest...), INDEX>
+    : GemmbenchParameter<R (*)(Rest...), INDEX - 1> {};
+
+template <class V> void gemmbench_load(V &to, const char *from, long long bytes) {
+    to.resize(bytes / sizeof to[0]);
+    __builtin_memcpy((void *)to.data(), from, bytes);
+}
+
+template <class V> void gemmbench_store(const V &from, char *to, long long bytes) {
+    const long long held = from.size() * sizeof from[0];
+    if (held)
+        __builtin_memcpy(to, from.data(), held < bytes ? held : bytes);
+}
+
+// A std::vector of a matrix's elements (DEPTH 1) or of its lines (DEPTH 2).
+template <class V, int DEPTH> struct GemmbenchVector {
+    static void load(V &to, const GemmbenchMatrix *from) {
+        gemmbench_load(to, from->at, from->bytes);
+    }
+    static void store(const V &from, const GemmbenchMatrix *to) {
+        gemmbench_store(from, to->at, to->bytes);
+    }
+};
+
+template <class V> struct GemmbenchVector<V, 2> {
+    static void load(V &to, const GemmbenchMatrix *from) {
+        to.resize(from->lines);
+        for (long long line = 0; line < from->lines; line++)
+            gemmbench_load(to[line], from->at + line * from->step, from->line_bytes);
+    }
+    static void store(const V &from, const GemmbenchMatrix *to) {
+        for (long long line = 0; line < to->lines && line < (long long)from.size(); line++)
+            gemmbench_store(from[line], to->at + line * to->step, to->line_bytes);
+    }
+};
+
+// Builds the vector in its place among a parameter's bytes, for the length of one call.
+template <class V, int DEPTH> struct GemmbenchHeld {
+    V *held;
+    const GemmbenchMatrix *matrix;
+    bool is_writable;
+
+    GemmbenchHeld(void *place, const GemmbenchMatrix *of, bool writable)
+        : held(new (place) V), matrix(of), is_writable(writable) {
+        GemmbenchVector<V, DEPTH>::load(*held, matrix);
+    }
+    ~GemmbenchHeld() {
+        if (is_writable)
+            GemmbenchVector<V, DEPTH>::store(*held, matrix);
+        held->~V();
+    }
+};
+
+template <class F> void gemmbench_catch(F call) {
+    try {
+        call();
+    } catch (const std::exception &thrown) {
+        gemmbench_fail("it throws an exception: ", thrown.what());
+    } catch (...) {
+        gemmbench_fail("it throws an exception", "");
+    }
+}
+#endif
+
+#ifdef __CUDACC__
+static inline void gemmbench_note(const char *what, cudaError_t error) {
+    if (error != cudaSuccess)
+        gemmbench_fail(what, cudaGetErrorString(error));
+}
+
+// The linker sends the function's own calls to these.
+extern "C" {
+cudaError_t __real_cudaMalloc(void **memory, size_t bytes);
+
+// Fresh memory often holds zeros, or the last call's result, and either would hide a fault.
+cudaError_t __wrap_cudaMalloc(void **memory, size_t bytes) {
+    const cudaError_t error = __real_cudaMalloc(memory, bytes);
+    if (error == cudaSuccess && gemmbench_arguments && gemmbench_arguments->is_checked) {
+        cudaMemset(*memory, 0xFF, bytes);
+        cudaDeviceSynchronize();
+    }
+    return error;
+}
+
+// A reset would take our own memory with it.
+cudaError_t __wrap_cudaDeviceReset() {
+    return cudaDeviceSynchronize();
+}
+}
+#endif
+
+#endif
+#endif

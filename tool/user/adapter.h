@@ -1,0 +1,14 @@
+// Writes the function through which a user's host function is called, whatever its parameters.
+#pragma once
+
+#include "tool/user/function.h"
+
+#define ADAPTER_HEADER "tool/user/adapter.cuh"
+// What the shared object exports: void ADAPTER_SYMBOL(struct GemmbenchArguments *).
+#define ADAPTER_SYMBOL "gemmbench_adapter"
+// What adapter.cuh needs of nvcc's linker.
+#define ADAPTER_LINKING " -Xlinker --wrap=cudaMalloc,--wrap=cudaDeviceReset"
+
+// It follows the user's source, which follows adapter.cuh.
+void adapter_write(const Outline *outline, const Function *function, Language language,
+                   FILE *source);

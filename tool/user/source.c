@@ -1,0 +1,108 @@
+#include "tool/user/source.h"
+
+#include "tool/user/draft.h"
+
+#include <stdlib.h>
+
+bool source_open(Source *source, const Case *request, Language language, int arch, Reason *why) {
+    *source = (Source){.request = request};
+    if (!builder_open(&source->builder, request, language, arch, why))
+        return false;
+    source->saved = tokens_of_file(source->builder.toolchain.source.bytes);
+    return true;
+}
+
+void source_close(Source *source) {
+    outline_free(&source->outline);
+    free(source->saved.list);
+    free(source->text.bytes);
+    builder_close(&source->builder);
+}
+
+bool source_read(Source *source, Reason *why) {
+    Builder *builder = &source->builder;
+    if (!builder_read(builder, "", "", why))
+        return false;
+    outline_free(&source->outline);
+    free(source->text.bytes);
+    source->text = scratch_read(&builder->toolchain.scratch, HOST_TEXT);
+    if (!source->text.bytes)
+        machine_failed("%s wrote no output", builder->toolchain.program);
+    source->outline = outline_read(
+        tokens_of_preprocessed(source->text.bytes, builder->toolchain.shown_path, LINK_PREFIX));
+    *builder->libraries = '\0';
+    usual_libraries(&source->outline, builder->toolchain.language, builder->libraries,
+                    sizeof builder->libraries);
+    return true;
+}
+
+bool case_names_entry(const Case *request) {
+    return *request->entry && strcmp(request->entry, ENTRY_ALL) != 0;
+}
+
+// Without its template arguments and its namespace.
+static Token last_word(const char *name) {
+    const char *end = name + strcspn(name, "<"), *colon = memrchr(name, ':', end - name);
+    // A class's template arguments come before its member's name.
+    if (strstr(end, ">::"))
+        end = name + strlen(name), colon = strrchr(name, ':');
+    name = colon ? colon + 1 : name;
+    return (Token){name, (int)(end - name), false};
+}
+
+bool entry_names(const char *entry, const Definition *definition) {
+    const Token word = last_word(entry);
+    char name[256] = "";
+    tokens_spell(definition->word, definition->name.end, name, sizeof name);
+    return token_equal(&word, &(Token){name, (int)strlen(name), false});
+}
+
+const Definition *source_find(const Source *source, const char *entry) {
+    const Definition *found = NULL;
+    for (int i = source->outline.count - 1; i >= 0; i--) {
+        const Definition *definition = &source->outline.definitions[i];
+        if (!definition->is_device_only && (definition->is_kernel || !found || !found->is_kernel) &&
+            entry_names(entry, definition))
+            found = definition;
+    }
+    return found;
+}
+
+bool source_has_kernel(const Source *source, bool headers_count) {
+    for (int i = 0; i < source->outline.count; i++) {
+        const Definition *definition = &source->outline.definitions[i];
+        if (definition->is_kernel && (headers_count || !definition->word->in_header))
+            return true;
+    }
+    return false;
+}
+
+static const Token *end_of_definition(Tokens saved, const char *name) {
+    const Token word = last_word(name), *token = saved.list;
+    for (; token->length; token++) {
+        if (!token_equal(token, &word) || !token_is(token + 1, "("))
+            continue;
+        const Token *closing = token_closing(token + 1);
+        if (closing->length && token_is(closing + 1, "{"))
+            return token_closing(closing + 1);
+    }
+    return token;
+}
+
+// What lies between two tokens is comments and space.
+void source_note_comments(const Source *source, Signature *signature) {
+    const char *gap = source->builder.toolchain.source.bytes;
+    const Token *last = end_of_definition(source->saved, signature->name);
+    Blob text;
+    FILE *comments = draft_open(&text);
+    for (const Token *token = source->saved.list; token <= last; token++) {
+        const size_t length = token->length ? (size_t)(token->text - gap) : strlen(gap);
+        if (memchr(gap, '/', length))
+            fprintf(comments, "%.*s\n", (int)length, gap);
+        gap = token->text + token->length;
+    }
+    fclose(comments);
+    TEXT_SET(signature->comments, "%s",
+             text.bytes + text.size - MIN(text.size, sizeof signature->comments - 1));
+    free(text.bytes);
+}
