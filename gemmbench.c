@@ -6,6 +6,7 @@
 #include "tool/cli/options.h"
 #include "tool/cli/resolve.h"
 #include "tool/cli/run.h"
+#include "tool/cli/tally.h"
 #include "tool/cli/trace.h"
 #include "tool/cli/worker.h"
 

@@ -22,7 +22,7 @@ char *report_row(ReportFormat format, const Row *row);
 char *report_padding(ReportFormat format);
 
 // One cell, in `text`, which is returned. `digits` is for a figure; 0 keeps its usual number.
-const char *report_cell(char text[CELL_BYTES], const Row *row, const char *column, int digits);
+const char *report_cell(char text[CELL_BYTES], const Row *row, const char *name, int digits);
 
 // A column's place in the CSV, from 0, or -1.
 int report_column_index(const char *name);

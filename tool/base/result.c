@@ -33,3 +33,10 @@ bool status_has_speed(Status status) {
 bool status_is_failure(Status status) {
     return !status_has_speed(status) && status != STATUS_SKIPPED;
 }
+
+bool result_beats(const Result *rival, const Result *holder) {
+    if (status_is_failure(holder->status) || status_is_failure(rival->status))
+        return !status_is_failure(holder->status);
+    return status_has_speed(rival->status) &&
+           (!status_has_speed(holder->status) || rival->gflops > holder->gflops);
+}

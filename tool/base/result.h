@@ -50,3 +50,6 @@ const char *status_name(Status status);
 bool status_has_speed(Status status);
 // Wrong, crashed or timeout.
 bool status_is_failure(Status status);
+// Where one result must stand for several: the fastest, but the first failure before all others,
+// since a fault must not hide behind a winner.
+bool result_beats(const Result *rival, const Result *holder);

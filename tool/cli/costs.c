@@ -133,14 +133,14 @@ static void print_contender(const Cost *costs, int count) {
         fprintf(stderr, "  %s (calls: %.0f): %s\n", cost->problem, cost->calls, cost->trouble);
 }
 
-void costs_print(List *list) {
-    Cost *costs = list->items;
-    if (list->count)
-        qsort(costs, list->count, sizeof *costs, compare_costs);
-    for (int first = 0, end = 0; first < list->count; first = end) {
-        while (end < list->count && !strcmp(costs[end].contender, costs[first].contender))
+void costs_print(List *costs) {
+    Cost *sorted = costs->items;
+    if (costs->count)
+        qsort(sorted, costs->count, sizeof *sorted, compare_costs);
+    for (int first = 0, end = 0; first < costs->count; first = end) {
+        while (end < costs->count && !strcmp(sorted[end].contender, sorted[first].contender))
             end++;
-        print_contender(costs + first, end - first);
+        print_contender(sorted + first, end - first);
     }
-    free(costs);
+    free(sorted);
 }

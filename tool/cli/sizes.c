@@ -75,11 +75,14 @@ static bool add_combinations(const List values[3], int count, List *sizes, Reaso
         combinations *= values[side].count;
     if (!has_room(sizes, combinations, why))
         return false;
+    int at[3] = {0};
     for (int i = 0; i < (int)combinations; i++) {
-        Size size = {.count = count};
-        for (int side = count - 1, rest = i; side >= 0; rest /= values[side--].count)
-            size.sides[side] = LIST_AT(&values[side], uint64_t, rest % values[side].count);
-        LIST_ADD(sizes, Size) = size;
+        Size *size = &LIST_ADD(sizes, Size);
+        size->count = count;
+        for (int side = 0; side < count; side++)
+            size->sides[side] = LIST_AT(&values[side], uint64_t, at[side]);
+        for (int side = count - 1; side >= 0 && ++at[side] == values[side].count; side--)
+            at[side] = 0;
     }
     return true;
 }

@@ -15,13 +15,6 @@ typedef struct {
     char limits[sizeof((Result){0}.limits)]; // the first that any row had
 } Verdict;
 
-static bool tells_more(const Result *rival, const Result *holder) {
-    if (status_is_failure(holder->status) || status_is_failure(rival->status))
-        return !status_is_failure(holder->status);
-    return status_has_speed(rival->status) &&
-           (!status_has_speed(holder->status) || rival->gflops > holder->gflops);
-}
-
 void verdicts_add(List *verdicts, const Row *row) {
     int at = 0;
     while (at < verdicts->count &&
@@ -30,7 +23,7 @@ void verdicts_add(List *verdicts, const Row *row) {
     if (at == verdicts->count)
         LIST_ADD(verdicts, Verdict).telling = *row;
     Verdict *verdict = &LIST_AT(verdicts, Verdict, at);
-    if (tells_more(&row->result, &verdict->telling.result))
+    if (result_beats(&row->result, &verdict->telling.result))
         verdict->telling = *row;
     if (!*verdict->limits)
         TEXT_SET(verdict->limits, "%s", row->result.limits);
