@@ -71,6 +71,12 @@ def test_stating_a_default_is_another_case_for_a_users_file(gemmbench):
     assert len({row["case_id"] for row in rows}) == len(lines)
 
 
+def test_a_plain_c_file_gets_the_cpu_and_its_size(gemmbench):
+    Path("plain.c").write_text("void multiply(int n, float *a, float *b, float *c) {}")
+    rows = gemmbench("-k", "plain.c,naive", code=0).rows
+    assert cells(rows, "device", "m") == [("scripted -1", "512"), ("scripted 0", "4096")]
+
+
 def test_each_part_has_a_best_tile_of_its_own(gemmbench):
     rows = gemmbench("-k", "three.cu", *TILES, "best", "--tag", "wrong-at-16", code=1).rows
     assert cells(rows, "kernel", "tile") == list(zip(KERNELS, ["32x32", "16x16", "32x32"]))

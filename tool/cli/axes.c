@@ -2,6 +2,7 @@
 #include "tool/cli/settings.h"
 
 #include "tool/base/watch.h"
+#include "tool/cli/bench.h"
 #include "tool/measure/builtin.h"
 
 #include <errno.h>
@@ -135,7 +136,7 @@ static bool add_kernel(char *text, List *kernels, Reason *why) {
             return refuse(why, "cannot read '%.200s': %s", text, strerror(errno));
         if (!S_ISREG(file.st_mode))
             return refuse(why, "'%.200s' is not a regular file", text);
-        choice = (KernelChoice){lasting(text), lasting(entry), true};
+        choice = (KernelChoice){lasting(text), lasting(entry), true, bench_runs_on_cpu(text)};
     } else if (builtin_named(text)) {
         choice.name = builtin_named(text)->name;
     } else if (strcasecmp(text, "all") != 0) {

@@ -10,7 +10,7 @@
 
 static RunsOn runs_on(KernelChoice choice) {
     if (choice.is_user_kernel)
-        return RUNS_ON_GPU;
+        return choice.is_cpu_file ? RUNS_ON_CPU : RUNS_ON_GPU;
     const Kernel *kernel = builtin_named(choice.name);
     return kernel ? kernel->runs_on : RUNS_ON_EITHER;
 }
@@ -88,7 +88,10 @@ static bool add_tiles(Job job, List *resolved, Reason *why) {
 }
 
 // The default size is the same for every kernel, so that `-k cpu,tiled` compares like with like.
+// A user's plain function is the exception: a triple loop would take minutes at a GPU's size.
 static bool has_cpu_size(const Job *job) {
+    if (job->kernel.is_cpu_file)
+        return true;
     const bool needs_gpu = runs_on(job->kernel) == RUNS_ON_GPU;
     return (needs_gpu ? job->device : resolve_device(job->common->device)) == DEVICE_CPU;
 }

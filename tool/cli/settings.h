@@ -19,6 +19,7 @@ typedef struct {
     const char *name; // a built-in kernel's, "all", or a user's path
     const char *entry;
     bool is_user_kernel;
+    bool is_cpu_file; // plain C or C++
 } KernelChoice;
 
 // The lists that multiply into a sweep, from the slowest to vary to the fastest. A problem's

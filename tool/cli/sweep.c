@@ -110,7 +110,8 @@ static bool complete_problem(Job *job, const Settings *settings, Size size, Reas
 
 static bool names_only_cpu(const List *kernels) {
     for (int i = 0; i < kernels->count; i++)
-        if (strcmp(LIST_AT(kernels, KernelChoice, i).name, "cpu") != 0)
+        if (!LIST_AT(kernels, KernelChoice, i).is_cpu_file &&
+            strcmp(LIST_AT(kernels, KernelChoice, i).name, "cpu") != 0)
             return false;
     return kernels->count > 0;
 }
@@ -144,7 +145,7 @@ static bool make_job(Job *job, const Settings *settings, int index, Reason *why)
     problem->batch = (int64_t)PICK(AXIS_BATCH, uint64_t, 1);
     problem->a_transposed = layout & 2;
     problem->b_transposed = layout & 1;
-    job->kernel = PICK(AXIS_KERNEL, KernelChoice, (KernelChoice){"auto", "", false});
+    job->kernel = PICK(AXIS_KERNEL, KernelChoice, (KernelChoice){.name = "auto", .entry = ""});
     job->tile = PICK(AXIS_TILE, TileChoice, (TileChoice){0});
 #undef PICK
     job->tiled_on_gpu = !axes[AXIS_KERNEL].count && job->tile.tile.m && problem->op == OP_GEMM;
