@@ -12,6 +12,7 @@
 typedef struct {
     void *at[OPERAND_COUNT]; // addresses on the machine, indexed by Operand
     double alpha, beta;
+    void *bias; // of the epilogue, or NULL
 } Operands;
 
 // Something that computes the problem: a built-in kernel, cuBLAS or a user's kernel.
