@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Checks kernels on random cases, and prints each failure as a command that repeats it.
 
-A case draws its operation, type, output, layout, order, sizes, batch, data, alpha, beta and storage
-from the seed and its own number. Nothing is timed, so several processes share the GPU. A cuBLAS
-call that fails the check counts as a failure. The exit code is 1 if anything failed.
+A case draws its operation, type, output, layout, order, sizes, batch, data, alpha, beta, epilogue
+and storage from the seed and its own number. Nothing is timed, so several processes share the GPU.
+A cuBLAS call that fails the check counts as a failure. The exit code is 1 if anything failed.
 """
 
 from __future__ import annotations
@@ -32,6 +32,7 @@ INITS = (
     *("subnormal", "gaps", "nonfinite", "relu", "heavy", "triangular"),
 )
 OTHER_OUT = {"f16": "f32", "bf16": "f32", "e4m3": "f32", "u8": "fold8"}
+EPILOGUES = ("bias", "bias-relu", "bias-gelu")
 INTEGERS = ("i32", "i8", "u8")
 MOST_CASES = 5_000  # in every kernel, that is within gemmbench's limit on a sweep
 UNTIMED = ("--seconds", "0", "--cache", "warm")
@@ -110,6 +111,8 @@ def draw_case(number: int, limits: argparse.Namespace) -> str:
         scale = draw_scale(generator, dtype, neutral)
         if scale != neutral and out != "fold8" and not adds:
             words.append(f"--{name} {scale}")
+    if generator.random() < limits.fused and dtype not in INTEGERS and not adds:
+        words.append(f"--epilogue {generator.choice(EPILOGUES)}")
     by_columns = generator.random() < 0.3
     if by_columns:
         words.append("--order col")
@@ -216,6 +219,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
     add("-d", "--dtype", type=list_of(TYPES), default=TYPES, metavar="LIST", help="(all)")
     add("--init", type=list_of(INITS), default=INITS, metavar="LIST", help="(all)")
     add("--padded", type=float, default=0.5, metavar="X", help="share with gaps (%(default)s)")
+    add("--fused", type=float, default=0.25, metavar="X", help="with epilogues (%(default)s)")
     add("--sides", type=span, default="1:2048", metavar="LOW:HIGH", help="(%(default)s)")
     add("--max-flops", type=float, default=2e10, metavar="X", help="of a case (%(default)g)")
     add("--max-elements", type=float, default=2e7, metavar="X", help="in A, B, C (%(default)g)")

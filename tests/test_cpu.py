@@ -49,6 +49,22 @@ def test_storage_does_not_change_the_product(gemmbench):
     assert stored.stderr == gemmbench(*plain, code=0).stderr
 
 
+@pytest.mark.parametrize(
+    ("options", "c"),
+    [
+        ("--epilogue bias", "-6 -8 -14 -20"),
+        ("--epilogue bias --order col", "-6 -9 -13 -20"),
+        ("--epilogue bias-relu --alpha -0.125", "0.125 0.75 0 0"),
+        ("--epilogue bias-gelu --alpha -0.125", "0.068717 0.57996 -0.16705 -0.17004"),
+    ],
+)
+def test_epilogues(gemmbench, options, c):
+    """A B is 7 10 over 15 22, and the bias is 1 2."""
+    result = gemmbench(*QUICK, "-s", 2, "--init", "seq", "--alpha", -1, *options.split(), "--print")
+    assert result.row["status"] == "ok"
+    assert result.stderr.split()[-4:] == c.split()
+
+
 def test_other_outputs_and_addition(all_ok):
     for options in (
         ["-d", "f16,e4m3", "--out", "f32"],

@@ -12,6 +12,9 @@ typedef struct {
     bool rounds_product; // to C's type, before beta C is added
     int ulps_off;        // of the sum, in every element
     int last_term_twice; // 1: the last element repeats a term; -1: it drops it
+    bool next_bias;      // each column takes its neighbour's
+    bool skips_activation;
+    double tanh_error; // relative
 } Arithmetic;
 
 typedef struct {
@@ -59,6 +62,23 @@ static double summed(const Simulated *self, Operands operands, Position at, Form
     return sums[0] - how.ulps_off * format_ulp(format, sums[0]);
 }
 
+static double finished(const Simulated *self, Operands operands, int64_t column, Format sum,
+                       double x) {
+    const Problem *problem = &self->problem;
+    const Arithmetic how = self->arithmetic;
+    if (!operands.bias)
+        return x;
+    x = format_round(sum, format_round(sum, x) +
+                              element_load(type_info(problem->out)->format, operands.bias,
+                                           (column + how.next_bias) % problem->n));
+    if (problem->epilogue == EPILOGUE_BIAS || how.skips_activation)
+        return x;
+    if (problem->epilogue == EPILOGUE_BIAS_RELU)
+        return fmax(x, 0);
+    const double slope = tanh(sqrt(2 / M_PI) * (x + 0.044715 * pow(x, 3))) * (1 - how.tanh_error);
+    return x / 2 * format_round(sum, 1 + format_round(sum, slope));
+}
+
 static bool launch(Runner *runner, Operands operands, Reason *why) {
     (void)why;
     const Simulated *self = (Simulated *)runner;
@@ -74,7 +94,8 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
         if (operands.beta != 0)
             value += format_round(sum, format_round(sum, operands.beta) *
                                            element_load(out, operands.at[OPERAND_C], index));
-        element_store(out, operands.at[OPERAND_C], index, format_round(sum, value));
+        element_store(out, operands.at[OPERAND_C], index,
+                      format_round(sum, finished(self, operands, index % problem->n, sum, value)));
     }
     return true;
 }
@@ -153,7 +174,8 @@ static void test_scales_that_overflow(void) {
     Case request = case_of(TYPE_F64, 1, 4, PATTERN_UNIFORM);
     request.problem.alpha = 1e308;
     const Inputs inputs = inputs_for(&request.problem, PATTERN_UNIFORM, 1);
-    const Expected finite = expected_from(&inputs, tolerance_for(&inputs), (Sums){1, 100}, 0);
+    const Expected finite =
+        expected_element(&inputs, tolerance_for(&inputs), (Sums){1, 100}, (Addends){0});
     CHECK(error_ratio(inputs.out, finite, 1e308) == 0);
     CHECK(error_ratio(inputs.out, finite, INFINITY) > 1 &&
           error_ratio(inputs.out, finite, NAN) > 1);
@@ -195,6 +217,28 @@ static void test_rms_error(void) {
                  true);
 }
 
+static void test_epilogues(void) {
+    const Type types[] = {TYPE_F64, TYPE_F32, TYPE_BF16};
+    for (int t = 0; t < COUNT_OF(types); t++)
+        for (Epilogue epilogue = EPILOGUE_BIAS; epilogue <= EPILOGUE_BIAS_GELU; epilogue++) {
+            Case request = case_of(types[t], 12, 20, PATTERN_NONFINITE);
+            request.problem.epilogue = epilogue;
+            expect_right(request, (Arithmetic){0}, false);
+            CHECK(judge(&request, (Arithmetic){.next_bias = true}, false).outcome == TRIAL_WRONG);
+            CHECK((judge(&request, (Arithmetic){.skips_activation = true}, false).outcome ==
+                   TRIAL_WRONG) == (epilogue != EPILOGUE_BIAS));
+            // Whether the element's sum is positive or not.
+            for (request.seed = 1; request.seed < 9; request.seed++) {
+                const Trial dropped = judge(&request, (Arithmetic){.last_term_twice = -1}, false);
+                CHECK(dropped.outcome == TRIAL_WRONG && dropped.pass == PASS_EXACT);
+            }
+        }
+    Case gelu = case_of(TYPE_F16, 24, 20, PATTERN_UNIFORM);
+    gelu.problem.epilogue = EPILOGUE_BIAS_GELU;
+    expect_right(gelu, (Arithmetic){.tanh_error = 0x1p-11}, false);
+    CHECK(judge(&gelu, (Arithmetic){.tanh_error = 0x1p-9}, false).outcome == TRIAL_WRONG);
+}
+
 int main(void) {
     test_any_order_is_right();
     test_terms_that_plain_sums_need();
@@ -202,5 +246,6 @@ int main(void) {
     test_scales_that_overflow();
     test_exact_pass();
     test_rms_error();
+    test_epilogues();
     return 0;
 }

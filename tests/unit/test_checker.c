@@ -184,7 +184,7 @@ static void test_writes_to_gaps(void) {
 
 static void test_gaps_hold_nan(void) {
     for (Type type = TYPE_F64; type <= TYPE_E4M3; type++) {
-        double gap;
+        double gap = 0;
         gap_fill(type_info(type)->format, &gap, 0);
         CHECK(isnan(element_load(type_info(type)->format, &gap, 0)));
     }

@@ -1,34 +1,51 @@
 // What an element of C may hold. docs/checking.md derives each term.
 #pragma once
 
-#include "tool/check/inputs.h"
+#include "tool/check/epilogue.h"
 #include "tool/check/reference.h"
 
 // The exact pass's terms are whole numbers, so its allowance stays under half of one.
 #define EXACT_ALLOWANCE_LIMIT 0.4
 // How many times a plain in-order sum's rms error a kernel may have.
 #define RMS_MARGIN 4
+// GELU's steepest slope.
+#define GELU_SLOPE 1.13
 
 // How far a sum may be from the reference before C's own rounding. All zero: it must be equal.
 typedef struct {
-    double per_magnitude; // times the sum of |a b|
-    double underflow;     // absolute
-    double largest_sum;   // that the sum's type holds
+    double per_magnitude;     // times the sum of |a b|
+    double underflow;         // absolute
+    double largest_sum;       // that the sum's type holds
+    double per_gelu_argument; // the error of GELU itself
     // A plain in-order sum's mean square error, over the square of the sum and over that of the sum
     // of |a b|. Both 0: the rms error is not judged.
     double variance_per_sum, variance_per_magnitude;
-    double variance_of_scaling; // over the squares of alpha's term and beta's
+    double variance_of_scaling; // over the squares of alpha's term, beta's and the bias
 } Tolerance;
 
 Tolerance tolerance_for(const Inputs *inputs);
+
+// Results that may be right besides those near the value.
+enum { ALSO_PLUS_INFINITY = 1, ALSO_MINUS_INFINITY = 2, ALSO_NAN = 4, ALSO_ZERO = 8 };
 
 typedef struct {
     double value;     // not yet rounded to C's type
     double slack;     // what it may be off by before that rounding
     double allowance; // the slack and half an ulp of C; 0 where C must equal the rounded value
-    // Whether something on the way to the value may become +Inf, or -Inf. Both together make NaN.
-    bool overflows_up, overflows_down;
+    unsigned also;
 } Expected;
+
+// What is added to alpha A B.
+typedef struct {
+    double old; // what the element held before the call; ignored if beta is 0
+    double bias;
+} Addends;
+
+PORTABLE Addends addends_at(const Inputs *inputs, Position at) {
+    const Addends addends = {inputs->problem.beta != 0 ? input_value(inputs, OPERAND_C, at) : 0,
+                             bias_at(inputs, at)};
+    return addends;
+}
 
 // Many kernels, and cuBLAS, round alpha A B to a 16-bit C's type before they add beta C.
 PORTABLE bool rounds_twice(const Inputs *inputs) {
@@ -43,71 +60,105 @@ PORTABLE double scaled_sum(const Problem *problem, double sum, double old) {
     return (problem->alpha * shrink * sum + problem->beta * shrink * old) / shrink;
 }
 
-PORTABLE void note_overflow(Expected *expected, double term, double slack, double largest) {
-    expected->overflows_up |= term + slack > largest;
-    expected->overflows_down |= term - slack < -largest;
+PORTABLE unsigned overflows_of(double term, double slack, double largest) {
+    return (term + slack > largest ? ALSO_PLUS_INFINITY : 0) |
+           (term - slack < -largest ? ALSO_MINUS_INFINITY : 0);
 }
 
-PORTABLE void note_overflows(const Inputs *inputs, Tolerance tolerance, Sums sums, double old,
-                             Expected *expected) {
+// What may come of an overflow on the way to the value.
+PORTABLE unsigned overflows_on_the_way(const Inputs *inputs, Tolerance tolerance, Sums sums,
+                                       Addends addends, double slack) {
     const Problem *problem = &inputs->problem;
+    const unsigned both = ALSO_PLUS_INFINITY | ALSO_MINUS_INFINITY;
+    unsigned also = 0;
     // Some order adds all terms of one sign first.
-    if (problem->op == OP_GEMM && isfinite(sums.magnitude)) {
-        const double half_sum = copysign(0.5, problem->alpha) * sums.sum;
-        note_overflow(expected, half_sum, sums.magnitude / 2 * (1 + tolerance.per_magnitude),
-                      tolerance.largest_sum);
-    }
-    if (problem->beta != 0) {
-        note_overflow(expected, problem->alpha * sums.sum, expected->slack,
-                      rounds_twice(inputs) ? inputs->out.highest : tolerance.largest_sum);
-        note_overflow(expected, problem->beta * old, 0, tolerance.largest_sum);
-    }
+    if (problem->op == OP_GEMM && isfinite(sums.magnitude))
+        also |=
+            overflows_of(copysign(0.5, problem->alpha) * sums.sum,
+                         sums.magnitude / 2 * (1 + tolerance.per_magnitude), tolerance.largest_sum);
+    if (problem->beta != 0 || problem->epilogue != EPILOGUE_NONE)
+        also |= overflows_of(problem->alpha * sums.sum, slack,
+                             rounds_twice(inputs) ? inputs->out.highest : tolerance.largest_sum) |
+                overflows_of(problem->beta * addends.old, 0, tolerance.largest_sum);
+    return also == both ? also | ALSO_NAN : also;
 }
 
-// `old` is what the element held before the call.
-PORTABLE Expected expected_from(const Inputs *inputs, Tolerance tolerance, Sums sums, double old) {
+// Carries the value, its slack and the other right results through the activation. As they are
+// commonly written, ReLU makes 0 of NaN, and GELU makes NaN of -Inf.
+PORTABLE Expected through_activation(Epilogue epilogue, Tolerance tolerance, Expected before) {
+    if (epilogue != EPILOGUE_BIAS_RELU && epilogue != EPILOGUE_BIAS_GELU)
+        return before;
+    const bool relu = epilogue == EPILOGUE_BIAS_RELU;
+    Expected after = before;
+    after.value = activated(epilogue, before.value);
+    if (isfinite(before.value))
+        after.slack =
+            relu ? fmax(0.0, before.slack + fmin(before.value, 0.0))
+                 : GELU_SLOPE * before.slack + tolerance.per_gelu_argument * fabs(before.value);
+    if (before.also & ALSO_MINUS_INFINITY || before.value - before.slack < -tolerance.largest_sum)
+        after.also = (before.also & ~ALSO_MINUS_INFINITY) | ALSO_ZERO | (relu ? 0 : ALSO_NAN);
+    if (relu && isnan(before.value))
+        after.also |= ALSO_ZERO;
+    return after;
+}
+
+PORTABLE Expected expected_element(const Inputs *inputs, Tolerance tolerance, Sums sums,
+                                   Addends addends) {
     const Problem *problem = &inputs->problem;
-    Expected expected = {0, 0, 0, false, false};
+    Expected expected = {0, 0, 0, 0};
     if (problem->beta == 0)
-        old = 0;
+        addends.old = 0;
     if (format_is_integer(inputs->out)) {
         uint32_t sum = (uint32_t)(int64_t)problem->alpha * (uint32_t)(int64_t)sums.sum +
-                       (uint32_t)(int64_t)problem->beta * (uint32_t)(int64_t)old;
+                       (uint32_t)(int64_t)problem->beta * (uint32_t)(int64_t)addends.old;
         if (problem->out == TYPE_FOLD8)
             sum += sum >> 8;
         expected.value = format_round(inputs->out, sum);
         return expected;
     }
-    expected.value = scaled_sum(problem, sums.sum, old);
-    if (tolerance.per_magnitude == 0)
+    expected.value = scaled_sum(problem, sums.sum, addends.old) + addends.bias;
+    if (tolerance.per_magnitude == 0) {
+        expected.value = activated(problem->epilogue, expected.value);
         return expected;
+    }
     if (isfinite(expected.value)) {
         expected.slack = fabs(problem->alpha) * (tolerance.per_magnitude * sums.magnitude) +
-                         fabs(problem->beta) * (tolerance.per_magnitude * fabs(old)) +
+                         fabs(problem->beta) * (tolerance.per_magnitude * fabs(addends.old)) +
+                         tolerance.per_magnitude * fabs(addends.bias) +
                          tolerance.underflow * fmax(1.0, fabs(problem->alpha));
         if (rounds_twice(inputs))
-            expected.slack +=
-                format_ulp(inputs->out, fabs(problem->alpha * sums.sum) + expected.slack) / 2;
+            expected.slack += format_ulp(inputs->out, fabs(problem->alpha * sums.sum) +
+                                                          fabs(addends.bias) + expected.slack) /
+                              2;
+    }
+    expected.also = overflows_on_the_way(inputs, tolerance, sums, addends, expected.slack);
+    expected = through_activation(problem->epilogue, tolerance, expected);
+    if (isfinite(expected.value))
         expected.allowance =
             expected.slack + format_ulp(inputs->out, fabs(expected.value) + expected.slack) / 2;
-    }
-    note_overflows(inputs, tolerance, sums, old, &expected);
-    if (inputs->pattern == PATTERN_EXACT) {
-        expected.value = format_round(inputs->out, expected.value);
-        expected.allowance = fmin(expected.allowance, EXACT_ALLOWANCE_LIMIT);
-    }
+    if (inputs->pattern == PATTERN_EXACT)
+        expected.allowance =
+            fmin(expected.allowance,
+                 EXACT_ALLOWANCE_LIMIT +
+                     fabs(format_round(inputs->out, expected.value) - expected.value));
     return expected;
+}
+
+PORTABLE Expected expected_from(const Inputs *inputs, Tolerance tolerance, Sums sums, double old) {
+    const Addends addends = {old, 0};
+    return expected_element(inputs, tolerance, sums, addends);
 }
 
 // The error over its allowance: up to 1 is right. Never NaN.
 PORTABLE double error_ratio(Format out, Expected expected, double got) {
-    const bool up = expected.overflows_up, down = expected.overflows_down;
-    if (isnan(got))
-        return isnan(expected.value) || (up && down) ? 0 : infinity();
-    if (isnan(expected.value))
-        return infinity();
-    if (isinf(got) && (got > 0 ? up : down))
+    const unsigned kind = isnan(got)   ? ALSO_NAN
+                          : isinf(got) ? (got > 0 ? ALSO_PLUS_INFINITY : ALSO_MINUS_INFINITY)
+                          : got == 0   ? ALSO_ZERO
+                                       : 0;
+    if (expected.also & kind)
         return 0;
+    if (isnan(got) || isnan(expected.value))
+        return isnan(got) && isnan(expected.value) ? 0 : infinity();
     // An infinity is right if the reference, within its slack, overflows that way.
     if (isinf(got) || expected.allowance == 0)
         return got == format_round(out, expected.value + copysign(expected.slack, got))
@@ -123,20 +174,26 @@ PORTABLE double square(double value) {
 // Errors are squared in this unit, so that no alpha or beta takes the squares out of range.
 PORTABLE double error_unit(const Problem *problem) {
     const double larger = fmax(fabs(problem->alpha), fabs(problem->beta));
-    return larger > 0 ? larger : 1;
+    return problem->epilogue != EPILOGUE_NONE || larger == 0 ? fmax(larger, 1.0) : larger;
 }
 
 // The mean square error that a plain in-order sum would leave in the element, in error_unit().
-PORTABLE double plain_variance(const Inputs *inputs, Tolerance tolerance, Sums sums, double old,
-                               double value) {
+PORTABLE double plain_variance(const Inputs *inputs, Tolerance tolerance, Sums sums,
+                               Addends addends, double value) {
     const Problem *problem = &inputs->problem;
     const double unit = error_unit(problem), alpha = problem->alpha / unit;
-    double variance = tolerance.variance_per_sum * square(alpha * sums.sum) +
-                      tolerance.variance_per_magnitude * square(alpha * sums.magnitude) +
-                      tolerance.variance_of_scaling *
-                          (square(alpha * sums.sum) + square(problem->beta / unit * old)) +
-                      square(format_ulp(inputs->out, value) / unit) / 12;
+    const double product = alpha * sums.sum, old = problem->beta / unit * addends.old,
+                 bias = addends.bias / unit;
+    double variance =
+        tolerance.variance_per_sum * square(product) +
+        tolerance.variance_per_magnitude * square(alpha * sums.magnitude) +
+        tolerance.variance_of_scaling * (square(product) + square(old) + square(bias)) +
+        square(tolerance.per_gelu_argument * (product + old + bias)) / 3 +
+        square(format_ulp(inputs->out, value) / unit) / 12;
     if (rounds_twice(inputs))
-        variance += square(format_ulp(inputs->out, problem->alpha * sums.sum) / unit) / 12;
+        variance +=
+            square(format_ulp(inputs->out, fabs(problem->alpha * sums.sum) + fabs(addends.bias)) /
+                   unit) /
+            12;
     return variance;
 }

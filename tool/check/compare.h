@@ -62,19 +62,20 @@ PORTABLE void compare_element(const Comparison *comparison, int64_t index_in_ban
     const Position at = c_position(&inputs->problem, number);
     const int64_t index =
         matrix_index(problem_matrix(&inputs->problem, OPERAND_C), at.item, at.row, at.column);
-    const double old = inputs->problem.beta != 0 ? input_value(inputs, OPERAND_C, at) : 0;
+    const Addends addends = addends_at(inputs, at);
     const Sums sums = comparison->sums[index_in_band];
-    const Expected expected = expected_from(inputs, comparison->tolerance, sums, old);
+    const Expected expected = expected_element(inputs, comparison->tolerance, sums, addends);
     const double got = element_load(inputs->out, comparison->c, index);
     const double ratio = error_ratio(inputs->out, expected, got), error = got - expected.value;
     Verdict own = {!(ratio <= 1), ratio, 0, 0, 0, number, got, expected.value};
-    if (isfinite(error)) {
+    // A 0 that an overflow excuses is no rounding error.
+    if (isfinite(error) && !(got == 0 && expected.also & ALSO_ZERO)) {
         const double unit = error_unit(&inputs->problem);
         own.squared_error = square(error / unit);
         own.squared_expected = square(expected.value / unit);
         if (comparison->tolerance.variance_per_sum > 0)
             own.plain_squared_error =
-                plain_variance(inputs, comparison->tolerance, sums, old, expected.value);
+                plain_variance(inputs, comparison->tolerance, sums, addends, expected.value);
     }
     verdict_merge(verdict, &own);
 }

@@ -123,12 +123,16 @@ PORTABLE double random_integer(const Inputs *inputs, Operand operand, Position a
     }
 }
 
+PORTABLE bool exact_is_narrow(const Inputs *inputs) {
+    return inputs->out.bytes < 4 || inputs->in.bytes == 1;
+}
+
 // Nonzero whole numbers, small enough that every partial sum is exact. Where C is too narrow to
 // hold such sums they are +-1, and the last k positions repeat the first with B's sign reversed:
 // those cancel, yet the loss of any one term still shows.
 PORTABLE double exact_value(const Inputs *inputs, Operand operand, Position at) {
     const int64_t k = inputs->problem.k;
-    const bool narrow = inputs->out.bytes < 4 || inputs->in.bytes == 1;
+    const bool narrow = exact_is_narrow(inputs);
     const bool paired = operand != OPERAND_C && k > EXACT_FREE_TERMS && (narrow || k > 1 << 22);
     double sign = 1;
     if (paired) {

@@ -7,6 +7,8 @@
 #define UNEVEN_WALK_MARGIN 5
 // The mean square of a rounding error over that of u times the value, across a binade.
 #define ROUNDING_VARIANCE 0.18
+// That of tanh.approx, by the PTX manual.
+#define HARDWARE_TANH_ERROR 0x1p-11
 
 // What is known of the terms of a sum.
 typedef enum {
@@ -45,6 +47,10 @@ static Terms terms_of(const Inputs *inputs) {
 // Tensor cores cut their sums short, where ordinary cores round them. Those for f64 round.
 static bool truncates(Type type) {
     return type != TYPE_F32 && type != TYPE_F64;
+}
+
+static bool scales(const Problem *problem) {
+    return problem->alpha != 1 || problem->beta != 0 || problem->epilogue != EPILOGUE_NONE;
 }
 
 // The error of adding `count` terms, over the sum of their magnitudes.
@@ -99,7 +105,7 @@ static void model_plain_sum(const Problem *problem, double unit, Tolerance *tole
     const double squares_per_magnitude = 16.0 / 9 / count; // Q over the square of the sum of |a b|
     tolerance->variance_per_sum = per_partial_sum / 3 + per_sum;
     tolerance->variance_per_magnitude = (per_partial_sum / 6 + per_term) * squares_per_magnitude;
-    if (problem->alpha != 1 || problem->beta != 0)
+    if (scales(problem))
         tolerance->variance_of_scaling = (problem->type == TYPE_F64 ? 4 : 2) * rounding;
 }
 
@@ -121,15 +127,21 @@ Tolerance tolerance_for(const Inputs *inputs) {
 
     const Terms terms = terms_of(inputs);
     tolerance.per_magnitude = summing_error(problem->type, terms, count, unit);
-    if (problem->alpha != 1 || problem->beta != 0) {
+    if (scales(problem)) {
         tolerance.per_magnitude += 4 * unit;
         tolerance.underflow += format_ulp(sum, 0);
     }
+    // An f64 reference is rounded as often as the result, once it is summed.
+    const double sides = problem->type == TYPE_F64 ? 2 : 1;
+    if (problem->epilogue != EPILOGUE_NONE)
+        tolerance.per_magnitude += sides * unit;
+    if (problem->epilogue == EPILOGUE_BIAS_GELU)
+        tolerance.per_gelu_argument =
+            sides * 8 * unit + (truncates(problem->type) ? HARDWARE_TANH_ERROR / 2 : 0);
     if (pattern == PATTERN_EXACT)
         return tolerance;
-    // An f64 reference is rounded as often as the result, once it is summed.
     if (problem->type == TYPE_F64)
-        tolerance.per_magnitude += problem->alpha != 1 || problem->beta != 0 ? 3 * unit : unit;
+        tolerance.per_magnitude += scales(problem) ? 3 * unit : unit;
     // Each of two factors may be cut to 11 bits.
     if (problem->type == TYPE_TF32 && (terms == TERMS_UNKNOWN || !pattern_fits_tf32(pattern))) {
         tolerance.per_magnitude += power_of_two(-9);

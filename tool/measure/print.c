@@ -57,6 +57,18 @@ static void print_input(const Inputs *inputs, Operand operand, const void *array
     print_cells(title, matrix, &cells, NULL);
 }
 
+// As a row or a column, whichever it is added along.
+static void print_bias(const Inputs *inputs) {
+    const Problem *problem = &inputs->problem;
+    const Matrix matrix = problem->column_major ? dense_matrix(problem->m, 1, false)
+                                                : dense_matrix(1, problem->n, false);
+    Cells cells = cells_for(matrix);
+    for (int row = 0; row < cells.rows; row++)
+        for (int column = 0; column < cells.columns; column++)
+            set_cell(&cells, row, column, bias_at(inputs, (Position){0, row, column}), "");
+    print_cells("Bias", matrix, &cells, NULL);
+}
+
 // The triple loop's sums for the first `rows` rows, from malloc().
 static Sums *first_rows(const Inputs *inputs, const void *a, const void *b, int rows) {
     const ReferenceJob job = {inputs->problem,
@@ -77,8 +89,8 @@ static void print_output(const Inputs *inputs, const Sums *sums, const void *c, 
         for (int column = 0; column < got.columns; column++) {
             const Position at = {0, row, column};
             const Expected expected =
-                expected_from(inputs, tolerance_for(inputs), sums[c_number(&inputs->problem, at)],
-                              input_value(inputs, OPERAND_C, at));
+                expected_element(inputs, tolerance_for(inputs),
+                                 sums[c_number(&inputs->problem, at)], addends_at(inputs, at));
             const double value = element_load(inputs->out, c, matrix_index(matrix, 0, row, column));
             const bool wrong = error_ratio(inputs->out, expected, value) > 1;
             set_cell(&got, row, column, value, wrong ? "*" : "");
@@ -105,6 +117,8 @@ Trial print_call(Workbench *bench, Runner *runner) {
         print_input(&inputs, OPERAND_B, before[OPERAND_B], "B");
         if (request->problem.beta != 0)
             print_input(&inputs, OPERAND_C, before[OPERAND_C], "C before");
+        if (operands.bias)
+            print_bias(&inputs);
         char title[sizeof request->kernel + 16];
         TEXT_SET(title, "C from %s", request->kernel);
         void *c = workbench_download(bench, operands, OPERAND_C);

@@ -53,7 +53,7 @@ static bool describe_gaps(Trial *trial) {
                            "it wrote to %" PRId64
                            " places in %c's padding; the first is at index %" PRId64
                            ", which now holds %.10g",
-                           gaps->wrong, "ABC"[operand], gaps -> first_wrong, gaps -> first_got);
+                           gaps->wrong, 'A' + operand, gaps->first_wrong, gaps->first_got);
     }
     return false;
 }
@@ -79,7 +79,8 @@ static bool describe_rms_error(const Problem *problem, Trial *trial) {
 Trial trial_judge(Workbench *bench, Operands operands, Pass pass) {
     const Machine *machine = bench->machine;
     const Inputs inputs = workbench_inputs(bench, pass, POISON_LOUD);
-    Trial trial = {.pass = pass};
+    Trial trial = {.pass = pass,
+                   .inputs_changed = workbench_changed_bias(bench, &inputs, operands)};
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         trial.gaps[operand] = workbench_changed_gaps(bench, &inputs, operands, operand);
     for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {

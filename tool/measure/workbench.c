@@ -27,6 +27,7 @@ static void release_sets(const Workbench *bench) {
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         bench->machine->release(bench->alone[operand]);
     bench->machine->release(bench->pool);
+    bench->machine->release(bench->bias);
 }
 
 static void clear(Workbench *bench) {
@@ -48,6 +49,10 @@ static size_t offset_bytes(const Problem *problem, Operand operand) {
 
 static size_t held_bytes(const Problem *problem, Operand operand) {
     return offset_bytes(problem, operand) + problem_bytes(problem, operand);
+}
+
+static size_t bias_bytes(const Problem *problem) {
+    return (size_t)bias_length(problem) * type_bytes(problem->out);
 }
 
 // Where the operand's offset counts from.
@@ -74,8 +79,10 @@ static void allocate_sets(Workbench *bench) {
     }
     const size_t pool_bytes = bench->set_bytes * (bench->set_count - first);
     bench->pool = pool_bytes ? bench->machine->allocate(pool_bytes) : NULL;
+    bench->bias = bias_bytes(problem) ? bench->machine->allocate(bias_bytes(problem)) : NULL;
     for (int set = 0; set < bench->set_count; set++) {
-        bench->sets[set] = (Operands){.alpha = problem->alpha, .beta = problem->beta};
+        bench->sets[set] =
+            (Operands){.alpha = problem->alpha, .beta = problem->beta, .bias = bench->bias};
         for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
             char *start = set < first
                               ? bench->alone[operand]
@@ -133,7 +140,7 @@ static bool load_files(Workbench *bench, Reason *why) {
 // All that a workbench holds for the case.
 static double needed_bytes(const Case *request, double sets, double band_limit) {
     const Problem *problem = &request->problem;
-    double bytes = sets * problem_footprint(problem) + RESERVED_BYTES;
+    double bytes = sets * problem_footprint(problem) + (double)bias_bytes(problem) + RESERVED_BYTES;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Matrix matrix = problem_matrix(problem, operand);
         bytes += sets * (double)offset_bytes(problem, operand);
@@ -227,7 +234,29 @@ static void fill_leading_gaps(const Workbench *bench, Format format, Operands op
     free(gaps);
 }
 
+static void fill_bias(const Workbench *bench, const Inputs *inputs, void *bias) {
+    void *on_host = allocate(bias_bytes(&inputs->problem));
+    for (int64_t i = 0; i < bias_length(&inputs->problem); i++)
+        element_store(inputs->out, on_host, i, bias_element(inputs, i));
+    bench->machine->copy(bias, on_host, bias_bytes(&inputs->problem));
+    free(on_host);
+}
+
+int64_t workbench_changed_bias(const Workbench *bench, const Inputs *inputs, Operands operands) {
+    if (!operands.bias)
+        return 0;
+    void *on_host = allocate(bias_bytes(&inputs->problem));
+    bench->machine->copy(on_host, operands.bias, bias_bytes(&inputs->problem));
+    int64_t changed = 0;
+    for (int64_t i = 0; i < bias_length(&inputs->problem); i++)
+        changed += element_load(inputs->out, on_host, i) != bias_element(inputs, i);
+    free(on_host);
+    return changed;
+}
+
 Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands operands) {
+    if (operands.bias)
+        fill_bias(bench, inputs, operands.bias);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         fill_leading_gaps(bench, inputs_format(inputs, operand), operands, operand);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)

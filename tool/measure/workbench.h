@@ -33,6 +33,7 @@ typedef struct {
     char *alone[OPERAND_COUNT]; // those allocations
     char *pool;                 // the other sets, each with A, B and C in that order
     size_t set_bytes;
+    void *bias;         // which all sets share
     size_t spare_bytes; // of the machine's memory, left for a kernel's workspace
 
     Given given[2]; // the user's A and B, on the machine
@@ -58,12 +59,14 @@ bool workbench_has_pass(const Workbench *bench, Pass pass);
 // The user's files, or else the --init data.
 Inputs workbench_timed_inputs(const Workbench *bench);
 Inputs workbench_inputs(const Workbench *bench, Pass pass, Poison poison);
-// Fills A, B and C, and gives the operands back with the scales of the inputs.
+// Fills A, B, C and the bias, and gives the operands back with the scales of the inputs.
 Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands operands);
 // The gaps of an operand that no longer hold their poison. Those that its offset leaves before it
 // count too if it is of one of the sets, and have negative indices.
 Verdict workbench_changed_gaps(const Workbench *bench, const Inputs *inputs, Operands operands,
                                Operand operand);
+// Counts the elements of the bias that no longer hold what they were filled with.
+int64_t workbench_changed_bias(const Workbench *bench, const Inputs *inputs, Operands operands);
 // Puts the timed data in every set.
 void workbench_fill_sets(Workbench *bench);
 // The seconds that one launch may take.

@@ -52,10 +52,21 @@ static void load_panel(const CpuRunner *self, Operands operands, Operand operand
     }
 }
 
-static void store_result(const CpuRunner *self, Operands operands, int64_t index, double sum) {
+static double finish(const CpuRunner *self, Operands operands, Position at, double value) {
+    const Epilogue epilogue = self->problem.epilogue;
+    if (epilogue == EPILOGUE_NONE)
+        return value;
+    return activated(epilogue,
+                     value + element_load(self->out, operands.bias,
+                                          self->problem.column_major ? at.row : at.column));
+}
+
+static void store_result(const CpuRunner *self, Operands operands, Matrix c, Position at,
+                         double sum) {
+    const int64_t index = matrix_index(c, at.item, at.row, at.column);
     const double old =
         operands.beta != 0 ? element_load(self->out, operands.at[OPERAND_C], index) : 0;
-    double value = operands.alpha * sum + operands.beta * old;
+    double value = finish(self, operands, at, operands.alpha * sum + operands.beta * old);
     if (format_is_integer(self->out)) {
         const uint32_t wrapped = (uint32_t)((int64_t)operands.alpha * (int64_t)sum) +
                                  (uint32_t)((int64_t)operands.beta * (int64_t)old);
@@ -88,8 +99,8 @@ static void compute_tile(const CpuRunner *self, Operands operands, Position corn
     for (int i = 0; i < size.m; i++) {
         for (int j = 0; j < size.n; j++) {
             const double addend = adds ? element_load(self->sum, panels.a, i * size.n + j) : 0;
-            store_result(self, operands,
-                         matrix_index(c, corner.item, corner.row + i, corner.column + j),
+            store_result(self, operands, c,
+                         (Position){corner.item, corner.row + i, corner.column + j},
                          element_load(self->sum, panels.c, i * size.n + j) + addend);
         }
     }
