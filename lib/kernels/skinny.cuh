@@ -5,10 +5,11 @@
 //
 // A block computes TILE_M x TILE_N of C over 1 / SPLITS of K. Beside narrow/team.cuh's macros:
 //
-//   STAGES                       how many pairs of windows shared memory holds
 //   GATHER_THREADS, GATHER_WAYS  the second kernel's threads: in a block, and on one element of C
 //   ELEMENTS                     of C over the whole batch, for the second kernel
 #pragma once
+
+constexpr bool IS_TINY = false;
 
 #include "lib/kernels/narrow/team.cuh"
 
@@ -49,9 +50,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     Storer storer = {WindowC::at((Stored *)gemm.c, matrix, row, column, 1,
                                  within<SIZE_M, TILE_M>(row), within<SIZE_N, TILE_N>(column))};
     const auto k_of = [&](int step) { return STEPS > 1 ? (first_step + step) * TILE_K : 0; };
-    const auto buffer = [&](int stage) {
-        return &shared_as<In>() + stage * (WindowA::SPACE + WindowB::SPACE);
-    };
 
     if (blockIdx.x < PREFETCHERS && column == 0)
         a_loader.prefetch(k_of(0), MIN(AHEAD, steps));
@@ -62,7 +60,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     // The first turns only load. With the wait inside the loop, all set-up comes before it.
 #pragma unroll 1
     for (int step = -AHEAD, stage = STAGES - AHEAD, free_stage = 0; step < steps; step++) {
-        In *a_buffer = buffer(stage), *b_buffer = a_buffer + WindowA::SPACE;
+        In *a_buffer = shared_at<In>(stage * STAGE_BYTES),
+           *b_buffer = shared_at<In>(stage * STAGE_BYTES + B_AT);
         bool suit_worker = true;
         if (step >= 0) {
             await_copies<AHEAD - 1>();
@@ -71,12 +70,12 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
             await_previous_kernel();
         }
         if (step + AHEAD < steps) {
-            a_loader.start(buffer(free_stage), k_of(step + AHEAD));
-            b_loader.start(buffer(free_stage) + WindowA::SPACE, k_of(step + AHEAD));
+            a_loader.start(shared_at<In>(free_stage * STAGE_BYTES), k_of(step + AHEAD));
+            b_loader.start(shared_at<In>(free_stage * STAGE_BYTES + B_AT), k_of(step + AHEAD));
         }
         commit_copies();
-        if (step + AHEAD == steps - 1) // the old C follows the last loads
-            storer.prefetch_old();
+        if (step + AHEAD == steps - 1) // after the last loads
+            storer.prepare(gemm.shape, column);
         if (step >= 0)
             multiply_windows(worker, {a_buffer, a_loader.part.shift, 0, 0},
                              {b_buffer, b_loader.part.shift, 0, 0}, suit_worker);
@@ -84,19 +83,19 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
         free_stage = free_stage + 1 < STAGES ? free_stage + 1 : 0;
     }
 
-    Staged *staged = &shared_as<Staged>();
     __syncthreads();
-    stage_tile(worker, gemm.shape, staged + storer.window.shift);
+    stage_tile(worker, gemm.shape, storer.window.shift);
     storer.read_old();
 #if CLUSTER > 1
     if (COPIES > 1) { // a peer's memory is slow to read, so give it one copy
+        Sum *staged = shared_at<Sum>(STAGED_AT);
         __syncthreads();
         for (int i = 2 * threadIdx.x; i < WindowC::SPACE; i += 2 * THREADS)
             *(Vector<Sum, 2> *)(staged + i) = sum_of_copies<2, false>(staged + i);
     }
 #endif
     synchronize_cluster();
-    storer.store(gemm.shape, staged);
+    storer.store(gemm.shape);
     if (CLUSTER > 1) // its shared memory must outlast its peers' reads
         synchronize_cluster();
 }
@@ -111,13 +110,14 @@ extern "C" __global__ void __launch_bounds__(GATHER_THREADS)
     const int way = threadIdx.x / WIDTH, place = threadIdx.x % WIDTH;
     const int64_t index = (int64_t)blockIdx.x * WIDTH + place;
     const Sum *own = sums + (int64_t)way * ELEMENTS + index;
-    const int64_t line = (uint64_t)index / SIZE_N;
-    Out *c = gemm.c + index_of(gemm.shape.c, (uint64_t)line / SIZE_M, (uint64_t)line % SIZE_M,
-                               (uint64_t)index % SIZE_N);
+    const uint64_t line = (uint64_t)index / SIZE_N;
+    const int column = (uint64_t)index % SIZE_N;
+    Out *c = gemm.c + index_of(gemm.shape.c, line / SIZE_M, line % SIZE_M, column);
     const bool stores = way == 0 && index < ELEMENTS;
     await_previous_kernel();
 
     const Out old = READS_C && stores ? *c : Out{};
+    const Out bias = stores ? bias_of(gemm.shape, column) : Out{};
     Sum total = 0;
 #pragma unroll 16
     for (int first = 0; first < SPLITS; first += GATHER_WAYS)
@@ -129,6 +129,6 @@ extern "C" __global__ void __launch_bounds__(GATHER_THREADS)
 #pragma unroll
     for (int other = 1; other < GATHER_WAYS; other++)
         total += totals[other][place];
-    *c = narrow<Out>(scaled(gemm.shape, total, &old));
+    *c = narrow<Out>(scaled(gemm.shape, total, &old, bias));
 }
 #endif

@@ -5,6 +5,8 @@
 // The tile covers a whole matrix. The macros are those of narrow/team.cuh.
 #pragma once
 
+constexpr bool IS_TINY = true;
+
 #include "lib/kernels/narrow/team.cuh"
 
 constexpr int TEAMS = THREADS / TEAM_THREADS;
@@ -12,8 +14,7 @@ static_assert(ITEMS % TEAMS == 0, "a warp's teams must stay together for its shu
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     tiny(const __grid_constant__ Gemm gemm) {
-    In *a_buffer = &shared_as<In>(), *b_buffer = a_buffer + WindowA::SPACE;
-    Staged *staged = (Staged *)(b_buffer + WindowB::SPACE);
+    In *a_buffer = shared_at<In>(0), *b_buffer = shared_at<In>(B_AT);
     const int first = blockIdx.x * ITEMS, items = MIN(ITEMS, gemm.shape.batch - first);
     const Loader<OperandA> a_loader(gemm.a, first, items, 0);
     const Loader<OperandB> b_loader(gemm.b, first, items, 0);
@@ -27,7 +28,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     a_loader.start(a_buffer, 0);
     b_loader.start(b_buffer, 0);
     commit_copies();
-    storer.prefetch_old();
+    storer.prepare(gemm.shape, 0);
     await_copies<0>();
     const bool suit_worker = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
 
@@ -36,9 +37,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
         Worker worker = new_worker();
         multiply_windows(worker, {a_buffer, a_loader.part.shift, item, 0},
                          {b_buffer, b_loader.part.shift, item, 0}, suit_worker);
-        stage_tile(worker, gemm.shape, staged + storer.window.shift + item * WindowC::ITEM_PITCH);
+        stage_tile(worker, gemm.shape, storer.window.shift + item * WindowC::ITEM_PITCH);
     }
     storer.read_old();
     __syncthreads();
-    storer.store(gemm.shape, staged);
+    storer.store(gemm.shape);
 }

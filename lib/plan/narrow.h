@@ -5,12 +5,15 @@
 #include "lib/kernels/narrow/layout.h"
 #include "lib/plan/grid.h"
 
+#define CLUSTER_LIMIT 8
+
 // What follows from the request alone, worked out once for all the designs that are tried.
 typedef struct {
     const Request *request;
     Stream streams[OPERAND_COUNT], sums; // `sums` stands in for C where a second kernel adds them
     double elements[OPERAND_COUNT];      // that must move, over the whole batch
     bool k_major[2];
+    int asked_splits;          // 0 if none
     double hertz, byte_clocks; // the clocks that the memory takes for a byte
     double multiply_clocks[2]; // of an SM, for a multiply-add on ordinary and on tensor cores
 } Product;
@@ -32,30 +35,63 @@ typedef struct {
     int turns;    // of the shared memory's banks, for each of those
 } Window;
 
+// One shared-memory instruction of a warp. A lane's number is read as digits, whose bases are
+// powers of two, and each of which moves it by some items, lines and elements.
+typedef struct {
+    int bytes, element_bytes; // a lane's, and an element's in shared memory
+    struct {
+        int base, items, lines, elements;
+    } digits[4];
+} Access;
+
+// The last window of each operand that was padded against bank conflicts. Like designs share them.
+typedef struct {
+    Window windows[OPERAND_COUNT];
+    Access accesses[OPERAND_COUNT];
+} Paddings;
+
 // All that follows from a design.
 typedef struct {
     Design design;
     int part_m, part_n, slice, depth;
     int copies; // of the tile, staged by workers that share it
     Window a, b, c;
-    int64_t steps, blocks; // k-steps of one block
-    int64_t in_turn;       // blocks on the busiest SM
-    bool halves;           // f32 on the tensor cores (lib/kernels/narrow/halves.cuh)
+    int64_t steps, blocks;  // k-steps of one block
+    int64_t in_turn, waves; // blocks on the busiest SM, and how many rounds they take
+    bool halves;            // f32 on the tensor cores (lib/kernels/narrow/halves.cuh)
     int shared_bytes, registers, resident;
     double seconds;
 } Layout;
 
-typedef struct Search {
-    Product product;
-    // Offers every sensible design that has the given tile's M and N, and ways along them.
-    void (*complete)(struct Search *search, Design design);
-    Layout best; // its `seconds` is 0 until one is found
-} Search;
+// What a tile and its workers may be expected to take, and with what split of K.
+typedef struct {
+    double seconds;
+    int splits;
+    bool gathers; // a second kernel adds the splits' sums, not a cluster
+} Guess;
 
-// Tries every way to cover M and N with workers. With `whole`, one tile must cover all of C.
-bool narrow_search(Search *search, bool whole, Reason *why);
-// Keeps the design if it fits and is the best so far.
-void narrow_offer(Search *search, Design design);
+#define OPTION_COUNT 4
+#define SHORTLIST_LIMIT 20
+
+// A kernel's further choices, each numbered from 0, in a way that means much the same for any tile.
+typedef struct {
+    int at[OPTION_COUNT];
+} Options;
+
+// The designs of one kernel.
+typedef struct {
+    bool is_tiny;
+    int values[OPTION_COUNT]; // how many each option has
+    // What bounds the search: the covers of C that it looks at, and the effort that it spends.
+    int shortlist_length, effort;
+    // Where tuning starts, with `small` blocks or large ones.
+    Options (*first_options)(const Product *product, const Design *design, Guess guess, bool small);
+    // Completes a design that has its tile's M and N, and the ways along them. An option that it
+    // cannot have becomes the nearest that it can. False if there is none.
+    bool (*complete)(const Product *product, Options *options, Design *design);
+} Family;
+
+bool narrow_search(const Product *product, const Family *family, Layout *best, Reason *why);
 // The step that runs a layout, but for its parameters.
 Step *narrow_step(Plan *plan, const Request *request, const Layout *layout);
 
@@ -63,8 +99,14 @@ Product narrow_product(const Request *request);
 // The type in which the tensor cores multiply a type's elements.
 Type narrow_product_type(Type type);
 // How much of K a worker takes at once.
+int narrow_warp_slice(const Product *product);
 int narrow_slice(const Product *product, const Design *design);
 // False if the design does not fit the GPU. Padding against bank conflicts takes a search: without
-// `padded` it is assumed to be free and perfect.
-bool narrow_lay_out(const Product *product, Design design, bool padded, Layout *layout);
+// `paddings` it is assumed to be free and perfect.
+bool narrow_lay_out(const Product *product, const Design *design, Paddings *paddings,
+                    Layout *layout);
+// Of one operand alone, for workers that cover its side in this way.
+Layout narrow_typical_layout(const Product *product, Operand operand, bool tensor, int ways,
+                             int part);
+int narrow_usable_sms(const Product *product, int cluster);
 double narrow_seconds(const Product *product, const Layout *layout);

@@ -60,8 +60,8 @@ static int most_asked(const Places *places, int count, const WindowLayout *windo
 }
 
 // The banks serve 16-byte accesses by quarters of a warp, or by halves whose lanes share addresses.
-static int bank_turns(const Access *access, const Places *places, const WindowLayout *window,
-                      int bytes) {
+static int bank_turns(const Access *access, const Places *places, const WindowLayout *window) {
+    const int bytes = access->element_bytes;
     if (access->bytes < 16)
         return most_asked(places, places->among[5], window, bytes, MAX(access->bytes, 4));
     if (places->among[4] <= 8 && most_asked(places, places->among[4], window, bytes, 16) == 1)
@@ -82,7 +82,7 @@ int fewest_turns(const Access *access) {
     return access->bytes < 16 ? 1 + (lanes >= 32) : 2 + 2 * (lanes >= 16);
 }
 
-void avoid_conflicts(Window *window, const Access *access, int element_bytes) {
+void avoid_conflicts(Window *window, const Access *access) {
     const Stream stream = *window->stream;
     const WindowLayout plain = window->layout;
     const int chunk = plain.chunk, apart = pitch_apart(stream, plain);
@@ -95,12 +95,12 @@ void avoid_conflicts(Window *window, const Access *access, int element_bytes) {
     const int padding = stream.is_written ? chunk : 2 * chunk;
     Places places;
     list_places(access, &places);
-    window->turns = bank_turns(access, &places, &plain, element_bytes);
+    window->turns = bank_turns(access, &places, &plain);
     for (int i = 0; i < trials && window->turns > fewest; i++) {
         const int pitch = apart + (i + (apart == plain.pitch)) * padding;
         const WindowLayout trial = swizzles ? window_with(stream, plain, plain.pitch, i + 1)
                                             : window_with(stream, plain, pitch, 0);
-        const int turns = bank_turns(access, &places, &trial, element_bytes);
+        const int turns = bank_turns(access, &places, &trial);
         if (turns < window->turns) {
             window->layout = trial;
             window->turns = turns;

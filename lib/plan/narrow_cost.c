@@ -1,85 +1,6 @@
 // The time that a layout of `skinny` or `tiny` takes from a cold cache: the SMs' work and the
 // moving of bytes, which overlap as far as the steps and the waves of blocks let them.
-#include "lib/plan/narrow.h"
-
-// Fitted to a few thousand timings on Hopper, of several designs each for mostly random problems.
-static const struct {
-    // Clocks: of a call; between the starts of blocks; for a load to arrive; for a second kernel.
-    double launch, block_start, latency, gather;
-    // Clocks that a block waits: at each step; more for f32 in halves; for its cluster.
-    double step_wait, halves_wait, cluster_wait;
-    // Instructions: of a warp to start; to load, halve or store a chunk; to add a staged sum.
-    double warp_start, load, odd_load, halve, store, add_copy;
-    // Instructions: to store the ends of lines; to convert a fragment's word; for each access to a
-    // slice that K cuts short.
-    double store_ends, convert, ragged;
-    // Clocks for an instruction, of an SM and of a warp that is alone; for a byte from a peer.
-    double issue, lone_issue, peer_byte;
-    // How far below its peak mma.sync stays, an SM with few warps, and SMs that large clusters load
-    // unevenly.
-    double tensor_loss, few_warps, cluster_loss;
-    // Clocks for a byte that one SM moves. Then bytes of memory that take as long as a byte from
-    // the L2, a byte read, a byte written and a byte of the sums that the second kernel adds.
-    double sm_byte, l2_byte, read_byte, write_byte, gather_byte;
-    // The bytes that it costs to start a line: in the memory; in the L2; more if it is not in whole
-    // sectors, and again if it is stored.
-    double memory_line, l2_line, odd_line, odd_stored_line;
-    // How much of the first loads and of the last work nothing overlaps.
-    double exposed;
-    // The bytes in flight on an SM beyond which the memory slows, and by how much at twice that.
-    double flood_bytes, flood_loss;
-} fit = {
-    .launch = 1800,
-    .block_start = 1.55,
-    .latency = 1400,
-    .gather = 2500,
-    .step_wait = 350,
-    .halves_wait = 1200,
-    .cluster_wait = 1100,
-    .warp_start = 12,
-    .load = 11,
-    .odd_load = 35,
-    .halve = 50,
-    .store = 59,
-    .add_copy = 5.7,
-    .store_ends = 65,
-    .convert = 1.19,
-    .ragged = 14,
-    .issue = 0.29,
-    .lone_issue = 1.02,
-    .peer_byte = 0.099,
-    .tensor_loss = 2.7,
-    .few_warps = 1.45,
-    .cluster_loss = 1.13,
-    .sm_byte = 0.002,
-    .l2_byte = 0.29,
-    .read_byte = 0.986,
-    .write_byte = 0.805,
-    .gather_byte = 1.07,
-    .memory_line = 9.3,
-    .l2_line = 55,
-    .odd_line = 250,
-    .odd_stored_line = 420,
-    .exposed = 0.35,
-    .flood_bytes = 150000,
-    .flood_loss = 0.45,
-};
-
-// What a block asks of its SM.
-typedef struct {
-    double issued;     // warps' instructions
-    double turns;      // of the shared memory's banks
-    double arithmetic; // clocks
-} Work;
-
-// Near the larger, and above it where they are close: nothing overlaps perfectly.
-static double smooth_max(double x, double y) {
-    return sqrt(sqrt(x * x * x * x + y * y * y * y));
-}
-
-static double busy_clocks(Work work) {
-    return smooth_max(smooth_max(work.issued * fit.issue, work.turns), work.arithmetic);
-}
+#include "lib/plan/narrow_cost.h"
 
 // A warp counts once for each item that it takes.
 static double warp_tasks(const Design *design) {
@@ -87,49 +8,50 @@ static double warp_tasks(const Design *design) {
            (design->tensor ? 1 : 32.0);
 }
 
-// One warp's, for one slice.
-static Work slice_work(const Product *product, const Layout *layout) {
+Work reading_work(const Product *product, bool tensor, const Window *window, int part, int slice) {
+    const bool is_e4m3 = product->request->problem.type == TYPE_E4M3;
+    const int bytes = window->stream->bytes;
+    // For each word of a fragment, or for each element.
+    const double converting = tensor ? part / 4.0 * (is_e4m3 ? 4 : bytes == 4) * fit.convert
+                                     : part * slice * (is_e4m3 ? 2.5 : bytes < 4);
+    return (Work){window->accesses * (tensor && bytes < 4 ? 1.5 : 1) + converting,
+                  window->accesses * window->turns, 0};
+}
+
+Work multiplying_work(const Product *product, bool tensor) {
     const Type type = product->request->problem.type;
-    const Window *a = &layout->a, *b = &layout->b;
-    const double sums = layout->part_m * layout->part_n, sides = layout->part_m + layout->part_n;
-    Work work = {a->accesses + b->accesses, a->accesses * a->turns + b->accesses * b->turns, 0};
-    const int bytes = a->stream->bytes;
-    double clocks = product->multiply_clocks[layout->design.tensor];
-    if (layout->design.tensor) {
-        // For each 16x8 product, and for each word of a fragment.
-        const int instructions = layout->halves ? 11 : type == TYPE_E4M3 ? 2 : 1;
-        const int conversions = type == TYPE_E4M3 ? 4 : bytes == 4;
-        work.issued += work.issued * (bytes < 4) / 2 + sums / 128 * instructions +
-                       sides / 4 * conversions * fit.convert;
-        clocks *= (layout->halves ? 3 : 1) * (type == TYPE_F64 ? 1
-                                              : layout->halves ? fit.tensor_loss / 2
-                                                               : fit.tensor_loss);
-    } else {
-        const double conversions = type == TYPE_E4M3 ? 2.5 : bytes < 4;
-        work.issued += (sums + sides * conversions) * layout->slice;
-        clocks *= WARP_THREADS;
-    }
-    work.arithmetic = sums * layout->slice * clocks;
-    return work;
+    const double clocks = product->multiply_clocks[tensor];
+    if (!tensor)
+        return (Work){1, 0, WARP_THREADS * clocks};
+    // For each 16x8 product over a slice.
+    const int instructions = type == TYPE_F32 ? 11 : type == TYPE_E4M3 ? 2 : 1;
+    const double loss = type == TYPE_F64   ? 1
+                        : type == TYPE_F32 ? 1.5 * fit.tensor_loss
+                                           : fit.tensor_loss;
+    return (Work){instructions / (128.0 * narrow_warp_slice(product)), 0, loss * clocks};
+}
+
+Work loading_work(const Window *window, bool halves) {
+    const double loads = window->chunks / 32.0;
+    return (Work){
+        loads * ((window->layout.is_in_chunks ? fit.load : fit.odd_load) + halves * fit.halve),
+        loads * (halves ? 12 : 4), 0};
 }
 
 // Loading a pair of windows and multiplying them.
 static Work step_work(const Product *product, const Layout *layout) {
     const Design *design = &layout->design;
+    const int part_m = layout->part_m, part_n = layout->part_n, slice = layout->slice;
     const double tasks = warp_tasks(design);
-    const double slices = tasks * ceil((double)layout->depth / (layout->slice * design->ways_k));
-    const Work slice = slice_work(product, layout);
-    Work work = {slices * slice.issued, slices * slice.turns, slices * slice.arithmetic};
-    if (design->tensor && layout->depth % layout->slice)
-        work.issued += tasks * (layout->part_m + layout->part_n) / 4 * fit.ragged;
-    for (int i = 0; i < 2; i++) {
-        const Window *window = i ? &layout->b : &layout->a;
-        const double loads = window->chunks / 32.0;
-        work.issued += loads * ((window->layout.is_in_chunks ? fit.load : fit.odd_load) +
-                                layout->halves * fit.halve);
-        work.turns += loads * (layout->halves ? 12 : 4);
-    }
-    return work;
+    const int rounds = CEIL_DIV(layout->depth, slice * design->ways_k);
+    Work round = reading_work(product, design->tensor, &layout->a, part_m, slice);
+    round = work_plus(round, 1, reading_work(product, design->tensor, &layout->b, part_n, slice));
+    round = work_plus(round, part_m * part_n * slice, multiplying_work(product, design->tensor));
+    Work work = work_plus(loading_work(&layout->a, layout->halves), 1,
+                          loading_work(&layout->b, layout->halves));
+    if (design->tensor && layout->depth & (slice - 1))
+        work.issued += tasks * (part_m + part_n) / 4 * fit.ragged;
+    return work_plus(work, tasks * rounds, round);
 }
 
 // Staging and storing the block's tiles.
@@ -150,10 +72,6 @@ static Work store_work(const Layout *layout) {
                   (design->cluster > 1) * fit.peer_byte * c->layout.space * 4};
 }
 
-static double waves(const Layout *layout) {
-    return ceil((double)layout->in_turn / layout->resident);
-}
-
 // The busiest SM's: the waits of one block after another, or all its blocks' work.
 static double work_clocks(const Product *product, const Layout *layout) {
     const Design *design = &layout->design;
@@ -161,17 +79,18 @@ static double work_clocks(const Product *product, const Layout *layout) {
     const double step_busy = busy_clocks(step), store_busy = busy_clocks(store);
     const double warps = design->threads / 32.0, steps = (double)layout->steps;
     const double step_alone = fit.step_wait + layout->halves * fit.halves_wait +
-                              smooth_max(step.issued / warps * fit.lone_issue,
-                                         MAX(step_busy, step.arithmetic * 4 / warps));
+                              overlapped(step.issued / warps * fit.lone_issue,
+                                         MAX(step_busy, step.arithmetic * 4 / warps), 0);
     const double stall = layout->steps > design->stages ? fit.latency / (design->stages - 1) : 0;
-    const double block_alone = steps * smooth_max(step_alone, stall) +
+    const double block_alone = steps * (stall > 0 ? overlapped(step_alone, stall, 0) : step_alone) +
                                MAX(store.issued / warps * fit.lone_issue, store_busy) +
                                (design->cluster > 1) * fit.cluster_wait;
     const double warps_together = warps * (double)MIN(layout->in_turn, layout->resident);
-    return smooth_max(waves(layout) * (block_alone + fit.latency) - fit.latency,
+    return overlapped((double)layout->waves * (block_alone + fit.latency) - fit.latency,
                       (double)layout->in_turn * (steps * step_busy + store_busy) *
                           (1 + fit.few_warps / warps_together) *
-                          (design->cluster > 2 ? fit.cluster_loss : 1));
+                          (design->cluster > 2 ? fit.cluster_loss : 1),
+                      (double)layout->blocks * fit.block_start);
 }
 
 // A window's bytes, and as many more as it costs to start each stretch of them after a gap.
@@ -199,7 +118,7 @@ static double flooding(const Layout *layout) {
     const int ahead = steps_ahead(layout->steps, design->stages);
     const double in_flight = 16.0 * (layout->a.chunks + layout->b.chunks) * ahead *
                              (double)MIN(layout->in_turn, layout->resident);
-    return 1 + fit.flood_loss * MAX(in_flight / fit.flood_bytes - 1, 0) / waves(layout);
+    return 1 + fit.flood_loss * MAX(in_flight / fit.flood_bytes - 1, 0) / (double)layout->waves;
 }
 
 // The slowest of the memory, the L2 and the busiest SM's path to it.
@@ -211,7 +130,7 @@ static double transfer_clocks(const Product *product, const Layout *layout) {
     // Each wave over a matrix reads all of the smaller operand, which the L2 may not hold.
     const double sweeps =
         MIN(a, b) / (double)problem->batch / layout->design.splits > (double)device->cache_bytes / 2
-            ? waves(layout) / (double)problem->batch / layout->design.splits
+            ? (double)layout->waves / (double)problem->batch / layout->design.splits
             : 1;
     const double in_memory =
         (MAX(a, b) + MIN(a, b) * MAX(sweeps, 1)) * fit.read_byte +
@@ -220,23 +139,24 @@ static double transfer_clocks(const Product *product, const Layout *layout) {
         (double)layout->steps * (moved_bytes(&layout->a, fit.l2_line, fit.odd_line) +
                                  moved_bytes(&layout->b, fit.l2_line, fit.odd_line)) +
         moved_bytes(&layout->c, fit.l2_line, fit.odd_stored_line) / layout->design.cluster;
-    return smooth_max(
-        smooth_max(in_memory * flooding(layout), (double)layout->blocks * by_block * fit.l2_byte) *
-            product->byte_clocks,
-        (double)layout->in_turn * by_block * fit.sm_byte);
+    return overlapped(in_memory * flooding(layout) * product->byte_clocks,
+                      (double)layout->blocks * by_block * fit.l2_byte * product->byte_clocks,
+                      (double)layout->in_turn * by_block * fit.sm_byte);
+}
+
+double gather_clocks(const Product *product, int splits) {
+    return fit.gather + fit.gather_byte * product->byte_clocks * splits * product->sums.bytes *
+                            product->elements[OPERAND_C];
 }
 
 double narrow_seconds(const Product *product, const Layout *layout) {
-    const Problem *problem = &product->request->problem;
     const Design *design = &layout->design;
-    const double work =
-        smooth_max(work_clocks(product, layout), (double)layout->blocks * fit.block_start);
+    const double work = work_clocks(product, layout);
     const double transfer = transfer_clocks(product, layout);
-    double clocks = fit.launch + smooth_max(work, transfer) +
-                    fit.exposed * MIN(work, transfer) / ((double)layout->steps * waves(layout));
+    double clocks =
+        fit.launch + overlapped(work, transfer, 0) +
+        fit.exposed * MIN(work, transfer) / ((double)layout->steps * (double)layout->waves);
     if (design->splits > design->cluster)
-        clocks += fit.gather + fit.gather_byte * product->byte_clocks * design->splits *
-                                   product->sums.bytes * (double)problem->m * (double)problem->n *
-                                   (double)problem->batch;
+        clocks += gather_clocks(product, design->splits);
     return clocks / product->hertz;
 }

@@ -23,6 +23,7 @@ Product narrow_product(const Request *request) {
     Product product = {
         .request = request,
         .k_major = {is_k_major(problem, OPERAND_A), is_k_major(problem, OPERAND_B)},
+        .asked_splits = request_setting(request, "SPLITS", 0),
         .hertz = hertz,
         .byte_clocks = hertz / memory_rate(device),
         .multiply_clocks = {2 * clocks / simt_rate(device, problem->type),
@@ -51,11 +52,27 @@ static void open_window(Window *window, const Stream *stream, bool halves, int i
     window->layout = window_with(*stream, bare, pitch, 0);
 }
 
-static void settle_window(Window *window, const Access *access, int element_bytes, bool padded) {
-    if (padded)
-        avoid_conflicts(window, access, element_bytes);
-    else
+static bool are_alike(const Window *left, const Window *right) {
+    return left->stream == right->stream && left->layout.items == right->layout.items &&
+           left->layout.lines == right->layout.lines && left->layout.run == right->layout.run &&
+           left->layout.gap_limit == right->layout.gap_limit;
+}
+
+static void settle_window(Window *window, Operand operand, const Access *access,
+                          Paddings *paddings) {
+    if (paddings) {
+        Window *last = &paddings->windows[operand];
+        if (!are_alike(window, last) ||
+            memcmp(access, &paddings->accesses[operand], sizeof *access) != 0) {
+            *last = *window;
+            paddings->accesses[operand] = *access;
+            avoid_conflicts(last, access);
+        }
+        window->layout = last->layout;
+        window->turns = last->turns;
+    } else {
         window->turns = fewest_turns(access);
+    }
     window->chunks =
         window->layout.segments * chunks_touched(window->layout, window->layout.segment_length);
 }
@@ -66,13 +83,13 @@ static Access warp_access(Window *window, bool k_major, int part) {
     if (reads_matrices(window->layout, k_major, part)) {
         window->accesses = CEIL_DIV(part, 16);
         return sides_interleave(window->layout, k_major, part)
-                   ? (Access){16, {{2, .lines = 1}, {4, .lines = 4}, {2, .lines = 2}}}
-                   : (Access){16, {{16, .lines = 1}}};
+                   ? (Access){16, bytes, {{2, .lines = 1}, {4, .lines = 4}, {2, .lines = 2}}}
+                   : (Access){16, bytes, {{16, .lines = 1}}};
     }
     window->accesses = part / 4 * (!k_major ? per_word : window->layout.align < per_word ? 2 : 1);
     if (k_major)
-        return (Access){per_word * bytes, {{4, .elements = per_word}, {8, .lines = 1}}};
-    return (Access){bytes, {{4, .lines = per_word}, {8, .elements = 1}}};
+        return (Access){per_word * bytes, bytes, {{4, .elements = per_word}, {8, .lines = 1}}};
+    return (Access){bytes, bytes, {{4, .lines = per_word}, {8, .elements = 1}}};
 }
 
 // As lib/kernels/narrow/thread_worker.cuh reads it.
@@ -82,6 +99,7 @@ static Access thread_access(Window *window, const Layout *layout, bool is_a, boo
     const int width = thread_load_width(window->layout, k_major, part, slice);
     Access access = {
         width * window->stream->bytes,
+        window->stream->bytes,
         {{.base = design->ways_n},
          {.base = design->ways_m},
          {design->ways_k, .lines = k_major ? 0 : slice, .elements = k_major ? slice : 0},
@@ -92,7 +110,8 @@ static Access thread_access(Window *window, const Layout *layout, bool is_a, boo
     return access;
 }
 
-static void lay_out_input(const Product *product, Layout *layout, Operand operand, bool padded) {
+static void lay_out_input(const Product *product, Layout *layout, Operand operand,
+                          Paddings *paddings) {
     const Problem *problem = &product->request->problem;
     const Design *design = &layout->design;
     const bool is_a = operand == OPERAND_A, k_major = product->k_major[operand];
@@ -105,7 +124,7 @@ static void lay_out_input(const Product *product, Layout *layout, Operand operan
                               ? warp_access(window, k_major, is_a ? layout->part_m : layout->part_n)
                               : thread_access(window, layout, is_a, k_major);
     window->accesses *= layout->halves ? 2 : 1;
-    settle_window(window, &access, window->stream->bytes, padded);
+    settle_window(window, operand, &access, paddings);
 }
 
 // How many neighbouring sides of an operand a thread takes.
@@ -114,7 +133,7 @@ static int thread_group(const Window *window, bool k_major, int part) {
 }
 
 // Sets C's window, and returns the bytes of its staged copies.
-static int lay_out_c(const Product *product, Layout *layout, bool padded) {
+static int lay_out_c(const Product *product, Layout *layout, Paddings *paddings) {
     const Problem *problem = &product->request->problem;
     const Design *design = &layout->design;
     const Stream *stream =
@@ -131,14 +150,15 @@ static int lay_out_c(const Product *product, Layout *layout, bool padded) {
     const int down = thread_group(&layout->a, product->k_major[OPERAND_A], layout->part_m);
     const int width = MIN(across, c->layout.align), access_bytes = MIN(width * bytes, 16);
     const Access access = design->tensor
-                              ? (Access){access_bytes, {{4, .elements = 2}, {8, .lines = 1}}}
+                              ? (Access){access_bytes, bytes, {{4, .elements = 2}, {8, .lines = 1}}}
                               : (Access){access_bytes,
+                                         bytes,
                                          {{design->ways_n, .elements = across},
                                           {design->ways_m, .lines = down},
                                           {.base = design->ways_k},
                                           {32, .items = 1}}};
     c->accesses = layout->part_m * layout->part_n / (design->tensor ? 32 : 1) / width;
-    settle_window(c, &access, bytes, padded);
+    settle_window(c, OPERAND_C, &access, paddings);
     return layout->copies * c->layout.space * bytes;
 }
 
@@ -146,11 +166,17 @@ Type narrow_product_type(Type type) {
     return type == TYPE_F32 ? TYPE_TF32 : type == TYPE_E4M3 ? TYPE_F16 : type;
 }
 
+int narrow_warp_slice(const Product *product) {
+    return product->request->problem.type == TYPE_F32
+               ? 16
+               : MAX(32 / product->streams[OPERAND_A].bytes, 8);
+}
+
 int narrow_slice(const Product *product, const Design *design) {
     const Problem *problem = &product->request->problem;
     const int bytes = product->streams[OPERAND_A].bytes;
     if (design->tensor)
-        return problem->type == TYPE_F32 ? 16 : MAX(32 / bytes, 8);
+        return narrow_warp_slice(product);
     // One load's worth, where an operand's loads run along K.
     const bool along_k = !problem->a_transposed || problem->b_transposed;
     const int part = design->tile.m / design->ways_m + design->tile.n / design->ways_n;
@@ -170,46 +196,77 @@ static int registers_of(const Problem *problem, const Layout *layout) {
                     8);
 }
 
-bool narrow_lay_out(const Product *product, Design design, bool padded, Layout *layout) {
+// A cluster must fit in one group of SMs, which leaves some of them over.
+int narrow_usable_sms(const Product *product, int cluster) {
+    const int sms = product->request->device->processors;
+    return sms - (cluster > 2) * sms / 11;
+}
+
+bool narrow_lay_out(const Product *product, const Design *design, Paddings *paddings,
+                    Layout *layout) {
     const Problem *problem = &product->request->problem;
     const Device *device = product->request->device;
-    layout->design = design;
-    layout->halves = design.tensor && problem->type == TYPE_F32;
-    layout->part_m = design.tile.m / design.ways_m;
-    layout->part_n = design.tile.n / design.ways_n;
-    layout->slice = narrow_slice(product, &design);
-    layout->depth = (int)MIN(problem->k, design.tile.k);
+    layout->design = *design;
+    layout->halves = design->tensor && problem->type == TYPE_F32;
+    layout->part_m = design->tile.m / design->ways_m;
+    layout->part_n = design->tile.n / design->ways_n;
+    layout->slice = narrow_slice(product, design);
+    layout->depth = (int)MIN(problem->k, design->tile.k);
     layout->copies =
-        design.ways_k / merged_workers(design.tensor, design.ways_m * design.ways_n, design.ways_k);
-    layout->steps = CEIL_DIV(CEIL_DIV(problem->k, design.tile.k), design.splits);
+        design->ways_k /
+        merged_workers(design->tensor, design->ways_m * design->ways_n, design->ways_k);
+    layout->steps = CEIL_DIV(CEIL_DIV(problem->k, design->tile.k), design->splits);
     const double elements =
-        (double)design.items * layout->depth *
-        (double)(MIN(problem->m, design.tile.m) + MIN(problem->n, design.tile.n));
-    Problem by_block = *problem;
-    by_block.batch = CEIL_DIV(problem->batch, design.items);
-    const double blocks = tile_count(&by_block, design.tile) * design.splits;
+        (double)design->items * layout->depth *
+        (double)(MIN(problem->m, design->tile.m) + MIN(problem->n, design->tile.n));
+    const int64_t tiles =
+        CEIL_DIV(problem->m, design->tile.m) * CEIL_DIV(problem->n, design->tile.n);
+    const int64_t groups = CEIL_DIV(problem->batch, design->items);
+    const double blocks = (double)tiles * (double)groups * design->splits;
     if (elements > (double)device->shared_bytes_per_block || blocks > GRID_BLOCK_LIMIT)
         return false;
     layout->blocks = (int64_t)blocks;
-    // A cluster must fit in one group of SMs, which leaves some of them over.
-    const int usable = device->processors - (design.cluster > 2) * device->processors / 11;
+    const int usable = narrow_usable_sms(product, design->cluster);
     layout->in_turn = CEIL_DIV(layout->blocks, usable);
 
-    lay_out_input(product, layout, OPERAND_A, padded);
-    lay_out_input(product, layout, OPERAND_B, padded);
-    const int loaded =
-        design.stages * (layout->a.layout.space + layout->b.layout.space) * layout->a.stream->bytes;
-    const int staged = lay_out_c(product, layout, padded);
-    layout->shared_bytes = design.is_tiny ? loaded + staged : MAX(loaded, staged);
+    lay_out_input(product, layout, OPERAND_A, paddings);
+    lay_out_input(product, layout, OPERAND_B, paddings);
+    const int staged = lay_out_c(product, layout, paddings);
+    const int bias =
+        (problem->epilogue != EPILOGUE_NONE) * layout->c.layout.run * layout->c.stream->bytes;
+    layout->shared_bytes = shared_layout(design->is_tiny, design->stages, layout->a.layout,
+                                         layout->b.layout, staged, bias)
+                               .bytes;
     layout->registers = registers_of(problem, layout);
 
     const int reserved = device->arch >= 80 ? 1024 : 0; // shared memory that every block costs
     const int by_shared = (int)device->shared_bytes_per_sm / (layout->shared_bytes + reserved);
-    const int by_registers = 65536 / (layout->registers * design.threads);
-    const int by_threads = MIN(device->threads_per_sm / design.threads, 16);
+    const int by_registers = 65536 / (layout->registers * design->threads);
+    const int by_threads = MIN(device->threads_per_sm / design->threads, 16);
     layout->resident = MIN(MIN(by_shared, by_registers), by_threads);
+    layout->waves = CEIL_DIV(layout->in_turn, MAX(layout->resident, 1));
     // The loops over a thread's chunks are unrolled.
     const int most_chunks = MAX(layout->a.chunks + layout->b.chunks, layout->c.chunks);
-    return layout->resident > 0 && layout->registers <= 256 && most_chunks <= 32 * design.threads &&
+    return layout->resident > 0 && layout->registers <= 256 &&
+           most_chunks <= 32 * design->threads &&
            (size_t)layout->shared_bytes <= device->shared_bytes_per_block;
+}
+
+Layout narrow_typical_layout(const Product *product, Operand operand, bool tensor, int ways,
+                             int part) {
+    const Problem *problem = &product->request->problem;
+    const int ways_m = operand == OPERAND_A ? ways : 2, ways_n = operand == OPERAND_B ? ways : 2;
+    Layout layout = {.design = {.tensor = tensor,
+                                .tile = {ways_m * part, ways_n * part, 0},
+                                .ways_m = ways_m,
+                                .ways_n = ways_n,
+                                .ways_k = WARP_THREADS,
+                                .items = 1},
+                     .part_m = part,
+                     .part_n = part,
+                     .depth = (int)MIN(problem->k, 64),
+                     .halves = tensor && problem->type == TYPE_F32};
+    layout.slice = narrow_slice(product, &layout.design);
+    lay_out_input(product, &layout, operand, NULL);
+    return layout;
 }

@@ -2,87 +2,126 @@
 #include "lib/plan/kernel.h"
 #include "lib/plan/narrow.h"
 
-#define CLUSTER_LIMIT 8
 #define GATHER_THREADS 256
 
-static void offer_stages(Search *search, Design design) {
-    const int64_t steps =
-        CEIL_DIV(CEIL_DIV(search->product.request->problem.k, design.tile.k), design.splits);
-    static const int choices[] = {2, 3, 4, 6};
-    for (int i = 0; i < COUNT_OF(choices); i++) {
-        design.stages = (int)MIN(choices[i], steps);
-        narrow_offer(search, design);
-        if (choices[i] >= steps)
-            break;
-    }
+enum { OPTION_SPLITS, OPTION_DEPTH, OPTION_STAGES, OPTION_THREADS };
+
+// The values of OPTION_SPLITS below this are clusters of 1 to CLUSTER_LIMIT blocks. Those from it
+// give each SM 1, 2 or 4 blocks, and leave their sums to a second kernel.
+#define FIRST_GATHERED 4
+
+static int log2_of(int64_t number) {
+    return 63 - __builtin_clzll(number);
 }
 
-// K is split to fill the SMs: among a cluster, or else so as to give each SM the same few blocks.
-static void offer_splits(Search *search, Design design) {
-    const Problem *problem = &search->product.request->problem;
-    const Device *device = search->product.request->device;
-    const int64_t steps = CEIL_DIV(problem->k, design.tile.k);
-    const double tiles = tile_count(problem, design.tile);
-    const int asked = request_setting(search->product.request, "SPLITS", 0);
+// A k-step is a power of two, or all of K. These are logarithms.
+typedef struct {
+    int least, most;
+} Depths;
+
+// A pair of windows has 4 to 48 KB, or twice that if it holds all of K: less is mostly barriers,
+// more is mostly waiting.
+static Depths depths_of(const Product *product, const Design *design) {
+    const Problem *problem = &product->request->problem;
+    const int bytes = product->streams[OPERAND_A].bytes;
+    const int per_k =
+        (int)(MIN(design->tile.m, problem->m) + MIN(design->tile.n, problem->n)) * bytes;
+    const int shortest = log2_of(MAX(narrow_slice(product, design) * design->ways_k, 32 / bytes));
+    const int all = MAX(log2_of(2 * problem->k - 1), shortest);
+    return (Depths){MIN(MAX(shortest, 12 - log2_of(per_k)), all),
+                    (int64_t)per_k << all <= 96 << 10 ? all : log2_of(MAX((48 << 10) / per_k, 1))};
+}
+
+// Split-K fills the SMs, with at most a block for each of `steps`.
+static void choose_splits(const Product *product, int64_t steps, int *option, Design *design) {
+    const Device *device = product->request->device;
     const bool has_clusters = device->arch >= 90;
-    if (asked > 0) {
-        design.splits = (int)MIN(asked, steps);
-        design.cluster = has_clusters && design.splits <= CLUSTER_LIMIT ? design.splits : 1;
-        offer_stages(search, design);
+    if (product->asked_splits > 0) {
+        *option = 0;
+        design->splits = (int)MIN(product->asked_splits, steps);
+        design->cluster = has_clusters && design->splits <= CLUSTER_LIMIT ? design->splits : 1;
         return;
     }
-    offer_stages(search, design);
-    int splits = 1;
-    while (has_clusters && splits <= MIN(CLUSTER_LIMIT, steps) / 2 &&
-           tiles * splits < 4 * device->processors) {
-        design.splits = design.cluster = splits *= 2;
-        offer_stages(search, design);
+    if (*option == 0)
+        return;
+    const double share = device->processors / tile_count(&product->request->problem, design->tile);
+    int clusters = 0;
+    while (has_clusters && 2 << clusters <= MIN(CLUSTER_LIMIT, steps) && 1 << clusters < 4 * share)
+        clusters++;
+    if (*option >= FIRST_GATHERED) {
+        design->splits = (int)MIN(share * (1 << (*option - FIRST_GATHERED)), (double)steps);
+        if (design->splits > 1 << clusters)
+            return;
     }
-    design.cluster = 1;
-    for (int per_sm = 1; per_sm <= 4; per_sm *= 2) {
-        const int most = (int)MIN(per_sm * device->processors / tiles, (double)steps);
-        if (most > splits) {
-            design.splits = splits = most;
-            offer_stages(search, design);
-        }
-    }
+    *option = MIN(*option, clusters);
+    design->splits = design->cluster = 1 << *option;
 }
 
-// A window pair of 4 to 48 KB: less is mostly barriers, more is mostly waiting.
-static void offer_depths(Search *search, Design design) {
-    const Problem *problem = &search->product.request->problem;
-    const int bytes = type_bytes(problem->type);
-    const int round = narrow_slice(&search->product, &design) * design.ways_k;
-    const int64_t per_k = (MIN(design.tile.m, problem->m) + MIN(design.tile.n, problem->n)) * bytes;
-    design.tile.k = search->product.request->tile.k;
-    if (design.tile.k) {
-        offer_splits(search, design);
-        return;
+// OPTION_DEPTH halves the deepest k-step that leaves every block one.
+static bool divide_k(const Product *product, Options *options, Design *design) {
+    const int64_t k = product->request->problem.k;
+    int *option = &options->at[OPTION_DEPTH];
+    design->tile.k = product->request->tile.k;
+    if (design->tile.k) {
+        *option = 0;
+        choose_splits(product, CEIL_DIV(k, design->tile.k), &options->at[OPTION_SPLITS], design);
+        return true;
     }
-    if (design.threads > 64 && design.ways_k > 1 && round >= 2 * problem->k)
-        return;
-    for (int depth = MAX(round, 32 / bytes); depth * per_k <= 96 << 10; depth *= 2) {
-        design.tile.k = (int)MIN(depth, problem->k);
-        if (depth >= problem->k || (depth * per_k >= 4 << 10 && depth * per_k <= 48 << 10))
-            offer_splits(search, design);
-        if (depth >= problem->k)
-            break;
-    }
+    Depths depths = depths_of(product, design);
+    choose_splits(product, ((k - 1) >> depths.least) + 1, &options->at[OPTION_SPLITS], design);
+    while ((k - 1) >> depths.most < design->splits - 1)
+        depths.most--;
+    *option = MAX(MIN(*option, depths.most - depths.least), 0);
+    design->tile.k = (int)MIN(1L << (depths.most - *option), k);
+    return depths.least <= depths.most;
 }
 
-static void complete_skinny(Search *search, Design design) {
-    const int across = design.ways_m * design.ways_n * (design.tensor ? 32 : 1);
-    for (design.threads = MAX(across, 64); design.threads <= 256; design.threads *= 2) {
-        design.ways_k = design.threads / across;
-        offer_depths(search, design);
-    }
+static bool complete_skinny(const Product *product, Options *options, Design *design) {
+    const Problem *problem = &product->request->problem;
+    const int across = design->ways_m * design->ways_n * (design->tensor ? WARP_THREADS : 1);
+    // Workers along K stop once half of them would have nothing to do.
+    const int64_t busy = across * ((2 * problem->k - 1) / narrow_slice(product, design));
+    design->threads = MAX(64 << options->at[OPTION_THREADS], across);
+    while (design->threads > MAX(MAX(across, 64), busy))
+        design->threads /= 2;
+    options->at[OPTION_THREADS] = log2_of(design->threads / 64);
+    design->ways_k = design->threads / across;
+    if (!divide_k(product, options, design))
+        return false;
+
+    static const int stages[] = {2, 3, 4, 6};
+    const int64_t steps = CEIL_DIV(CEIL_DIV(problem->k, design->tile.k), design->splits);
+    int *option = &options->at[OPTION_STAGES];
+    while (*option > 0 && stages[*option - 1] >= steps)
+        --*option;
+    design->stages = (int)MIN(stages[*option], steps);
+    return true;
 }
+
+// One large block on an SM, or else several small ones.
+static Options first_options(const Product *product, const Design *design, Guess guess,
+                             bool small) {
+    (void)product, (void)design;
+    const int splits = guess.gathers ? FIRST_GATHERED : log2_of(guess.splits);
+    return (Options){{[OPTION_SPLITS] = splits + (small && splits),
+                      [OPTION_DEPTH] = !small,
+                      [OPTION_STAGES] = !small,
+                      [OPTION_THREADS] = 2 - small}};
+}
+
+static const Family family = {.values = {[OPTION_SPLITS] = FIRST_GATHERED + 3,
+                                         [OPTION_DEPTH] = 5,
+                                         [OPTION_STAGES] = 4,
+                                         [OPTION_THREADS] = 3},
+                              .shortlist_length = SHORTLIST_LIMIT,
+                              .effort = 1600,
+                              .first_options = first_options,
+                              .complete = complete_skinny};
 
 static void add_steps(Plan *plan, const Request *request, const Layout *layout) {
     const Problem *problem = &request->problem;
     const Design *design = &layout->design;
     Step *step = narrow_step(plan, request, layout);
-    step_define(step, "STAGES", design->stages);
     if (design->splits == design->cluster) {
         step_bind_problem(step, problem);
         return;
@@ -117,10 +156,11 @@ static bool plan_skinny(const Request *request, Plan *plan, Reason *why) {
         return refuse(why,
                       "the tile's K must be a multiple of %d, which is 16 bytes, or cover all of K",
                       chunk);
-    Search search = {.product = narrow_product(request), .complete = complete_skinny};
-    if (!narrow_search(&search, false, why))
+    const Product product = narrow_product(request);
+    Layout layout;
+    if (!narrow_search(&product, &family, &layout, why))
         return false;
-    add_steps(plan, request, &search.best);
+    add_steps(plan, request, &layout);
     return true;
 }
 
@@ -135,6 +175,5 @@ static int skinny_tiles(const Request *request, Tile *tiles, int limit) {
 const Kernel skinny_kernel = {.name = "skinny",
                               .idea = "a small M, N or K at memory speed, K split in a fixed order",
                               .runs_on = RUNS_ON_GPU,
-                              .in_auto = true,
                               .plan = plan_skinny,
                               .tiles = skinny_tiles};

@@ -21,7 +21,7 @@ typedef struct {
 typedef enum { SEGMENT_LINE, SEGMENT_ITEM, SEGMENT_WINDOW } Segment;
 
 typedef struct {
-    int chunk;
+    int bytes, chunk;
     int items, lines, run; // `lines` counts one item's
     int align;             // every line starts on a multiple of this, up to a chunk
     bool is_in_chunks;     // every line also ends with a chunk, even at the operand's edge
@@ -49,7 +49,7 @@ RULE int shared_power(int64_t number, int limit) {
 
 // The most chunks that `length` elements can touch.
 RULE int chunks_touched(WindowLayout window, int length) {
-    return (length + 2 * window.chunk - window.align - 1) / window.chunk;
+    return (length + 2 * window.chunk - window.align - 1) * window.bytes >> 4;
 }
 
 // The least number from `least` up that equals `step` modulo `grain`.
@@ -62,6 +62,7 @@ RULE int congruent(int least, int64_t step, int grain) {
 RULE WindowLayout window_over(Stream stream, bool skips_gaps, int items, int lines, int run) {
     WindowLayout window = {0};
     const int64_t steps = stream.ld | stream.stride | stream.base_align | run;
+    window.bytes = stream.bytes;
     window.chunk = 16 / stream.bytes;
     window.items = stream.stride ? items : 1;
     window.lines = lines;
@@ -122,6 +123,25 @@ RULE WindowLayout window_with(Stream stream, WindowLayout window, int pitch, int
                      (window.is_in_sectors ? 0 : 3 * chunk);
     window.space = (used + 8 * chunk - 1) & -8 * chunk;
     return window;
+}
+
+// A block's shared memory, in bytes from its start.
+typedef struct {
+    int b, stage; // a stage is a window of A, and from `b` one of B
+    int staged;   // the copies of C's window
+    int bias, bytes;
+} SharedLayout;
+
+// C is staged over the stages, unless some workers may still be reading them.
+RULE SharedLayout shared_layout(bool keeps_stages, int stages, WindowLayout a, WindowLayout b,
+                                int staged_bytes, int bias_bytes) {
+    SharedLayout shared = {0};
+    shared.b = a.space * a.bytes;
+    shared.stage = shared.b + b.space * b.bytes;
+    shared.staged = keeps_stages ? stages * shared.stage : 0;
+    shared.bias = MAX(stages * shared.stage, shared.staged + staged_bytes);
+    shared.bytes = shared.bias + bias_bytes;
+    return shared;
 }
 
 // A swizzle permutes chunks within this many elements.

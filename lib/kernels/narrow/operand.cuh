@@ -136,7 +136,7 @@ template <class Side> struct Loader {
         for (unsigned i = threadIdx.x; i < count * pieces; i += THREADS) {
             const int segment = IS_UNBROKEN ? 0 : i / pieces;
             const int column = MIN((int)(i - segment * pieces) * PIECE, run - 1);
-            prefetch_to_l2(at(k) + Part::template start_in_operand<int64_t>(segment) + column);
+            prefetch_line(at(k) + Part::template start_in_operand<int64_t>(segment) + column);
         }
 #endif
     }

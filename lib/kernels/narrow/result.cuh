@@ -1,12 +1,14 @@
 // From the sums that workers have staged in shared memory to C, which is stored in whole chunks.
 #pragma once
 
-#include "lib/kernels/narrow/window.cuh"
+#include "lib/kernels/grid.cuh"
+#include "lib/kernels/narrow/operand.cuh"
 
 // Workers that share elements of C each stage a copy of the tile.
 constexpr int COPIES = WAYS_K / merged_workers(TENSOR, WAYS_M *WAYS_N, WAYS_K);
 // Split-K without a cluster stores plain sums, for a second kernel to add up.
-constexpr bool STORES_SUMS = SPLITS > CLUSTER, ADDS_OLD = READS_C && !STORES_SUMS;
+constexpr bool STORES_SUMS = SPLITS > CLUSTER;
+constexpr bool ADDS_OLD = READS_C && !STORES_SUMS, ADDS_BIAS = HAS_BIAS && !STORES_SUMS;
 constexpr bool STAGES_RESULTS = stages_results(COPIES, SPLITS, READS_C);
 using Stored = Either<STORES_SUMS, Sum, Out>::Type;
 using Staged = Either<STAGES_RESULTS, Out, Sum>::Type;
@@ -22,18 +24,46 @@ struct OperandC {
 };
 using WindowC = Window<Stored, OperandC>;
 
-template <class T> DEVICE T finish(const Shape &shape, Sum sum, const T *old) {
-    if constexpr (STORES_SUMS)
-        return sum;
-    else
-        return narrow<T>(scaled(shape, sum, old));
+RULE SharedLayout shared() {
+    return shared_layout(IS_TINY, STAGES, OperandA::layout(), OperandB::layout(),
+                         COPIES * WindowC::SPACE * sizeof(Staged), 0);
+}
+constexpr int B_AT = shared().b, STAGE_BYTES = shared().stage, STAGED_AT = shared().staged;
+constexpr int BIAS_AT = shared().bias;
+
+template <class T> DEVICE T *shared_at(int byte) {
+    return (T *)(&shared_as<uint8_t>() + byte);
 }
 
-template <class T> DEVICE T to_stage(const Shape &shape, Sum sum) {
-    if constexpr (STAGES_RESULTS)
-        return finish<T>(shape, sum, nullptr);
+// The bias of WIDTH neighbouring elements, from a column of the window or of a longer segment.
+template <int WIDTH> DEVICE Vector<Out, WIDTH> bias_from(unsigned column) {
+    constexpr int PIECE = MIN(WIDTH, WindowC::ALIGN);
+    Vector<Out, WIDTH> bias = {};
+#pragma unroll
+    for (int e = 0; ADDS_BIAS && e < WIDTH; e += PIECE) {
+        const int at = WindowC::SEGMENT == SEGMENT_LINE ? column + e : (column + e) % EXTENT_N;
+        *(Vector<Out, PIECE> *)&bias.at[e] =
+            *(const Vector<Out, PIECE> *)(shared_at<Out>(BIAS_AT) + at);
+    }
+    return bias;
+}
+
+// What goes to global memory for WIDTH sums from `column`. `old` is the old C, if that is read.
+template <int WIDTH, class T = Stored>
+DEVICE Vector<T, WIDTH> finish(const Shape &shape, Vector<Sum, WIDTH> sums, int column,
+                               Vector<T, WIDTH> old = {}) {
+    if constexpr (STORES_SUMS)
+        return sums;
     else
-        return sum;
+        return results(shape, sums, old, bias_from<WIDTH>(column));
+}
+
+template <int WIDTH>
+DEVICE Vector<Staged, WIDTH> to_stage(const Shape &shape, Vector<Sum, WIDTH> sums, int column) {
+    if constexpr (STAGES_RESULTS)
+        return finish(shape, sums, column);
+    else
+        return sums;
 }
 
 // Adds up WIDTH staged sums, always in the same order: the block's copies of them, or else the
@@ -59,15 +89,12 @@ DEVICE Vector<T, WIDTH> sum_of_copies(const T *first) {
 
 // `values` are the old C's, if that is read.
 template <int WIDTH, class T>
-DEVICE void store_piece(const Shape &shape, const T *staged, Vector<Stored, WIDTH> values,
-                        Stored *c) {
+DEVICE void store_piece(const Shape &shape, const T *staged, int column,
+                        Vector<Stored, WIDTH> values, Stored *c) {
     if constexpr (STAGES_RESULTS) {
         values = *(const Vector<T, WIDTH> *)staged;
     } else {
-        const auto sums = sum_of_copies<WIDTH, (CLUSTER > 1)>(staged);
-#pragma unroll
-        for (int e = 0; e < WIDTH; e++)
-            values.at[e] = finish(shape, sums.at[e], &values.at[e]);
+        values = finish(shape, sum_of_copies<WIDTH, (CLUSTER > 1)>(staged), column, values);
     }
     if constexpr (sizeof values == 16) {
         uint4 bits;
@@ -86,6 +113,8 @@ struct Storer {
     static constexpr int PIECE_TURNS = CEIL_DIV(WindowC::SEGMENTS * WindowC::PIECES, MOVERS);
     static constexpr int PIECE_BATCH = MAX(MIN(PIECE_TURNS, 4), 1);
 
+    using Piece = WindowC::Piece;
+
     WindowC window;
     Vector<Stored, CHUNK> old_chunks[BATCH];
     Vector<Stored, ALIGN> old_pieces[PIECE_BATCH];
@@ -94,11 +123,11 @@ struct Storer {
         return blockIdx.x % CLUSTER * THREADS + threadIdx.x;
     }
 
-    // Calls visit(place in the batch, in the buffer, in C) for the batch that starts at `turn`.
+    // Calls visit(place in the batch, the chunk, where in C) for the batch that starts at `turn`.
     template <class Visit> DEVICE void for_whole_chunks(int turn, Visit visit) const {
         window.for_each_chunk<MOVERS>(mover(), [&](Chunk chunk) {
             if (chunk.turn / BATCH == turn / BATCH && chunk.first <= 0 && chunk.end >= CHUNK)
-                visit(chunk.turn % BATCH, chunk.in_buffer, window.first + chunk.own + chunk.fixed);
+                visit(chunk.turn % BATCH, chunk, window.first + chunk.own + chunk.fixed);
         });
     }
 
@@ -107,35 +136,38 @@ struct Storer {
         for (int i = 0; i < MIN(PIECE_BATCH, PIECE_TURNS); i++) {
             const auto piece = window.piece((turn + i + 1) * MOVERS - 1 - mover());
             if (piece.exists)
-                visit(i, piece.in_buffer, window.first + piece.in_operand);
+                visit(i, piece, window.first + piece.in_operand);
         }
     }
 
     DEVICE void read_old_chunks(int turn) {
-        for_whole_chunks(turn, [&](int i, Place, const Stored *c) {
+        for_whole_chunks(turn, [&](int i, Chunk, const Stored *c) {
             old_chunks[i] = *(const Vector<Stored, CHUNK> *)c;
         });
     }
 
     DEVICE void read_old_pieces(int turn) {
-        for_pieces(turn, [&](int i, int, const Stored *c) {
+        for_pieces(turn, [&](int i, Piece, const Stored *c) {
             old_pieces[i] = *(const Vector<Stored, ALIGN> *)c;
         });
     }
 
-    // Brings the old C to the L2, while the block multiplies.
-    DEVICE void prefetch_old() const {
+    // Brings the old C to the L2 and the bias to shared memory, while A and B are on their way. The
+    // window starts at `column`.
+    DEVICE void prepare(const Shape &shape, int column) const {
         if constexpr (ADDS_OLD) {
 #pragma unroll
             for (int turn = 0; turn < TURNS; turn += BATCH)
-                for_whole_chunks(turn, [](int, Place, const Stored *c) { prefetch_to_l2(c); });
+                for_whole_chunks(turn, [](int, Chunk, const Stored *c) { prefetch_line(c); });
 #pragma unroll 1
             for (int turn = 0; turn < PIECE_TURNS; turn += PIECE_BATCH)
-                for_pieces(turn, [](int, int, const Stored *c) { prefetch_to_l2(c); });
+                for_pieces(turn, [](int, Piece, const Stored *c) { prefetch_line(c); });
         }
+        for (int i = threadIdx.x; ADDS_BIAS && i < window.run; i += THREADS)
+            shared_at<Out>(BIAS_AT)[i] = bias_of(shape, column + i);
     }
 
-    // Reads the first batch of it, while the block's workers wait for each other.
+    // Reads the first batch of the old C, while the block's workers wait for each other.
     DEVICE void read_old() {
         if constexpr (ADDS_OLD) {
             read_old_chunks(0);
@@ -143,21 +175,22 @@ struct Storer {
         }
     }
 
-    DEVICE void store(const Shape &shape, const Staged *staged) {
+    DEVICE void store(const Shape &shape) {
+        const Staged *staged = shared_at<Staged>(STAGED_AT);
 #pragma unroll
         for (int turn = 0; turn < TURNS; turn += BATCH) {
             if (ADDS_OLD && turn > 0)
                 read_old_chunks(turn);
-            for_whole_chunks(turn, [&](int i, Place place, Stored *c) {
-                store_piece(shape, place.in(staged), old_chunks[i], c);
+            for_whole_chunks(turn, [&](int i, Chunk chunk, Stored *c) {
+                store_piece(shape, chunk.in_buffer.in(staged), -chunk.first, old_chunks[i], c);
             });
         }
 #pragma unroll 1
         for (int turn = 0; turn < PIECE_TURNS; turn += PIECE_BATCH) {
             if (ADDS_OLD && turn > 0)
                 read_old_pieces(turn);
-            for_pieces(turn, [&](int i, int place, Stored *c) {
-                store_piece(shape, staged + place, old_pieces[i], c);
+            for_pieces(turn, [&](int i, Piece piece, Stored *c) {
+                store_piece(shape, staged + piece.in_buffer, piece.column, old_pieces[i], c);
             });
         }
     }

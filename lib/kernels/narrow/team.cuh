@@ -4,6 +4,7 @@
 //   SIZE_M, SIZE_N, SIZE_K     the problem: as constants, indexing and edges cost next to nothing
 //   TILE_M, TILE_N, TILE_K     a team's part of C, and the part of K in one window
 //   THREADS, ITEMS, RESIDENT   a block's threads and matrices of the batch; blocks on an SM
+//   STAGES                     how many pairs of windows shared memory holds
 //   TENSOR                     whether a worker is a warp on the tensor cores, or one thread
 //   HALVES                     whether that is for f32 (halves.cuh)
 //   WAYS_M, WAYS_N, WAYS_K     powers of two
@@ -16,7 +17,6 @@
 //   PREFETCHERS                how many blocks can start while the previous kernel runs
 #pragma once
 
-#include "lib/kernels/grid.cuh"
 #include "lib/kernels/narrow/result.cuh"
 #if TENSOR
 #include "lib/kernels/narrow/warp_worker.cuh"
@@ -69,20 +69,21 @@ DEVICE void multiply_windows(Worker &worker, OperandA a, OperandB b, bool suit_w
         worker.add_slice<DEPTH % SLICE != 0>(a, b, WHOLE, depth);
 }
 
-// `tile` is where the first copy of this item's first element goes.
-DEVICE void stage_tile(const Worker &worker, const Shape &shape, Staged *tile) {
-    tile += way_k() / Worker::MERGED * WindowC::SPACE;
+// `place` is that of the item's first element in the window of C.
+DEVICE void stage_tile(const Worker &worker, const Shape &shape, int place) {
+    Staged *tile = shared_at<Staged>(STAGED_AT) + place + way_k() / Worker::MERGED * WindowC::SPACE;
     worker.hand_over([&](int row, int column, const Sum *sums) {
         constexpr int WIDTH = MIN(Worker::GROUP, WindowC::ALIGN);
 #pragma unroll
         for (int first = 0; first < Worker::GROUP; first += WIDTH) {
-            Vector<Staged, WIDTH> values;
+            Vector<Sum, WIDTH> values;
 #pragma unroll
             for (int e = 0; e < WIDTH; e++)
-                values.at[e] = to_stage<Staged>(shape, sums[first + e]);
+                values.at[e] = sums[first + e];
             if (way_k() % Worker::MERGED == 0 && (TILE_M <= SIZE_M || row < SIZE_M) &&
                 (TILE_N <= SIZE_N || column + first < SIZE_N))
-                *(Vector<Staged, WIDTH> *)(tile + row * C_PITCH + column + first) = values;
+                *(Vector<Staged, WIDTH> *)(tile + row * C_PITCH + column + first) =
+                    to_stage(shape, values, column + first);
         }
     });
 }

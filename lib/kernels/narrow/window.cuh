@@ -36,13 +36,6 @@ template <class T> DEVICE T *kept_global(T *pointer) {
     return pointer;
 }
 
-// The L2 is coherent, so this is right even while an earlier kernel is writing there.
-DEVICE void prefetch_to_l2(const void *address) {
-#ifdef __CUDA_ARCH__
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#endif
-}
-
 // An offset in shared memory: a thread's own part, and a constant that goes into the instruction.
 struct Place {
     int own, fixed;
@@ -183,7 +176,7 @@ template <class T, class Rules> struct Window {
 
     struct Piece {
         bool exists;
-        int in_buffer;
+        int column, in_buffer; // `column` counts from the start of its segment
         Offset in_operand;
     };
 
@@ -200,7 +193,7 @@ template <class T, class Rules> struct Window {
             column = is_last * last + (column & (CHUNK - 1)) - lead;
             exists &= column >= 0 && (is_last || (lead > 0 && last > 0));
         }
-        return {exists && column < length(), start + column,
+        return {exists && column < length(), column, start + column,
                 start_in_operand<Offset>(segment) + column};
     }
 };
