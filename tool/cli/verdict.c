@@ -36,12 +36,14 @@ static void say_where(char *sentence, const Row *row) {
     char cell[CELL_BYTES];
     describe_problem(cell, row);
     SAY(sentence, " at %s", cell);
+    if (row->request.device == DEVICE_CPU) {
+        SAY(sentence, " on the CPU");
+        return;
+    }
     if (*report_cell(cell, row, "block", 0))
         SAY(sentence, ", with blocks of %s threads", cell);
     if (row->result.launch.block.x && row->result.launch.grid_rule == GRID_NUMBERS)
         SAY(sentence, " in a grid of %s", report_cell(cell, row, "grid", 0));
-    if (row->request.device == DEVICE_CPU)
-        SAY(sentence, ", on the CPU");
 }
 
 static void say_speed(char *sentence, const Row *row) {
