@@ -1,0 +1,75 @@
+// The library that CUDA loads into a watched program. These are its parts, which run under one
+// lock.
+#pragma once
+
+#include "tool/program/event.h"
+
+#include <cuda.h>
+
+#define RECORDER_DRIVER_CALLS(X)                                                                   \
+    X(cuCtxSynchronize)                                                                            \
+    X(cuMemcpy)                                                                                    \
+    X(cuMemsetD8)                                                                                  \
+    X(cuPointerGetAttribute)                                                                       \
+    X(cuStreamGetFlags)                                                                            \
+    X(cuKernelGetFunction)                                                                         \
+    X(cuFuncGetAttribute)                                                                          \
+    X(cuFuncGetModule)                                                                             \
+    X(cuFuncGetParamInfo)                                                                          \
+    X(cuModuleGetGlobal)
+
+typedef struct {
+#define DECLARE_CALL(name) __typeof__(name) *(name);
+    RECORDER_DRIVER_CALLS(DECLARE_CALL)
+#undef DECLARE_CALL
+} RecorderDriver;
+
+extern RecorderDriver driver;
+// While a graph is being captured, nothing runs and nothing may be waited for.
+extern bool capturing;
+
+static inline void *pointer_to(uint64_t address) {
+    return (void *)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+// --- log.c ---
+
+bool log_open(const char *path);
+void log_event(Event event);
+// With the program's own part of the stack, and what the driver knows of the event's stream.
+void log_call(Event event);
+// Writes two characters for each byte and a terminator, and gives the terminator's address.
+char *write_hex(char *text, const void *bytes, size_t size);
+
+// --- memory.c ---
+
+// Fills it with UNSET_BYTE.
+void memory_add(uint64_t address, size_t bytes, int kind);
+// Host memory that already holds something.
+void memory_register(uint64_t address, size_t bytes);
+// 0 stands for all.
+void memory_remove(uint64_t address);
+// Whether the host can reach it too, being pinned or managed.
+bool memory_is_on_host(uint64_t address);
+// False if the module is not the user's.
+bool memory_add_variables(CUmodule module);
+// Marks the allocations that the words of a parameter lead to.
+void memory_reach(const void *bytes, size_t size);
+// Before a launch and after it, for what was marked.
+void memory_log_states(void);
+void memory_log_changes(void);
+
+// --- launches.c ---
+
+// `launch` lacks only what the function can tell.
+void launch_begin(Event launch, CUfunction function, void **parameters);
+void launch_end(CUresult result);
+
+// --- tripwire.c: memory that the GPU has written is protected, to catch the host's first use. ---
+
+void tripwire_add(uint64_t address, size_t bytes);
+// 0 stands for all.
+void tripwire_remove(uint64_t address);
+// Around each call of CUDA, which needs the memory itself.
+void tripwires_lift(void);
+void tripwires_lay(void);
