@@ -11,6 +11,7 @@
 #include "tool/machine/gpu/gpu.h"
 #include "tool/measure/builtin.h"
 #include "tool/measure/measure.h"
+#include "tool/program/program.h"
 #include "tool/user/language.h"
 #include "tool/user/user_subject.h"
 
@@ -84,11 +85,41 @@ static bool open_subject(Setup *setup) {
     return setup->subject.runner;
 }
 
+static bool is_program(const Setup *setup) {
+    return setup->compiled && setup->compiled->form == FORM_PROGRAM;
+}
+
+// Where a kernel has been chosen, by name or as a part of FILE:all, its launches alone are judged.
+static ProgramEnd open_program(Setup *setup) {
+    const Compiled *compiled = setup->compiled;
+    Result *result = setup->result;
+    Case request = setup->request;
+    const bool takes_all = !strcmp(request.entry, ENTRY_ALL);
+    TEXT_SET(request.entry, "%s", compiled->entry);
+    request.part = takes_all ? 0 : request.part;
+    const ProgramEnd end =
+        program_open(setup->machine, &request, compiled, &setup->bench, &setup->subject, result);
+    if (takes_all) {
+        result->parts = compiled->parts;
+        TEXT_SET(result->entry, "%s", compiled->entry);
+    }
+    return end;
+}
+
 // False if the result is final.
 static bool set_up(Setup *setup) {
     Result *result = setup->result;
     result->tile = setup->request.tile;
-    bool ready = find_machine(setup) && compile(setup, false);
+    bool ready = find_machine(setup) && compile(setup, case_allows_main(&setup->request));
+    if (ready && is_program(setup)) {
+        const ProgramEnd end = open_program(setup);
+        if (end != PROGRAM_NOT_LAUNCHED)
+            return end == PROGRAM_OPEN;
+        if (!watch()->last_death)
+            notice("%s: %s", setup->request.kernel, result->detail);
+        *result->detail = '\0';
+        ready = compile(setup, false);
+    }
     ready = ready && open_subject(setup);
     if (!ready)
         TEXT_SET(result->detail, "%s", setup->why.text);
@@ -123,7 +154,11 @@ WorkerState bench_run(const Case *request) {
 static bool set_up_again(Setup *setup, Blob attachment) {
     if (!find_machine(setup) || !compile(setup, attachment.size > 0))
         return false;
-    return open_subject(setup);
+    if (!is_program(setup))
+        return open_subject(setup);
+    setup->bench = program_reopen(setup->machine, &setup->request, setup->compiled, attachment,
+                                  &setup->subject, &setup->why);
+    return setup->bench;
 }
 
 int bench_launch_once(const char *replay_path) {

@@ -19,7 +19,7 @@
     X(COPY, copy)         /* `value` is the cudaMemcpyKind */                                      \
     X(SET, set)           /* the area `to`, with the byte `value` */                               \
     X(LAUNCH, launch)     /* of `symbol`; `bytes` holds its parameters, with commas between */     \
-    X(STATE, state)       /* of an allocation that the launch can reach; `value`: it is all 0 */   \
+    X(STATE, state)       /* of an allocation that the launch can reach: its CONTENTS_... */   \
     X(UNSET, unset)       /* an area of such an allocation that nothing has written */             \
     X(CHANGED, changed)   /* the launch changed the allocation at `to` */                          \
     X(END, end)           /* of the launch; `value`: it was refused, and never ran */              \
@@ -27,7 +27,9 @@
     X(MARK, mark)         /* cudaEventRecord() */                                                  \
     X(FOLLOW, follow)     /* cudaStreamWaitEvent() */                                              \
     X(TOUCH, touch)       /* the host's first use of `to` since the GPU wrote there */             \
-    X(FAILURE, failure)   /* of any other call */
+    X(FAILURE, failure)   /* of any other call */ \
+    X(CRASH, crash)       /* of the host's code, on the address `to` */ \
+    X(EXIT, exit)         /* added once it is over: an ENDING_..., with a code or a signal in `error` */
 
 typedef enum {
 #define DECLARE_KIND(upper, lower) EVENT_##upper,
@@ -35,6 +37,14 @@ typedef enum {
 #undef DECLARE_KIND
 } EventKind;
 
+enum { CONTENTS_VARIED, CONTENTS_ZERO, CONTENTS_CONSTANT };
+enum {
+    ENDING_EXITED,
+    ENDING_PASSED, // and printed that its own check had passed
+    ENDING_FAILED, // by its exit code, an assertion or its own words
+    ENDING_KILLED, // by a signal of its own making
+    ENDING_STOPPED // by us
+};
 enum { MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_PINNED };
 enum { COPY_ON_HOST, COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE, COPY_ANYWHERE };
 #define ALL_STREAMS UINT64_MAX

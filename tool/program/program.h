@@ -2,6 +2,7 @@
 // those launches on our inputs.
 #pragma once
 
+#include "tool/measure/workbench.h"
 #include "tool/user/compile.h"
 #include "tool/user/subject.h"
 

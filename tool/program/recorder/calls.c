@@ -5,6 +5,7 @@
 #include <cupti.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 RecorderDriver driver;
@@ -138,7 +139,7 @@ static bool describe_allocation(const CUpti_CallbackData *call, Event *event) {
     return true;
 }
 
-// Every parameter of these is a handle or an address.
+// Each of these begins with handles or addresses. A host function on a stream counts as a wait.
 static bool describe_by_handles(const CUpti_CallbackData *call, Event *event) {
     const uint64_t *given = call->functionParams;
     if (is(call, "cudaFree") || is(call, "cudaFreeAsync") || is(call, "cudaFreeHost") ||
@@ -148,7 +149,8 @@ static bool describe_by_handles(const CUpti_CallbackData *call, Event *event) {
         *event = (Event){.kind = EVENT_FREE};
     else if (is(call, "cudaDeviceSynchronize"))
         *event = (Event){EVENT_WAIT, .stream = ALL_STREAMS};
-    else if (is(call, "cudaStreamSynchronize") || is(call, "cudaStreamQuery"))
+    else if (is(call, "cudaStreamSynchronize") || is(call, "cudaStreamQuery") ||
+             is(call, "cudaLaunchHostFunc") || is(call, "cudaStreamAddCallback"))
         *event = (Event){EVENT_WAIT, .stream = given[0]};
     else if (is(call, "cudaEventSynchronize") || is(call, "cudaEventQuery"))
         *event = (Event){EVENT_WAIT, .marker = given[0]};
@@ -320,6 +322,9 @@ __attribute__((visibility("default"))) int InitializeInjection(void) {
                     cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API) ||
                     cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API)))
         failed = "cuptiSubscribe";
+    tripwires_open();
+    // What it has printed must not be lost if it is stopped.
+    setvbuf(stdout, NULL, _IOLBF, 0);
     log_event((Event){EVENT_START, .error = failed != NULL, .call = failed});
     return 1;
 }

@@ -169,8 +169,12 @@ static void inspect(Allocation *allocation) {
         write_hex(hex = grown(NULL, 2 * allocation->bytes + 1), words, allocation->bytes);
         memory_reach(words, allocation->bytes);
     }
-    log_event(
-        (Event){EVENT_STATE, allocation->address, .value = !allocation->digest, .bytes = hex});
+    const bool constant =
+        !memcmp(words, words + 1, allocation->bytes - MIN(allocation->bytes, sizeof *words));
+    const int contents = !allocation->digest ? CONTENTS_ZERO
+                         : constant          ? CONTENTS_CONSTANT
+                                             : CONTENTS_VARIED;
+    log_event((Event){EVENT_STATE, allocation->address, .value = contents, .bytes = hex});
     free(hex);
     log_unset(allocation, (const void *)words);
 }

@@ -67,6 +67,7 @@ void launch_end(CUresult result);
 
 // --- tripwire.c: memory that the GPU has written is protected, to catch the host's first use. ---
 
+void tripwires_open(void);
 void tripwire_add(uint64_t address, size_t bytes);
 // 0 stands for all.
 void tripwire_remove(uint64_t address);

@@ -36,18 +36,20 @@ static void on_fault(int signal_number, siginfo_t *info, void *context) {
                 address / page <= (wire->address + wire->bytes - 1) / page;
     }
     // A neighbour that shares a page with one, or else the program's own fault, which recurs.
-    if (ours)
+    if (ours) {
         protect(address, 1, PROT_READ | PROT_WRITE);
-    else
-        sigaction(signal_number, &programs_handler, NULL);
+        return;
+    }
+    sigaction(signal_number, &programs_handler, NULL);
+    log_call((Event){EVENT_CRASH, .to = address});
+}
+
+void tripwires_open(void) {
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO},
+              &programs_handler);
 }
 
 void tripwire_add(uint64_t address, size_t bytes) {
-    static bool handled;
-    if (!handled)
-        sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO},
-                  &programs_handler);
-    handled = true;
     tripwire_remove(address);
     for (Tripwire *wire = tripwires; wire < tripwires + TRIPWIRE_LIMIT; wire++)
         if (!wire->bytes) {

@@ -1,0 +1,117 @@
+// Where a pipeline's arrays lie, and which it reads and writes.
+#include "tool/program/pipeline.h"
+#include "tool/program/source.h"
+#include "tool/program/values.h"
+
+int array_allocation(const Array *array) {
+    return LIST_AT(&array->pieces, Piece, 0).allocation;
+}
+
+int64_t array_elements(const Array *array) {
+    return (int64_t)array->bytes / array->type.bytes;
+}
+
+int64_t array_offset(const Recording *recording, const Array *array, int when, uint64_t address) {
+    int64_t before = 0;
+    for (int i = 0; i < array->pieces.count; i++) {
+        const Piece piece = LIST_AT(&array->pieces, Piece, i);
+        if (address - piece.address < piece.bytes)
+            return recording_allocation(recording, when, address) == piece.allocation
+                       ? before + (int64_t)(address - piece.address)
+                       : NONE;
+        before += (int64_t)piece.bytes;
+    }
+    return NONE;
+}
+
+uint64_t array_address(const Array *array, int64_t offset) {
+    const Piece *piece = array->pieces.items, *last = piece + array->pieces.count - 1;
+    for (; piece < last && offset >= (int64_t)piece->bytes; piece++)
+        offset -= (int64_t)piece->bytes;
+    return piece->address + offset;
+}
+
+bool array_is_downloaded(const Recording *recording, const Array *array, int after, int before) {
+    for (int i = after; i < before; i++) {
+        const Event *event = &recording->events[i];
+        const uint64_t address = event->kind == EVENT_TOUCH ? event->to : event->from;
+        if (address && array_offset(recording, array, i, address) != NONE &&
+            is_download(recording, i))
+            return true;
+    }
+    return false;
+}
+
+static void note_contents(const Pipeline *pipeline, Array *array) {
+    const Recording *recording = &pipeline->program->recording;
+    const int allocation = array_allocation(array);
+    const Event *state =
+        launch_state(recording, pipeline_step(pipeline, array->step)->first, allocation);
+    array->is_zero = state && state->value == CONTENTS_ZERO;
+    const Piece piece = LIST_AT(&array->pieces, Piece, 0);
+    for (const Event *area = state ? state + 1 : NULL; area && area->kind == EVENT_UNSET; area++)
+        array->is_unset |= event_writes(area, piece.address) &&
+                           event_writes(area, piece.address + (piece.bytes - 1) / 8 * 8);
+    for (int i = array->step; i < pipeline->steps.count && !array->is_changed; i++)
+        if (i == array->step ||
+            pipeline_step(pipeline, i)->kernel != pipeline_step(pipeline, i - 1)->kernel)
+            array->is_changed =
+                launch_changes(recording, pipeline_step(pipeline, i)->first, allocation);
+}
+
+// No one sign will do: a faulty kernel may change nothing, or its inputs too, and a faulty host may
+// read back the wrong array.
+static double likeness_to_output(const Pipeline *pipeline, int index) {
+    const Recording *recording = &pipeline->program->recording;
+    const Array *array = &pipeline->arrays[index];
+    const bool downloaded =
+        array_is_downloaded(recording, array, pipeline_last_launch(pipeline), recording->count);
+    // In a pipeline of several kernels, the result is the last to appear.
+    return 4.0 * array->is_changed + 2.5 * downloaded + 2.0 * array->is_unset + array->is_zero +
+           1.25 * mentions(array->name, TOPIC_OUTPUT) + 3.0 * (array->step > pipeline->main) +
+           0.01 * index;
+}
+
+// An untyped pointer is taken to be like its fellows.
+static void settle_types(Pipeline *pipeline) {
+    ValueType common = value_type_of(TYPE_F32);
+    for (int i = pipeline->array_count - 1; i >= 0; i--)
+        if (pipeline->arrays[i].type.kind != VALUE_OTHER)
+            common = pipeline->arrays[i].type;
+    for (int i = 0; i < pipeline->array_count; i++) {
+        ValueType *type = &pipeline->arrays[i].type;
+        if (type->kind == VALUE_OTHER || type->bytes > (int)sizeof(double) ||
+            (type->kind == VALUE_REAL && type->type == TYPE_COUNT)) {
+            *type = common.kind == VALUE_INTEGER || common.type != TYPE_COUNT
+                        ? common
+                        : value_type_of(TYPE_F32);
+            pipeline->arrays[i].is_untyped = true;
+        }
+    }
+}
+
+void pipeline_assign_roles(Pipeline *pipeline) {
+    settle_types(pipeline);
+    pipeline->output = NONE;
+    double best = 0;
+    for (int i = 0; i < pipeline->array_count; i++) {
+        note_contents(pipeline, &pipeline->arrays[i]);
+        const double likeness = likeness_to_output(pipeline, i);
+        if (!pipeline->arrays[i].is_const && likeness >= best) {
+            best = likeness;
+            pipeline->output = i;
+        }
+    }
+    for (int i = 0; i < pipeline->array_count; i++)
+        if (i != pipeline->output)
+            pipeline->inputs[pipeline->input_count++] = i;
+    // Beyond two, what is blank or is written is workspace, and what comes last is another
+    // kernel's.
+    for (int at = pipeline->input_count - 1; at >= 0 && pipeline->input_count > 2; at--) {
+        const Array *array = &pipeline->arrays[pipeline->inputs[at]];
+        if (array->is_changed || array->is_unset || (array->is_zero && !array->is_const) ||
+            (array->symbol && pipeline->input_count > OPERAND_COUNT))
+            memmove(&pipeline->inputs[at], &pipeline->inputs[at + 1],
+                    (--pipeline->input_count - at) * sizeof(int));
+    }
+}

@@ -1,0 +1,111 @@
+#include "tool/program/clues.h"
+
+#include "tool/program/reading.h"
+#include "tool/program/source.h"
+
+void sizes_add(SizeSet *sizes, int64_t value) {
+    if (value > 0 && sizes->count < SIZE_SET_LIMIT && !sizes_have(sizes, value))
+        sizes->values[sizes->count++] = value;
+}
+
+bool sizes_have(const SizeSet *sizes, int64_t value) {
+    for (int i = 0; i < sizes->count; i++)
+        if (sizes->values[i] == value)
+            return true;
+    return false;
+}
+
+static void note_rectangle(ArrayClues *clues, const Event *event, uint64_t pitch) {
+    clues->width = (int64_t)event->width / clues->element_bytes;
+    clues->rows = (int64_t)event->rows;
+    clues->pitch = (int64_t)pitch / clues->element_bytes;
+}
+
+// An input's copies come before the launch and the output's after it. Those that failed still show
+// what was meant.
+static void note_copies(const Pipeline *pipeline, int index, ArrayClues *clues) {
+    const Recording *recording = &pipeline->program->recording;
+    const bool is_output = index == pipeline->output;
+    const int from = is_output ? pipeline_first_launch(pipeline) : 0;
+    const int to = is_output ? recording->count : pipeline_last_launch(pipeline);
+    int64_t furthest = 0, nearest = 0;
+    for (int i = from; i < to; i++) {
+        const Event *copy = &recording->events[i];
+        const int64_t offset = copy->kind != EVENT_COPY
+                                   ? NONE
+                                   : array_offset(recording, &pipeline->arrays[index], i,
+                                                  is_output ? copy->from : copy->to);
+        if (offset == NONE)
+            continue;
+        const uint64_t pitch = is_output ? copy->from_pitch : copy->to_pitch;
+        const int64_t end = offset + (int64_t)((copy->rows - 1) * pitch + copy->width);
+        furthest = MAX(furthest, end);
+        if (!is_output || !nearest)
+            nearest = end;
+        if (pitch > copy->width && copy->rows > 1 && !copy->error && !clues->pitch_binds &&
+            copy->width > (uint64_t)clues->element_bytes) {
+            note_rectangle(clues, copy, pitch);
+            clues->pitch_binds = true;
+        }
+    }
+    sizes_add(&clues->ends, furthest / clues->element_bytes);
+    if (pipeline->steps.count == 1)
+        sizes_add(&clues->ends, nearest / clues->element_bytes);
+}
+
+ArrayClues array_clues(const Pipeline *pipeline, int index) {
+    const Recording *recording = &pipeline->program->recording;
+    const Array *array = &pipeline->arrays[index];
+    const int bytes = array->type.bytes;
+    ArrayClues clues = {.capacity = array_elements(array),
+                        .lead = (int64_t)array->lead / bytes,
+                        .capacity_in_bytes = (int64_t)array->bytes,
+                        .row_length = (int64_t)array->row_bytes / bytes,
+                        .element_bytes = bytes};
+    sizes_add(&clues.ends, clues.capacity);
+    const Event *made = &recording->events[array_allocation(array)];
+    if (made->to_pitch)
+        note_rectangle(&clues, made, made->to_pitch);
+    note_copies(pipeline, index, &clues);
+
+    // Where the host or a kernel filled it, no copy tells how far.
+    const Event *state =
+        launch_state(recording, pipeline_last_launch(pipeline), array_allocation(array));
+    if (state && state[1].kind == EVENT_UNSET && state[1].rows == 1 &&
+        state[2].kind != EVENT_UNSET && clues.ends.count == 1 && array->pieces.count == 1)
+        sizes_add(&clues.ends, (int64_t)(state[1].to - array_address(array, 0)) / bytes);
+    return clues;
+}
+
+bool number_is_size(const Pipeline *pipeline, const Number *number) {
+    return number->step == pipeline->main && number->type.kind == VALUE_INTEGER &&
+           number->value >= 1 && number->value <= 0x1p40 && !mentions(number->name, TOPIC_ALPHA) &&
+           !mentions(number->name, TOPIC_BETA);
+}
+
+NumberClues number_clues(const Pipeline *pipeline) {
+    NumberClues clues = {0};
+    sizes_add(&clues.batches, 1);
+    for (int i = 0; i < pipeline->numbers.count && i < NUMBER_LIMIT; i++) {
+        const Number *number = &LIST_AT(&pipeline->numbers, Number, i);
+        if (!number_is_size(pipeline, number))
+            continue;
+        const bool leads = mentions(number->name, TOPIC_LEADING_DIMENSION);
+        sizes_add(leads ? &clues.leading_dimensions : &clues.sizes, (int64_t)number->value);
+        if (!leads)
+            sizes_add(&clues.batches, (int64_t)number->value);
+    }
+    const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
+    for (int i = 0; i < CONSTANT_LIMIT; i++)
+        sizes_add(&clues.constants, kernel->constants[i]);
+    const Event *launch = pipeline_launch(pipeline);
+    sizes_add(&clues.batches, (int64_t)launch->grid_z);
+    sizes_add(&clues.batches, (int64_t)launch->grid_y);
+    sizes_add(&clues.batches, (int64_t)launch->grid_x);
+    sizes_add(&clues.batches, pipeline->steps.count);
+    return clues;
+}
+
+bool pipeline_names_leading_dimensions(const Pipeline *pipeline) {
+    return number_clues(pipeline).leading_dimensions.count;
+}

@@ -1,0 +1,303 @@
+// Chooses among the readings. A faulty kernel often computes some other product perfectly, so the
+// program's sizes decide what is meant, and the probe only decides what they leave open.
+#include "tool/program/conclusion.h"
+
+#include "tool/program/source.h"
+#include "tool/program/values.h"
+
+#include <stdlib.h>
+
+// Of readings that are held against the probe.
+#define TRIED_LIMIT 20000
+#define TRIED_TERM_LIMIT 2e7
+// Plausibilities closer than this differ only by habit.
+#define NEARLY 0.3
+
+// What the program's words allow.
+typedef struct {
+    bool transposes, column_major, either_order;
+} Intent;
+
+static const char *kernel_name(const Pipeline *pipeline) {
+    return pipeline_step(pipeline, pipeline->main)->kernel->name;
+}
+
+static const Array *array_of(const Pipeline *pipeline, const Reading *reading, Operand operand) {
+    return &pipeline->arrays[reading->places[operand].array];
+}
+
+static Intent intent_of(const Pipeline *pipeline, const Reading *reading) {
+    const char *source = pipeline->program->source;
+    const bool by_columns = mentions(source, TOPIC_COLUMN_MAJOR);
+    return (Intent){by_columns || mentions(source, TOPIC_TRANSPOSITION),
+                    by_columns || pipeline_names_leading_dimensions(pipeline),
+                    order_of_names(array_of(pipeline, reading, OPERAND_A)->name,
+                                   array_of(pipeline, reading, OPERAND_B)->name) >= 0};
+}
+
+static bool is_as_stated(const Case *request, const Problem *problem) {
+    const Problem *stated = &request->problem;
+    return (!request->stated.layout || (problem->a_transposed == stated->a_transposed &&
+                                        problem->b_transposed == stated->b_transposed)) &&
+           (!(request->stated.order || request->stated.layout) ||
+            problem->column_major == stated->column_major) &&
+           (!request->stated.batch || problem->batch == stated->batch);
+}
+
+static bool is_intended(const Case *request, Intent intent, const Problem *problem) {
+    return (request->stated.layout || intent.transposes ||
+            (!problem->a_transposed && !problem->b_transposed)) &&
+           (request->stated.order || !problem->column_major || intent.column_major ||
+            intent.either_order);
+}
+
+static int by_plausibility(const void *left, const void *right) {
+    const double difference =
+        ((const Reading *)right)->plausibility - ((const Reading *)left)->plausibility;
+    return (difference > 0) - (difference < 0);
+}
+
+static List possible_readings(const Pipeline *pipeline, const Behaviour *behaviour,
+                              const Case *request, bool sweep) {
+    const bool named_addition = mentions(kernel_name(pipeline), TOPIC_ADDITION);
+    const bool tested = behaviour->ran && pipeline->input_count == 2;
+    const bool adds = request->stated.op ? request->problem.op == OP_ADD
+                      : tested ? behaviour->adds || (named_addition && behaviour->stays_small)
+                               : named_addition && pipeline->input_count <= 2;
+    List readings = {0};
+    readings_propose(pipeline, adds ? OP_ADD : OP_GEMM, sweep, &readings);
+    if (!request->stated.op && !tested && pipeline->input_count <= 2) {
+        const int likelier = readings.count;
+        readings_propose(pipeline, adds ? OP_GEMM : OP_ADD, sweep, &readings);
+        for (int i = likelier; i < readings.count && !behaviour->ran; i++)
+            LIST_AT(&readings, Reading, i).plausibility -= 1.5;
+    }
+    if (readings.count)
+        qsort(readings.items, readings.count, sizeof(Reading), by_plausibility);
+    return readings;
+}
+
+static bool is_side(const Problem *problem, int64_t side) {
+    return side == problem->m || side == problem->n || side == problem->k;
+}
+
+// Whether a reading that the probe bears out may stand in place of a more plausible one.
+static bool may_replace(const Pipeline *pipeline, const Reading *found, const Reading *likeliest) {
+    const Problem *own = &found->problem, *other = &likeliest->problem;
+    if (!likeliest->explains_arrays || found->plausibility > likeliest->plausibility - NEARLY)
+        return true;
+    // It works on arrays that are padded to whole tiles.
+    if (found->explains_arrays && own->m >= other->m && own->n >= other->n && own->k >= other->k &&
+        own->batch == other->batch)
+        return true;
+    // It works on a corner of larger matrices.
+    const bool is_corner =
+        found->places[OPERAND_C].ld > matrix_line_length(reading_matrix(found, OPERAND_C)) &&
+        !is_side(other, own->m) && !is_side(other, own->n) &&
+        (own->op == OP_ADD || !is_side(other, own->k));
+    return found->is_told && !found->unexplained &&
+           (is_corner || (pipeline_names_leading_dimensions(pipeline) && likeliest->unexplained));
+}
+
+static bool is_borne_out(const Reading *reading, const Behaviour *behaviour) {
+    return reading->agreement == 1 && reading->fits &&
+           behaviour->written <= problem_elements(&reading->problem, OPERAND_C);
+}
+
+static bool data_is_varied(const Pipeline *pipeline, const Reading *reading, Operand operand) {
+    const Event *state = launch_state(&pipeline->program->recording, pipeline_last_launch(pipeline),
+                                      array_allocation(array_of(pipeline, reading, operand)));
+    return state && state->value == CONTENTS_VARIED;
+}
+
+// It is right in a layout that nothing in the source speaks of. Between square matrices that is
+// nearly always a slip. Otherwise the kernel has chosen its strides, and may well mean them.
+static void weigh_unspoken_layout(const Pipeline *pipeline, const Reading *found,
+                                  Conclusion *conclusion) {
+    const Problem *problem = &found->problem;
+    const Event *ending = recording_last(&pipeline->program->recording, EVENT_EXIT);
+    const bool square = problem->column_major
+                            ? problem->m == problem->n && problem->n == problem->k
+                            : (!problem->a_transposed || problem->m == problem->k) &&
+                                  (!problem->b_transposed || problem->n == problem->k);
+    char options[64];
+    TEXT_SET(options, "--layout %s%s", problem_layout(problem),
+             problem->column_major ? " --order col" : "");
+    if (square || (ending && ending->value == ENDING_FAILED)) {
+        TEXT_SET(conclusion->remark, "If the matrices are meant to be stored that way, give %s",
+                 options);
+    } else if (ending && ending->value == ENDING_PASSED &&
+               data_is_varied(pipeline, found, OPERAND_A) &&
+               data_is_varied(pipeline, found, OPERAND_B)) {
+        conclusion->fit = FIT_AGREES;
+        conclusion->reading = *found;
+    } else {
+        conclusion->fit = FIT_UNCLEAR;
+        TEXT_SET(conclusion->remark,
+                 "it is a product only if a matrix is stored by columns, which nothing in the "
+                 "program says: give %s if that is meant, and --layout nn if not",
+                 options);
+    }
+}
+
+static void choose(const Pipeline *pipeline, const Probe *probe, const Case *request,
+                   const List *readings, Conclusion *conclusion) {
+    Reading *const list = readings->items;
+    const Intent intent = intent_of(pipeline, list);
+    const Reading *likeliest = NULL, *found = NULL, *unspoken = NULL;
+    double terms = 0;
+    for (int i = 0; i < MIN(readings->count, TRIED_LIMIT) && terms < TRIED_TERM_LIMIT; i++) {
+        Reading *reading = &list[i];
+        if (!is_as_stated(request, &reading->problem))
+            continue;
+        const bool intended = is_intended(request, intent, &reading->problem);
+        if (likeliest && !may_replace(pipeline, reading, likeliest))
+            continue;
+        if (conclusion->behaviour.ran) {
+            reading->agreement = probe_agreement(probe, reading);
+            terms += (double)reading->problem.k;
+        }
+        if (intended && (!likeliest || reading->plausibility + NEARLY * reading->agreement >
+                                           likeliest->plausibility + NEARLY * likeliest->agreement))
+            likeliest = reading;
+        if (is_borne_out(reading, &conclusion->behaviour) && intended) {
+            found = reading;
+            break;
+        }
+        if (is_borne_out(reading, &conclusion->behaviour) && !unspoken)
+            unspoken = reading;
+    }
+    if (found || likeliest) {
+        conclusion->reading = found ? *found : *likeliest;
+        conclusion->fit = found ? FIT_AGREES : likeliest->explains_arrays ? FIT_MEANT : FIT_NONE;
+    }
+    if (!found && unspoken)
+        weigh_unspoken_layout(pipeline, unspoken, conclusion);
+
+    // Nothing speaks of columns, so it merely takes B before A.
+    Reading *reading = &conclusion->reading;
+    if (reading->problem.column_major && !intent.column_major && !request->stated.order) {
+        const Place first = reading->places[OPERAND_A];
+        reading->places[OPERAND_A] = reading->places[OPERAND_B];
+        reading->places[OPERAND_B] = first;
+        reading->problem = problem_in_row_major(&reading->problem);
+    }
+}
+
+// With square matrices, only the names show it.
+static void look_for_exchanged_factors(const Pipeline *pipeline, Conclusion *conclusion) {
+    Reading *reading = &conclusion->reading;
+    const Problem *problem = &reading->problem;
+    const Array *a = array_of(pipeline, reading, OPERAND_A), *b = array_of(pipeline, reading, OPERAND_B);
+    const char *source = pipeline->program->source, *line = strrchr(pipeline_launch(pipeline)->place, ':');
+    if (problem->op != OP_GEMM || problem->m != problem->n || problem->n != problem->k || !line ||
+        order_of_names(a->name, b->name) >= 0 || mentions(source, TOPIC_COLUMN_MAJOR) ||
+        mentions(source, TOPIC_TRANSPOSITION))
+        return;
+    char first[64], second[64];
+    launch_argument(source, (int)strtol(line + 1, NULL, 10), a->parameter, first, sizeof first);
+    launch_argument(source, (int)strtol(line + 1, NULL, 10), b->parameter, second, sizeof second);
+    int launches = 0;
+    for (const char *at = source; (at = strstr(at + 1, ">>>"));)
+        launches++;
+    // A program that launches it both ways means both.
+    if (order_of_names(first, second) <= 0 || launches > 1)
+        return;
+    const Place exchanged = reading->places[OPERAND_A];
+    reading->places[OPERAND_A] = reading->places[OPERAND_B];
+    reading->places[OPERAND_B] = exchanged;
+    conclusion->fit = FIT_MEANT;
+    TEXT_SET(conclusion->remark, "The launch passes %s as %s and %s as %s", first, a->name, second,
+             b->name);
+}
+
+static bool settle_types(const Pipeline *pipeline, const Case *request, Conclusion *conclusion) {
+    Reading *reading = &conclusion->reading;
+    Problem *problem = &reading->problem;
+    const ValueType in = array_of(pipeline, reading, OPERAND_A)->type;
+    if (!value_types_equal(in, array_of(pipeline, reading, OPERAND_B)->type) ||
+        !nearest_types(in, array_of(pipeline, reading, OPERAND_C)->type, &problem->type,
+                       &problem->out))
+        return false;
+    if (problem->type == TYPE_F32 &&
+        (request->stated.type ? request->problem.type == TYPE_TF32
+                              : mentions(pipeline->program->source, TOPIC_TF32) &&
+                                    strstr(pipeline->program->source, "mma")))
+        problem->type = problem->out = TYPE_TF32;
+    return true;
+}
+
+static void settle_scales(const Pipeline *pipeline, Conclusion *conclusion) {
+    const Behaviour *behaviour = &conclusion->behaviour;
+    const Number *numbers = pipeline->numbers.items;
+    Problem *problem = &conclusion->reading.problem;
+    problem->alpha = 1;
+    if (problem->op == OP_ADD)
+        return;
+    if (behaviour->alpha != NONE)
+        problem->alpha = numbers[behaviour->alpha].value;
+    problem->beta = behaviour->beta != NONE
+                        ? numbers[behaviour->beta].value
+                        : conclusion->reading.addend != NONE || behaviour->kept >= 0.5;
+}
+
+// Why a kernel that does not agree with its reading is still not to be blamed, or NULL.
+static const char *doubt_about(const Pipeline *pipeline, const Conclusion *conclusion) {
+    const char *source = pipeline->program->source;
+    const Behaviour *behaviour = &conclusion->behaviour;
+    const Reading *reading = &conclusion->reading;
+    if (behaviour->beta == NONE && behaviour->kept != 0 && behaviour->kept != 1 &&
+        mentions(source, TOPIC_BETA))
+        return "its beta is fixed in the source, where the checks cannot vary it";
+    // A partial agreement shows that the reading is the right one.
+    if (conclusion->fit == FIT_AGREES || reading->agreement > 0.75)
+        return NULL;
+    if (pipeline->input_count > 2 && reading->addend == NONE)
+        return "it has more inputs than a product takes";
+    if (behaviour->ran && behaviour->alpha == NONE && mentions(source, TOPIC_ALPHA))
+        return "its alpha is fixed in the source, where the checks cannot vary it";
+    if (behaviour->ran && mentions(source, TOPIC_OTHER_MATHEMATICS))
+        return "it is no plain product, and the source speaks of more than one";
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        if (array_of(pipeline, reading, operand)->is_untyped)
+            return "its parameters do not give the type of its matrices";
+    return NULL;
+}
+
+// Strips of A and C with one B are one product.
+static void join_strips(Reading *reading) {
+    Problem *problem = &reading->problem;
+    const Place *places = reading->places;
+    if (problem->batch > 1 && !problem->column_major && !problem->a_transposed &&
+        !places[OPERAND_B].stride && places[OPERAND_A].stride == problem->m * places[OPERAND_A].ld &&
+        places[OPERAND_C].stride == problem->m * places[OPERAND_C].ld) {
+        problem->m *= problem->batch;
+        problem->batch = 1;
+    }
+}
+
+Conclusion conclude(const Pipeline *pipeline, const Probe *probe, const Case *request, bool sweep) {
+    Conclusion conclusion = {.behaviour = probe ? probe->behaviour : behaviour_by_names(pipeline)};
+    const List readings = possible_readings(pipeline, &conclusion.behaviour, request, sweep);
+    if (readings.count)
+        choose(pipeline, probe, request, &readings, &conclusion);
+    free(readings.items);
+    if (conclusion.fit == FIT_MEANT && conclusion.reading.agreement < 0.25 &&
+        (pipeline->input_count < 2 || mentions(kernel_name(pipeline), TOPIC_OTHER_WORK)))
+        conclusion.fit = FIT_NONE;
+    if (conclusion.fit < FIT_MEANT)
+        return conclusion;
+
+    join_strips(&conclusion.reading);
+    settle_scales(pipeline, &conclusion);
+    const char *doubt = settle_types(pipeline, request, &conclusion)
+                            ? doubt_about(pipeline, &conclusion)
+                            : "gemmbench has no product of its matrices' types";
+    if (doubt) {
+        conclusion.fit = FIT_UNCLEAR;
+        TEXT_SET(conclusion.remark, "%s", doubt);
+    }
+    if (conclusion.fit == FIT_AGREES)
+        look_for_exchanged_factors(pipeline, &conclusion);
+    return conclusion;
+}

@@ -1,0 +1,37 @@
+// What a pipeline is taken to compute. Plain data, which outlives a worker.
+#pragma once
+
+#include "tool/base/case.h"
+#include "tool/program/probe.h"
+
+typedef enum {
+    FIT_NONE,    // it looks like no product or sum
+    FIT_UNCLEAR, // it may be one, but we cannot say which: see the remark
+    FIT_MEANT,   // the reading is what the program must mean, but the probe does not agree
+    FIT_AGREES,
+} Fit;
+
+// Other sizes than the program's own.
+typedef struct {
+    Dim grid; // x is 0 where the sizes are its own
+    double numbers[NUMBER_LIMIT];
+} Resizing;
+
+typedef struct {
+    Fit fit;
+    Reading reading;
+    Behaviour behaviour;
+    Resizing resizing;
+    char remark[400];
+} Conclusion;
+
+// With no probe, it goes by sizes and names alone. What the request states of the operation and the
+// layout holds.
+Conclusion conclude(const Pipeline *pipeline, const Probe *probe, const Case *request, bool sweep);
+
+// --- resizing.c ---
+
+// Where a kernel takes sizes apart that the program makes equal, tries unequal ones. If no order of
+// them is right, the conclusion becomes that of such a shape.
+void try_unequal_sides(Probe *probe, Conclusion *conclusion);
+void replayer_resize(Replayer *replayer, const Resizing *resizing);

@@ -1,0 +1,209 @@
+#include "tool/program/execution.h"
+
+#include "lib/base/clock.h"
+#include "tool/base/notice.h"
+#include "tool/base/watch.h"
+#include "tool/program/pipeline.h"
+#include "tool/program/recorder_image.h"
+#include "tool/program/source.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define EXECUTABLE "program"
+#define RECORDING ".recording"
+#define OUTPUT ".output"
+
+// How long the program may take; --timeout raises the first three.
+#define SECONDS_TO_FIRST_LAUNCH 30.0
+#define SECONDS_FROM_FIRST_LAUNCH 6.0
+#define SECONDS_WITHOUT_CUDA 4.0
+// Once it has launched every kernel and has taken a result, only its own check can be left.
+#define SECONDS_FOR_OWN_CHECK 1.0
+#define POLL_SECONDS 0.2
+#define RECORDING_BYTE_LIMIT (16 << 20)
+#define OUTPUT_BYTE_LIMIT (256 << 20)
+
+enum { SHOWN_LINES = 6, SHOWN_COLUMNS = 160, VERDICT_BYTES = 4096 };
+
+typedef enum { NOT_LAUNCHED, AT_WORK, DONE_WITH_CUDA } Progress;
+
+static size_t file_bytes(const Scratch *scratch, const char *name) {
+    char path[PATH_MAX];
+    struct stat status = {0};
+    scratch_path(scratch, name, path);
+    stat(path, &status);
+    return status.st_size;
+}
+
+static bool launches_every_kernel(const Program *program, const char *text) {
+    for (int i = 0; i < program->compiled->kernel_count; i++) {
+        const Signature *kernel = &program->compiled->kernels[i];
+        if (!is_library_kernel(kernel->symbol) && !strstr(text, kernel->symbol))
+            return false;
+    }
+    return true;
+}
+
+static Progress progress_of(const Scratch *scratch, const Compiled *compiled) {
+    const Blob text = scratch_read(scratch, RECORDING);
+    Program program = {compiled, .recording = recording_parse(text.bytes ? text.bytes : "")};
+    bool launched = false, has_result = false, shares_memory = false;
+    for (int i = 0; i < program.recording.count; i++) {
+        const Event *event = &program.recording.events[i];
+        shares_memory |= event->memory == MEMORY_MANAGED;
+        has_result |= is_download(&program.recording, i) || (event->kind == EVENT_WAIT && shares_memory);
+        if (program_kernel(&program, i)) {
+            launched = true;
+            has_result = false;
+        }
+    }
+    const Progress progress = !launched ? NOT_LAUNCHED
+                              : has_result && launches_every_kernel(&program, text.bytes)
+                                  ? DONE_WITH_CUDA
+                                  : AT_WORK;
+    recording_free(&program.recording);
+    free(text.bytes);
+    return progress;
+}
+
+// False if it had to be stopped.
+static bool await_program(pid_t child, const Scratch *scratch, const Compiled *compiled,
+                          double timeout, int *status) {
+    double start = clock_seconds(), last_growth = start, last_look = start;
+    size_t bytes = 0;
+    Progress progress = NOT_LAUNCHED;
+    while (waitpid(child, status, WNOHANG) != child) {
+        usleep(5000);
+        const double now = clock_seconds();
+        if (now - last_look < POLL_SECONDS)
+            continue;
+        if (bytes != file_bytes(scratch, RECORDING)) {
+            bytes = file_bytes(scratch, RECORDING);
+            last_growth = now;
+            const bool had_launched = progress;
+            progress = progress_of(scratch, compiled);
+            start = progress && !had_launched ? now : start;
+        }
+        last_look = clock_seconds();
+        const double allowed = progress ? SECONDS_FROM_FIRST_LAUNCH : SECONDS_TO_FIRST_LAUNCH;
+        const double quiet = progress == DONE_WITH_CUDA ? SECONDS_FOR_OWN_CHECK
+                                                        : fmax(timeout, SECONDS_WITHOUT_CUDA);
+        if (now - start > fmax(timeout, allowed) || (progress && now - last_growth > quiet) ||
+            bytes > RECORDING_BYTE_LIMIT || file_bytes(scratch, OUTPUT) > OUTPUT_BYTE_LIMIT) {
+            kill(child, SIGKILL);
+            waitpid(child, status, 0);
+            return false;
+        }
+    }
+    return true;
+}
+
+// Its first lines and its last, with nothing that could steer a terminal.
+static void show_output(const char *path, Blob output) {
+    int lines = 0;
+    for (size_t i = 0; i < output.size; i++)
+        lines += output.bytes[i] == '\n' || i + 1 == output.size;
+    if (lines)
+        notice("%s printed:", path);
+    const char *at = output.bytes, *end = at + output.size;
+    for (int line = 0; line < lines; line++) {
+        const char *next = memchr(at, '\n', end - at);
+        const int length = (int)((next ? next : end) - at);
+        if (line < SHOWN_LINES || line >= lines - SHOWN_LINES) {
+            char shown[SHOWN_COLUMNS + 1] = "";
+            for (int i = 0; i < MIN(length, SHOWN_COLUMNS); i++)
+                shown[i] = (uint8_t)at[i] < ' ' || at[i] == 127 ? ' ' : at[i];
+            fprintf(stderr, "  | %s%s\n", shown, length > SHOWN_COLUMNS ? "..." : "");
+        } else if (line == SHOWN_LINES) {
+            fprintf(stderr, "  | ... %d more lines ...\n", lines - 2 * SHOWN_LINES);
+        }
+        at += length + 1;
+    }
+}
+
+static Event ending_of(bool ended, int status, Blob output) {
+    const char *words = output.bytes ? output.bytes + output.size - MIN(output.size, VERDICT_BYTES) : "";
+    const int signal_number = ended && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    const int code = ended && WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    // A failed assert() or an exception is the program's verdict, not a crash.
+    const bool gave_up = signal_number == SIGABRT && !strstr(words, "corrupt") &&
+                         !strstr(words, "free():") && !strstr(words, "malloc") &&
+                         !strstr(words, "smashing") && !strstr(words, "munmap_chunk");
+    if (signal_number && !gave_up)
+        return (Event){.value = ENDING_KILLED, .error = signal_number};
+    if (!ended)
+        return (Event){.value = ENDING_STOPPED};
+    return (Event){.value = code || gave_up || mentions(words, TOPIC_FAILED) ? ENDING_FAILED
+                            : mentions(words, TOPIC_PASSED)                  ? ENDING_PASSED
+                                                                             : ENDING_EXITED,
+                   .error = gave_up ? 128 + SIGABRT : code};
+}
+
+static void write_files(const Scratch *scratch, const Compiled *compiled, Blob recorder) {
+    char path[PATH_MAX];
+    scratch_write(scratch, ".recorder.so", recorder.bytes, recorder.size);
+    scratch_write(scratch, EXECUTABLE, compiled->executable.bytes, compiled->executable.size);
+    scratch_path(scratch, EXECUTABLE, path);
+    chmod(path, 0700);
+    const size_t size = compiled->variable_count * sizeof(Variable) + 1;
+    char *symbols = allocate(size);
+    for (int i = 0; i < compiled->variable_count; i++)
+        text_append(symbols, size, "%s\n", compiled->variables[i].symbol);
+    scratch_write(scratch, ".symbols", symbols, strlen(symbols));
+    free(symbols);
+}
+
+static pid_t start_program(const Scratch *scratch, const Case *request, const Device *device) {
+    char settings[5][PATH_MAX + 64];
+    TEXT_SET(settings[0], "CUDA_INJECTION64_PATH=%s/.recorder.so", scratch->path);
+    TEXT_SET(settings[1], RECORDING_VARIABLE "=%s/" RECORDING, scratch->path);
+    TEXT_SET(settings[2], SYMBOLS_VARIABLE "=%s/.symbols", scratch->path);
+    // glibc then fills what malloc() gives with the complement.
+    TEXT_SET(settings[3], "MALLOC_PERTURB_=%d", ~UNSET_BYTE & 255);
+    TEXT_SET(settings[4], "CUDA_VISIBLE_DEVICES=%s", device->uuid);
+    const char **command = allocate((request->argument_count + COUNT_OF(settings) + 3) * sizeof *command);
+    const char **next = command, *argument = request->arguments;
+    *next++ = "/usr/bin/env";
+    // GPU 0 is the program's default too.
+    for (int i = 0; i < COUNT_OF(settings) - (request->device == 0); i++)
+        *next++ = settings[i];
+    *next++ = "./" EXECUTABLE;
+    for (int i = 0; i < request->argument_count; i++, argument += strlen(argument) + 1)
+        *next++ = argument;
+    const pid_t child = scratch_start(scratch, command, OUTPUT, false);
+    free(command);
+    return child;
+}
+
+char *execute_program(const Case *request, const Compiled *compiled, const Device *device,
+                      Reason *why) {
+    Blob recorder;
+    recorder.bytes = (char *)recorder_image(&recorder.size);
+    if (!recorder.bytes) {
+        refuse(why, "watching main() needs CUPTI and CUDA 12.4 or later, which this build lacked");
+        return NULL;
+    }
+    Scratch scratch;
+    scratch_create(&scratch);
+    write_files(&scratch, compiled, recorder);
+    int status = 0;
+    const bool ended = await_program(start_program(&scratch, request, device), &scratch, compiled,
+                                     request->timeout, &status);
+    const Blob output = scratch_read(&scratch, OUTPUT), raw = scratch_read(&scratch, RECORDING);
+    show_output(request->kernel, output);
+    const Event ending = ending_of(ended, status, output);
+    char *events = recording_with_places(raw.bytes ? raw.bytes : "", &scratch, EXECUTABLE, request->kernel);
+    const size_t size = strlen(events) + 64;
+    char *text = allocate(size);
+    text_set(text, size, "%sexit value=%d error=%d\n", events, (int)ending.value, (int)ending.error);
+    free(events);
+    free(raw.bytes);
+    free(output.bytes);
+    scratch_remove(&scratch);
+    return text;
+}

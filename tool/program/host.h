@@ -1,0 +1,23 @@
+// Judges the host's part of a program, from its recording.
+#pragma once
+
+#include "tool/diagnose/findings.h"
+#include "tool/program/conclusion.h"
+
+// Notes what the host does wrong around a pipeline. Without a reading, that is only what is wrong
+// whatever the pipeline is for.
+void judge_host(const Pipeline *pipeline, const Conclusion *conclusion, const Device *device,
+                Findings *findings);
+
+// Notes what goes wrong in a program that has no product to judge.
+void judge_host_alone(const Program *program, Findings *findings);
+
+// --- For the files that do the judging. ---
+
+// Sets where the fault lies, and makes the first such fault the root.
+void blame(Findings *findings, Fault fault, const Event *event);
+
+// transfers.c
+void judge_transfers(const Pipeline *pipeline, const Conclusion *conclusion, Findings *findings);
+// Whether anything reads the result after the pipeline: the host, a copy or another kernel.
+bool result_is_used(const Pipeline *pipeline);

@@ -1,0 +1,357 @@
+#include "tool/program/program.h"
+
+#include "lib/base/hash.h"
+#include "tool/base/notice.h"
+#include "tool/base/watch.h"
+#include "tool/program/execution.h"
+#include "tool/program/host.h"
+#include "tool/program/runner.h"
+#include "tool/program/source.h"
+#include "tool/program/survey.h"
+#include "tool/program/values.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define ADVICE "; to judge a kernel by itself, give --size"
+
+// The last program's run, which serves all its rows and all the workers that they take.
+typedef struct {
+    uint64_t key;
+    Studies studies;
+    char recording[];
+} Store;
+
+// What a subject's runners refer to.
+static struct {
+    Program program;
+    Pipeline pipeline;
+} opened;
+
+static void close_program(void) {
+    pipeline_free(&opened.pipeline);
+    recording_free(&opened.program.recording);
+    free((char *)opened.program.source);
+    opened.program.source = NULL;
+}
+
+static void open_program(const Case *request, const Compiled *compiled, const char *recording) {
+    close_program();
+    char *source = read_file(request->kernel).bytes;
+    opened.program = (Program){compiled, source ? source : allocate(1), recording_parse(recording)};
+}
+
+static uint64_t key_of(const Case *request, const Compiled *compiled) {
+    const Problem *problem = &request->problem;
+    const int64_t settings[] = {request->device,       request->argument_count, problem->op,
+                                problem->type,         problem->a_transposed,   problem->b_transposed,
+                                problem->column_major, problem->batch};
+    const Blob cubin = compiled->images[BUILD_PLAIN];
+    uint64_t key = hash_text(hash_text(HASH_START, request->kernel), request->defines);
+    key = hash_bytes(key, request->arguments, sizeof request->arguments);
+    key = hash_bytes(key, &request->stated, sizeof request->stated);
+    return hash_bytes(hash_bytes(key, settings, sizeof settings), cubin.bytes, cubin.size);
+}
+
+static Store *run_once(const Case *request, const Compiled *compiled, const Device *device, Reason *why) {
+    Store *store = watch_store();
+    const uint64_t key = key_of(request, compiled);
+    if (store->key == key)
+        return store;
+    char *recording = execute_program(request, compiled, device, why);
+    if (!recording)
+        return NULL;
+    text_set(store->recording, WATCH_STORE_BYTES - sizeof *store, "%s", recording);
+    store->studies.count = 0;
+    store->key = key;
+    free(recording);
+    return store;
+}
+
+static void report_findings(const Case *request, const Findings *findings, Result *result) {
+    result->status = STATUS_WRONG;
+    findings_record(findings, result);
+    const char *place = strrchr(findings->of[findings->root].place, ' ');
+    if (place)
+        TEXT_APPEND(result->detail, " (%s)", place + 1);
+    char text[8000];
+    TEXT_SET(text, "%s is wrong in its host code", request->kernel);
+    if (*result->entry)
+        TEXT_APPEND(text, ", around the launch of %s", result->entry);
+    findings_describe(findings, text, sizeof text);
+    notice("%s", text);
+}
+
+// A program that got none of the input that it asks for may do anything.
+static bool lacked_input(const Program *program) {
+    const Recording *recording = &program->recording;
+    bool is_senseless = false;
+    for (const Event *event = recording->events; event < recording->events + recording->count; event++)
+        is_senseless |= (event->kind == EVENT_ALLOCATE && (event->error || !event->width));
+    return is_senseless && mentions(program->source, TOPIC_READS_INPUT);
+}
+
+static void list_launched(const Program *program, char *text, size_t size) {
+    int count = 0;
+    for (int i = 0; i < program->compiled->kernel_count; i++) {
+        const Signature *kernel = &program->compiled->kernels[i];
+        int at = 0;
+        while (at < program->recording.count && program_kernel(program, at) != kernel)
+            at++;
+        if (at < program->recording.count)
+            text_append(text, size, "%s%s", count++ ? ", " : "", kernel->name);
+    }
+}
+
+static ProgramEnd end_without_product(const Case *request, Result *result) {
+    const Program *program = &opened.program;
+    const Event *start = recording_last(&program->recording, EVENT_START);
+    const Event *ending = recording_last(&program->recording, EVENT_EXIT);
+    char launched[512] = "";
+    list_launched(program, launched, sizeof launched);
+    Findings findings = {0};
+    if (!lacked_input(program))
+        judge_host_alone(program, &findings);
+    if (start && start->error) {
+        TEXT_SET(result->detail, "main() cannot be watched here, for want of %s" ADVICE, start->call);
+    } else if (findings.has_root) {
+        report_findings(request, &findings, result);
+    } else if (lacked_input(program) || (!*launched && mentions(program->source, TOPIC_READS_INPUT))) {
+        TEXT_SET(result->detail, "main() needs input, but is run in an empty folder with no stdin; "
+                                 "give it arguments after --, with whole paths" ADVICE);
+    } else if (*launched) {
+        TEXT_SET(result->detail, "main() launches %s, but no product or sum of matrices was found" ADVICE,
+                 launched);
+    } else if (!ending || ending->value == ENDING_STOPPED) {
+        TEXT_SET(result->detail, "main() was stopped before its first launch; --timeout allows more" ADVICE);
+    } else if (ending->error) {
+        TEXT_SET(result->detail,
+                 "main() ended with status %d before any launch; its arguments follow --" ADVICE,
+                 (int)ending->error);
+    } else {
+        TEXT_SET(result->detail, "main() launches none of its kernels");
+        return PROGRAM_NOT_LAUNCHED;
+    }
+    return PROGRAM_JUDGED;
+}
+
+static void describe_unclear(const Pipeline *pipeline, const Conclusion *conclusion, Result *result) {
+    TEXT_SET(result->detail, "%s is launched on", result->entry);
+    for (int i = 0; i < pipeline->array_count; i++)
+        TEXT_APPEND(result->detail, "%s %s (%" PRId64 " elements)", i ? "," : "",
+                    pipeline->arrays[i].name, array_elements(&pipeline->arrays[i]));
+    TEXT_APPEND(result->detail, ": %s",
+                *conclusion->remark ? conclusion->remark : "no product or sum has those sizes");
+    if (!strstr(conclusion->remark, "give --"))
+        TEXT_APPEND(result->detail, ADVICE);
+}
+
+#define ADD_LIMIT(result, ...)                                                                     \
+    (TEXT_APPEND((result)->limits, "%s", *(result)->limits ? "; " : ""),                           \
+     TEXT_APPEND((result)->limits, __VA_ARGS__))
+
+static void note_limits(const Pipeline *pipeline, const Conclusion *conclusion, Result *result) {
+    const Program *program = pipeline->program;
+    const Recording *recording = &program->recording;
+    const Reading *reading = &conclusion->reading;
+    const Array *a = &pipeline->arrays[reading->places[OPERAND_A].array];
+    const Array *c = &pipeline->arrays[pipeline->output];
+    const Event *ending = recording_last(recording, EVENT_EXIT);
+    *result->limits = '\0';
+    if (reading->problem.beta != 0 && conclusion->behaviour.beta == NONE)
+        ADD_LIMIT(result, "it adds to C, which the host must set");
+    else if (conclusion->behaviour.spreads_nan)
+        ADD_LIMIT(result, "C holds no NaN or infinity before it");
+    if (!value_type_serves(a->type, reading->problem.type) || !value_type_serves(c->type, reading->problem.out))
+        ADD_LIMIT(result, "its %d-bit inputs and %d-bit C are checked as %s and %s", 8 * a->type.bytes,
+                  8 * c->type.bytes, type_name(reading->problem.type), type_name(reading->problem.out));
+    for (int i = pipeline_last_launch(pipeline) + 1; i < recording->count && !is_download(recording, i); i++) {
+        const Signature *later = program_kernel(program, i);
+        if (later && !launches_are_alike(&recording->events[i], pipeline_launch(pipeline)) &&
+            !launch_points_to(recording, i, array_allocation(a)) &&
+            launch_points_to(recording, i, array_allocation(c))) {
+            ADD_LIMIT(result, "%s, which follows it, is not judged", later->name);
+            break;
+        }
+    }
+    if (!result_is_used(pipeline))
+        ADD_LIMIT(result, "the program was not seen to read C");
+    if (ending && ending->value == ENDING_FAILED)
+        ADD_LIMIT(result, "the program itself reports a failure");
+}
+
+// The blocks' share of C, if the grid's x goes with the columns or else with the rows.
+static Tile guess_tile(const Problem *problem, Dim grid, Dim block) {
+    Tile best = {(int)block.y, (int)block.x, 0};
+    double least = INFINITY;
+    for (int x_is_row = 0; x_is_row < 2; x_is_row++) {
+        const double shares[] = {(double)problem->m / (x_is_row ? grid.x : grid.y),
+                                 (double)problem->n / (x_is_row ? grid.y : grid.x)};
+        const double threads[] = {x_is_row ? block.x : block.y, x_is_row ? block.y : block.x};
+        double sides[2], misfit = 0;
+        for (int i = 0; i < 2; i++) {
+            sides[i] = threads[i] * exp2(rint(log2(shares[i] / threads[i])));
+            misfit += fabs(log2(shares[i] / sides[i])) + 0.01 * fabs(log2(sides[i] / threads[i]));
+        }
+        if (misfit < least)
+            best = (Tile){(int)fmax(sides[0], 1), (int)fmax(sides[1], 1), 0};
+        least = fmin(least, misfit);
+    }
+    return best;
+}
+
+static Launch launch_of(const Pipeline *pipeline, const Conclusion *conclusion) {
+    const Event *event = pipeline_launch(pipeline);
+    Launch launch = {.how = {.block = launch_block(event),
+                             .grid_rule = GRID_NUMBERS,
+                             .grid = conclusion->resizing.grid.x ? conclusion->resizing.grid : launch_grid(event),
+                             .shared_bytes = event->shared}};
+    const Dim grid = launch.how.grid, block = launch.how.block;
+    if (conclusion->fit >= FIT_MEANT && grid.x && grid.y && block.x && block.y)
+        launch.tile = guess_tile(&conclusion->reading.problem, grid, block);
+    return launch;
+}
+
+// The part's main step, its conclusion and its launches, then the recording.
+typedef struct {
+    Conclusion conclusion;
+    int main, count;
+    int launches[];
+} Attachment;
+
+static Blob attachment_of(const Part *part, const char *recording) {
+    const size_t head = sizeof(Attachment) + part->launches.count * sizeof(int);
+    const size_t size = head + strlen(recording) + 1;
+    Attachment *attachment = allocate(size);
+    attachment->conclusion = part->conclusion;
+    attachment->main = part->main;
+    attachment->count = part->launches.count;
+    memcpy(attachment->launches, part->launches.items, part->launches.count * sizeof(int));
+    memcpy((char *)attachment + head, recording, size - head);
+    return (Blob){(char *)attachment, size};
+}
+
+static Workbench *open_subject(const Machine *machine, const Case *request, const Conclusion *conclusion,
+                               Subject *subject, Reason *why) {
+    const Pipeline *pipeline = &opened.pipeline;
+    const Compiled *compiled = opened.program.compiled;
+    const Event *launch = pipeline_launch(pipeline);
+    const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
+    Workbench *bench = workbench_for(machine, request, why);
+    Module *module = bench ? gpu_module(compiled->images[BUILD_PLAIN], why) : NULL;
+    if (!module)
+        return NULL;
+    *subject = (Subject){.kind = SUBJECT_PROGRAM,
+                         .runner = pipeline_runner(pipeline, conclusion, module, bench),
+                         .problem = request->problem,
+                         .launch = launch_of(pipeline, conclusion),
+                         .static_shared = launch->static_shared,
+                         .cut_short = pipeline_runner_cut_short};
+    for (int i = 0; i < pipeline->steps.count; i++) {
+        const Step *step = pipeline_step(pipeline, i);
+        subject->uses_shared |= step->kernel->has_dynamic_shared ||
+                                opened.program.recording.events[step->launch].static_shared;
+    }
+    if (compiled->images[BUILD_STAGGERED].bytes && subject->uses_shared &&
+        (module = gpu_module(compiled->images[BUILD_STAGGERED], why)))
+        subject->staggered = pipeline_runner(pipeline, conclusion, module, bench);
+    TEXT_SET(subject->kernel_name, "%s", kernel->name);
+    TEXT_SET(subject->launch_place, "%s", launch->place);
+    TEXT_SET(subject->remark, "%s", conclusion->remark);
+    if (kernel->has_dynamic_shared && !launch->shared)
+        TEXT_SET(subject->remark, "The kernel has an extern __shared__ array, but the launch gives "
+                                  "it no size: that is the third number between <<< and >>>");
+    return bench;
+}
+
+static bool is_asked_for(const Case *request, const Part *part) {
+    const Signature *kernel = program_kernel(&opened.program, LIST_AT(&part->launches, int, part->main));
+    return !*request->entry || !strcmp(request->entry, "all") || signature_matches(kernel, request->entry);
+}
+
+// Counts the parts that the request asks for, and gives the one that it is at, or NULL.
+static const Part *choose_part(const Case *request, const Survey *survey, int *count) {
+    const Part *chosen = NULL;
+    *count = 0;
+    for (int i = 0; i < survey->count; i++)
+        if (is_asked_for(request, &survey->parts[i]) && (*count)++ == request->part)
+            chosen = &survey->parts[i];
+    return chosen;
+}
+
+static ProgramEnd open_part(const Machine *machine, Case *request, const Part *part, Workbench **bench,
+                            Subject *subject, Result *result) {
+    const Conclusion *conclusion = &part->conclusion;
+    const Pipeline *pipeline = &opened.pipeline;
+    opened.pipeline = part_pipeline(&opened.program, part);
+    TEXT_SET(result->entry, "%s", pipeline_step(pipeline, pipeline->main)->kernel->name);
+    result->launch = launch_of(pipeline, conclusion).how;
+    if (conclusion->fit >= FIT_MEANT && !result->restated) {
+        result->restated = true;
+        result->problem = runner_problem(pipeline, conclusion);
+    }
+    Findings findings = {0};
+    judge_host(pipeline, conclusion, &machine->device, &findings);
+    if (findings.has_root) {
+        report_findings(request, &findings, result);
+        return PROGRAM_JUDGED;
+    }
+    if (conclusion->fit < FIT_MEANT) {
+        describe_unclear(pipeline, conclusion, result);
+        return PROGRAM_JUDGED;
+    }
+    request->problem = runner_problem(pipeline, conclusion);
+    if (runner_stages(pipeline, conclusion) && request->cache == CACHE_COLD)
+        TEXT_SET(result->detail, "its matrices cannot be moved, so a burst of calls finds them cached");
+    if (conclusion->fit == FIT_AGREES)
+        note_limits(pipeline, conclusion, result);
+    Reason why;
+    *bench = open_subject(machine, request, conclusion, subject, &why);
+    if (!*bench)
+        TEXT_SET(result->detail, "%s", why.text);
+    return *bench ? PROGRAM_OPEN : PROGRAM_JUDGED;
+}
+
+ProgramEnd program_open(const Machine *machine, Case *request, const Compiled *compiled,
+                        Workbench **bench, Subject *subject, Result *result) {
+    Reason why;
+    Store *store = run_once(request, compiled, &machine->device, &why);
+    Module *module = store ? gpu_module(compiled->images[BUILD_PLAIN], &why) : NULL;
+    if (!module) {
+        TEXT_SET(result->detail, "%s" ADVICE, why.text);
+        return PROGRAM_JUDGED;
+    }
+    // A worker that one of our experiments ended is no news for the checks.
+    if (store->studies.is_probing)
+        watch()->last_death = DEATH_NONE;
+    store->studies.is_probing = false;
+    open_program(request, compiled, store->recording);
+    Survey *survey = allocate(sizeof *survey);
+    if (!lacked_input(&opened.program))
+        survey_program(&(Surveyor){&opened.program, request, machine, module, &store->studies}, survey);
+    module->destroy(module);
+
+    int count = 0;
+    const Part *part = choose_part(request, survey, &count);
+    result->parts = MAX(result->parts, count);
+    ProgramEnd end = PROGRAM_NOT_LAUNCHED;
+    if (part)
+        end = open_part(machine, request, part, bench, subject, result);
+    else if (*request->entry && strcmp(request->entry, "all") != 0)
+        TEXT_SET(result->detail, "main() launches no product with %s", request->entry);
+    else
+        end = end_without_product(request, result);
+    if (end == PROGRAM_OPEN)
+        subject->attachment = attachment_of(part, store->recording);
+    survey_free(survey);
+    free(survey);
+    return end;
+}
+
+Workbench *program_reopen(const Machine *machine, const Case *request, const Compiled *compiled,
+                          Blob attachment, Subject *subject, Reason *why) {
+    const Attachment *part = (const Attachment *)attachment.bytes;
+    open_program(request, compiled, (const char *)&part->launches[part->count]);
+    opened.pipeline = pipeline_create(&opened.program, part->launches, part->count, part->main);
+    return open_subject(machine, request, &part->conclusion, subject, why);
+}

@@ -1,0 +1,387 @@
+// Proposes readings, and scores each by how much of the program's sizes and numbers it explains.
+#include "tool/program/reading.h"
+
+#include "tool/program/clues.h"
+
+#define PLACING_LIMIT 24
+#define READING_LIMIT 200000
+
+// What an operand's placing adds to the plausibility. A side that the kernel is told adds 1, and a
+// number that nothing explains takes 1 away.
+#define EXACT 3.0
+#define MEANT 2.0    // exact, but for an allocation that is too small
+#define CONTRIVED 1.0 // exact, with a leading dimension that nothing declares
+#define ROOMY 0.0
+#define TOO_LARGE (-1.0)
+
+typedef struct {
+    int64_t ld, stride;
+    double score;
+    bool fits;
+} Placing;
+
+typedef struct {
+    Placing list[PLACING_LIMIT];
+    int count;
+    double best;
+} Placings;
+
+typedef struct {
+    const Pipeline *pipeline;
+    NumberClues numbers;
+    ArrayClues arrays[OPERAND_COUNT];
+    bool sweep;
+    Reading reading; // as far as it is settled
+    List *readings;
+} Proposer;
+
+Matrix reading_matrix(const Reading *reading, Operand operand) {
+    Matrix matrix = problem_matrix(&reading->problem, operand);
+    matrix.ld = reading->places[operand].ld;
+    matrix.stride = reading->places[operand].stride;
+    return matrix;
+}
+
+int64_t reading_index(const Reading *reading, Operand operand, Position at) {
+    return reading->places[operand].start +
+           matrix_index(reading_matrix(reading, operand), at.item, at.row, at.column);
+}
+
+int64_t reading_end(const Reading *reading, Operand operand) {
+    const Matrix matrix = reading_matrix(reading, operand);
+    const Position last = {reading->problem.batch - 1, matrix.rows - 1, matrix.columns - 1};
+    return reading_index(reading, operand, last) + 1;
+}
+
+// `items` is 1 for a matrix that the batch shares.
+static void add_placing(const Proposer *proposer, Operand operand, Matrix matrix, int64_t items,
+                        bool is_declared, Placings *placings) {
+    const ArrayClues *clues = &proposer->arrays[operand];
+    const int64_t lines = matrix_lines(matrix), length = matrix_line_length(matrix);
+    const int64_t start = proposer->reading.places[operand].start;
+    if (matrix.ld < length || (double)matrix.ld * (double)lines * (double)items > 0x1p44 ||
+        (double)matrix.stride * (double)items > 0x1p44 || placings->count == PLACING_LIMIT ||
+        (clues->pitch_binds && matrix.ld != clues->pitch))
+        return;
+    for (int i = 0; i < placings->count; i++)
+        if (placings->list[i].ld == matrix.ld && placings->list[i].stride == matrix.stride)
+            return;
+    const int64_t last_item = start + (items - 1) * matrix.stride;
+    const int64_t end = last_item + (lines - 1) * matrix.ld + length;
+    const int64_t padded_end = last_item + MAX(lines * matrix.ld, matrix.stride);
+    const bool fits = end <= clues->capacity, dense = matrix.ld == length;
+    const bool exact = sizes_have(&clues->ends, end) || sizes_have(&clues->ends, padded_end) ||
+                       (length == clues->width && lines * items == clues->rows);
+    double score = TOO_LARGE;
+    if (fits && exact)
+        score = is_declared ? EXACT : CONTRIVED;
+    else if (fits)
+        score = dense && proposer->sweep && proposer->reading.is_told ? EXACT
+                : is_declared                                         ? ROOMY
+                                                                      : ROOMY - 0.5;
+    else if (is_declared && (exact || end == clues->capacity_in_bytes))
+        score = MEANT;
+    else if (!dense)
+        return;
+    placings->list[placings->count++] = (Placing){matrix.ld, matrix.stride, score, fits};
+    placings->best = fmax(placings->best, score);
+}
+
+static void add_strides(const Proposer *proposer, Operand operand, Matrix matrix, int64_t ld,
+                        bool is_declared, Placings *placings) {
+    const int64_t batch = proposer->reading.problem.batch;
+    const SizeSet *declared = &proposer->numbers.leading_dimensions;
+    if (ld < matrix_line_length(matrix) || ld > SIDE_LIMIT)
+        return;
+    matrix.ld = ld;
+    const int64_t following = ld * matrix_lines(matrix);
+    matrix.stride = batch > 1 ? following : 0;
+    add_placing(proposer, operand, matrix, batch, is_declared, placings);
+    for (int i = 0; i < declared->count && batch > 1; i++)
+        if ((matrix.stride = declared->values[i]) > following)
+            add_placing(proposer, operand, matrix, batch, is_declared, placings);
+    matrix.stride = 0;
+    if (batch > 1 && operand != OPERAND_C)
+        add_placing(proposer, operand, matrix, 1, is_declared, placings);
+}
+
+static int64_t whole_root(double square) {
+    const double root = rint(sqrt(square));
+    return root <= SIDE_LIMIT && fabs(root * root - square) < 1e-9 * square ? (int64_t)root : 0;
+}
+
+static Placings placings_for(const Proposer *proposer, Operand operand, bool transposed) {
+    const ArrayClues *clues = &proposer->arrays[operand];
+    const NumberClues *numbers = &proposer->numbers;
+    Matrix matrix = problem_matrix(&proposer->reading.problem, operand);
+    matrix.transposed = transposed;
+    Placings placings;
+    placings.count = 0;
+    placings.best = -INFINITY;
+    add_strides(proposer, operand, matrix, matrix_line_length(matrix), true, &placings);
+    add_strides(proposer, operand, matrix, clues->pitch, true, &placings);
+    add_strides(proposer, operand, matrix, clues->row_length, true, &placings);
+    for (int i = 0; i < numbers->leading_dimensions.count; i++) {
+        const int64_t ld = numbers->leading_dimensions.values[i];
+        add_strides(proposer, operand, matrix, ld, true, &placings);
+        if (ld % clues->element_bytes == 0)
+            add_strides(proposer, operand, matrix, ld / clues->element_bytes, true, &placings);
+    }
+    if (!proposer->reading.is_told || proposer->reading.problem.batch > 1)
+        return placings;
+    if (clues->capacity % matrix_lines(matrix) == 0)
+        add_strides(proposer, operand, matrix, clues->capacity / matrix_lines(matrix), false,
+                    &placings);
+    add_strides(proposer, operand, matrix, whole_root((double)clues->capacity), false, &placings);
+    for (int i = 0; i < numbers->sizes.count; i++)
+        add_strides(proposer, operand, matrix, numbers->sizes.values[i], false, &placings);
+    return placings;
+}
+
+static bool explains(const Proposer *proposer, int64_t number) {
+    const Reading *reading = &proposer->reading;
+    const Problem *problem = &reading->problem;
+    bool explained = number == 1 || number == problem->m || number == problem->n ||
+                     number == problem->k || number == problem->batch ||
+                     number == problem->m * problem->n;
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const Place place = reading->places[operand];
+        explained |= number == place.ld || number == place.stride ||
+                     number == place.ld * proposer->arrays[operand].element_bytes;
+    }
+    return explained;
+}
+
+static void propose(Proposer *proposer, double placings) {
+    Reading *reading = &proposer->reading;
+    const NumberClues *numbers = &proposer->numbers;
+    const Problem *problem = &reading->problem;
+    const int64_t sides[] = {problem->m, problem->n, problem->op == OP_GEMM ? problem->k : 0};
+    reading->plausibility = placings;
+    for (int i = 0; i < COUNT_OF(sides); i++)
+        reading->plausibility += sizes_have(&numbers->sizes, sides[i])       ? 1
+                                 : sizes_have(&numbers->constants, sides[i]) ? 0.25
+                                                                             : 0;
+    reading->unexplained = 0;
+    for (int i = 0; i < numbers->sizes.count; i++)
+        reading->unexplained += !explains(proposer, numbers->sizes.values[i]);
+    // Where all else is equal: the usual layout, no batch, and the rows named first.
+    reading->plausibility -= reading->unexplained + 0.02 * (problem->batch > 1) +
+                             0.01 * (problem->a_transposed + problem->b_transposed +
+                                     problem->column_major) +
+                             0.001 * (problem->m != numbers->sizes.values[0]) +
+                             0.002 * (problem->m == 1 || problem->n == 1);
+    if (proposer->readings->count < READING_LIMIT)
+        LIST_ADD(proposer->readings, Reading) = *reading;
+}
+
+static void propose_placings(Proposer *proposer, const Placings *const placings[OPERAND_COUNT]) {
+    Reading *reading = &proposer->reading;
+    const int total = placings[0]->count * placings[1]->count * placings[2]->count;
+    for (int combination = 0; combination < total; combination++) {
+        double score = 0;
+        int exact = 0, declared_or_dense = 0;
+        reading->fits = true;
+        for (int operand = 0, rest = combination; operand < OPERAND_COUNT; operand++) {
+            const Placing placing = placings[operand]->list[rest % placings[operand]->count];
+            rest /= placings[operand]->count;
+            reading->places[operand].ld = placing.ld;
+            reading->places[operand].stride = placing.stride;
+            reading->fits &= placing.fits;
+            score += placing.score;
+            exact += placing.score >= MEANT;
+            declared_or_dense += placing.score >= ROOMY;
+        }
+        reading->explains_arrays = exact == OPERAND_COUNT || (exact == 2 && reading->is_told);
+        // Undeclared padding is only believed of all three alike.
+        const bool alike = reading->places[0].ld == reading->places[1].ld &&
+                           reading->places[1].ld == reading->places[2].ld;
+        if (reading->explains_arrays ||
+            (reading->is_told && reading->fits && (declared_or_dense == OPERAND_COUNT || alike)))
+            propose(proposer, score);
+    }
+}
+
+static void propose_layouts(Proposer *proposer) {
+    Problem *problem = &proposer->reading.problem;
+    const int orientations = problem->op == OP_GEMM ? 2 : 1;
+    Placings placings[OPERAND_COUNT][2];
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        double best = -INFINITY;
+        for (int transposed = 0; transposed < orientations; transposed++) {
+            placings[operand][transposed] = placings_for(proposer, operand, transposed);
+            best = fmax(best, placings[operand][transposed].best);
+        }
+        if (best < (proposer->reading.is_told ? TOO_LARGE : MEANT))
+            return;
+    }
+    for (int layout = 0; layout < orientations * orientations * orientations; layout++) {
+        const bool a = layout & 1, b = layout & 2, c = layout & 4;
+        problem->column_major = c;
+        problem->a_transposed = a != c;
+        problem->b_transposed = b != c;
+        propose_placings(proposer,
+                         (const Placings *[]){&placings[0][a], &placings[1][b], &placings[2][c]});
+    }
+}
+
+// Operands that share an array follow each other, either whole or item by item.
+static void propose_joined(Proposer *proposer) {
+    Reading *reading = &proposer->reading;
+    const Problem *problem = &reading->problem;
+    const int joined = reading->places[OPERAND_C].array == reading->places[OPERAND_A].array ? 3 : 2;
+    const int64_t sizes[] = {problem->m * (problem->op == OP_GEMM ? problem->k : problem->n),
+                             problem->n * (problem->op == OP_GEMM ? problem->k : problem->m),
+                             problem->m * problem->n};
+    const int64_t item = sizes[0] + sizes[1] + (joined == 3 ? sizes[2] : 0);
+    if ((double)item * (double)problem->batch != (double)proposer->arrays[OPERAND_A].capacity ||
+        (joined == 2 && sizes[2] * problem->batch != proposer->arrays[OPERAND_C].capacity))
+        return;
+    reading->fits = reading->explains_arrays = true;
+    for (int interleaved = 0; interleaved <= (problem->batch > 1); interleaved++) {
+        int64_t start = 0;
+        for (int operand = 0; operand < OPERAND_COUNT; operand++) {
+            reading->places[operand] =
+                (Place){reading->places[operand].array, operand < joined ? start : 0,
+                        problem_matrix(problem, operand).ld,
+                        interleaved && operand < joined ? item : sizes[operand]};
+            start += sizes[operand] * (interleaved ? 1 : problem->batch);
+        }
+        propose(proposer, OPERAND_COUNT * EXACT);
+    }
+}
+
+static void propose_shape(Proposer *proposer, int64_t m, int64_t n, int64_t k) {
+    Reading *reading = &proposer->reading;
+    Problem *problem = &reading->problem;
+    const NumberClues *numbers = &proposer->numbers;
+    const bool multiplies = problem->op == OP_GEMM;
+    const int64_t sides[] = {m, n, multiplies ? k : n};
+    const double room = 8.0 * (double)MAX(proposer->arrays[0].capacity_in_bytes,
+                                          MAX(proposer->arrays[1].capacity_in_bytes,
+                                              proposer->arrays[2].capacity_in_bytes));
+    if (MAX(m, MAX(n, k)) > SIDE_LIMIT || (double)m * (double)n * (double)problem->batch > room ||
+        (double)k * (double)MAX(m, n) > room)
+        return;
+    *problem = (Problem){.op = problem->op, .m = m, .n = n, .k = k, .batch = problem->batch};
+    int given = 0, constant = 0;
+    for (int i = 0; i < COUNT_OF(sides); i++) {
+        given += sizes_have(&numbers->sizes, sides[i]) || (!multiplies && m == 1 && i == 0);
+        constant += sizes_have(&numbers->constants, sides[i]);
+    }
+    // Constants, which include tiles, count only in a kernel that is given no size.
+    reading->is_told = problem->batch == 1 && !numbers->sizes.count
+                           ? constant == COUNT_OF(sides)
+                           : given == COUNT_OF(sides) &&
+                                 (problem->batch == 1 || sizes_have(&numbers->sizes, problem->batch));
+    if (reading->places[OPERAND_A].array == reading->places[OPERAND_B].array)
+        propose_joined(proposer);
+    else
+        propose_layouts(proposer);
+}
+
+// The counts of elements that one item of the operand may have.
+static SizeSet item_sizes(const Proposer *proposer, Operand operand) {
+    const ArrayClues *clues = &proposer->arrays[operand];
+    const int64_t batch = proposer->reading.problem.batch;
+    SizeSet totals = {0}, sizes = {0};
+    sizes_add(&totals, clues->width * clues->rows);
+    for (int i = 0; i < clues->ends.count; i++)
+        sizes_add(&totals, clues->ends.values[i] - proposer->reading.places[operand].start);
+    for (int i = 0; i < totals.count; i++) {
+        if (totals.values[i] % batch == 0)
+            sizes_add(&sizes, totals.values[i] / batch);
+        if (operand != OPERAND_C)
+            sizes_add(&sizes, totals.values[i]);
+    }
+    return sizes;
+}
+
+static SizeSet possible_sides(const Proposer *proposer) {
+    const NumberClues *numbers = &proposer->numbers;
+    const SizeSet of[] = {item_sizes(proposer, 0), item_sizes(proposer, 1), item_sizes(proposer, 2)};
+    SizeSet sides = numbers->sizes;
+    for (int combination = 0; combination < of[0].count * of[1].count * of[2].count; combination++) {
+        const double a = (double)of[0].values[combination % of[0].count];
+        const double b = (double)of[1].values[combination / of[0].count % of[1].count];
+        const double c = (double)of[2].values[combination / of[0].count / of[1].count];
+        const int64_t m = whole_root(a * c / b), n = whole_root(b * c / a), k = whole_root(a * b / c);
+        for (int i = 0; i < 3 && m && n && k; i++)
+            sizes_add(&sides, (int64_t[]){m, n, k}[i]);
+        // For operands that share an array.
+        sizes_add(&sides, whole_root(c));
+        sizes_add(&sides, whole_root(c / 3));
+        if (proposer->reading.problem.op == OP_ADD) {
+            sizes_add(&sides, 1);
+            sizes_add(&sides, (int64_t)c);
+        }
+    }
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const ArrayClues *clues = &proposer->arrays[operand];
+        sizes_add(&sides, clues->width);
+        sizes_add(&sides, clues->rows);
+        sizes_add(&sides, clues->pitch);
+        sizes_add(&sides, clues->row_length);
+        for (int64_t line = 0, i = 0; i < 2; i++)
+            if ((line = i ? clues->pitch : clues->row_length) && clues->capacity % line == 0)
+                sizes_add(&sides, clues->capacity / line);
+    }
+    for (int i = 0; i < numbers->constants.count && !numbers->sizes.count; i++)
+        sizes_add(&sides, numbers->constants.values[i]);
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        for (int i = 0; i < numbers->sizes.count && of[operand].count; i++)
+            if (of[operand].values[0] % numbers->sizes.values[i] == 0)
+                sizes_add(&sides, of[operand].values[0] / numbers->sizes.values[i]);
+    return sides;
+}
+
+static void propose_shapes(Proposer *proposer) {
+    Problem *problem = &proposer->reading.problem;
+    const SizeSet *batches = &proposer->numbers.batches;
+    for (int i = 0; i < (problem->op == OP_GEMM ? batches->count : 1); i++) {
+        problem->batch = batches->values[i];
+        if (problem->batch > proposer->arrays[OPERAND_C].capacity)
+            continue;
+        const SizeSet sides = possible_sides(proposer);
+        for (int m = 0; m < sides.count; m++)
+            for (int n = 0; n < sides.count; n++)
+                for (int k = 0; k < (problem->op == OP_GEMM ? sides.count : 1); k++)
+                    propose_shape(proposer, sides.values[m], sides.values[n],
+                                  problem->op == OP_GEMM ? sides.values[k] : 1);
+    }
+}
+
+// A pointer into the middle of its array marks either a part of it or a slip.
+static void propose_arrays(Proposer *proposer, int a, int b, int addend) {
+    const int arrays[] = {a, b, proposer->pipeline->output};
+    bool has_lead = false;
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        proposer->arrays[operand] = array_clues(proposer->pipeline, arrays[operand]);
+        has_lead |= proposer->arrays[operand].lead;
+    }
+    proposer->reading.addend = addend;
+    for (int from_lead = 0; from_lead <= has_lead; from_lead++) {
+        for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+            proposer->reading.places[operand] =
+                (Place){.array = arrays[operand], .start = from_lead * proposer->arrays[operand].lead};
+        propose_shapes(proposer);
+    }
+}
+
+void readings_propose(const Pipeline *pipeline, Op op, bool sweep, List *readings) {
+    Proposer proposer = {pipeline, number_clues(pipeline), .sweep = sweep, .readings = readings};
+    proposer.reading.problem.op = op;
+    const int *inputs = pipeline->inputs, count = pipeline->input_count;
+    if (count == 0)
+        propose_arrays(&proposer, pipeline->output, pipeline->output, NONE);
+    if (count == 1)
+        propose_arrays(&proposer, inputs[0], inputs[0], NONE);
+    if (count == 1 && op == OP_ADD)
+        propose_arrays(&proposer, pipeline->output, inputs[0], NONE);
+    for (int a = 0; a < count; a++)
+        for (int b = a + 1; b < count; b++) {
+            propose_arrays(&proposer, inputs[a], inputs[b], NONE);
+            if (count == OPERAND_COUNT && op == OP_GEMM)
+                propose_arrays(&proposer, inputs[a], inputs[b], inputs[OPERAND_COUNT - a - b]);
+        }
+}

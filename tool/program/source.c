@@ -1,0 +1,90 @@
+#include "tool/program/source.h"
+
+#include <ctype.h>
+#include <regex.h>
+#include <stdlib.h>
+
+#define WORD(pattern) "(^|[^a-z0-9])(" pattern ")($|[^a-z0-9])"
+
+// A line mentions a topic if it matches the first pattern and not the second.
+static const char *const patterns[TOPIC_COUNT][2] = {
+    [TOPIC_TRANSPOSITION] = {"tran?sp[ou]|trans_?[ab]|[ab]_?trans|\\^ ?t|ᵀ|转置|転置|전치|трансп|"
+                             "devrik|n ?(x|×|by) ?k|\\[n\\]\\[k\\]|" //
+                             WORD("[bw]_?t|a_t|[abw]\\.t|abt|atb") "|_(nt|tn|tt)($|[^a-z])",
+                             "shared|smem|bank|tile|m ?(x|×|by) ?n.*n ?(x|×|by) ?k|"
+                             "\\[m\\]\\[n\\].*\\[n\\]\\[k\\]"},
+    [TOPIC_COLUMN_MAJOR] = {"col(umn)?[-_ ]?(major|wise|order)|by columns|fortran|matlab|idx2c|"
+                            "spaltenweise|p[aoe]r col[ou]n?[mn]|列主|列优先|列優先|по столбцам",
+                            "wmma|fragment|cublas"},
+    [TOPIC_ADDITION] = {"add|plus|sum|som+[ae]|topla|tambah|jia_?fa|dodaw|slozh", "mul|gemm|prod"},
+    [TOPIC_OTHER_WORK] = {"diff|compar|check|verif|error|init|fill|rand|sub($|[^m_]|_?mat)|hadamard|"
+                          "elementwise_?mul|scale|axpy|conv|stencil|dist|norm|cov|bias|atten|"
+                          "reduc|transpose|copy|update|pow",
+                          "gemm|mat_?mul|matrix_?mul"},
+    [TOPIC_OTHER_MATHEMATICS] = {"[rg]elu|silu|sigmoid|tanh|softmax|bias|triang|trmm|syrk|sparse|"
+                                 "complex|min.?plus|floyd|tropical|hadamard|modulo|kronecker|"
+                                 "quantiz|quantis|distance|" WORD("mod|csr")},
+    [TOPIC_REARRANGEMENT] = {"tra[n]?sp|reduc|sum|combin|merge|pad|pack|crop|copy|partial|final"},
+    [TOPIC_LEADING_DIMENSION] = {"^ld|_ld|lead|pitch|stride|step|pad"},
+    [TOPIC_OUTPUT] = {"out|res|dst|dest|prod|sum|(^|_|^d|^dev|^mat|^matrix)[cpz]($|_|[0-9]|d$)"},
+    [TOPIC_ALPHA] = {"al(ph|f)a"},
+    [TOPIC_BETA] = {"beta"},
+    [TOPIC_TF32] = {"tf32"},
+    [TOPIC_READS_INPUT] = {"scanf|cin *>>|getline|fread|fgets|ifstream"},
+    [TOPIC_PASSED] = {WORD("pass(ed)?|ok|correct|success(ful)?|match(es)?|verified"), "not|n't"},
+    [TOPIC_FAILED] = {"fail|mismatch|incorrect|not match", WORD("0|no|none")},
+};
+
+static bool matches(Topic topic, int which, const char *line) {
+    static regex_t compiled[TOPIC_COUNT][2];
+    static bool ready[TOPIC_COUNT][2];
+    if (!patterns[topic][which])
+        return false;
+    if (!ready[topic][which])
+        ready[topic][which] = !regcomp(&compiled[topic][which], patterns[topic][which],
+                                       REG_EXTENDED | REG_ICASE | REG_NOSUB);
+    return ready[topic][which] && !regexec(&compiled[topic][which], line, 0, NULL, 0);
+}
+
+bool mentions(const char *text, Topic topic) {
+    for (; *text; text += *text == '\n') {
+        char line[256];
+        const int length = (int)strcspn(text, "\n");
+        TEXT_SET(line, "%.*s", length, text);
+        if (matches(topic, 0, line) && !matches(topic, 1, line))
+            return true;
+        text += length;
+    }
+    return false;
+}
+
+int order_of_names(const char *left, const char *right) {
+    static const char *const pairs[] = {"ab", "mn", "xy", "pq", "lr", "01", "12"};
+    while (*left && *left == *right) {
+        left++;
+        right++;
+    }
+    if (!*left || !*right || strcmp(left + 1, right + 1) != 0)
+        return 0;
+    const int first = tolower((uint8_t)*left), second = tolower((uint8_t)*right);
+    for (int i = 0; i < COUNT_OF(pairs); i++)
+        if (MIN(first, second) == pairs[i][0] && MAX(first, second) == pairs[i][1])
+            return first - second;
+    return 0;
+}
+
+void launch_argument(const char *source, int line, int index, char *argument, size_t size) {
+    *argument = '\0';
+    while (source && --line > 0)
+        source = strchr(source, '\n') ? strchr(source, '\n') + 1 : NULL;
+    const char *at = source ? strstr(source, ">>>") : NULL;
+    if (!at || at > source + strcspn(source, ";"))
+        return;
+    for (int depth = 0; *at && *at != ';'; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (depth == 1 && *at == ',')
+            index--;
+        else if (depth && !index && !isspace((uint8_t)*at) && !strchr("()", *at))
+            text_append(argument, size, "%c", *at);
+    }
+}

@@ -1,0 +1,436 @@
+// Whether the inputs are there when the kernel starts, and the result gets to the host.
+#include "tool/program/host.h"
+#include "tool/program/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+// Elements are sampled at the ends and the middle of so many lines.
+#define SAMPLED_LINES 1024
+// A program that reads back no more is only looking at a few elements.
+#define GLANCE_ELEMENTS 64
+// So many launches of one kind make a timing loop.
+#define TIMING_LAUNCHES 3
+
+typedef struct {
+    const Pipeline *pipeline;
+    const Recording *recording;
+    const Reading *reading;
+    Operand operand;
+    const Array *array;
+    int64_t bytes; // of its elements
+    List writes, reads; // the copies and memsets that went into the array, and the copies out of it
+    char name[80];
+} Traffic;
+
+static const Event *event_at(const Traffic *traffic, const List *list, int index) {
+    return &traffic->recording->events[LIST_AT(list, int, index)];
+}
+
+static Traffic traffic_of(const Pipeline *pipeline, const Reading *reading, Operand operand) {
+    const Recording *recording = &pipeline->program->recording;
+    const Array *array = &pipeline->arrays[reading->places[operand].array];
+    const Matrix matrix = reading_matrix(reading, operand);
+    const int64_t items = matrix.stride ? reading->problem.batch : 1;
+    Traffic traffic = {pipeline, recording, reading, operand, array,
+                       .bytes = items * matrix.rows * matrix.columns * array->type.bytes};
+    TEXT_SET(traffic.name, "%c (%s)", 'A' + operand, array->name);
+    for (int i = 0; i < recording->count; i++) {
+        const Event *event = &recording->events[i];
+        if ((event->kind != EVENT_COPY && event->kind != EVENT_SET) || event->error)
+            continue;
+        // One copy may span several arrays of an allocation.
+        const uint64_t start = array_address(array, 0);
+        const bool alive = recording_allocation(recording, i, start) == array_allocation(array);
+        if (array_offset(recording, array, i, event->to) != NONE || (alive && event_writes(event, start)))
+            LIST_ADD(&traffic.writes, int) = i;
+        if (array_offset(recording, array, i, event->from) != NONE ||
+            (alive && event->from && event_reads(event, start)))
+            LIST_ADD(&traffic.reads, int) = i;
+    }
+    return traffic;
+}
+
+static void traffic_free(const Traffic *traffic) {
+    free(traffic->writes.items);
+    free(traffic->reads.items);
+}
+
+typedef bool Test(const Traffic *traffic, uint64_t address, int when);
+
+// The share of sampled elements that pass the test.
+static double share_of(const Traffic *traffic, Test *test, int when) {
+    const Matrix matrix = reading_matrix(traffic->reading, traffic->operand);
+    const int64_t lines = matrix_lines(matrix) * traffic->reading->problem.batch;
+    const int64_t length = matrix_line_length(matrix), sampled = MIN(lines, SAMPLED_LINES);
+    double passed = 0;
+    for (int64_t i = 0; i < 3 * sampled; i++) {
+        const int64_t line = sampled > 1 ? i / 3 * (lines - 1) / (sampled - 1) : 0;
+        const Position at = matrix_position(matrix, line * length + i % 3 * (length - 1) / 2);
+        const int64_t offset =
+            reading_index(traffic->reading, traffic->operand, at) * traffic->array->type.bytes;
+        passed += test(traffic, array_address(traffic->array, offset), when);
+    }
+    return passed / (double)(3 * sampled);
+}
+
+static bool is_written(const Traffic *traffic, uint64_t address, int after, int before) {
+    for (int i = 0; i < traffic->writes.count; i++) {
+        const int write = LIST_AT(&traffic->writes, int, i);
+        if (write > after && write < before && event_writes(event_at(traffic, &traffic->writes, i), address))
+            return true;
+    }
+    return false;
+}
+
+// As seen at launch `when`, and not written between then and the pipeline's end.
+static bool is_unset(const Traffic *traffic, uint64_t address, int when) {
+    const Event *state =
+        launch_state(traffic->recording, when, recording_allocation(traffic->recording, when, address));
+    for (const Event *area = state ? state + 1 : NULL; area && area->kind == EVENT_UNSET; area++)
+        if (event_writes(area, address))
+            return !is_written(traffic, address, (int)(state - traffic->recording->events),
+                               pipeline_last_launch(traffic->pipeline));
+    return false;
+}
+
+static bool is_not_copied_in(const Traffic *traffic, uint64_t address, int when) {
+    for (int i = 0; i < traffic->writes.count && LIST_AT(&traffic->writes, int, i) < when; i++) {
+        const Event *write = event_at(traffic, &traffic->writes, i);
+        if (write->kind == EVENT_COPY && event_writes(write, address))
+            return false;
+    }
+    return true;
+}
+
+static bool is_not_read(const Traffic *traffic, uint64_t address, int when) {
+    for (int i = 0; i < traffic->reads.count; i++)
+        if (LIST_AT(&traffic->reads, int, i) > when &&
+            event_reads(event_at(traffic, &traffic->reads, i), address))
+            return false;
+    return true;
+}
+
+// Adds up the copies between those events, and gives the last of them, or NULL.
+static const Event *copies_between(const Traffic *traffic, const List *list, int after, int before,
+                                   int64_t *bytes) {
+    const Event *last = NULL;
+    *bytes = 0;
+    for (int i = 0; i < list->count; i++) {
+        const Event *copy = event_at(traffic, list, i);
+        if (copy->kind != EVENT_COPY || LIST_AT(list, int, i) <= after || LIST_AT(list, int, i) >= before)
+            continue;
+        if (!last || last->to != copy->to)
+            *bytes += (int64_t)(copy->width * copy->rows);
+        last = copy;
+    }
+    return last;
+}
+
+static void note_short_copy(const Traffic *traffic, const Event *copy, int64_t bytes,
+                            const char *whither, Findings *findings) {
+    if (bytes >= traffic->bytes) {
+        note_evidence(findings, FAULT_TRANSFER, "the copy of %s %s misses some of its elements",
+                      traffic->name, whither);
+        note_cause(findings, FAULT_TRANSFER,
+                   "its offset is wrong, or its rows are not as far apart as the kernel takes them "
+                   "to be: pitched memory needs cudaMemcpy2D()");
+    } else {
+        note_evidence(findings, FAULT_TRANSFER, "only %" PRId64 " of the %" PRId64 " bytes of %s are copied %s",
+                      bytes, traffic->bytes, traffic->name, whither);
+        if (!*findings->of[FAULT_TRANSFER].cause)
+            note_cause(findings, FAULT_TRANSFER, "%s",
+                       bytes * traffic->array->type.bytes == traffic->bytes
+                           ? "the copy counts elements, not bytes: it lacks its sizeof"
+                           : "the copy has the size of another matrix, of another type or of a pointer");
+    }
+    blame(findings, FAULT_TRANSFER, copy);
+}
+
+static bool any_kernel_changes(const Traffic *traffic, int before) {
+    for (int i = 0; i < before; i++)
+        if (traffic->recording->events[i].kind == EVENT_CHANGED &&
+            traffic->recording->events[i].to == traffic->recording->events[array_allocation(traffic->array)].to)
+            return true;
+    return false;
+}
+
+static void judge_input(const Traffic *traffic, Findings *findings) {
+    const Event *events = traffic->recording->events;
+    const int launch = pipeline_last_launch(traffic->pipeline);
+    const Event *made = &events[array_allocation(traffic->array)];
+    int64_t bytes = 0, late_bytes = 0;
+    const Event *copy = copies_between(traffic, &traffic->writes, NONE, launch, &bytes);
+    const Event *late = copies_between(traffic, &traffic->writes, launch, INT32_MAX, &late_bytes);
+    const double unset = share_of(traffic, is_unset, launch);
+    const double uncopied = share_of(traffic, is_not_copied_in, launch);
+    // Memory that began as zeros does not show what is missing. Zeros may also be padding.
+    const bool lacks_copy = made->memory == MEMORY_DEVICE && !any_kernel_changes(traffic, launch) &&
+                            (copy ? copy->rows == 1 && (traffic->array->symbol ||
+                                                        bytes * traffic->array->type.bytes == traffic->bytes)
+                                  : traffic->array->symbol && traffic->array->is_zero);
+    if (copy && uncopied > 0 && (unset > 0 || lacks_copy)) {
+        note_short_copy(traffic, copy, bytes, "to the GPU", findings);
+    } else if (copy && unset > 0 && !mentions(traffic->pipeline->program->source, TOPIC_READS_INPUT)) {
+        note_evidence(findings, FAULT_TRANSFER, "%s is copied from host memory of which %s was ever set",
+                      traffic->name, unset < 1 ? "only a part" : "nothing");
+        blame(findings, FAULT_TRANSFER, copy);
+    } else if (!copy && (unset > 0 || lacks_copy)) {
+        note_evidence(findings, FAULT_TRANSFER, "%s %s when the kernel starts", traffic->name,
+                      unset > 0 && unset < 1 ? "is only partly set" : "has never been written");
+        if (!*findings->of[FAULT_TRANSFER].cause)
+            note_cause(findings, FAULT_TRANSFER, "%s",
+                       late ? "it is copied to the GPU only after the launch"
+                       : unset > 0 && unset < 1 ? "the loop or the kernel that fills it stops short"
+                            : "its copy to the GPU is missing, or goes to another array or the other way");
+        blame(findings, FAULT_TRANSFER, late ? late : made);
+    }
+}
+
+// A launch of another product, or an earlier one of this, that no copy or memset has followed.
+static bool holds_earlier_result(const Traffic *c, const Traffic *a) {
+    const Recording *recording = c->recording;
+    const int launch = pipeline_first_launch(c->pipeline);
+    for (int i = launch - 1; i > array_allocation(c->array); i--) {
+        if (is_written(c, array_address(c->array, 0), i - 1, i + 1) ||
+            is_written(a, array_address(a->array, 0), i - 1, i + 1))
+            return false;
+        if (recording->events[i].kind != EVENT_LAUNCH)
+            continue;
+        const bool alike = launches_are_alike(&recording->events[i], &recording->events[launch]);
+        if (alike || launch_points_to(recording, i, array_allocation(c->array)))
+            return alike || (program_kernel(c->pipeline->program, i) &&
+                             launch_points_to(recording, i, array_allocation(a->array)) &&
+                             !launch_changes(recording, i, array_allocation(a->array)));
+        if (c->array->symbol)
+            return false;
+    }
+    return false;
+}
+
+static void judge_old_c(const Traffic *c, const Traffic *a, const Behaviour *behaviour,
+                        Findings *findings) {
+    const Pipeline *pipeline = c->pipeline;
+    const bool keeps = behaviour->kept >= 0.5 || (behaviour->beta != NONE && c->reading->problem.beta != 0);
+    if ((!keeps && !behaviour->spreads_nan) || c->reading->addend != NONE)
+        return;
+    const double unset = share_of(c, is_unset, pipeline_step(pipeline, 0)->first);
+    const int launch = pipeline_first_launch(pipeline);
+    const Event *last_write = NULL;
+    for (int i = 0; i < c->writes.count && LIST_AT(&c->writes, int, i) < launch; i++)
+        last_write = event_at(c, &c->writes, i);
+    const char *use = keeps ? "adds to" : "multiplies by a beta of 0, which does not cancel a NaN,";
+    if (unset > 0) {
+        note_evidence(findings, FAULT_READS_C, "the kernel %s what %s holds, and %s of that was ever set",
+                      use, c->name, unset < 1 ? "only a part" : "nothing");
+        note_cause(findings, FAULT_READS_C, "%s",
+                   !last_write ? "the host must first clear it with cudaMemset(): fresh memory is "
+                                 "often zero, but only by chance"
+                   : unset < 1 ? "what clears it is given too few bytes"
+                               : "it is copied from a host array that was never set");
+        blame(findings, FAULT_READS_C,
+              last_write ? last_write : &c->recording->events[array_allocation(c->array)]);
+    } else if (keeps && behaviour->beta == NONE && last_write && last_write->kind == EVENT_SET &&
+               last_write->value) {
+        note_evidence(findings, FAULT_READS_C, "the kernel adds to %s, every byte of which is set to %d",
+                      c->name, (int)last_write->value);
+        blame(findings, FAULT_READS_C, last_write);
+    } else if (keeps && behaviour->beta == NONE && holds_earlier_result(c, a) &&
+               array_is_downloaded(c->recording, c->array, launch, c->recording->count)) {
+        note_evidence(findings, FAULT_READS_C,
+                      "the kernel adds to %s, which still holds the result of an earlier launch",
+                      c->name);
+        note_cause(findings, FAULT_READS_C, "it must be cleared before every launch");
+        blame(findings, FAULT_READS_C, pipeline_launch(pipeline));
+    }
+}
+
+// With several launches, each copy need only be in order with the one that uses its piece.
+static bool is_in_order(const Pipeline *pipeline, int event, bool all) {
+    const Recording *recording = &pipeline->program->recording;
+    for (int i = 0; i < pipeline->steps.count; i++) {
+        const int launch = pipeline_step(pipeline, i)->launch;
+        if (happens_before(recording, MIN(event, launch), MAX(event, launch)) != all)
+            return !all;
+    }
+    return all;
+}
+
+static bool is_used_whole(const Traffic *traffic) {
+    for (int i = 0; i < traffic->pipeline->links.count; i++) {
+        const Link link = LIST_AT(&traffic->pipeline->links, Link, i);
+        if (link.array == traffic->reading->places[traffic->operand].array && link.offset)
+            return false;
+    }
+    return traffic->writes.count == 1 && traffic->operand != OPERAND_C;
+}
+
+static void judge_order(const Traffic *traffic, Findings *findings) {
+    const Pipeline *pipeline = traffic->pipeline;
+    const bool is_output = traffic->operand == OPERAND_C;
+    const List *list = is_output ? &traffic->reads : &traffic->writes;
+    for (int i = 0; i < list->count && !findings->has_root; i++) {
+        const int copy = LIST_AT(list, int, i);
+        if ((is_output ? copy < pipeline_first_launch(pipeline) : copy > pipeline_last_launch(pipeline)) ||
+            is_in_order(pipeline, copy, is_used_whole(traffic)))
+            continue;
+        note_evidence(findings, FAULT_TRANSFER,
+                      is_output ? "%s may be copied back before the kernel has ended"
+                                : "the kernel may start before %s has arrived",
+                      traffic->name);
+        note_cause(findings, FAULT_TRANSFER,
+                   "the copy and the launch are on different streams, and neither waits for the other");
+        blame(findings, FAULT_TRANSFER, &traffic->recording->events[copy]);
+    }
+}
+
+// The host's first use of memory that a launch or an asynchronous copy wrote.
+static void judge_waits(const Traffic *c, Findings *findings) {
+    const Recording *recording = c->recording;
+    const int launch = pipeline_last_launch(c->pipeline);
+    for (int touch = launch; touch < recording->count && !findings->has_root; touch++) {
+        const Event *event = &recording->events[touch];
+        if (event->kind != EVENT_TOUCH)
+            continue;
+        int writer = array_offset(recording, c->array, touch, event->to) != NONE ? launch : NONE;
+        for (int i = 0; i < c->reads.count && LIST_AT(&c->reads, int, i) < touch; i++)
+            if (event_writes(event_at(c, &c->reads, i), event->to))
+                writer = LIST_AT(&c->reads, int, i);
+        if (writer == NONE || happens_before(recording, writer, touch))
+            continue;
+        note_evidence(findings, FAULT_TRANSFER, "the host uses %s without waiting for the %s to end",
+                      c->name, writer == launch ? "kernel" : "asynchronous copy");
+        note_cause(findings, FAULT_TRANSFER,
+                   "a missing cudaDeviceSynchronize() or cudaStreamSynchronize(): the call returns at "
+                   "once");
+        blame(findings, FAULT_TRANSFER, event);
+    }
+}
+
+bool result_is_used(const Pipeline *pipeline) {
+    const Recording *recording = &pipeline->program->recording;
+    const Array *output = &pipeline->arrays[pipeline->output];
+    const Event *last = &recording->events[pipeline_last_launch(pipeline)];
+    if (recording->events[array_allocation(output)].memory != MEMORY_DEVICE)
+        return true;
+    for (int i = pipeline_first_launch(pipeline); i < recording->count; i++) {
+        const Event *event = &recording->events[i];
+        if ((event->kind == EVENT_COPY && recording_allocation(recording, i, event->from) == array_allocation(output)) ||
+            (event->kind == EVENT_COPY && array_offset(recording, output, i, event->from) != NONE) ||
+            (event->kind == EVENT_LAUNCH && event > last && strcmp(event->symbol, last->symbol) != 0 &&
+             (output->symbol || launch_points_to(recording, i, array_allocation(output)))))
+            return true;
+    }
+    return false;
+}
+
+static bool is_timing_loop(const Pipeline *pipeline) {
+    const Recording *recording = &pipeline->program->recording;
+    int launches = 0;
+    for (int i = 0; i < recording->count; i++)
+        launches += launches_are_alike(&recording->events[i], pipeline_launch(pipeline));
+    return launches >= TIMING_LAUNCHES;
+}
+
+static void judge_missing_result(const Traffic *c, const Traffic *a, const Traffic *b,
+                                 Findings *findings) {
+    const int launch = pipeline_last_launch(c->pipeline);
+    int64_t bytes = 0;
+    const Event *early = copies_between(c, &c->reads, NONE, launch, &bytes);
+    const Event *backwards = copies_between(c, &c->writes, launch, INT32_MAX, &bytes);
+    const Event *other = copies_between(a, &a->reads, launch, INT32_MAX, &bytes);
+    other = other ? other : copies_between(b, &b->reads, launch, INT32_MAX, &bytes);
+    const Event *instead = early ? early : backwards ? backwards : other;
+    bool downloads = false;
+    for (int i = launch; i < c->recording->count; i++)
+        downloads |= is_download(c->recording, i);
+    // A benchmark need not look at its result, nor at that of every kernel.
+    if (!instead && (is_timing_loop(c->pipeline) || !a->writes.count || downloads))
+        return;
+    note_evidence(findings, FAULT_TRANSFER, "%s is never copied back after the launch", c->name);
+    note_cause(findings, FAULT_TRANSFER, "%s",
+               early       ? "it is copied back before the launch"
+               : backwards ? "the copy goes the other way, and overwrites it"
+               : other     ? "an input is copied back in its place"
+                           : "a missing cudaMemcpy() to the host");
+    blame(findings, FAULT_TRANSFER, instead ? instead : pipeline_launch(c->pipeline));
+}
+
+static void judge_result(const Traffic *c, const Traffic *a, const Traffic *b, Findings *findings) {
+    const Event *ending = recording_last(c->recording, EVENT_EXIT);
+    const int launch = pipeline_first_launch(c->pipeline);
+    int64_t bytes = 0;
+    const Event *copy = copies_between(c, &c->reads, launch, INT32_MAX, &bytes);
+    const int64_t size = c->array->type.bytes;
+    // Padded inputs make a padded result.
+    const bool is_padded = a->writes.count && (share_of(a, is_not_copied_in, launch) > 0 ||
+                                               share_of(b, is_not_copied_in, launch) > 0);
+    const bool is_glance = bytes <= size * MAX(GLANCE_ELEMENTS, c->reading->problem.n) &&
+                           bytes * size != c->bytes && (bytes != sizeof(void *) || size == 8);
+    if (copy && !is_padded && !is_glance && share_of(c, is_not_read, launch) > 0)
+        note_short_copy(c, copy, bytes, "back", findings);
+    else if (!result_is_used(c->pipeline) && ending && ending->value <= ENDING_FAILED)
+        judge_missing_result(c, a, b, findings);
+}
+
+// The host's rows lie side by side, unless it has padded them on purpose.
+static void judge_host_pitch(const Traffic *traffic, Findings *findings) {
+    const List *list = traffic->operand == OPERAND_C ? &traffic->reads : &traffic->writes;
+    for (int i = 0; i < list->count && !findings->has_root; i++) {
+        const Event *copy = event_at(traffic, list, i);
+        if (copy->kind != EVENT_COPY || copy->value == COPY_ON_DEVICE || copy->to_pitch != copy->from_pitch ||
+            copy->to_pitch <= copy->width ||
+            !traffic->recording->events[array_allocation(traffic->array)].to_pitch)
+            continue;
+        note_evidence(findings, FAULT_TRANSFER,
+                      "the copy of %s takes the GPU's pitch, %" PRIu64 " bytes, for the host's rows of %" PRIu64,
+                      traffic->name, copy->to_pitch, copy->width);
+        blame(findings, FAULT_TRANSFER, copy);
+    }
+}
+
+// One input is passed twice, while the other is copied to the GPU and never used.
+static void judge_twins(const Traffic *a, const Traffic *b, Findings *findings) {
+    const Recording *recording = a->recording;
+    if (a->array == b->array || array_address(a->array, 0) != array_address(b->array, 0))
+        return;
+    for (int i = 0; i < pipeline_first_launch(a->pipeline) && !findings->has_root; i++) {
+        const Event *copy = &recording->events[i];
+        const int allocation = recording_allocation(recording, i, copy->to);
+        bool is_unused = copy->kind == EVENT_COPY && allocation != NONE;
+        for (int j = i; j < recording->count && is_unused; j++)
+            is_unused = recording->events[j].kind != EVENT_LAUNCH || !launch_points_to(recording, j, allocation);
+        if (!is_unused)
+            continue;
+        note_evidence(findings, FAULT_TRANSFER,
+                      "%s and %s are the same array, while another is copied to the GPU and never used",
+                      a->name, b->name);
+        blame(findings, FAULT_TRANSFER, pipeline_launch(a->pipeline));
+    }
+}
+
+void judge_transfers(const Pipeline *pipeline, const Conclusion *conclusion, Findings *findings) {
+    const Recording *recording = &pipeline->program->recording;
+    const Traffic all[] = {traffic_of(pipeline, &conclusion->reading, OPERAND_A),
+                           traffic_of(pipeline, &conclusion->reading, OPERAND_B),
+                           traffic_of(pipeline, &conclusion->reading, OPERAND_C)};
+    const Traffic *a = &all[OPERAND_A], *b = &all[OPERAND_B], *c = &all[OPERAND_C];
+    // A benchmark that neither sets its inputs nor reads its result has no transfers to judge.
+    if (!a->array->is_unset || !b->array->is_unset || result_is_used(pipeline)) {
+        judge_input(a, findings);
+        judge_input(b, findings);
+        judge_twins(a, b, findings);
+        if (!findings->has_root)
+            judge_old_c(c, a, &conclusion->behaviour, findings);
+    }
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        judge_order(&all[operand], findings);
+        judge_host_pitch(&all[operand], findings);
+    }
+    judge_waits(c, findings);
+    // A program may give up when its kernel crashes.
+    if (!findings->has_root && !recording->events[launch_end(recording, pipeline_last_launch(pipeline))].error)
+        judge_result(c, a, b, findings);
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        traffic_free(&all[operand]);
+}
