@@ -20,4 +20,21 @@ $(BUILD)/tool/program/recorder_image.o: private override CPPFLAGS += -DRECORDER=
 
 lint-c: $(RECORDER_LINTED)
 $(RECORDER_LINTED): private override CPPFLAGS += -isystem $(dir $(CUPTI_HEADER))
+
+# For tests/test_programs.py: a gemmbench with the CPU for its GPU, and the fake CUDA that the
+# programs which it judges are linked with. A stand-in has no use for most of its parameters.
+SIMULATOR := tests/programs/simulator
+test-programs: $(BUILD)/tests/programs/simulated $(BUILD)/tests/programs/libcuda.so.1
+
+$(BUILD)/$(SIMULATOR)/simulated.o: private override CFLAGS += -Wno-unused-parameter
+$(BUILD)/tests/programs/simulated: $(BUILD)/$(SIMULATOR)/simulated.o $(BUILD)/gemmbench.o $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@ \
+		-Wl,--wrap=gpu_machine,--wrap=gpu_module,--wrap=bench_describe,--wrap=user_compile
+
+$(BUILD)/tests/programs/libcuda.so.1: $(SIMULATOR)/fake_cuda.c tests/shim/threads.c tool/base/notice.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) -isystem $(dir $(CUPTI_HEADER)) -std=c11 -O2 -shared -fPIC \
+		-Wl,-soname,libcuda.so.1 $^ -ldl -o $@
+
+-include $(BUILD)/$(SIMULATOR)/simulated.d
 endif

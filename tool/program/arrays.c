@@ -90,8 +90,22 @@ static void settle_types(Pipeline *pipeline) {
     }
 }
 
+// What a helper reads stands for what it gives to the main step.
+static void inherit_positions(Pipeline *pipeline) {
+    Array *const arrays = pipeline->arrays, *const end = arrays + pipeline->array_count;
+    for (Array *array = arrays; array < end; array++) {
+        for (const Array *made = arrays; made < end && !array->position; made++)
+            if (made->step == array->step && made->position) {
+                array->position = made->position;
+                memcpy(array->name, made->name, sizeof array->name);
+            }
+        array->position = array->position ? array->position : ARRAY_LIMIT;
+    }
+}
+
 void pipeline_assign_roles(Pipeline *pipeline) {
     settle_types(pipeline);
+    inherit_positions(pipeline);
     pipeline->output = NONE;
     double best = 0;
     for (int i = 0; i < pipeline->array_count; i++) {
@@ -102,8 +116,8 @@ void pipeline_assign_roles(Pipeline *pipeline) {
             pipeline->output = i;
         }
     }
-    for (int i = 0; i < pipeline->array_count; i++)
-        if (i != pipeline->output)
+    for (int position = 1; position <= ARRAY_LIMIT; position++)
+for (int i = 0; i < pipeline->array_count; i++) if (i != pipeline->output && pipeline->arrays[i].position == position)
             pipeline->inputs[pipeline->input_count++] = i;
     // Beyond two, what is blank or is written is workspace, and what comes last is another
     // kernel's.

@@ -25,6 +25,7 @@ typedef struct {
     Pipeline *pipeline;
     const Recording *recording;
     size_t capacity;
+    int main_arrays;
     // For each array: who last pointed to it, and the lowest address that any did.
     struct {
         int step;
@@ -174,6 +175,10 @@ static int array_for(Builder *builder, const Site *site, int allocation, uint64_
     }
     array->is_const &= site->field && site->field->points_to_const && !site->field->has_row_table;
     array->is_fixed |= site->in_variable;
+    if (site->step == pipeline->main && !array->position) {
+        array->position = ++builder->main_arrays;
+        TEXT_SET(array->name, "%s", site->name);
+    }
     builder->uses[index].step = site->step;
     builder->uses[index].slot = site->slot;
     if (allocation != NONE)

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     char name[64];
     int step, parameter; // where it first appears
+    int position;        // among the main step's pointers, or of the array that is made from it
     ValueType type;
     List pieces;
     size_t bytes;

@@ -1,0 +1,213 @@
+"""Programs for the tests, each made by editing one of those in this folder.
+
+`variants.py FOLDER` writes them all there, with a manifest for scripts/verdicts.py.
+"""
+
+import csv
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+
+
+class Variant(NamedTuple):
+    base: str
+    edits: dict
+    verdict: str  # "ok", "skipped" or every acceptable first fault
+    cells: str = ""  # what its last row must hold, as in "m=70 layout=nt"
+    says: str = ""  # somewhere on stderr or in a row
+
+    def write(self, path):
+        text = (HERE / f"{self.base}.cu").read_text()
+        for old, new in self.edits.items():
+            assert old in text, old
+            text = text.replace(old, new)
+        path.write_text(text)
+        return path
+
+    @property
+    def status(self):
+        return self.verdict if self.verdict in ("ok", "skipped") else "wrong"
+
+
+def plain(*edits, verdict="ok", cells="", says=""):
+    return Variant("plain", {k: v for edit in edits for k, v in edit.items()}, verdict, cells, says)
+
+
+def before(text, addition):
+    return {text: addition + text}
+
+
+def kernel(source):
+    return before("int main(", f"__global__ void {source}\n")
+
+
+LAUNCH = "multiply<<<grid, block>>>(d_a, d_b, d_c, M, N, K);"
+COPY_B = "cudaMemcpy(d_b, b, b_bytes, cudaMemcpyHostToDevice);"
+COPY_C = "cudaMemcpy(c, d_c, c_bytes, cudaMemcpyDeviceToHost);"
+SIZES = "M = 70, N = 50, K = 36"
+OWN = "m=70 n=50 k=36"
+SQUARE = {SIZES: "M = 48, N = 48, K = 48"}
+ACCUMULATES = {"] = sum;": "] += sum;"}
+CLEARS = before("dim3 block", "cudaMemset(d_c, 0, c_bytes);\n")
+B_BY_ROWS = {"b[i * n + col]": "b[col * k + i]"}
+BY_COLUMNS = {"a[row * k + i] * b[i * n + col]": "a[i * m + row] * b[col * k + i]"} | {
+    "c[row * n + col]": "c[col * m + row]"
+}
+ADDITION = {SIZES: "M = 70, N = 50, K = 0", "M * K": "M * N", "K * N": "M * N"} | {
+    "sum = 0": "sum = a[row * n + col] + b[row * n + col]"
+}
+SCALES = {"int k) {": "int k, real alpha, real beta) {"} | {
+    "] = sum;": "] = alpha * sum + beta * c[row * n + col];"
+}
+BATCH = {"M * K": "3 * M * K", "K * N": "3 * K * N", "M * N": "3 * M * N"}
+ITEM = "a += blockIdx.z * m * k, b += blockIdx.z * k * n, c += blockIdx.z * m * n;"
+GRID_Z = {"(M + 15) / 16)": "(M + 15) / 16, 3)"}
+TRANSPOSES = kernel(
+    "transpose(const real *in, real *out) { out[threadIdx.x * K + blockIdx.x] = "
+    "in[blockIdx.x * N + threadIdx.x]; }"
+) | {
+    LAUNCH: "real *t; cudaMalloc(&t, b_bytes); transpose<<<K, N>>>(d_b, t);\n"
+    + LAUNCH.replace("d_b", "t")
+}
+SPLITS_K = {
+    "i = 0; i < k; i++": "i = blockIdx.z; i < k; i += 3",
+    "c[row * n + col]": "c[(blockIdx.z * m + row) * n + col]",
+    LAUNCH: "real *w; cudaMalloc(&w, 3 * c_bytes);\n"
+    + LAUNCH.replace("d_c", "w")
+    + "reduce<<<M, N>>>(w, d_c);",
+} | kernel(
+    "reduce(const real *w, real *c) { int i = blockIdx.x * N + threadIdx.x; "
+    "c[i] = w[i] + w[i + M * N] + w[i + 2 * M * N]; }"
+)
+ONE_ALLOCATION = {
+    "cudaMalloc(&d_a, a_bytes);": "cudaMalloc(&d_a, a_bytes + b_bytes + c_bytes);",
+    "cudaMalloc(&d_b, b_bytes);": "d_b = d_a + M * K;",
+    "cudaMalloc(&d_c, c_bytes);": "d_c = d_b + K * N;",
+}
+SECOND = (
+    "second(const real *a, const real *b, real *c) { real s = 0; for (int i = 0; i < K; i++) "
+    "s += a[blockIdx.x * K + i] * b[i * N + threadIdx.x]; c[blockIdx.x * N + threadIdx.x] = s; }"
+)
+THEN_SECOND = {COPY_C: COPY_C + "second<<<M, N>>>(d_a, d_b, d_c);" + COPY_C}
+SWEEP = {LAUNCH: "for (int s : {20, 32, 48}) { " + LAUNCH.replace("M, N, K", "s, s, s") + COPY_C + "}"}
+
+# fmt: off
+VARIANTS = {
+    "plain": plain(cells=OWN + " dtype=f32 block=16x16 grid=4x5"),
+    "square": plain(SQUARE, cells="m=48 n=48 k=48"),
+    "vector": plain({SIZES: "M = 70, N = 1, K = 36"}, cells="m=70 n=1 k=36"),
+    "tiny": plain({SIZES: "M = 2, N = 2, K = 3"}, cells="m=2 n=2 k=3"),
+    "b_first": plain({"*a, const real *b": "*w, const real *x", "a[row * k + i] * b[i * n + col]":
+                      "x[row * k + i] * w[i * n + col]", "(d_a, d_b, d_c": "(d_b, d_a, d_c"},
+                     cells=OWN + " order=row"),
+    "long_long": plain({"float real": "long long real"}, cells="dtype=i32", says="64-bit"),
+    "short": plain({"float real": "short real"}, says="16-bit"),
+    "short_misses_a_term": plain({"float real": "short real", "i = 0; i < k": "i = 1; i < k"},
+                                 verdict="k-range"),
+    "unsigned": plain({"float real": "unsigned real"}, cells="dtype=i32"),
+    "addition": plain(ADDITION, cells="op=add m=70 n=50"),
+    "subtraction": plain(ADDITION, {"col] + b[": "col] - b[", "multiply": "add"},
+                         verdict="scaling|wrong-index", cells="op=add"),
+    "by_columns": plain(BY_COLUMNS, before("typedef", "// Column-major.\n"), cells=OWN + " order=col"),
+    "b_transposed": plain(B_BY_ROWS, before("typedef", "// B is transposed.\n"), cells="layout=nt"),
+    "b_unspoken": plain(B_BY_ROWS, verdict="skipped", says="--layout nt"),
+    "b_misread": plain(B_BY_ROWS, SQUARE, verdict="transposed"),
+    "factors_exchanged": plain(SQUARE, {"(d_a, d_b, d_c": "(d_b, d_a, d_c"},
+                               verdict="transposed|wrong-index", says="passes d_b as a"),
+    "scales": plain(SCALES, CLEARS, {"N, K);": "N, K, 2, 0.5);"}, cells="alpha=2 beta=0.5"),
+    "beta_zero": plain(SCALES, CLEARS, {"N, K);": "N, K, 1, 0);"}, cells="beta=0", says="no NaN"),
+    "beta_of_nothing": plain(SCALES, {"N, K);": "N, K, 1, 1);"}, verdict="reads-c"),
+    "batch": plain(BATCH, GRID_Z, before("real sum", ITEM), cells=OWN + " batch=3"),
+    "batch_forgets_b": plain(BATCH, GRID_Z, before("real sum", ITEM.replace("b += ", "")),
+                             verdict="wrong-index", cells="batch=3"),
+    "batch_in_a_loop": plain(BATCH, {LAUNCH: "for (int i = 0; i < 3; i++) multiply<<<grid, block>>>"
+                                     "(d_a + i * K * M, d_b + i * N * K, d_c + i * N * M, M, N, K);"},
+                             cells=OWN + " batch=3"),
+    "leading_dimensions": plain({"int k) {": "int k, int lda) {", "row * k": "row * lda",
+                                 "M * K": "M * 40", "N, K);": "N, K, 40);"}, cells=OWN + " lda=40"),
+    "corner": plain(SQUARE, {"row * k": "row * 48", "i * n": "i * 48", "row * n": "row * 48",
+                             "M, N, K);": "30, 30, 30);"}, cells="m=30 ldc=48"),
+    "one_allocation": plain(ONE_ALLOCATION, cells=OWN),
+    "one_pointer": plain(ONE_ALLOCATION, {"const real *a, const real *b, real *c": "real *a",
+                                          "d_a, d_b, d_c, M": "d_a, M"},
+                         before("real sum", "real *b = a + m * k, *c = b + k * n;"), cells=OWN),
+    "transposes_first": plain(B_BY_ROWS, TRANSPOSES, cells=OWN + " layout=nn parts=1"),
+    "transposes_badly": plain(B_BY_ROWS, TRANSPOSES, {"blockIdx.x * N +": "blockIdx.x * K +"},
+                              verdict="wrong-index"),
+    "splits_k": plain(SPLITS_K, GRID_Z, cells=OWN + " parts=1"),
+    "splits_k_badly": plain(SPLITS_K, GRID_Z, {" + w[i + 2 * M * N]": ""}, verdict="k-range"),
+    "two_kernels": plain(kernel(SECOND), THEN_SECOND, cells="parts=2"),
+    "second_is_wrong": plain(kernel(SECOND.replace("i < K", "i < K - 1")), THEN_SECOND,
+                             verdict="k-range"),
+    "warm_up": plain(before(LAUNCH, "multiply<<<1, 1>>>(d_a, d_b, d_c, M, N, K);"), cells=OWN),
+    "timing_loop": plain({LAUNCH: "for (int i = 0; i < 20; i++)" + LAUNCH, COPY_C: ""},
+                         says="not seen to read C"),
+    "sweep": plain(SQUARE, SWEEP, cells="m=48"),
+    "sweep_fails_once": plain(SQUARE, SWEEP, {"i < k": "i < k / 16 * 16"}, verdict="k-range",
+                              cells="m=20"),
+    "rectified": plain({"= sum;": "= sum > 0 ? sum : 0; // ReLU"}, verdict="skipped"),
+    "long_own_check": plain(before("return 0", "for (volatile int i = 0; !i;) {}")),
+    "square_hides_stride": plain(SQUARE, {"i * n": "i * k"}, verdict="wrong-index|out-of-bounds",
+                                 says="own size, 48x48x48"),
+    "wrong_bound": plain({"col >= n": "col >= k"}, verdict="unwritten", cells=OWN),
+    "sizes_exchanged": plain({"M, N, K);": "M, K, N);"}, cells=OWN,
+                             verdict="out-of-bounds|unwritten|wrong-index"),
+    "size_repeated": plain({"M, N, K);": "M, K, K);"}, verdict="unwritten|wrong-index", cells=OWN),
+    "short_grid": plain({"(M + 15) / 16": "M / 16"}, verdict="unwritten|launch", cells=OWN),
+    "empty_grid": plain({"(M + 15) / 16": "M / 128"}, verdict="launch", says="no blocks"),
+    "large_block": plain({"block(16, 16)": "block(64, 64)"}, verdict="launch", says=".cu:34"),
+    "short_allocation": plain({"&d_c, c_bytes": "&d_c, a_bytes"}, verdict="out-of-bounds",
+                              says=".cu:30"),
+    "short_upload": plain({"b, b_bytes, cuda": "b, K * N, cuda"}, verdict="transfer", says="sizeof"),
+    "short_download": plain({"d_c, c_bytes, cuda": "d_c, M * N, cuda"}, verdict="transfer"),
+    "no_upload": plain({COPY_B: ""}, verdict="transfer", says="B (b) has never been written"),
+    "no_download": plain({COPY_C: ""}, verdict="transfer", says="never copied back"),
+    "input_downloaded": plain({"c, d_c, c_bytes": "c, d_b, b_bytes"}, verdict="transfer"),
+    "wrong_direction": plain({"c_bytes, cudaMemcpyDeviceToHost": "c_bytes, cudaMemcpyHostToDevice"},
+                             verdict="transfer", says=".cu:35"),
+    "host_pointer": plain({"(d_a, d_b, d_c": "(d_a, b, d_c"}, verdict="transfer"),
+    "same_input_twice": plain(SQUARE, {"(d_a, d_b, d_c": "(d_a, d_a, d_c"}, verdict="transfer"),
+    "freed_early": plain(before(COPY_C, "cudaFree(d_c);"), verdict="transfer"),
+    "half_filled": plain({"i < K * N": "i < K * K"}, verdict="transfer", says="host memory"),
+    "accumulates": plain(ACCUMULATES, CLEARS, cells="beta=1", says="adds to C"),
+    "never_cleared": plain(ACCUMULATES, verdict="reads-c"),
+    "cleared_once": plain(ACCUMULATES, CLEARS, {LAUNCH: LAUNCH + LAUNCH}, verdict="reads-c"),
+    "needs_arguments": plain(before("size_t a_bytes", "if (argc < 2) return 2;"), verdict="skipped",
+                             says="status 2"),
+    "managed": Variant("managed", {}, "ok", "dtype=f64 m=40 n=56 k=24 parts=1"),
+    "managed_square": Variant("managed", {"m = 40, n = 56": "m = 24, n = 24"}, "ok", "m=24"),
+    "managed_no_wait": Variant("managed", {"cudaDeviceSynchronize();": ""}, "transfer", says=".cu:34"),
+    "managed_late_wait": Variant("managed", before("cudaDeviceSync", 'printf("%g", *c.data);'),
+                                 "transfer"),
+    "pitched": Variant("pitched", {}, "ok", "m=60 lda=128"),
+    "pitch_ignored": Variant("pitched", {"db, pb, dc": "db, width, dc"}, "wrong-index"),
+    "pitched_flat_copy": Variant("pitched", {"2D(db, pb, b.data(), width, width, n":
+                                             "(db, b.data(), width * n"}, "transfer"),
+    "pitch_on_the_host": Variant("pitched", {"c.data(), width": "c.data(), pc"}, "transfer"),
+    "tables": Variant("tables", {}, "ok", "dtype=i32 m=20 n=28 k=12"),
+    "table_of_host_rows": Variant("tables", {"cudaMalloc(&rows[i], length * sizeof(int));":
+                                             "rows[i] = values; continue;"}, "transfer"),
+    "variables": Variant("variables", {}, "ok", "m=48 n=48 k=48"),
+    "variable_not_copied": Variant("variables", {"cudaMemcpyToSymbol(right, host, sizeof host);": ""},
+                                   "transfer"),
+    "streams": Variant("streams", {}, "ok", "m=64 n=40 k=24 batch=1"),
+    "strip_misplaced": Variant("streams", {"dc + row * N, N": "dc + row * K, N"},
+                               "unwritten|wrong-index"),
+    "stream_starts_early": Variant("streams", {"cudaStreamWaitEvent(streams[1], b_is_there);": ""},
+                                   "transfer", says="may start before B"),
+    "stream_not_awaited": Variant("streams", {"cudaStreamSynchronize(streams[1]);": ""}, "transfer",
+                                  says="asynchronous copy"),
+}
+# fmt: on
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "manifest.csv").open("w", newline="") as manifest:
+        writer = csv.writer(manifest)
+        writer.writerow(["file", "status", "fault"])
+        for name, variant in VARIANTS.items():
+            file = variant.write(folder / f"{name}.cu")
+            writer.writerow([file.name, variant.status, variant.verdict])
