@@ -4,6 +4,9 @@
 
 #include "lib/base/portable.h"
 
+// Beyond about this many bytes, the entries that were used least recently are removed.
+#define CACHE_BYTE_LIMIT ((int64_t)1 << 30)
+
 typedef struct {
     char *bytes; // from malloc()
     size_t size;
