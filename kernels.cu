@@ -1,13 +1,14 @@
-// The device translation unit. gemmbench embeds it, and compiles it with NVRTC once for each step
+// The device translation unit. The library embeds it, and compiles it with NVRTC once for each step
 // of a launch plan. The plan's macros pick a rung and fix its types, layout and tile:
 //
 //   RUNG_<name>                 which file below to compile
 //   IN_TYPE, OUT_TYPE           the types of A and B, and of C
 //   A_TRANSPOSED, B_TRANSPOSED  the layout
 //   READS_C                     whether beta is nonzero
+//   EPILOGUE                    an Epilogue, if there is one
 //
 // A rung's further macros are listed at its top. Given none, as by `nvcc -std=c++17 -I. -c
-// kernels.cu`, this file compiles the checker's kernels.
+// kernels.cu`, this file compiles the kernel that only scales C.
 #ifndef IN_TYPE
 #define IN_TYPE f32
 #define OUT_TYPE f32
@@ -44,10 +45,6 @@
 #include "lib/kernels/tiny.cuh"
 #elif defined(RUNG_ADD)
 #include "lib/kernels/add.cuh"
-#elif defined(RUNG_EVICT)
-#include "tool/machine/gpu/evict.cuh"
-#elif defined(RUNG_REST)
-#include "tool/machine/gpu/rest.cuh"
 #else
-#include "tool/check/checker.cuh"
+#include "lib/kernels/scale.cuh"
 #endif

@@ -4,32 +4,38 @@
 //   gemmbench -k examples/launcher.cu
 #include "gemmbench.h"
 
-__global__ void transpose(const float *from, float *to, int64_t rows, int64_t columns) {
+// It follows the strides, and asks no alignment of the pointers.
+const int gemmbench_features = GEMMBENCH_ANY_STORAGE;
+
+__global__ void transpose(float *a_transposed, GemmbenchCall call) {
     const int64_t index = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
-    if (index < rows * columns)
-        to[index] = from[index % rows * columns + index / rows];
+    const int64_t row = index % call.m, i = index / call.m % call.k, item = index / call.m / call.k;
+    if (item < call.batch)
+        a_transposed[index] = ((const float *)call.a)[item * call.stride_a + row * call.lda + i];
 }
 
 __global__ void multiply(const float *a_transposed, GemmbenchCall call) {
     const int64_t index = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
-    if (index >= call.m * call.n)
+    const int64_t column = index % call.n, row = index / call.n % call.m;
+    const int64_t item = index / call.n / call.m;
+    if (item >= call.batch)
         return;
-    const float *a = a_transposed + index / call.n, *b = (const float *)call.b + index % call.n;
+    const float *a = a_transposed + item * call.k * call.m + row;
+    const float *b = (const float *)call.b + item * call.stride_b + column;
     float sum = 0;
     for (int64_t i = 0; i < call.k; i++)
         sum += a[i * call.m] * b[i * call.ldb];
-    float *c = (float *)call.c + index;
+    float *c = (float *)call.c + item * call.stride_c + row * call.ldc + column;
     *c = (float)call.alpha * sum + (call.beta == 0 ? 0 : (float)call.beta * *c);
 }
 
 int gemmbench_launch(const GemmbenchCall *call) {
-    if (call->op != GEMMBENCH_GEMM || call->type != GEMMBENCH_F32 || call->batch > 1 ||
-        call->a_transposed || call->b_transposed ||
-        call->workspace_bytes < call->m * call->k * sizeof(float))
+    const int64_t rows = call->batch * call->m;
+    if (call->op != GEMMBENCH_GEMM || call->type != GEMMBENCH_F32 || call->a_transposed ||
+        call->b_transposed || call->workspace_bytes < rows * call->k * sizeof(float))
         return GEMMBENCH_UNSUPPORTED;
     float *a_transposed = (float *)call->workspace;
-    transpose<<<(call->m * call->k + 255) / 256, 256, 0, call->stream>>>(
-        (const float *)call->a, a_transposed, call->m, call->k);
-    multiply<<<(call->m * call->n + 255) / 256, 256, 0, call->stream>>>(a_transposed, *call);
+    transpose<<<(rows * call->k + 255) / 256, 256, 0, call->stream>>>(a_transposed, *call);
+    multiply<<<(rows * call->n + 255) / 256, 256, 0, call->stream>>>(a_transposed, *call);
     return cudaGetLastError();
 }

@@ -1,11 +1,10 @@
 # `make install PREFIX=~/.local` (DESTDIR stages it), `make uninstall`, and `make dist`.
 
 PREFIX ?= /usr/local
-VERSION = $(shell sed -n 's/.*GEMMBENCH_VERSION "\(.*\)".*/\1/p' lib/base/version.h)
 TARBALL = gemmbench-$(VERSION).tar.gz
 
 # Each is installed as gemmbench-NAME.
-COMMANDS := plot.py compare.py scoreboard.py hunt.py ladder.sh sweep-tiles.sh sweep-sizes.sh parallel.sh
+COMMANDS := plot.py compare.py scoreboard.py hunt.py campaign.py ladder.sh sweep-tiles.sh sweep-sizes.sh parallel.sh
 SHARED_FILES = $(wildcard *.md docs/*.md docs/*.png docs/*/*.png examples/*.* examples/*/*.* \
 	results/*.* scripts/*.py scripts/*/*.py scripts/*.sh scripts/*.sbatch scripts/*.csv)
 
@@ -16,8 +15,13 @@ install uninstall: export DESTINATION = $(DESTDIR)$(if $(filter ~%,$(firstword $
 
 # share/gemmbench mirrors the source tree, so the scripts find the program in the same place.
 # sudo drops the PATH and CUDA_HOME, so a rebuild under it could lose the GPU: take what was built.
-install: $(if $(and $(SUDO_USER),$(wildcard $(PROGRAM))),,$(PROGRAM))
+install: $(if $(and $(SUDO_USER),$(wildcard $(PROGRAM))),,all)
 	install -D $(PROGRAM) "$$DESTINATION/bin/gemmbench"
+	@if [ '$(LIBRARIES)$(SUDO_USER)' ] && [ -e $(BUILD)/$(SONAME) ]; then \
+		install -D -m 644 $(BUILD)/gemmbench.pc "$$DESTINATION/lib/pkgconfig/gemmbench.pc" && \
+		install -m 644 $(BUILD)/$(SONAME) $(BUILD)/libgemmbench.a "$$DESTINATION/lib" && \
+		ln -sf $(SONAME) "$$DESTINATION/lib/libgemmbench.so"; \
+	fi
 	install -D -m 644 include/gemmbench.h "$$DESTINATION/include/gemmbench.h"
 	install -D -m 644 docs/gemmbench.1 "$$DESTINATION/share/man/man1/gemmbench.1"
 	install -D -m 644 scripts/completion.bash "$$DESTINATION/share/bash-completion/completions/gemmbench"
@@ -33,7 +37,8 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(PROGRAM))),,$(PROGRAM))
 
 uninstall:
 	cd "$$DESTINATION" && rm -f bin/gemmbench $(addprefix bin/gemmbench-,$(basename $(COMMANDS))) \
-		include/gemmbench.h share/man/man1/gemmbench.1 share/bash-completion/completions/gemmbench
+		include/gemmbench.h share/man/man1/gemmbench.1 share/bash-completion/completions/gemmbench \
+		lib/$(SONAME) lib/libgemmbench.so lib/libgemmbench.a lib/pkgconfig/gemmbench.pc
 	cd "$$DESTINATION" && rm -rf share/gemmbench
 
 # The files that git tracks, as they are now; in an unpacked tarball, all but what make wrote.

@@ -23,7 +23,7 @@ $(BUILD)/lint/%.o: %.c .clang-tidy $(BUILD)/flags
 	@echo "lint $<"
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(CPPFLAGS) -std=c11 -fopenmp -Wall -Wextra -fno-caret-diagnostics
-	@$(CC) $(CPPFLAGS) $(CFLAGS) -Werror -MMD -MP -c $< -o $@
+	@$(CC) $(CPPFLAGS) $(CFLAGS) -fopenmp -Werror -MMD -MP -c $< -o $@
 
 lint-shell:
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_SCRIPTS)

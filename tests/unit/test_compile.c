@@ -3,26 +3,29 @@
 
 #ifdef CUDA_HOME
 
-#include "lib/plan/kernel.h"
+#include "lib/plan/scale.h"
+#include "lib/runtime/unit.h"
 #include "tests/unit/devices.h"
-#include "tool/machine/gpu/nvrtc.h"
+#include "tool/machine/gpu/embedded.h"
 
 #include <ctype.h>
 
 typedef struct {
+    const Unit *unit;
     Source source;
     int arch;
 } Job;
 
+static Unit kernels, own_kernels;
 static Job jobs[4096];
 static int job_count;
 
-static void add_job(const Source *source, int arch) {
+static void add_job(const Unit *unit, const Source *source, int arch) {
     for (int i = 0; i < job_count; i++)
         if (jobs[i].arch == arch && !strcmp(jobs[i].source.macros, source->macros))
             return;
     CHECK(job_count < COUNT_OF(jobs));
-    jobs[job_count++] = (Job){*source, arch};
+    jobs[job_count++] = (Job){unit, *source, arch};
 }
 
 // Plans the first of some unlike shapes that the kernel accepts. `turn` varies all else.
@@ -51,7 +54,7 @@ static bool add_plan(const Kernel *kernel, const Device *device, Type type, int 
         if (!kernel_plan(kernel, &request, &plan, &why))
             continue;
         for (int step = 0; step < plan.step_count; step++)
-            add_job(&plan.steps[step].source, device->arch);
+            add_job(&kernels, &plan.steps[step].source, device->arch);
         return true;
     }
     return false;
@@ -71,7 +74,7 @@ static void compile(const Job *job) {
     Blob cubin;
     char *log;
     Reason why;
-    const bool compiled = nvrtc_compile(&job->source, job->arch, &cubin, &log, &why);
+    const bool compiled = unit_compile(job->unit, &job->source, job->arch, &cubin, &log, &why);
     CHECK_THAT(compiled && !strstr(log, "warning") && !strstr(log, "Performance Loss"),
                "sm_%d %s:\n%s", job->arch, job->source.macros, log);
     // A few scalars may spill, but never sums.
@@ -86,12 +89,16 @@ static void compile(const Job *job) {
 }
 
 int main(void) {
+    kernels = unit_of_kernels();
+    own_kernels = unit_of(embedded_count, embedded_names, embedded_texts);
     for (int i = 0; i < COUNT_OF(test_archs); i++) {
         const Device device = test_device(test_archs[i]);
-        if (!nvrtc_knows(device.arch))
+        if (!unit_suits(&device, &(Reason){0}))
             continue;
-        add_job(&(Source){""}, device.arch);
-        add_job(&(Source){"RUNG_EVICT"}, device.arch);
+        add_job(&own_kernels, &(Source){""}, device.arch);
+        add_job(&own_kernels, &(Source){"RUNG_EVICT"}, device.arch);
+        add_job(&own_kernels, &(Source){"RUNG_REST"}, device.arch);
+        add_kernel(&scale_kernel, &device, i);
         for (int k = 0; k < kernel_count(); k++) {
             const Kernel *kernel = kernel_at(k);
             if (kernel->plan && kernel->runs_on == RUNS_ON_GPU &&

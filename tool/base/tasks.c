@@ -67,7 +67,7 @@ static Task *find_or_add(const TaskKind *kind, uint64_t key, const void *data) {
             task = other;
     }
     await(task);
-    if (task->state == TASK_DONE)
+    if (task->state == TASK_DONE && task->kind->release)
         task->kind->release(task->data);
     free(task->data);
     *task = (Task){TASK_WAITING, kind, key, memcpy(allocate(kind->size), data, kind->size),

@@ -9,7 +9,7 @@ typedef struct {
     size_t size; // of the data, which holds the work's inputs and its results
     int cores;   // that it keeps busy
     void (*run)(void *data);
-    void (*release)(void *data); // frees what the results own
+    void (*release)(void *data); // frees what the results own; may be NULL
 } TaskKind;
 
 // Returns at once. A task that is new takes a copy of the data.

@@ -1,5 +1,6 @@
 #include "tool/measure/builtin.h"
 
+#include "lib/api/call.h"
 #include "tool/base/notice.h"
 #include "tool/machine/cpu/cpu.h"
 #include "tool/machine/gpu/gpu.h"
@@ -42,51 +43,40 @@ const Kernel *builtin_named(const char *name) {
     return NULL;
 }
 
-static Tile in_other_order(const Case *request, Tile tile) {
-    return request->problem.column_major ? (Tile){tile.n, tile.m, tile.k} : tile;
-}
-
-static Request request_for(const Case *request, const Device *device, size_t workspace_limit) {
-    return (Request){problem_in_row_major(&request->problem),
-                     in_other_order(request, request->tile),
-                     device,
-                     request->defines,
-                     workspace_limit,
-                     NULL,
-                     0};
+static bool fits(const Case *request, const Device *device) {
+    return problem_footprint(&request->problem) < (double)device->memory_bytes;
 }
 
 int builtin_tiles(const Case *request, const Device *device, Tile *tiles, int limit) {
     const bool on_cpu = !device->is_gpu || request->device == DEVICE_CPU;
     const Kernel *kernel = builtin_named(on_cpu ? "cpu" : request->kernel);
-    Request planned = request_for(request, device, device->memory_bytes);
-    planned.tile = (Tile){0};
-    const bool has_tiles = kernel && kernel->tiles &&
-                           problem_footprint(&request->problem) < (double)device->memory_bytes;
-    return has_tiles ? kernel->tiles(&planned, tiles, limit) : 0;
+    const Request planned = {.problem = problem_in_row_major(&request->problem),
+                             .device = device,
+                             .defines = request->defines,
+                             .workspace_limit = device->memory_bytes};
+    const int count = kernel && kernel->tiles && fits(request, device)
+                          ? kernel->tiles(&planned, tiles, limit)
+                          : 0;
+    for (int i = 0; i < count; i++)
+        tiles[i] = tile_exchanged(tiles[i], request->problem.column_major && !on_cpu);
+    return count;
 }
 
 void builtin_prepare(const Case *request, const Device *device) {
     const Kernel *kernel = builtin_named(request->kernel);
-    const Request planned = request_for(request, device, device->memory_bytes);
-    Plan plan;
-    Reason why;
-    if (kernel && kernel->plan &&
-        problem_footprint(&request->problem) < (double)device->memory_bytes &&
-        kernel_plan(kernel, &planned, &plan, &why))
-        gpu_precompile(&plan);
+    if (kernel && kernel->plan && fits(request, device))
+        gpu_precompile(request, kernel);
 }
 
 // Says, once a run for each, which of the settings no planner looked up.
-static void note_unread_settings(const Request *request, const char *kernel) {
+static void note_unread_settings(const char *defines, uint64_t settings_read, const char *kernel) {
     static char told[4096];
     uint64_t bit = 1;
-    for (const char *line = request->defines; line && *line;
-         line = strchr(line, '\n') + 1, bit <<= 1) {
+    for (const char *line = defines; *line; line = strchr(line, '\n') + 1, bit <<= 1) {
         char message[640];
         TEXT_SET(message, "-D %.*s has no effect on %s here", (int)strcspn(line, "="), line,
                  kernel);
-        if (*request->settings_read & bit || strstr(told, message))
+        if (settings_read & bit || strstr(told, message))
             continue;
         notice("%s", message);
         TEXT_APPEND(told, "%s", message);
@@ -95,22 +85,16 @@ static void note_unread_settings(const Request *request, const char *kernel) {
 
 static Runner *open_planned(const Workbench *bench, const Kernel *kernel, Result *result,
                             Reason *why) {
-    Request request = request_for(&bench->request, &bench->machine->device, bench->spare_bytes);
-    request.settings_read = &(uint64_t){0};
-    Plan plan;
-    if (!kernel_plan(kernel, &request, &plan, why))
-        return NULL;
-    note_unread_settings(&request, kernel->name);
-    result->tile = in_other_order(&bench->request, plan.tile);
+    PlanSummary plan;
+    Runner *runner = gpu_plan_runner(&bench->request, kernel, bench->spare_bytes, &plan, why);
+    result->machine_failed = !runner && why->cause == CAUSE_OUT_OF_MEMORY;
+    if (!strcmp(plan.kernel, "none"))
+        return runner;
+    note_unread_settings(bench->request.defines, plan.settings_read, kernel->name);
+    result->tile = plan.tile;
     if (strcmp(plan.kernel, kernel->name) != 0)
         TEXT_SET(result->chosen, "%s", plan.kernel);
-    if (plan.workspace_bytes > bench->spare_bytes) {
-        result->machine_failed = true;
-        refuse(why, "out of memory: the workspace needs %zu bytes, and %zu are free",
-               plan.workspace_bytes, bench->spare_bytes);
-        return NULL;
-    }
-    return gpu_plan_runner(&plan, &bench->request.problem, why);
+    return runner;
 }
 
 static Runner *open_on_cpu(const Case *request, const Kernel *kernel, Result *result, Reason *why) {

@@ -1,5 +1,6 @@
 // Stands in for this folder in a build without the CUDA Toolkit. With no machine to be had,
 // nothing reaches the other calls.
+#include "tool/machine/gpu/cublas.h"
 #include "tool/machine/gpu/gpu.h"
 #include "tool/machine/gpu/probe.h"
 
@@ -11,18 +12,18 @@ const Machine *gpu_machine(int index, Reason *why) {
     return NULL;
 }
 
-void gpu_precompile(const Plan *plan) {
-    (void)plan;
+void gpu_precompile(const Case *request, const Kernel *kernel) {
+    (void)request, (void)kernel;
     abort();
 }
 
-Runner *gpu_plan_runner(const Plan *plan, const Problem *problem, Reason *why) {
-    (void)plan, (void)problem, (void)why;
+Runner *gpu_plan_runner(const Case *request, const Kernel *kernel, size_t spare_bytes,
+                        PlanSummary *summary, Reason *why) {
+    (void)request, (void)kernel, (void)spare_bytes, (void)summary, (void)why;
     abort();
 }
 
-int gpu_cublas_runners(const Problem *problem, Runner *runners[CUBLAS_CANDIDATE_LIMIT],
-                       Reason *why) {
+int gpu_cublas_runners(const Problem *problem, Runner *runners[CANDIDATE_LIMIT], Reason *why) {
     (void)problem, (void)runners, (void)why;
     abort();
 }

@@ -1,41 +1,10 @@
-// The open GPU, for the files of gpu/: its stream, and the calls that only the driver has.
+// The open GPU, for the files of gpu/: its stream, the driver's calls and the library's runtime.
 #pragma once
 
-#include "lib/base/device.h"
-#include "lib/base/text.h"
+#include "lib/runtime/driver.h"
+#include "lib/runtime/runtime.h"
 
-#include <cuda.h>
 #include <cuda_runtime_api.h>
-
-// Found at run time, so that the program starts where there is no driver.
-#define DRIVER_CALLS(X)                                                                            \
-    X(cuGetErrorString)                                                                            \
-    X(cuModuleLoadData)                                                                            \
-    X(cuModuleUnload)                                                                              \
-    X(cuModuleGetFunction)                                                                         \
-    X(cuModuleGetGlobal)                                                                           \
-    X(cuFuncGetAttribute)                                                                          \
-    X(cuFuncSetAttribute)                                                                          \
-    X(cuGraphKernelNodeGetParams)                                                                  \
-    X(cuKernelGetFunction)                                                                         \
-    X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                 \
-    X(cuMemGetAllocationGranularity)                                                               \
-    X(cuMemAddressReserve)                                                                         \
-    X(cuMemAddressFree)                                                                            \
-    X(cuMemCreate)                                                                                 \
-    X(cuMemRelease)                                                                                \
-    X(cuMemMap)                                                                                    \
-    X(cuMemUnmap)                                                                                  \
-    X(cuMemSetAccess)                                                                              \
-    X(cuOccupancyMaxActiveClusters)                                                                \
-    X(cuLaunchKernelEx)                                                                            \
-    X(cuTensorMapEncodeTiled)
-
-typedef struct {
-#define DECLARE_CALL(name) __typeof__(name) *(name);
-    DRIVER_CALLS(DECLARE_CALL)
-#undef DECLARE_CALL
-} Driver;
 
 typedef struct {
     int index;
@@ -43,6 +12,7 @@ typedef struct {
     // It waits for the default stream, so work that a launcher puts there is timed too.
     cudaStream_t stream;
     Driver driver;
+    Runtime *runtime;
 } Context;
 
 extern Context gpu;

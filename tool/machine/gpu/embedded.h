@@ -1,4 +1,4 @@
-// The device sources, which the build embeds in the program. The first is kernels.cu.
+// The device sources, which the build embeds in the program. The first is own_kernels.cu.
 #pragma once
 
 #include "lib/base/hash.h"

@@ -1,19 +1,16 @@
 #include "lib/base/peak.h"
+#include "lib/runtime/unit.h"
 #include "tool/base/watch.h"
 #include "tool/machine/gpu/burst.h"
 #include "tool/machine/gpu/checker.h"
 #include "tool/machine/gpu/context.h"
-#include "tool/machine/gpu/evict.h"
 #include "tool/machine/gpu/gpu.h"
-#include "tool/machine/gpu/launch.h"
-#include "tool/machine/gpu/nvrtc.h"
 #include "tool/machine/gpu/rest.h"
 #include "tool/machine/gpu/sensors.h"
 
-#define OLDEST_ARCH 75
-
 static size_t free_bytes(void) {
     size_t available, total;
+    runtime_trim(gpu.runtime);
     REQUIRE(cudaMemGetInfo(&available, &total));
     return available;
 }
@@ -42,22 +39,11 @@ static double peak(Type type) {
 }
 
 static bool open_gpu(int index, Reason *why) {
-    if (!context_describe(index, why))
+    if (!context_describe(index, why) || !unit_suits(&gpu.device, why))
         return false;
-    if (gpu.device.arch < OLDEST_ARCH)
-        return refuse(why, "%s is sm_%d; the kernels need sm_%d or later", gpu.device.name,
-                      gpu.device.arch, OLDEST_ARCH);
-    if (!nvrtc_knows(gpu.device.arch))
-        return refuse(why, "%s is sm_%d, which needs a newer CUDA Toolkit", gpu.device.name,
-                      gpu.device.arch);
     checker_prepare();
     sensors_open();
-    if (!context_start(why))
-        return false;
-    // It depends on which of its SMs this particular chip lacks.
-    for (int i = 0; i < COUNT_OF(gpu.device.large_clusters); i++)
-        gpu.device.large_clusters[i] = launch_resident_clusters(evict_function(), 4 << i);
-    return true;
+    return context_start(why);
 }
 
 const Machine *gpu_machine(int index, Reason *why) {

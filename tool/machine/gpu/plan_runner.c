@@ -1,150 +1,100 @@
-// Runs a launch plan: binds its arguments to the operands of each call, and launches its steps.
+// Runs a built-in kernel as the library's users do, through its door.
+#include "lib/api/door.h"
+#include "tool/base/tasks.h"
 #include "tool/base/watch.h"
-#include "tool/machine/gpu/compiler.h"
+#include "tool/machine/gpu/context.h"
 #include "tool/machine/gpu/gpu.h"
-#include "tool/machine/gpu/launch.h"
 
 #include <stdlib.h>
 
 typedef struct {
     Runner runner;
-    Plan plan;
-    Type sum;
-    bool exchanged;
-    CUmodule modules[PLAN_STEP_LIMIT];
-    CUfunction functions[PLAN_STEP_LIMIT];
-    char *workspace;
+    Case request;
+    const Kernel *kernel;
+    GemmbenchCall call;
+    PlanSummary latest;
 } PlanRunner;
 
-static void *resolve(const PlanRunner *self, Operands operands, Address address) {
-    char *const buffers[BUFFER_COUNT] = {operands.at[self->exchanged],
-                                         operands.at[!self->exchanged], operands.at[OPERAND_C],
-                                         self->workspace};
-    return buffers[address.buffer] + address.offset;
-}
-
-// The type matters when TMA adds to C, and for tf32, to which TMA rounds each f32 where the tensor
-// cores would truncate it.
-static CUtensorMapDataType map_type(Type type) {
-    switch (type) {
-    case TYPE_F64:
-        return CU_TENSOR_MAP_DATA_TYPE_FLOAT64;
-    case TYPE_F32:
-        return CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
-    case TYPE_TF32:
-        return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
-    case TYPE_F16:
-        return CU_TENSOR_MAP_DATA_TYPE_FLOAT16;
-    case TYPE_BF16:
-        return CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
-    case TYPE_I32:
-        return CU_TENSOR_MAP_DATA_TYPE_UINT32;
-    default:
-        return CU_TENSOR_MAP_DATA_TYPE_UINT8;
-    }
-}
-
-static bool encode_map(const TensorMap *map, void *base, CUtensorMap *encoded, Reason *why) {
-    static const cuuint32_t unit_strides[] = {1, 1, 1, 1, 1};
-    const CUtensorMapSwizzle swizzle = map->swizzle_bytes == 128  ? CU_TENSOR_MAP_SWIZZLE_128B
-                                       : map->swizzle_bytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
-                                       : map->swizzle_bytes == 32 ? CU_TENSOR_MAP_SWIZZLE_32B
-                                                                  : CU_TENSOR_MAP_SWIZZLE_NONE;
-    return driver_succeeded(
-        gpu.driver.cuTensorMapEncodeTiled(
-            encoded, map_type(map->type), map->rank, base, map->size, map->stride_bytes, map->box,
-            unit_strides, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
-            CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
-        why);
-}
-
-static bool launch_step(PlanRunner *self, int index, Operands operands, Reason *why) {
-    const Step *step = &self->plan.steps[index];
-    _Alignas(128) unsigned char parameters[STEP_PARAMETER_BYTES];
-    memcpy(parameters, step->parameters, sizeof parameters);
-    for (int i = 0; i < step->binding_count; i++) {
-        const Binding *binding = &step->bindings[i];
-        void *member = parameters + binding->offset;
-        if (binding->kind == BINDING_ADDRESS)
-            *(void **)member = resolve(self, operands, binding->address);
-        else if (binding->kind == BINDING_SCALES)
-            shape_set_scales(member, self->sum, operands.alpha, operands.beta);
-        else if (!encode_map(&binding->map, resolve(self, operands, binding->map.base), member,
-                             why))
-            return false;
-    }
-    const Geometry geometry = {step->grid, step->block, step->cluster, step->shared_bytes,
-                               step->dependent_launch};
-    return launch_function(self->functions[index], geometry, (void *[]){parameters}, why);
+// Until there are operands, addresses that are as aligned stand in for theirs.
+static GemmbenchCall call_for(const Case *request, size_t workspace_limit) {
+    static _Alignas(256) char aligned[256];
+    Work work = {.problem = request->problem,
+                 .tile = request->tile,
+                 .stream = gpu.stream,
+                 .workspace_limit = workspace_limit};
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        work.operands[operand] = &aligned[work.problem.storage[operand].offset *
+                                          type_bytes(problem_type(&work.problem, operand)) % 256];
+    return call_of_work(&work);
 }
 
 static bool launch(Runner *runner, Operands operands, Reason *why) {
     PlanRunner *self = (PlanRunner *)runner;
-    for (int i = 0; i < self->plan.step_count; i++)
-        if (!launch_step(self, i, operands, why))
-            return false;
-    return true;
+    GemmbenchCall call = self->call;
+    call.a = operands.at[OPERAND_A];
+    call.b = operands.at[OPERAND_B];
+    call.c = operands.at[OPERAND_C];
+    call.bias = operands.bias;
+    call.alpha = operands.alpha;
+    call.beta = operands.beta;
+    const int code = door_run(gpu.runtime, &call, (Forced){self->kernel, self->request.defines},
+                              &self->latest, why);
+    // A lesser plan would be timed under the name of the one that was chosen.
+    if (code == GEMMBENCH_OUT_OF_MEMORY || self->latest.lacked_memory)
+        machine_failed("out of memory: the kernel's workspace does not fit");
+    return code == GEMMBENCH_OK;
 }
 
 static const char *fallback(Runner *runner) {
-    const PlanRunner *self = (PlanRunner *)runner;
+    const PlanSummary *latest = &((PlanRunner *)runner)->latest;
     uint32_t flag = 0;
-    if (self->plan.fallback)
-        REQUIRE(cudaMemcpy(&flag, self->workspace + self->plan.fallback_flag.offset, sizeof flag,
-                           cudaMemcpyDefault));
-    return flag ? self->plan.fallback : NULL;
+    if (latest->fallback_flag)
+        REQUIRE(cudaMemcpy(&flag, latest->fallback_flag, sizeof flag, cudaMemcpyDefault));
+    return flag ? latest->fallback : NULL;
 }
 
+// The next kernel then starts on a new workspace, which is poisoned.
 static void destroy(Runner *runner) {
-    PlanRunner *self = (PlanRunner *)runner;
-    for (int i = 0; i < self->plan.step_count; i++)
-        if (self->modules[i])
-            gpu.driver.cuModuleUnload(self->modules[i]);
-    cudaFree(self->workspace);
-    free(self);
+    runtime_trim(gpu.runtime);
+    free(runner);
 }
 
-static bool load_step(PlanRunner *self, int index, Reason *why) {
-    const Step *step = &self->plan.steps[index];
-    CUfunction *function = &self->functions[index];
-    if (!compiler_load(&step->source, &self->modules[index], why) ||
-        !driver_succeeded(
-            gpu.driver.cuModuleGetFunction(function, self->modules[index], step->entry), why) ||
-        !launch_allow_shared(*function, step->shared_bytes, why))
-        return false;
-    int limit = 0;
-    gpu.driver.cuFuncGetAttribute(&limit, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, *function);
-    const unsigned threads = step->block.x * step->block.y * step->block.z;
-    return threads <= (unsigned)limit ||
-           refuse(why, "the tile needs %u threads; its registers allow %d", threads, limit);
+static void compile(void *step) {
+    runtime_compile(gpu.runtime, step);
 }
 
-void gpu_precompile(const Plan *plan) {
-    for (int i = 0; i < plan->step_count; i++)
-        compiler_request(&plan->steps[i].source);
+static void compile_ahead(const GemmbenchCall *call, Forced forced) {
+    static const TaskKind compiling = {sizeof(Step), 1, compile, NULL};
+    Step steps[PLAN_STEP_LIMIT];
+    const int count = door_steps(gpu.runtime, call, forced, steps);
+    for (int i = 0; i < count; i++)
+        task_request(&compiling, runtime_step_key(&steps[i]), &steps[i]);
 }
 
-Runner *gpu_plan_runner(const Plan *plan, const Problem *problem, Reason *why) {
+void gpu_precompile(const Case *request, const Kernel *kernel) {
+    const GemmbenchCall call = call_for(request, 0);
+    compile_ahead(&call, (Forced){kernel, request->defines});
+}
+
+Runner *gpu_plan_runner(const Case *request, const Kernel *kernel, size_t spare_bytes,
+                        PlanSummary *summary, Reason *why) {
+    // `auto` keeps to the library's usual limit, and leaves room for a graph's own workspace.
+    const size_t limit = kernel == kernel_named("auto")
+                             ? MIN(usual_workspace_limit(&gpu.device), spare_bytes / 2)
+                             : spare_bytes;
+    const GemmbenchCall call = call_for(request, MAX(limit, 1));
+    const Forced forced = {kernel, request->defines};
+    compile_ahead(&call, forced);
+    if (door_prepare(gpu.runtime, &call, forced, summary, why) != GEMMBENCH_OK)
+        return NULL;
     PlanRunner *self = allocate(sizeof *self);
-    self->runner = (Runner){.launch = launch,
-                            .fallback = fallback,
-                            .destroy = destroy,
-                            .products = plan->products,
-                            .product_type = plan->product_type};
-    self->plan = *plan;
-    self->sum = type_info(problem->type)->sum;
-    self->exchanged = problem->column_major;
-    gpu_precompile(plan);
-    for (int i = 0; i < plan->step_count; i++)
-        if (!load_step(self, i, why)) {
-            destroy(&self->runner);
-            return NULL;
-        }
-    if (plan->workspace_bytes) {
-        REQUIRE(cudaMalloc((void **)&self->workspace, plan->workspace_bytes));
-        // Beyond the counters, NaN: a kernel that reads what it has not written fails its check.
-        REQUIRE(cudaMemset(self->workspace, 0xFF, plan->workspace_bytes));
-        REQUIRE(cudaMemset(self->workspace, 0, PLAN_COUNTER_BYTES));
-    }
+    *self = (PlanRunner){.runner = {.launch = launch,
+                                    .fallback = fallback,
+                                    .destroy = destroy,
+                                    .products = summary->products,
+                                    .product_type = summary->product_type},
+                         .request = *request,
+                         .kernel = kernel,
+                         .call = call};
     return &self->runner;
 }

@@ -1,6 +1,6 @@
 #include "tool/user/gpu/launcher_runner.h"
 
-#include "include/gemmbench.h"
+#include "lib/api/call.h"
 #include "tool/base/watch.h"
 #include "tool/machine/gpu/context.h"
 
@@ -8,26 +8,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-_Static_assert((int)GEMMBENCH_FOLD8 == TYPE_FOLD8 && (int)GEMMBENCH_E4M3 == TYPE_E4M3 &&
-                   (int)GEMMBENCH_ADD == OP_ADD,
-               "the public enums follow ours");
-
 typedef struct {
     Runner runner;
     void *library;
     __typeof__(gemmbench_launch) *entry;
-    GemmbenchCall call;
+    Work work; // in the user's order, and without operands
     bool *declined;
 } LauncherRunner;
 
 static bool launch(Runner *runner, Operands operands, Reason *why) {
     const LauncherRunner *self = (LauncherRunner *)runner;
-    GemmbenchCall call = self->call;
-    call.a = operands.at[OPERAND_A];
-    call.b = operands.at[OPERAND_B];
-    call.c = operands.at[OPERAND_C];
-    call.alpha = operands.alpha;
-    call.beta = operands.beta;
+    Work work = self->work;
+    memcpy(work.operands, operands.at, sizeof work.operands);
+    work.bias = operands.bias;
+    work.problem.alpha = operands.alpha;
+    work.problem.beta = operands.beta;
+    work_to_row_major(&work);
+    const GemmbenchCall call = call_of_work(&work);
     const int code = self->entry(&call);
     const cudaError_t unreported = cudaGetLastError();
     *self->declined = code == GEMMBENCH_UNSUPPORTED;
@@ -45,51 +42,62 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
 static void destroy(Runner *runner) {
     LauncherRunner *self = (LauncherRunner *)runner;
     dlclose(self->library);
-    cudaFree(self->call.workspace);
+    cudaFree(self->work.workspace);
     free(self);
+}
+
+// What a launcher may assume unless it claims GEMMBENCH_ANY_STORAGE.
+static bool is_plainly_stored(const Problem *problem) {
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        if (problem->storage[operand].offset * type_bytes(problem_type(problem, operand)) % 256 ||
+            (problem->batch > 1 && !problem_is_dense(problem, operand)))
+            return false;
+    return true;
+}
+
+static bool claims(void *library, int feature, const char *name, const char *what, Reason *why) {
+    const int *features = dlsym(library, "gemmbench_features");
+    return (features && *features & feature) ||
+           refuse(why,
+                  "gemmbench_launch is given %s only if its file says `const int "
+                  "gemmbench_features = %s;`",
+                  what, name);
+}
+
+static bool can_take(void *library, const Problem *problem, Reason *why) {
+    if (!dlsym(library, "gemmbench_launch"))
+        return refuse(
+            why, "it does not export gemmbench_launch; include \"gemmbench.h\" before defining it");
+#define CLAIMS(feature, what) claims(library, feature, #feature, what, why)
+    return (is_plainly_stored(problem) ||
+            CLAIMS(GEMMBENCH_ANY_STORAGE, "strided batches and offsets")) &&
+           (!problem->epilogue || CLAIMS(GEMMBENCH_EPILOGUES, "an epilogue"));
 }
 
 Runner *gpu_launcher_runner(const char *path, const Case *request, size_t workspace_bytes,
                             bool *declined, Reason *why) {
     // A launcher may call the driver, like cuBLAS, without being linked to it.
     dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
-    void *library = dlopen(path, RTLD_NOW),
-         *entry = library ? dlsym(library, "gemmbench_launch") : NULL;
+    void *library = dlopen(path, RTLD_NOW);
     if (!library) {
         refuse(why, "it does not load: %s", dlerror());
         return NULL;
     }
-    if (!entry) {
-        refuse(why,
-               "it does not export gemmbench_launch; include \"gemmbench.h\" before defining it");
+    if (!can_take(library, &request->problem, why)) {
         dlclose(library);
         return NULL;
     }
-    const Problem *problem = &request->problem;
     LauncherRunner *self = allocate(sizeof *self);
     self->runner = (Runner){.launch = launch, .destroy = destroy};
     self->library = library;
-    *(void **)&self->entry = entry;
+    *(void **)&self->entry = dlsym(library, "gemmbench_launch");
     self->declined = declined;
-    self->call = (GemmbenchCall){.op = (GemmbenchOp)problem->op,
-                                 .type = (GemmbenchType)problem->type,
-                                 .out = (GemmbenchType)problem->out,
-                                 .a_transposed = problem->a_transposed,
-                                 .b_transposed = problem->b_transposed,
-                                 .m = problem->m,
-                                 .n = problem->n,
-                                 .k = problem->k,
-                                 .batch = problem->batch,
-                                 .lda = problem_matrix(problem, OPERAND_A).ld,
-                                 .ldb = problem_matrix(problem, OPERAND_B).ld,
-                                 .ldc = problem->n,
-                                 .tile_m = request->tile.m,
-                                 .tile_n = request->tile.n,
-                                 .tile_k = request->tile.k,
-                                 .stream = gpu.stream,
-                                 .workspace_bytes = workspace_bytes};
-    REQUIRE(cudaMalloc(&self->call.workspace, workspace_bytes));
-    REQUIRE(cudaMemset(self->call.workspace, 0xFF, workspace_bytes));
+    self->work = (Work){.problem = request->problem,
+                        .tile = request->tile,
+                        .stream = gpu.stream,
+                        .workspace_limit = workspace_bytes};
+    REQUIRE(cudaMalloc(&self->work.workspace, workspace_bytes));
+    REQUIRE(cudaMemset(self->work.workspace, 0xFF, workspace_bytes));
     return &self->runner;
 }
 

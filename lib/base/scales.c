@@ -1,0 +1,25 @@
+#include "lib/base/scales.h"
+
+#include <float.h>
+
+static bool check(const Problem *problem, const char *name, double value, double neutral,
+                  Reason *why) {
+    const Type sum = type_info(problem->type)->sum;
+    if (value == neutral)
+        return true;
+    if (problem->op == OP_ADD || problem->out == TYPE_FOLD8)
+        return refuse(why, "%s: %s takes only %g", name, problem->op == OP_ADD ? "add" : "fold8",
+                      neutral);
+    if (sum == TYPE_I32 && (value != trunc(value) || value < INT32_MIN || value > INT32_MAX))
+        return refuse(why, "%s: %s takes a whole number that fits in i32, not %.15g", name,
+                      type_name(problem->type), value);
+    if (sum == TYPE_F32 && value != 0 && (fabs(value) > FLT_MAX || fabs(value) < FLT_MIN))
+        return refuse(why, "%s: %s takes a number in the range of f32, not %g", name,
+                      type_name(problem->type), value);
+    return true;
+}
+
+bool scales_check(const Problem *problem, Reason *why) {
+    return check(problem, "alpha", problem->alpha, 1, why) &&
+           check(problem, "beta", problem->beta, 0, why);
+}

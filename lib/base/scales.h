@@ -1,0 +1,9 @@
+// The rule for alpha and beta.
+#pragma once
+
+#include "lib/base/problem.h"
+#include "lib/base/text.h"
+
+// Refuses a scale that the type of the problem's sums cannot hold, or that its operation does not
+// take. The reason starts with `alpha: ` or `beta: `.
+bool scales_check(const Problem *problem, Reason *why);
