@@ -76,11 +76,16 @@ static double quantile(double *values, int count, double share) {
     return values[(int)(share * (count - 1))];
 }
 
-static void measure_known(Type type, int m, int n, int k) {
-    const GemmbenchCall call = call_for(type, m, n, k);
+static GemmbenchPlan prepare(const GemmbenchCall *call) {
     GemmbenchPlan plan;
     GemmbenchError error;
-    require(!gemmbench_prepare(context, &call, &plan, &error), error.text);
+    require(!gemmbench_prepare(context, call, &plan, &error), error.text);
+    return plan;
+}
+
+static void measure_known(Type type, int m, int n, int k) {
+    const GemmbenchCall call = call_for(type, m, n, k);
+    const GemmbenchPlan plan = prepare(&call);
     double times[SIDES][BURSTS];
     for (int burst = 0; burst < BURSTS; burst++) {
         times[OURS][burst] = microseconds_each(run_ours, &call, BURST_CALLS);
@@ -128,6 +133,13 @@ int main(void) {
         require(!cudaMalloc(&operands[operand], bytes) && !cudaMemset(operands[operand], 0, bytes),
                 "out of memory");
 
+#pragma omp parallel for collapse(2) schedule(dynamic)
+    for (int type = 0; type < COUNT_OF(types); type++)
+        for (int i = 0; i < COUNT_OF(sizes); i++) {
+            const GemmbenchCall call = call_for(types[type], sizes[i][0], sizes[i][1], sizes[i][2]);
+            prepare(&call);
+        }
+    setlinebuf(stdout);
     printf("Microseconds on the host for a known problem\n");
     printf("dtype     m     n     k  kernel  launches     ours     cuBLAS\n");
     for (int type = 0; type < COUNT_OF(types); type++)

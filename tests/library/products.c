@@ -57,6 +57,7 @@ static void *download(const Outputs *outputs, int index) {
 // A lone kernel with more workspace than its counters hands partial sums from block to block.
 static void check_kinds_of_plan(GemmbenchContext *context) {
     int stream_k = 0, several_steps = 0;
+#pragma omp parallel for reduction(+ : stream_k, several_steps)
     for (int i = 0; i < PRODUCT_COUNT; i++) {
         Step steps[PLAN_STEP_LIMIT];
         GemmbenchPlan plan;

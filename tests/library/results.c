@@ -74,7 +74,7 @@ static void check(GemmbenchContext *context, GemmbenchCall call, int offset, int
     char *got = malloc(bytes);
     CHECK(got);
     CUDA(cudaMemcpy(got, c.on_gpu, bytes, cudaMemcpyDefault));
-    CHECK_THAT(!memcmp(got, c.on_host, bytes), "call %d is wrong", number);
+    CHECK_THAT(!memcmp(got, c.on_host, bytes), "call %d is wrong at offset %d", number, offset);
     free(got);
     array_free(a);
     array_free(b);
