@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+# Recorded from cuBLAS 13.1: four calls of a C program, and then those of PyTorch.
 LOG = Path(__file__).with_name("cublaslt.log")
 TABLE = "m,n,k,dtype,calls\n4096,16,1024,bf16,1200\n8,16,32,f32,1\n4k,16,1k,BF16,34\n"
 PRODUCTS = ["4096 16 1024 bf16 1234", "8 16 32 f32 1"]
@@ -85,6 +86,50 @@ def test_a_bad_table_gets_one_line(workload, text, options, cause):
     run = workload(text, *options, code=2)
     assert (run.stdout, run.stderr.count("\n")) == ("", 1)
     assert cause in run.stderr
+
+
+def test_a_recorded_log(workload):
+    run = workload(LOG.read_text(), "--format", "table")
+    header, *lines = run.stdout.splitlines()
+    problems = [line[header.index("problem") : header.index("tile")].strip() for line in lines]
+    assert problems == [
+        "f32 48x32x80 nt ldc 40",  # A and C by rows, and B by columns
+        "f32 48x32x80 batch 3 col",
+        "f16 48x32x80 col beta 1",
+        "f32 48x32x80 tn col beta 1",
+        "f32 32x48x80 col",
+        "f64 32x48x80 tn col",
+        "f16 32x48x80 nt col",
+        "bf16 32x48x80 tn col bias",
+        "f32 32x48x80 col beta 1",
+        "bf16 32x48x80 batch 6 col",
+        "f32 32x48x80 batch 6 col stride-a 0",
+        "f16 48x48x16 tn batch 6 col lda 96 stride-a 16 ldb 96 stride-b 16",
+        "f32 32x48x80 col ldb 100 offset-b 1",
+        "i8 32x48x80 tn col",
+        "e4m3 32x48x80 tn col",
+        "f32 32x1x80 col",
+        "f32 1x48x80 col",
+        "tf32 32x48x80 col",
+    ]
+    assert "calls: 2" in lines[4]
+    assert "C_32F 32x48x80: no kernel takes these types (calls: 1)" in run.stderr
+
+
+def test_what_a_row_leaves_out_is_said(workload):
+    (line,) = (line for line in LOG.read_text().splitlines(True) if "EPILOGUE" in line)
+    run = workload(line.replace("EPILOGUE_BIAS", "EPILOGUE_DGELU") * 3 + line)
+    assert cells(run, "epilogue calls") == ["- 3", "bias 1"]
+    assert run.rows[0]["detail"].endswith("timed without EPILOGUE_DGELU")
+    assert "3 of the calls had something that neither time includes" in run.stderr
+
+
+def test_a_log_among_other_output_and_cut_short(workload):
+    line = LOG.read_text().splitlines(True)[4]
+    again = line.replace("[Trace]", "[Api]")
+    run = workload(f"epoch 1\n{again}loss 0.3\r{line}m,n,k\n1,2,3\n{line}{line[:300]}")
+    assert cells(run) == ["32 48 80 f32 2"]
+    assert "cut short (calls: 1)" in run.stderr
 
 
 def test_the_summary_adds_up_and_lists_what_cannot_run(workload):

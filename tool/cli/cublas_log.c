@@ -13,6 +13,7 @@ typedef struct {
     Span type, order;
     int64_t rows, columns, ld, batch, stride;
     uint64_t address;
+    bool has_pointers; // the address is that of an array, with a pointer for each item
 } Descriptor;
 
 // What follows the key: all between brackets, or else up to a space. Empty if there is no such key.
@@ -38,7 +39,8 @@ static Descriptor read_descriptor(Span line, const char *pointer_key, const char
                         .ld = whole_field(text, " ld=", 0),
                         .batch = whole_field(text, "batchCount=", 1),
                         .stride = whole_field(text, "stridedBatchOffset=", 0),
-                        .address = strtoull(field(line, pointer_key).start, NULL, 16)};
+                        .address = strtoull(field(line, pointer_key).start, NULL, 16),
+                        .has_pointers = span_is(field(text, "batchMode="), "POINTER_ARRAY")};
 }
 
 // TYPE_COUNT if it is none of ours.
@@ -82,6 +84,8 @@ static void set_storage(Problem *problem, Operand operand, const Descriptor *log
     Storage *storage = &problem->storage[operand];
     if (logged->ld != problem_matrix(problem, operand).ld)
         storage->ld = logged->ld;
+    if (logged->has_pointers)
+        return;
     const int64_t stride = logged->batch > 1 ? logged->stride : 0;
     if (problem->batch > 1 && stride != problem_matrix(problem, operand).stride) {
         storage->stride = stride;
@@ -97,10 +101,23 @@ static void leave_out(Product *product, const char *lead, Span what) {
                 (int)span_size(what), what.start);
 }
 
+// cuBLASLt's bias has an element for each row in either order, and so is ours only by columns.
+static void read_epilogue(Product *product, Span name) {
+    static const char *const names[] = {[EPILOGUE_BIAS] = "EPILOGUE_BIAS",
+                                        [EPILOGUE_BIAS_RELU] = "EPILOGUE_RELU_BIAS",
+                                        [EPILOGUE_BIAS_GELU] = "EPILOGUE_GELU_BIAS"};
+    Problem *problem = &product->problem;
+    for (Epilogue epilogue = EPILOGUE_BIAS; epilogue < COUNT_OF(names); epilogue++)
+        if (span_is(name, names[epilogue]) && problem->column_major &&
+            !type_is_integer(problem->type))
+            problem->epilogue = epilogue;
+    if (!problem->epilogue && span_size(name) && !span_is(name, "EPILOGUE_DEFAULT"))
+        leave_out(product, "", name);
+}
+
 static void read_compute(Product *product, Span compute) {
-    const Span mode = field(compute, "computeType="), epilogue = field(compute, "epilogue=");
-    if (span_size(epilogue) && !span_is(epilogue, "EPILOGUE_DEFAULT"))
-        leave_out(product, "the epilogue ", epilogue);
+    const Span mode = field(compute, "computeType=");
+    read_epilogue(product, field(compute, "epilogue="));
     if (span_size(field(compute, "ScalePointer=")))
         leave_out(product, "scaling", (Span){"", ""});
     if (span_is(mode, "COMPUTE_32F_FAST_TF32") && product->problem.type == TYPE_F32)
@@ -108,6 +125,13 @@ static void read_compute(Product *product, Span compute) {
     else if (span_size(mode) && !span_is(mode, "COMPUTE_32F") && !span_is(mode, "COMPUTE_64F") &&
              !span_is(mode, "COMPUTE_32I"))
         leave_out(product, "the mode ", mode);
+}
+
+// The log has a question mark for most values but 0. Any of them costs the reading of C.
+static double read_beta(Span text) {
+    char *end;
+    const double beta = strtod(text.start, &end);
+    return end != text.start && isfinite(beta) ? beta : 1;
 }
 
 // NULL if there is none.
@@ -151,9 +175,7 @@ bool log_read_product(const char *line, Product *product) {
     *problem = (Problem){.type = type_named(matrices[OPERAND_A].type),
                          .out = type_named(matrices[OPERAND_C].type),
                          .alpha = 1,
-                         .beta = strtod(beta.start, NULL)};
-    if (!isfinite(problem->beta))
-        problem->beta = 1;
+                         .beta = read_beta(beta)};
     set_shape(problem, matrices, compute);
     const char *obstacle = find_obstacle(problem, matrices);
     if (obstacle) {
@@ -169,5 +191,7 @@ bool log_read_product(const char *line, Product *product) {
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         set_storage(problem, operand, &matrices[operand]);
     read_compute(product, compute);
+    if (matrices[OPERAND_C].has_pointers)
+        leave_out(product, "a pointer for each item", (Span){"", ""});
     return true;
 }
