@@ -1,10 +1,10 @@
 #include "tool/cli/sweep.h"
 
+#include "lib/base/scales.h"
 #include "tool/base/watch.h"
 #include "tool/check/input_files.h"
 #include "tool/measure/workbench.h"
 
-#include <float.h>
 #include <stdlib.h>
 
 static void set_sides(Problem *problem, Size size) {
@@ -52,21 +52,9 @@ static bool choose_out(Problem *problem, Type asked, Reason *why) {
     return false;
 }
 
-static bool check_scale(const Problem *problem, const char *name, double value, double neutral,
-                        Reason *why) {
-    const Type sum = type_info(problem->type)->sum;
-    if (value == neutral)
-        return true;
-    if (problem->op == OP_ADD || problem->out == TYPE_FOLD8)
-        return refuse(why, "--%s: %s takes none", name,
-                      problem->op == OP_ADD ? "--op add" : "--out fold8");
-    if (sum == TYPE_I32 && (value != trunc(value) || value < INT32_MIN || value > INT32_MAX))
-        return refuse(why, "--%s: %s takes a whole number that fits in i32, not %.15g", name,
-                      type_name(problem->type), value);
-    if (sum == TYPE_F32 && (fabs(value) > FLT_MAX || fabs(value) < FLT_MIN))
-        return refuse(why, "--%s: %s takes a number in the range of f32, not %g", name,
-                      type_name(problem->type), value);
-    return true;
+static bool check_scales(const Problem *problem, Reason *why) {
+    Reason cause;
+    return scales_check(problem, &cause) || refuse(why, "--%s", cause.text);
 }
 
 static bool check_epilogue(const Problem *problem, Reason *why) {
@@ -103,8 +91,7 @@ static bool complete_problem(Job *job, const Settings *settings, Size size, Reas
     if (problem->op == OP_ADD && problem->type == TYPE_E4M3)
         return refuse(why, "--dtype: --op add takes every type but e4m3");
     return choose_out(problem, settings->out, why) && check_epilogue(problem, why) &&
-           check_scale(problem, "alpha", problem->alpha, 1, why) &&
-           check_scale(problem, "beta", problem->beta, 0, why) &&
+           check_scales(problem, why) &&
            (!problem_has_size(problem) || workbench_takes(problem, why));
 }
 
