@@ -12,12 +12,12 @@
          index < end; index += (int64_t)gridDim.x * CHECKER_THREADS)
 
 CHECKER_KERNEL fill(const __grid_constant__ Inputs inputs, Operand operand, void *array) {
-    FOR_EACH_INDEX(index, problem_span(&inputs.problem, operand)) {
-        input_fill(&inputs, operand, array, index);
+    FOR_EACH_INDEX(place, input_places(&inputs, operand)) {
+        input_fill(&inputs, operand, array, place - inputs.leading_gaps[operand]);
     }
 }
 
-static __device__ void store_block_verdict(const Verdict &own, Verdict *verdicts) {
+static __device__ void store_block_verdict(const Verdict &own, Verdict *verdict) {
     __shared__ Verdict shared[CHECKER_THREADS];
     shared[threadIdx.x] = own;
     for (int half = CHECKER_THREADS / 2; half; half /= 2) {
@@ -26,16 +26,18 @@ static __device__ void store_block_verdict(const Verdict &own, Verdict *verdicts
             verdict_merge(&shared[threadIdx.x], &shared[threadIdx.x + half]);
     }
     if (threadIdx.x == 0)
-        verdicts[blockIdx.x] = shared[0];
+        *verdict = shared[0];
+    __syncthreads();
 }
 
-CHECKER_KERNEL find_changes(Verdict *verdicts, const __grid_constant__ Inputs inputs,
-                            Operand operand, Places places, const void *array) {
-    Verdict own = {};
-    FOR_EACH_INDEX(index, problem_span(&inputs.problem, operand)) {
-        note_change(&inputs, operand, places, array, index, &own);
+CHECKER_KERNEL find_changes(Changes *changes, const __grid_constant__ Inputs inputs,
+                            Operand operand, const void *array) {
+    Changes own = {};
+    FOR_EACH_INDEX(place, input_places(&inputs, operand)) {
+        note_change(&inputs, operand, array, place - inputs.leading_gaps[operand], &own);
     }
-    store_block_verdict(own, verdicts);
+    store_block_verdict(own.elements, &changes[blockIdx.x].elements);
+    store_block_verdict(own.gaps, &changes[blockIdx.x].gaps);
 }
 
 CHECKER_KERNEL compare(Verdict *verdicts, const __grid_constant__ Comparison comparison) {
@@ -43,7 +45,7 @@ CHECKER_KERNEL compare(Verdict *verdicts, const __grid_constant__ Comparison com
     FOR_EACH_INDEX(index, band_elements(&comparison.inputs.problem, comparison.band)) {
         compare_element(&comparison, index, &own);
     }
-    store_block_verdict(own, verdicts);
+    store_block_verdict(own, &verdicts[blockIdx.x]);
 }
 
 CHECKER_KERNEL reference_add(const __grid_constant__ ReferenceJob job) {

@@ -10,7 +10,7 @@ typedef struct {
     // Sums over the finite elements, in error_unit(): of the squares of the errors, of the right
     // values, and of the errors that a plain in-order sum would leave.
     double squared_error, squared_expected, plain_squared_error;
-    int64_t first_wrong; // its c_number(); of a gap, its index
+    int64_t first_wrong; // its c_number()
     double first_got, first_expected;
 } Verdict;
 
@@ -27,24 +27,38 @@ PORTABLE void verdict_merge(Verdict *into, const Verdict *part) {
     into->plain_squared_error += part->plain_squared_error;
 }
 
-// The two kinds of place in an operand's span.
-typedef enum { IN_ELEMENTS, IN_GAPS } Places;
+// What no longer holds what it was filled with. `first_wrong` is an index from the first element.
+typedef struct {
+    Verdict elements; // of A or B only
+    Verdict gaps;
+} Changes;
 
-// Counts `index` as wrong if it is a place of that kind, and no longer holds what it was filled
-// with.
-PORTABLE void note_change(const Inputs *inputs, Operand operand, Places places, const void *array,
-                          int64_t index, Verdict *verdict) {
+PORTABLE void changes_merge(Changes *into, const Changes *part) {
+    verdict_merge(&into->elements, &part->elements);
+    verdict_merge(&into->gaps, &part->gaps);
+}
+
+// How many places to look at: none in a C with no gaps.
+PORTABLE int64_t places_to_watch(const Inputs *inputs, Operand operand) {
+    const int64_t places = input_places(inputs, operand);
+    return operand == OPERAND_C && places == problem_elements(&inputs->problem, operand) ? 0
+                                                                                         : places;
+}
+
+PORTABLE void note_change(const Inputs *inputs, Operand operand, const void *array, int64_t index,
+                          Changes *changes) {
     const Format format = inputs_format(inputs, operand);
-    Position at;
-    const bool is_element = locate_element(&inputs->problem, operand, index, &at);
-    if (is_element != (places == IN_ELEMENTS))
-        return;
-    const double was = is_element ? input_value(inputs, operand, at) : not_a_number();
     const double is = element_load(format, array, index);
-    if (is_element ? is == was || (isnan(is) && isnan(was)) : !gap_changed(format, array, index))
-        return;
-    const Verdict own = {1, 0, 0, 0, 0, index, is, was};
-    verdict_merge(verdict, &own);
+    const Verdict changed = {1, 0, 0, 0, 0, index, is, 0};
+    Position at;
+    if (!locate_element(&inputs->problem, operand, index, &at)) {
+        if (gap_changed(format, array, index))
+            verdict_merge(&changes->gaps, &changed);
+    } else if (operand != OPERAND_C) {
+        const double was = input_value(inputs, operand, at);
+        if (is != was && !(isnan(is) && isnan(was)))
+            verdict_merge(&changes->elements, &changed);
+    }
 }
 
 typedef struct {

@@ -3,11 +3,12 @@
 
 #include "lib/base/problem.h"
 
-// Whether `index`, from 0 to the operand's span, holds an element, and if so which. The items must
-// be apart or shared; an element of a shared matrix counts as the first item's.
+// Whether `index`, which is below the operand's span, holds an element, and if so which. The items
+// must be apart or shared; an element of a shared matrix counts as the first item's.
 PORTABLE bool locate_element(const Problem *problem, Operand operand, int64_t index, Position *at) {
     const Matrix matrix = problem_matrix(problem, operand);
     const int64_t length = matrix_line_length(matrix), lines = matrix_lines(matrix);
+    const bool is_leading = index < 0;
     const bool several = problem->batch > 1 && matrix.stride;
     const bool side_by_side = several && matrix.stride < (lines - 1) * matrix.ld + length;
     int64_t item = several && !side_by_side ? index / matrix.stride : 0;
@@ -21,7 +22,7 @@ PORTABLE bool locate_element(const Problem *problem, Operand operand, int64_t in
     at->item = item;
     at->row = matrix.transposed ? index : line;
     at->column = matrix.transposed ? line : index;
-    return item < problem->batch && line < lines && index < length;
+    return !is_leading && item < problem->batch && line < lines && index < length;
 }
 
 // What a gap holds. For a real type it is a signalling NaN, which spoils any sum that reads it, and

@@ -35,7 +35,8 @@ typedef struct {
     uint64_t seed;
     bool changed_a; // another A of the same kind
     Poison poison;
-    Given given[2]; // A and B
+    int leading_gaps[OPERAND_COUNT]; // before each operand's first element
+    Given given[2];                  // A and B
 } Inputs;
 
 Inputs inputs_for(const Problem *problem, Pattern pattern, uint64_t seed);
@@ -279,7 +280,12 @@ PORTABLE double input_value(const Inputs *inputs, Operand operand, Position at) 
     return format_round(format, fmin(fmax(value, format.lowest), format.highest));
 }
 
-// Fills the element or the gap at `index`, which is from 0 to the operand's span.
+// The elements and gaps of an operand. The first has the index -leading_gaps.
+PORTABLE int64_t input_places(const Inputs *inputs, Operand operand) {
+    return inputs->leading_gaps[operand] + problem_span(&inputs->problem, operand);
+}
+
+// Fills the element or the gap at `index`.
 PORTABLE void input_fill(const Inputs *inputs, Operand operand, void *array, int64_t index) {
     const Format format = inputs_format(inputs, operand);
     Position at;

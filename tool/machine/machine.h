@@ -47,9 +47,8 @@ typedef struct {
     bool (*finish)(Reason *why);
 
     void (*fill)(const Inputs *inputs, Operand operand, void *array);
-    // The elements, or the gaps, that are no longer what fill() wrote.
-    Verdict (*find_changes)(const Inputs *inputs, Operand operand, Places places,
-                            const void *array);
+    // Adds to `changes` what is no longer as fill() wrote it, in A, B and C.
+    void (*find_changes)(const Inputs *inputs, void *const *arrays, Changes *changes);
     void (*compare)(const Comparison *comparison, Verdict *verdict);
     // The machine's own stand-in for the triple loop, and the sampling that checks it. NULL on the
     // CPU.

@@ -79,17 +79,8 @@ static bool describe_rms_error(const Problem *problem, Trial *trial) {
 Trial trial_judge(Workbench *bench, Operands operands, Pass pass) {
     const Machine *machine = bench->machine;
     const Inputs inputs = workbench_inputs(bench, pass, POISON_LOUD);
-    Trial trial = {.pass = pass,
-                   .inputs_changed = workbench_changed_bias(bench, &inputs, operands)};
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        trial.gaps[operand] = workbench_changed_gaps(bench, &inputs, operands, operand);
-    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
-        const int64_t changed =
-            machine->find_changes(&inputs, operand, IN_ELEMENTS, operands.at[operand]).wrong;
-        if (changed)
-            machine->fill(&inputs, operand, operands.at[operand]);
-        trial.inputs_changed += changed;
-    }
+    Trial trial = {.pass = pass};
+    trial.inputs_changed = workbench_restore_inputs(bench, &inputs, operands, trial.gaps);
     for (Band band = {0}; oracle_next_band(bench, &band);) {
         const Comparison comparison = {inputs, tolerance_for(&inputs), band,
                                        oracle_sums(bench, pass, operands, band),

@@ -214,24 +214,13 @@ Inputs workbench_inputs(const Workbench *bench, Pass pass, Poison poison) {
     return inputs;
 }
 
-// How many gaps come before the operand. Memory from elsewhere is its owner's to watch.
-static int leading_gaps(const Workbench *bench, Operands operands, Operand operand) {
+// What an offset skips is watched only in the sets. Memory from elsewhere is its owner's to watch.
+static Inputs with_leading_gaps(const Workbench *bench, Inputs inputs, Operands operands) {
     for (int set = 0; set < bench->set_count; set++)
-        if (bench->sets[set].at[operand] == operands.at[operand])
-            return bench->request.problem.storage[operand].offset;
-    return 0;
-}
-
-static void fill_leading_gaps(const Workbench *bench, Format format, Operands operands,
-                              Operand operand) {
-    const int count = leading_gaps(bench, operands, operand);
-    if (!count)
-        return;
-    void *gaps = allocate((size_t)count * format.bytes);
-    for (int i = 0; i < count; i++)
-        gap_fill(format, gaps, i);
-    bench->machine->copy(held_start(bench, operands, operand), gaps, (size_t)count * format.bytes);
-    free(gaps);
+        for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+            if (bench->sets[set].at[operand] == operands.at[operand])
+                inputs.leading_gaps[operand] = inputs.problem.storage[operand].offset;
+    return inputs;
 }
 
 static void fill_bias(const Workbench *bench, const Inputs *inputs, void *bias) {
@@ -242,7 +231,7 @@ static void fill_bias(const Workbench *bench, const Inputs *inputs, void *bias) 
     free(on_host);
 }
 
-int64_t workbench_changed_bias(const Workbench *bench, const Inputs *inputs, Operands operands) {
+static int64_t changed_bias(const Workbench *bench, const Inputs *inputs, Operands operands) {
     if (!operands.bias)
         return 0;
     void *on_host = allocate(bias_bytes(&inputs->problem));
@@ -257,33 +246,29 @@ int64_t workbench_changed_bias(const Workbench *bench, const Inputs *inputs, Ope
 Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands operands) {
     if (operands.bias)
         fill_bias(bench, inputs, operands.bias);
+    const Inputs placed = with_leading_gaps(bench, *inputs, operands);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        fill_leading_gaps(bench, inputs_format(inputs, operand), operands, operand);
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        bench->machine->fill(inputs, operand, operands.at[operand]);
+        bench->machine->fill(&placed, operand, operands.at[operand]);
     operands.alpha = inputs->problem.alpha;
     operands.beta = inputs->problem.beta;
     return operands;
 }
 
-Verdict workbench_changed_gaps(const Workbench *bench, const Inputs *inputs, Operands operands,
-                               Operand operand) {
-    Verdict verdict = {0};
-    if (!problem_is_dense(&inputs->problem, operand))
-        verdict = bench->machine->find_changes(inputs, operand, IN_GAPS, operands.at[operand]);
-    const int count = leading_gaps(bench, operands, operand);
-    if (!count)
-        return verdict;
-    const Format format = inputs_format(inputs, operand);
-    void *gaps = allocate((size_t)count * format.bytes);
-    bench->machine->copy(gaps, held_start(bench, operands, operand), (size_t)count * format.bytes);
-    for (int i = 0; i < count; i++)
-        if (gap_changed(format, gaps, i))
-            verdict_merge(&verdict, &(Verdict){.wrong = 1,
-                                               .first_wrong = i - count,
-                                               .first_got = element_load(format, gaps, i)});
-    free(gaps);
-    return verdict;
+int64_t workbench_restore_inputs(const Workbench *bench, const Inputs *inputs, Operands operands,
+                                 Verdict gaps[OPERAND_COUNT]) {
+    const Inputs placed = with_leading_gaps(bench, *inputs, operands);
+    Changes changes[OPERAND_COUNT] = {0};
+    bench->machine->find_changes(&placed, operands.at, changes);
+    int64_t changed = changed_bias(bench, inputs, operands);
+    if (changed)
+        fill_bias(bench, inputs, operands.bias);
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        if (changes[operand].elements.wrong)
+            bench->machine->fill(&placed, operand, operands.at[operand]);
+        changed += changes[operand].elements.wrong;
+        gaps[operand] = changes[operand].gaps;
+    }
+    return changed;
 }
 
 void workbench_fill_sets(Workbench *bench) {

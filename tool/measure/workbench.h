@@ -61,12 +61,10 @@ Inputs workbench_timed_inputs(const Workbench *bench);
 Inputs workbench_inputs(const Workbench *bench, Pass pass, Poison poison);
 // Fills A, B, C and the bias, and gives the operands back with the scales of the inputs.
 Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands operands);
-// The gaps of an operand that no longer hold their poison. Those that its offset leaves before it
-// count too if it is of one of the sets, and have negative indices.
-Verdict workbench_changed_gaps(const Workbench *bench, const Inputs *inputs, Operands operands,
-                               Operand operand);
-// Counts the elements of the bias that no longer hold what they were filled with.
-int64_t workbench_changed_bias(const Workbench *bench, const Inputs *inputs, Operands operands);
+// Puts back the elements of A, B and the bias that a call changed, and counts them. It also gives
+// each operand's gaps that were written. Those that an offset skips have negative indices.
+int64_t workbench_restore_inputs(const Workbench *bench, const Inputs *inputs, Operands operands,
+                                 Verdict gaps[OPERAND_COUNT]);
 // Puts the timed data in every set.
 void workbench_fill_sets(Workbench *bench);
 // The seconds that one launch may take.

@@ -48,26 +48,26 @@ static bool finish(Reason *why) {
 }
 
 static void fill(const Inputs *inputs, Operand operand, void *array) {
-    const int64_t count = problem_span(&inputs->problem, operand);
+    const int64_t count = input_places(inputs, operand);
 #pragma omp parallel for if (count > PARALLEL_THRESHOLD)
-    for (int64_t index = 0; index < count; index++)
-        input_fill(inputs, operand, array, index);
+    for (int64_t place = 0; place < count; place++)
+        input_fill(inputs, operand, array, place - inputs->leading_gaps[operand]);
 }
 
-static Verdict find_changes(const Inputs *inputs, Operand operand, Places places,
-                            const void *array) {
-    const int64_t count = problem_span(&inputs->problem, operand);
-    Verdict verdict = {0};
+static void find_changes(const Inputs *inputs, void *const *arrays, Changes *changes) {
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const int64_t count = places_to_watch(inputs, operand);
 #pragma omp parallel if (count > PARALLEL_THRESHOLD)
-    {
-        Verdict own = {0};
+        {
+            Changes own = {0};
 #pragma omp for
-        for (int64_t index = 0; index < count; index++)
-            note_change(inputs, operand, places, array, index, &own);
+            for (int64_t place = 0; place < count; place++)
+                note_change(inputs, operand, arrays[operand], place - inputs->leading_gaps[operand],
+                            &own);
 #pragma omp critical
-        verdict_merge(&verdict, &own);
+            changes_merge(&changes[operand], &own);
+        }
     }
-    return verdict;
 }
 
 static void compare(const Comparison *comparison, Verdict *verdict) {

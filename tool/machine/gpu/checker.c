@@ -32,36 +32,54 @@ static Dim grid_over(int64_t elements) {
     return (Dim){MIN(CEIL_DIV(elements, CHECKER_THREADS), CHECKER_BLOCKS), 1, 1};
 }
 
-// For a kernel whose first argument, left empty in `args`, is where its blocks put their verdicts.
-static void collect_verdicts(const char *name, int64_t elements, const void **args,
-                             Verdict *verdict) {
-    static Verdict on_host[CHECKER_BLOCKS], *on_device;
-    if (!on_device)
-        REQUIRE(cudaMalloc((void **)&on_device, sizeof on_host));
-    const Dim grid = grid_over(elements);
-    args[0] = &on_device;
-    launch(name, grid, args);
-    REQUIRE(cudaMemcpy(on_host, on_device, grid.x * sizeof(Verdict), cudaMemcpyDefault));
-    for (unsigned block = 0; block < grid.x; block++)
-        verdict_merge(verdict, &on_host[block]);
+// Where the blocks of a kernel put what they found, for the host to merge.
+typedef union {
+    Verdict verdicts[CHECKER_BLOCKS];
+    Changes changes[OPERAND_COUNT * CHECKER_BLOCKS];
+} BlockResults;
+
+static BlockResults *results_on_device(void) {
+    static BlockResults *results;
+    if (!results)
+        REQUIRE(cudaMalloc((void **)&results, sizeof *results));
+    return results;
+}
+
+static const BlockResults *download_results(size_t bytes) {
+    static BlockResults results;
+    REQUIRE(cudaMemcpy(&results, results_on_device(), bytes, cudaMemcpyDefault));
+    return &results;
 }
 
 void checker_fill(const Inputs *inputs, Operand operand, void *array) {
-    launch("fill", grid_over(problem_span(&inputs->problem, operand)),
+    launch("fill", grid_over(input_places(inputs, operand)),
            (const void *[]){inputs, &operand, &array});
 }
 
-Verdict checker_find_changes(const Inputs *inputs, Operand operand, Places places,
-                             const void *array) {
-    Verdict verdict = {0};
-    collect_verdicts("find_changes", problem_span(&inputs->problem, operand),
-                     (const void *[]){NULL, inputs, &operand, &places, &array}, &verdict);
-    return verdict;
+// It waits only once, because on a GPU that processes share each wait costs a turn.
+void checker_find_changes(const Inputs *inputs, void *const *arrays, Changes *changes) {
+    unsigned starts[OPERAND_COUNT + 1] = {0};
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const Dim grid = grid_over(places_to_watch(inputs, operand));
+        const Changes *found = results_on_device()->changes + starts[operand];
+        if (grid.x)
+            launch("find_changes", grid,
+                   (const void *[]){&found, inputs, &operand, &arrays[operand]});
+        starts[operand + 1] = starts[operand] + grid.x;
+    }
+    const BlockResults *results = download_results(starts[OPERAND_COUNT] * sizeof(Changes));
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        for (unsigned block = starts[operand]; block < starts[operand + 1]; block++)
+            changes_merge(&changes[operand], &results->changes[block]);
 }
 
 void checker_compare(const Comparison *comparison, Verdict *verdict) {
-    collect_verdicts("compare", band_elements(&comparison->inputs.problem, comparison->band),
-                     (const void *[]){NULL, comparison}, verdict);
+    const Dim grid = grid_over(band_elements(&comparison->inputs.problem, comparison->band));
+    const Verdict *found = results_on_device()->verdicts;
+    launch("compare", grid, (const void *[]){&found, comparison});
+    const BlockResults *results = download_results(grid.x * sizeof(Verdict));
+    for (unsigned block = 0; block < grid.x; block++)
+        verdict_merge(verdict, &results->verdicts[block]);
 }
 
 void checker_reference(const ReferenceJob *job) {

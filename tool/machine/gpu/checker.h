@@ -7,8 +7,7 @@
 void checker_prepare(void);
 
 void checker_fill(const Inputs *inputs, Operand operand, void *array);
-Verdict checker_find_changes(const Inputs *inputs, Operand operand, Places places,
-                             const void *array);
+void checker_find_changes(const Inputs *inputs, void *const *arrays, Changes *changes);
 void checker_compare(const Comparison *comparison, Verdict *verdict);
 void checker_reference(const ReferenceJob *job);
 void checker_gather(const Sample *sample);
