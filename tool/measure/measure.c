@@ -1,6 +1,5 @@
 #include "tool/measure/measure.h"
 
-#include "tool/measure/baseline.h"
 #include "tool/measure/print.h"
 #include "tool/measure/rates.h"
 
@@ -12,9 +11,8 @@ Trial measure(Workbench *bench, Runner *runner, Result *result) {
     if (before.outcome != TRIAL_PASSED)
         return before;
 
-    Runner *baseline = baseline_for(bench);
     Timing timing;
-    const Trial after = timing_run(bench, runner, baseline, before.seconds, &timing);
+    const Trial after = timing_run(bench, runner, before.seconds, &timing);
     if (after.outcome != TRIAL_PASSED)
         return after;
 
@@ -26,9 +24,9 @@ Trial measure(Workbench *bench, Runner *runner, Result *result) {
     if (result->status == STATUS_OK) {
         result->error = fmax(before.verdict.worst, after.verdict.worst);
         result->rms_error = trial_rms_error(&after);
-        result->cublas_rms_error = baseline ? bench->baseline_rms_error : NAN;
+        result->cublas_rms_error = isnan(timing.speed_up) ? NAN : bench->baseline_rms_error;
     }
-    if (!baseline)
-        TEXT_SET(result->detail, "%s", bench->no_baseline.text);
+    if (*timing.baseline_remark.text)
+        TEXT_SET(result->detail, "%s", timing.baseline_remark.text);
     return after;
 }

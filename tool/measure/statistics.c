@@ -15,6 +15,13 @@ static double quantile(const double *sorted, int count, double fraction) {
                : sorted[below];
 }
 
+double mean(const double *values, int count) {
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += values[i];
+    return sum / count;
+}
+
 double median(double *values, int count) {
     qsort(values, count, sizeof *values, ascending);
     return quantile(values, count, 0.5);

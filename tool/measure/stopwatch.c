@@ -2,6 +2,8 @@
 
 #include "tool/base/watch.h"
 
+#include <stdlib.h>
+
 // Longer graphs take longer to build than they are worth.
 #define CALL_LIMIT 256
 
@@ -10,13 +12,31 @@ Stopwatch stopwatch_create(const Workbench *bench, Runner *runner, int calls, bo
     Burst *burst =
         bench->machine->burst_create(runner, bench->sets, bench->set_count, calls, replay);
     watch_disarm();
-    return (Stopwatch){bench, burst, calls};
+    return (Stopwatch){bench, burst, calls, replay};
 }
 
 int stopwatch_calls(double call_seconds, double burst_seconds) {
     // Sets too small to outgrow the cache are then each used once between two evictions.
     _Static_assert(CALL_LIMIT <= SET_LIMIT, "a cold burst must not return to a cached set");
     return (int)fmax(1, fmin(CALL_LIMIT, round(burst_seconds / call_seconds)));
+}
+
+bool stopwatch_fit(const Workbench *bench, Runner *runner, double call_seconds,
+                   double burst_seconds, bool replay, Stopwatch *stopwatch, Reason *why) {
+    enum { TRY_LIMIT = 4 };
+    int calls = stopwatch_calls(call_seconds, burst_seconds);
+    for (int tries = 1;; tries++) {
+        *stopwatch = stopwatch_create(bench, runner, calls, replay);
+        if (!stopwatch->burst)
+            return true;
+        double seconds;
+        if (!stopwatch_read(stopwatch, &seconds, why))
+            return false;
+        calls = stopwatch_calls(seconds, burst_seconds);
+        if (tries == TRY_LIMIT || 4 * abs(calls - stopwatch->calls) <= calls)
+            return true;
+        stopwatch_destroy(stopwatch);
+    }
 }
 
 bool stopwatch_read(const Stopwatch *stopwatch, double *call_seconds, Reason *why) {

@@ -1,89 +1,60 @@
 #include "tool/measure/timing.h"
 
 #include "lib/base/clock.h"
-#include "tool/measure/statistics.h"
-#include "tool/measure/stopwatch.h"
-
-#include <unistd.h>
 
 enum { KERNEL, BASELINE, SIDES };
-enum { LEAST_SAMPLES = 3, SAMPLE_LIMIT = 1 << 16 };
+enum { LEAST_SAMPLES = 3, ATTEMPT_LIMIT = 3 };
 
-// Bursts are short enough for both sides to meet the same power state.
-#define LONGEST_BURST 4e-3
-#define SHORTEST_BURST 1e-3
-// A call this long needs no warming up beyond its checks.
-#define SLOW_CALL 50e-3
+// With --seconds 0, enough calls for the final pass to see them run back to back.
+#define HASTY_BURST 0.2e-3
 
-// Sizes the burst from a trial burst, unless one call is known to fill it.
-static bool prepare(const Workbench *bench, Runner *runner, double call_seconds, bool replay,
-                    Stopwatch *stopwatch, Reason *why) {
-    const double burst_seconds =
-        fmin(LONGEST_BURST, fmax(SHORTEST_BURST, bench->request.seconds / 24));
-    *stopwatch = stopwatch_create(bench, runner, 1, replay);
-    if (!stopwatch->burst || call_seconds > SLOW_CALL)
-        return true;
-    if (!stopwatch_read(stopwatch, &call_seconds, why))
-        return false;
-    // Half of a very short lone call is the cost of launching it.
-    const int calls = stopwatch_calls(fmax(call_seconds / 2, call_seconds - 4e-6), burst_seconds);
-    if (calls == 1)
-        return true;
+typedef struct {
+    Workbench *bench;
+    double started;
+    int sides;
+    Runner *runners[SIDES];
+    double rough_seconds[SIDES]; // of a call
+    Stopwatch stopwatches[SIDES];
+} Contest;
+
+static bool prepare_side(Contest *contest, int side, bool replay, Reason *why) {
+    const Workbench *bench = contest->bench;
+    Stopwatch *stopwatch = &contest->stopwatches[side];
+    const double rough_seconds = contest->rough_seconds[side];
     stopwatch_destroy(stopwatch);
-    *stopwatch = stopwatch_create(bench, runner, calls, replay);
-    return !stopwatch->burst || stopwatch_read(stopwatch, &call_seconds, why);
-}
-
-// Stops at a side that has no burst. False if a call faulted.
-static bool prepare_sides(const Workbench *bench, Runner *const *runners, int sides,
-                          double call_seconds, bool replay, Stopwatch *stopwatches, Reason *why) {
-    for (int side = 0; side < sides && (side == KERNEL || stopwatches[KERNEL].burst); side++) {
-        stopwatch_destroy(&stopwatches[side]);
-        if (!prepare(bench, runners[side], side == KERNEL ? call_seconds : 0, replay,
-                     &stopwatches[side], why))
-            return false;
-    }
+    if (bench->request.seconds > 0)
+        return stopwatch_fit(bench, contest->runners[side], rough_seconds,
+                             sampling_is_sustained(bench) ? SUSTAINED_BURST : RESTED_BURST, replay,
+                             stopwatch, why);
+    *stopwatch = stopwatch_create(bench, contest->runners[side],
+                                  stopwatch_calls(rough_seconds, HASTY_BURST), replay);
     return true;
 }
 
-// A kernel far faster than cuBLAS draws more power, and would hand it a lowered clock: unrested,
-// `split` made cuBLAS's f32 up to 18% slower than it is alone.
-#define UNLIKE_SPEED_UP 1.25
-
-static void rest(double seconds) {
-    usleep((useconds_t)(fmin(seconds, 0.5) * 1e6));
-}
-
-// In the order ABBA, so that a drifting clock costs both sides alike.
-static bool take_samples(const Workbench *bench, const Stopwatch *stopwatches, int sides,
-                         Timing *timing, Reason *why) {
-    static double seconds[SIDES][SAMPLE_LIMIT], ratios[SAMPLE_LIMIT];
-    const double end = clock_seconds() + bench->request.seconds;
-    int count = 0;
-    for (; count < LEAST_SAMPLES || (count < SAMPLE_LIMIT && clock_seconds() < end); count++) {
-        for (int turn = 0; turn < sides; turn++) {
-            const int side = count % 2 ? sides - 1 - turn : turn;
-            if (!stopwatch_read(&stopwatches[side], &seconds[side][count], why))
-                return false;
+// If either side cannot be replayed from a graph, both are launched directly.
+static bool prepare_sides(Contest *contest, bool replay, Reason *why) {
+    for (int side = 0; side < contest->sides; side++) {
+        if (!prepare_side(contest, side, replay, why))
+            return false;
+        if (!contest->stopwatches[side].burst) {
+            replay = false;
+            side = -1;
         }
-        ratios[count] = seconds[BASELINE][count] / seconds[KERNEL][count];
-        if (ratios[count] > UNLIKE_SPEED_UP && sides == SIDES)
-            rest(seconds[KERNEL][count] * stopwatches[KERNEL].calls);
     }
-    bench->machine->read_sensors(&timing->sensors);
-    timing->seconds = median(seconds[KERNEL], count);
-    timing->noise_pct = spread_pct(seconds[KERNEL], count);
-    timing->baseline_seconds = sides == SIDES ? median(seconds[BASELINE], count) : NAN;
-    timing->speed_up = sides == SIDES ? median(ratios, count) : NAN;
     return true;
 }
 
 // With another A and a fresh C, an answer kept from an earlier call is wrong.
-static Trial check_timed_path(Workbench *bench, Runner *runner, Stopwatch *stopwatch, bool replay) {
+static Trial check_timed_path(Contest *contest, int side) {
+    Workbench *bench = contest->bench;
+    Runner *runner = contest->runners[side];
+    Stopwatch *stopwatch = &contest->stopwatches[side];
+    if (bench->request.verify == VERIFY_OFF)
+        return (Trial){.outcome = TRIAL_PASSED};
     // With beta, calls that come back to a set would build on each other.
     if (bench->request.problem.beta != 0 && stopwatch->calls > bench->set_count) {
         stopwatch_destroy(stopwatch);
-        *stopwatch = stopwatch_create(bench, runner, bench->set_count, replay);
+        *stopwatch = stopwatch_create(bench, runner, bench->set_count, stopwatch->replays);
     }
     const Inputs inputs = workbench_inputs(bench, PASS_FINAL, POISON_LOUD);
     const Operands operands =
@@ -98,26 +69,77 @@ static Trial check_timed_path(Workbench *bench, Runner *runner, Stopwatch *stopw
     return trial_judge(bench, operands, PASS_FINAL);
 }
 
-Trial timing_run(Workbench *bench, Runner *runner, Runner *baseline, double call_seconds,
-                 Timing *timing) {
-    Runner *const runners[SIDES] = {runner, baseline};
-    const int sides = baseline ? SIDES : 1;
-    Stopwatch stopwatches[SIDES] = {0};
-    Trial trial = {.outcome = TRIAL_FAULTED, .pass = PASS_FINAL};
-    workbench_fill_sets(bench);
+static Quota quota_for(const Contest *contest, Timing *timing) {
+    return (Quota){LEAST_SAMPLES, contest->bench->request.seconds, &timing->disturbance};
+}
 
-    // If either side cannot be replayed from a graph, both are launched directly.
-    timing->replayed = true;
-    bool fit = prepare_sides(bench, runners, sides, call_seconds, true, stopwatches, &trial.why);
-    if (fit && !stopwatches[sides - 1].burst) {
-        timing->replayed = false;
-        fit = prepare_sides(bench, runners, sides, call_seconds, false, stopwatches, &trial.why);
+static Trial run_rested(Contest *contest, Timing *timing) {
+    Trial fault = {.outcome = TRIAL_FAULTED, .pass = PASS_FINAL};
+    Reading readings[SIDES];
+    // Rested samples hardly vary, so the choice of the baseline may have up to half of the time.
+    Quota quota = quota_for(contest, timing);
+    quota.seconds -= fmin(quota.seconds / 2, clock_seconds() - contest->started);
+    if (!sample_rested(contest->stopwatches, contest->sides, quota, readings, &fault.why))
+        return fault;
+    timing->kernel = readings[KERNEL];
+    if (contest->sides == SIDES) {
+        timing->baseline_seconds = readings[BASELINE].seconds;
+        timing->speed_up = readings[BASELINE].ratio;
     }
-    if (fit && take_samples(bench, stopwatches, sides, timing, &trial.why))
-        trial = bench->request.verify == VERIFY_OFF
-                    ? (Trial){.outcome = TRIAL_PASSED}
-                    : check_timed_path(bench, runner, &stopwatches[KERNEL], timing->replayed);
-    for (int side = 0; side < sides; side++)
-        stopwatch_destroy(&stopwatches[side]);
+    return check_timed_path(contest, KERNEL);
+}
+
+static Trial run_alone(Contest *contest, int side, Timing *timing, Reading *reading) {
+    Trial fault = {.outcome = TRIAL_FAULTED, .pass = PASS_FINAL};
+    return sample_sustained(&contest->stopwatches[side], quota_for(contest, timing), reading,
+                            &fault.why)
+               ? check_timed_path(contest, side)
+               : fault;
+}
+
+static Trial run_sustained(Contest *contest, Timing *timing) {
+    const Trial trial = run_alone(contest, KERNEL, timing, &timing->kernel);
+    if (trial.outcome != TRIAL_PASSED || contest->sides < SIDES)
+        return trial;
+    workbench_fill_sets(contest->bench);
+    Reading reading = {0};
+    const Trial baseline_trial = run_alone(contest, BASELINE, timing, &reading);
+    if (baseline_passed(&baseline_trial, &timing->baseline_remark)) {
+        timing->baseline_seconds = reading.seconds;
+        timing->speed_up = reading.seconds / timing->kernel.seconds;
+    }
     return trial;
+}
+
+static Trial attempt(Workbench *bench, Runner *runner, double call_seconds, Timing *timing) {
+    *timing = (Timing){.baseline_seconds = NAN, .speed_up = NAN};
+    Contest contest = {bench, clock_seconds(), 1, {runner}, {call_seconds}, {{0}}};
+    Baseline *baseline = baseline_choose(bench, &timing->disturbance);
+    if (baseline) {
+        contest.sides = SIDES;
+        contest.runners[BASELINE] = &baseline->runner;
+        contest.rough_seconds[BASELINE] = baseline->call_seconds;
+    }
+    timing->baseline_remark = baseline ? baseline->remark : bench->no_baseline;
+    workbench_fill_sets(bench);
+    Trial trial = {.outcome = TRIAL_FAULTED, .pass = PASS_FINAL};
+    if (prepare_sides(&contest, true, &trial.why))
+        trial = (sampling_is_sustained(bench) ? run_sustained : run_rested)(&contest, timing);
+    timing->replayed = contest.stopwatches[KERNEL].replays;
+    for (int side = 0; side < contest.sides; side++)
+        stopwatch_destroy(&contest.stopwatches[side]);
+    return trial;
+}
+
+Trial timing_run(Workbench *bench, Runner *runner, double call_seconds, Timing *timing) {
+    bool was_shared = false;
+    for (int attempts = 1;; attempts++) {
+        const Trial trial = attempt(bench, runner, call_seconds, timing);
+        const Disturbance seen = timing->disturbance;
+        // A neighbour that is there twice running has come to stay.
+        if (trial.outcome != TRIAL_PASSED || !(seen.shared || seen.paused) ||
+            (seen.shared && was_shared) || attempts == ATTEMPT_LIMIT)
+            return trial;
+        was_shared = seen.shared;
+    }
 }

@@ -27,6 +27,8 @@ static cudaError_t capture(const Burst *burst, cudaGraph_t *graph) {
 }
 
 bool gpu_leaves_a_fork(Runner *runner, Operands operands) {
+    if (runner->unrecordable)
+        return false;
     cudaGraph_t graph = NULL;
     const cudaError_t ending = capture(&(Burst){runner, &operands, 1, 1, NULL}, &graph);
     if (graph)
@@ -35,6 +37,8 @@ bool gpu_leaves_a_fork(Runner *runner, Operands operands) {
 }
 
 cudaGraph_t gpu_record(Runner *runner, const Operands *sets, int set_count, int calls) {
+    if (runner->unrecordable)
+        return NULL;
     Reason why;
     cudaGraph_t graph = NULL;
     size_t nodes = 0;

@@ -4,6 +4,17 @@
 
 #include <dlfcn.h>
 
+// NVML's nvmlFieldValue_t.
+typedef struct {
+    unsigned id, scope;
+    long long timestamp, latency;
+    int type, status;
+    union {
+        unsigned as_unsigned;
+        double widest;
+    } value;
+} FieldValue;
+
 // NVML's header is not part of every toolkit, so the few calls are declared here. 0 is success.
 static struct {
     int (*init)(void);
@@ -11,10 +22,14 @@ static struct {
     int (*device_at)(const char *bus_id, void **device);
     int (*clock)(void *device, int domain, unsigned *megahertz);
     int (*throttle_reasons)(void *device, unsigned long long *reasons);
+    int (*power_limit)(void *device, unsigned *milliwatts);
+    int (*fields)(void *device, int count, FieldValue *values);
     void *device;
+    unsigned limit_milliwatts;
 } nvml;
 
-enum { SM_CLOCK_DOMAIN = 1 };
+// NVML's plain power reading is the mean of a whole second, and would include the time before.
+enum { SM_CLOCK_DOMAIN = 1, INSTANT_MILLIWATTS_FIELD = 186 };
 
 static const struct {
     unsigned long long mask;
@@ -31,12 +46,16 @@ void sensors_open(void) {
         !FIND(driver_version, "nvmlSystemGetDriverVersion") ||
         !FIND(device_at, "nvmlDeviceGetHandleByPciBusId_v2") ||
         !FIND(clock, "nvmlDeviceGetClockInfo") ||
+        !FIND(power_limit, "nvmlDeviceGetEnforcedPowerLimit") ||
+        !FIND(fields, "nvmlDeviceGetFieldValues") ||
         !FIND(throttle_reasons, "nvmlDeviceGetCurrentClocksEventReasons") || nvml.init())
         return;
     nvml.driver_version(gpu.device.driver_version, sizeof gpu.device.driver_version);
     if (cudaDeviceGetPCIBusId(bus_id, sizeof bus_id, gpu.index) ||
         nvml.device_at(bus_id, &nvml.device))
         nvml.device = NULL;
+    else
+        nvml.power_limit(nvml.device, &nvml.limit_milliwatts);
 }
 
 void sensors_read(Sensors *sensors) {
@@ -47,6 +66,10 @@ void sensors_read(Sensors *sensors) {
         nvml.throttle_reasons(nvml.device, &reasons))
         return;
     sensors->clock_mhz = megahertz;
+    sensors->limit_watts = nvml.limit_milliwatts / 1e3;
+    FieldValue power = {.id = INSTANT_MILLIWATTS_FIELD};
+    if (!nvml.fields(nvml.device, 1, &power) && !power.status)
+        sensors->watts = power.value.as_unsigned / 1e3;
     for (int i = 0; i < COUNT_OF(throttles); i++)
         if (reasons & throttles[i].mask)
             TEXT_APPEND(sensors->throttling, "%s%s", *sensors->throttling ? "|" : "",
