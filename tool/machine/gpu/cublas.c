@@ -100,11 +100,16 @@ static bool launch_gemm_ex(Runner *runner, Operands operands, Reason *why) {
                             why);
 }
 
+#define SET(kind, object, attribute, value)                                                        \
+    require_cublas(cublasLt##kind##SetAttribute(object, attribute, &(value), sizeof(value)))
+
 static bool launch_lt(Runner *runner, Operands operands, Reason *why) {
     const CublasRunner *self = (CublasRunner *)runner;
     const Shape scales = scales_of(&self->problem, operands);
     const Layout a = self->first, b = self->second, c = self->result;
     void *const *at = operands.at;
+    if (operands.bias)
+        SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_BIAS_POINTER, operands.bias);
     return cublas_succeeded(cublasLtMatmul(lt_handle, self->description, &scales.alpha,
                                            at[a.operand], a.lt_layout, at[b.operand], b.lt_layout,
                                            &scales.beta, at[c.operand], c.lt_layout, at[c.operand],
@@ -165,9 +170,6 @@ static CublasRunner *new_runner(const Problem *problem,
     return self;
 }
 
-#define SET(kind, object, attribute, value)                                                        \
-    require_cublas(cublasLt##kind##SetAttribute(object, attribute, &(value), sizeof(value)))
-
 static void create_lt_layout(Layout *layout, int32_t batch) {
     require_cublas(cublasLtMatrixLayoutCreate(&layout->lt_layout, layout->type, layout->rows,
                                               layout->columns, layout->ld));
@@ -177,12 +179,26 @@ static void create_lt_layout(Layout *layout, int32_t batch) {
             layout->stride);
 }
 
+static void describe_epilogue(const CublasRunner *self) {
+    static const cublasLtEpilogue_t epilogues[] = {
+        [EPILOGUE_BIAS] = CUBLASLT_EPILOGUE_BIAS,
+        [EPILOGUE_BIAS_RELU] = CUBLASLT_EPILOGUE_RELU_BIAS,
+        [EPILOGUE_BIAS_GELU] = CUBLASLT_EPILOGUE_GELU_BIAS};
+    SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_EPILOGUE,
+        epilogues[self->problem.epilogue]);
+    SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, self->result.type);
+    // The heuristic reads only the address's alignment, and a bias is aligned as any allocation is.
+    SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_BIAS_POINTER, workspace);
+}
+
 static CublasRunner *new_lt_runner(const Problem *problem) {
     CublasRunner *self = new_runner(problem, launch_lt);
     require_cublas(cublasLtMatmulDescCreate(&self->description, types[problem->type].compute,
                                             types[type_info(problem->type)->sum].data));
     SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_TRANSA, self->first.operation);
     SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_TRANSB, self->second.operation);
+    if (problem->epilogue != EPILOGUE_NONE)
+        describe_epilogue(self);
     create_lt_layout(&self->first, (int32_t)problem->batch);
     create_lt_layout(&self->second, (int32_t)problem->batch);
     create_lt_layout(&self->result, (int32_t)problem->batch);
@@ -254,6 +270,8 @@ static int add_lt_runners(const Problem *problem, Runner **runners) {
 }
 
 static int add_gemm_runners(const Problem *problem, Runner **runners) {
+    if (problem->epilogue != EPILOGUE_NONE)
+        return add_lt_runners(problem, runners);
     runners[0] = &new_runner(problem, launch_gemm_ex)->runner;
     return 1 + add_lt_runners(problem, runners + 1);
 }
@@ -261,6 +279,9 @@ static int add_gemm_runners(const Problem *problem, Runner **runners) {
 // The batch as one tall problem, or one wide one, if its items continue each other that way. The
 // factor that lacks the lengthened side must be shared.
 static bool fold_along(const Problem *problem, bool tall, Problem *folded) {
+    // A bias runs along C's lines, which must then keep their length.
+    if (problem->epilogue != EPILOGUE_NONE && tall == problem->column_major)
+        return false;
     const int64_t side = tall ? problem->m : problem->n;
     *folded = *problem;
     *(tall ? &folded->m : &folded->n) *= problem->batch;
