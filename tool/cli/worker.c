@@ -15,6 +15,7 @@
 #define POLL_MS 50
 // For a profiler or a sanitizer that is attached to the worker to write its report.
 #define GRACE_MS 5000
+#define GROWTH_LIMIT_KIBIBYTES (1 << 20)
 
 // The worker leads a process group of this number, which holds the compilers that it starts.
 static volatile sig_atomic_t worker;
@@ -52,6 +53,22 @@ static void become_worker(pid_t parent) {
     watch_attach(worker_watch());
 }
 
+// cuBLAS keeps every kernel that it has ever loaded, and a user's library may leak. Only a new
+// process gets that memory back.
+static bool has_outgrown_first_case(void) {
+    static long first_kibibytes;
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    if (!first_kibibytes)
+        first_kibibytes = usage.ru_maxrss;
+    return usage.ru_maxrss - first_kibibytes > GROWTH_LIMIT_KIBIBYTES;
+}
+
+static WorkerState run(const Case *request) {
+    const WorkerState state = bench_run(request);
+    return state == WORKER_FIT && has_outgrown_first_case() ? WORKER_SPENT : state;
+}
+
 static _Noreturn void serve(int parent) {
     Order order;
     while (TEMP_FAILURE_RETRY(recv(parent, &order, sizeof order, 0)) == sizeof order) {
@@ -61,7 +78,7 @@ static _Noreturn void serve(int parent) {
         else if (order.kind == ORDER_PREPARE)
             bench_prepare(&order.request);
         else
-            answer.state = bench_run(&order.request);
+            answer.state = run(&order.request);
         watch_disarm();
         fflush(stdout);
         send(parent, &answer, sizeof answer, MSG_NOSIGNAL);
