@@ -43,9 +43,9 @@ def test_every_cluster_with_whole_and_shared_tiles(all_ok, tmp_path):
     cases = cases_of(
         tmp_path,
         [
-            f"-D CLUSTER_M={m} -D CLUSTER_N={n} -D STREAM_K={sharers}"
+            f"-D CLUSTER_M={m} -D CLUSTER_N={n} -D STREAM_K={ways}"
             for m, n in [(1, 1), (2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (4, 2), (2, 4)]
-            for sharers in (0, 1)
+            for ways in (0, 1)
         ],
     )
     all_ok("-k", "wgmma", "-d", "bf16", "-s", "1600x1608x640", "-t", 128, *cases)
@@ -71,7 +71,7 @@ def test_split_cuts_an_operand_as_it_multiplies(all_ok, tmp_path, uncut):
     lines = [f"-t {'x'.join(tile.split('x')[:: 1 if uncut == 1 else -1])}" for tile in tiles]
     sweep = ["-k", "split", "-D", f"UNCUT={uncut}", "-s", "268x148x300,1008x1040x2084", "-b", 2]
     all_ok(*sweep, "-l", "nn,tt", "--beta", 2, *cases_of(tmp_path, lines))
-    rows = all_ok(*sweep, *cases_of(tmp_path, ["--init wide", "--init nonfinite", "--init gaps"]))
+    rows = all_ok(*sweep, *cases_of(tmp_path, ["--init outliers", "--init nonfinite", "--init heavy"]))
     assert [row["chosen"] for row in rows] == ["warp"] * 4 + [""] * 2
 
 
@@ -86,12 +86,48 @@ def test_a_setting_that_nothing_reads_is_named(gemmbench):
 
 @pytest.mark.parametrize("beta", [0, 2])
 def test_split_on_hostile_data(all_ok, tmp_path, beta):
-    falls_back = ["wide", "outliers", "huge", "subnormal", "nonfinite"]
-    cases = cases_of(tmp_path, (f"--init {init}" for init in [*falls_back, "gaps", "zeros", "seq"]))
+    falls_back = ["outliers", "huge", "subnormal", "nonfinite"]
+    holds = ["gaps", "zeros", "seq", "relu", "heavy", "triangular"]
+    cases = cases_of(tmp_path, (f"--init {init}" for init in [*falls_back, *holds]))
     sweep = ["-k", "split", "-d", "f32,f64", "-s", "300x260x1100", "--beta", beta]
     for row in all_ok(*sweep, *cases):
         native = "mma" if row["dtype"] == "f64" else "warp"
         assert row["chosen"] == (native if row["init"] in falls_back else "")
+
+
+@pytest.mark.parametrize("settings", [(), ("-D", "WGMMA=0"), ("-D", "UNCUT=2")])
+def test_split_repairs_a_few_hard_rows(all_ok, tmp_path, settings):
+    numpy = pytest.importorskip("numpy")
+    random = numpy.random.default_rng(1)
+    for dtype in ["float32"] + ["float64"] * (not settings):
+        a, b = random.standard_normal((1000, 1504)), random.standard_normal((1504, 900))
+        # Huge elements that meet zeros: in all of one row of C, and in single elements.
+        a[333, 7], b[7] = 1e15, 0
+        b[9, 555], a[:, 9] = 1e15, 0
+        a[701, 11], b[11, ::200] = 1e12, 0
+        for name, matrix in [("a", a), ("b", b)]:
+            numpy.save(tmp_path / name, matrix.astype(dtype))
+        files = ["--input-a", tmp_path / "a.npy", "--input-b", tmp_path / "b.npy"]
+        (row,) = all_ok("-k", "split", *files, "--beta", 2, *settings)
+        assert row["chosen"] == ""
+
+
+@pytest.mark.parametrize("types", ["f16,bf16,tf32,i8", "e4m3"])
+def test_the_cache_adds_to_c_when_beta_is_one(all_ok, types):
+    sweep = ["-k", "wgmma", "-d", types, "-l", "nt,tn", "-s", "272x144x528,2000x2096x400"]
+    all_ok(*sweep, "--beta", 1, "--alpha", 3, "-b", 2)
+
+
+def test_ping_pong(all_ok, tmp_path):
+    lines = [f"-t {tile} -D STREAM_K={ways}" for tile in ("64x256", "128x192") for ways in (0, 1)]
+    sweep = ["-k", "wgmma", "-d", "bf16", "-s", "3000x3008x328", "-D", "PING_PONG=1"]
+    all_ok(*sweep, *cases_of(tmp_path, lines))
+
+
+@pytest.mark.parametrize("epilogue", ["bias", "bias-relu", "bias-gelu"])
+def test_epilogues(all_ok, tmp_path, epilogue):
+    lines = ["-k wgmma,mma -d bf16", "-k wgmma -d f16 -D SWAP=1", "-k split -d f32,f64 --beta 2"]
+    all_ok("-s", "1000x1208x328", "--epilogue", epilogue, *cases_of(tmp_path, lines))
 
 
 def test_split_is_as_accurate_as_cublas(all_ok, tmp_path):

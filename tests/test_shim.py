@@ -175,6 +175,16 @@ def test_split_without_wgmma(all_right):
     assert all("RUNG_MMA_HALVES" in answer and "GATED=1" in answer for answer in answers)
 
 
+@pytest.mark.parametrize(
+    ("size", "gap", "outcome"),
+    [("100x1x300", 50, "whole"), ("100x70x300", 50, "abandoned"), ("100x70x300", 1, "fell-back")],
+)
+def test_split_repairs_what_cutting_loses(all_right, size, gap, outcome):
+    settings = f"ARCH=80 OUTLIERS={gap}"
+    (answer,) = all_right([case("split", size, tile="32x32x0", settings=settings, beta=2)])
+    assert answer.split()[1] == outcome
+
+
 def test_plans_for_turing(all_right):
     pairs = [("warp", "f32:f32"), ("warp", "f64:f64"), ("mma", "f16:f16")]
     all_right(

@@ -40,7 +40,9 @@ struct TensorCore {
             }
     }
 
-    DEVICE void conclude(const Shape &, Corner) {}
+    DEVICE bool conclude(const Guard &, Corner) {
+        return true;
+    }
 
     DEVICE void write_slab(Slab &slab, int index) const {
 #pragma unroll

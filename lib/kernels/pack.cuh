@@ -46,23 +46,41 @@ DEVICE void visit_runs(const Source &source, int first, int stride, int end, Vis
 // The measure of a whole row. Within a warp, its threads are `stride` apart.
 DEVICE RowMeasure join_measures(RowMeasure own, int slot, int lane, const PackJob &job,
                                 int stride) {
-    __shared__ Vector<In, 4> shared[PACK_THREADS];
+    using Words = Vector<uint32_t, sizeof own / 4>;
+    __shared__ Words shared[PACK_THREADS];
+    Words words;
+    const auto merge_words = [&](RowMeasure &into) {
+        RowMeasure other;
+        memcpy(&other, &words, sizeof other);
+        into.merge(other);
+    };
     for (int distance = stride; distance < stride << job.warp_lanes_log2; distance *= 2) {
-        const auto swap = [&](In value) { return __shfl_xor_sync(FULL_WARP, value, distance); };
-        own.merge({swap(own.largest), swap(own.smallest), swap(own.sum), swap(own.squares)});
+        memcpy(&words, &own, sizeof own);
+        for (uint32_t &word : words.at)
+            word = __shfl_xor_sync(FULL_WARP, word, distance);
+        merge_words(own);
     }
     const int slots = PACK_THREADS >> job.lanes_log2,
               warps = 1 << (job.lanes_log2 - job.warp_lanes_log2);
+    memcpy(&words, &own, sizeof own);
     if (lane % (1 << job.warp_lanes_log2) == 0)
-        shared[(lane >> job.warp_lanes_log2) * slots + slot] = {own.largest, own.smallest, own.sum,
-                                                                own.squares};
+        shared[(lane >> job.warp_lanes_log2) * slots + slot] = words;
     __syncthreads();
     RowMeasure whole;
     for (int warp = 0; warp < warps; warp++) {
-        const auto part = shared[warp * slots + slot];
-        whole.merge({part.at[0], part.at[1], part.at[2], part.at[3]});
+        words = shared[warp * slots + slot];
+        merge_words(whole);
     }
     return whole;
+}
+
+// The flags that any of the block's threads has found.
+DEVICE uint32_t join_findings(uint32_t own) {
+    uint32_t findings = 0;
+#pragma unroll
+    for (uint32_t flag = 1; flag <= (SCHEME == SCHEME_RESIDUES ? UNEVEN : OUT_OF_RANGE); flag *= 2)
+        findings |= __syncthreads_or(own & flag) ? flag : 0;
+    return findings;
 }
 #endif
 
@@ -70,6 +88,17 @@ template <bool IS_B, bool ACROSS, class Source>
 DEVICE void pack_operand(const PackParameters &all, unsigned block) {
     constexpr int AT_ONCE = runs_at_once(SCHEME, sizeof(In), ACROSS);
     const PackJob &job = IS_B ? all.b : all.a;
+#if SCHEME == SCHEME_RESIDUES
+    // Residues are dear enough to be worth asking first whether they will be used.
+    if (__syncthreads_or(
+            threadIdx.x == 0 &&
+            means_fallback(((volatile uint32_t *)all.counters)[COUNTER_FINDINGS], all))) {
+        if (threadIdx.x == 0 && report_findings(0, all.counters))
+            give_verdict(all);
+        return;
+    }
+    block = samples_first(block, job);
+#endif
     const int lanes = 1 << job.lanes_log2, slots = PACK_THREADS >> job.lanes_log2;
     // A transposing warp covers a patch that is whole sectors both to read and to write.
     const int warp_lanes = 1 << job.warp_lanes_log2, warp_slots = WARP_SIZE >> job.warp_lanes_log2;
@@ -90,6 +119,10 @@ DEVICE void pack_operand(const PackParameters &all, unsigned block) {
 
     Sum scale = 1;
     const auto store = [&](int run, int below, const Run &values) {
+#if SCHEME == SCHEME_RESIDUES
+        store_magnitudes(job.magnitudes + item * job.plane_bytes + row * job.row_bytes, job.depth,
+                         run, values, scale);
+#endif
         store_run<IS_B>(to + below * job.row_bytes, job, run, values, scale);
     };
 #if MEASURES
@@ -101,20 +134,21 @@ DEVICE void pack_operand(const PackParameters &all, unsigned block) {
             for (int i = 0; i < RUN; i++)
                 measure.add(values.at[i]);
         });
-    Sum undo;
-    uint32_t findings;
-    scale = choose_scale(join_measures(measure, slot, lane, job, ACROSS ? warp_slots : 1),
-                         job.depth, undo, findings);
+    const RowPlan plan =
+        plan_row(join_measures(measure, slot, lane, job, ACROSS ? warp_slots : 1), job.depth);
+    scale = plan.scale;
     if (inside && lane == 0)
-        job.scales[(int64_t)item * job.rows + row] = undo;
-    findings = (__syncthreads_or(findings & LOSSY) ? LOSSY : 0) |
-               (__syncthreads_or(findings & UNEVEN) ? UNEVEN : 0);
+        scales_of<In>(IS_B ? all.guard.b : all.guard.a, item)[row] = plan.stored;
+    uint32_t findings = join_findings(plan.findings);
+    if (block % sample_gap(job) == 0 &&
+        sample_is_doubtful<IS_B>(all.guard, item, down * slots, plan))
+        findings |= VOTE;
     const bool is_last = threadIdx.x == 0 && report_findings(findings, all.counters);
     // Backwards: the end of the row is the likeliest to be in the cache still.
     while (job.row_bytes && (first -= lanes * AT_ONCE) >= 0)
         visit_runs<AT_ONCE>(source, first, lanes, job.runs, store);
     if (is_last)
-        give_verdict(all.counters, all.fallback);
+        give_verdict(all);
 #else
     const int along = ACROSS ? block / inner % outer : block % inner;
     if (inside)

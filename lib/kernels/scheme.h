@@ -8,6 +8,8 @@
 #define SCHEME_HALVES 1   // f32 from three f16 products
 #define SCHEME_BYTES 2    // i32 from ten u8 products
 #define SCHEME_RESIDUES 3 // f64 from an i8 product for each modulus
+#define SCHEME_MAGNITUDES                                                                          \
+    4 // a u8 product that bounds those f64 sums of |a b|, in 255ths of the most
 
 // A k-step takes this many bytes of each row of factors, whatever their type.
 #define ROW_BYTES 128

@@ -92,7 +92,9 @@ struct SimtCore {
             }
     }
 
-    DEVICE void conclude(const Shape &, Corner) {}
+    DEVICE bool conclude(const Guard &, Corner) {
+        return true;
+    }
 
     DEVICE void write_slab(Slab &slab, int index) const {
 #pragma unroll

@@ -19,7 +19,6 @@
 //   C_ALIGNMENT                 of C's rows in bytes, up to 16
 //   A_UNCUT                     whether A is f32 that the consumers cut in halves
 //   C_TRANSPOSED                whether C is stored transposed, A and B having changed places
-//   GATED                       whether to do nothing when the word at `fallback` is set
 //
 // The layout macros describe the operands as this kernel finds them, packed or not.
 #pragma once
@@ -36,8 +35,7 @@ constexpr int PRODUCER_REGISTERS = CONSUMERS == 3 ? 32 : 40,
 
 extern "C" __global__
 __launch_bounds__(THREADS, 1) void wgmma_gemm(const __grid_constant__ WgmmaParameters parameters) {
-    const auto &[a, b, c_map, c, shape, order, counters, partials, a_scales, b_scales, fallback] =
-        parameters;
+    const auto &[a, b, c_map, c, shape, order, counters, partials, guard] = parameters;
     const int warp = warp_index();
     if (warp == 0 && lane_index() < STAGES) {
         const Stage stage = {lane_index()};
@@ -54,7 +52,7 @@ __launch_bounds__(THREADS, 1) void wgmma_gemm(const __grid_constant__ WgmmaParam
     if (CLUSTER > 1)
         cluster_sync();
     await_previous_kernel();
-    if (GATED && *fallback)
+    if (is_skipped(guard))
         return;
 
     if (warp >= CONSUMER_WARPS) {
@@ -75,9 +73,7 @@ __launch_bounds__(THREADS, 1) void wgmma_gemm(const __grid_constant__ WgmmaParam
                 self.stage.skip(piece.end - piece.first);
                 continue;
             }
-            const float *of_rows = a_scales + (int64_t)piece.item * shape.m,
-                        *of_columns = b_scales + (int64_t)piece.item * shape.n;
-            self.a.start_tile(of_rows, piece.row, shape.m);
+            self.a.start_tile(guard, piece.item, piece.row);
             const int top = piece.row + first_row_of(warp);
             if (piece.end == order.k_steps)
                 self.epilogue.expect(piece.item, top, piece.column);
@@ -90,11 +86,8 @@ __launch_bounds__(THREADS, 1) void wgmma_gemm(const __grid_constant__ WgmmaParam
             if (STREAM_K && piece.first > 0)
                 add_partials(sums, warp, piece.first_peer, (Quad *)partials,
                              counters + COUNTER_PARTIALS);
-#pragma unroll
-            for (int slab = 0; slab < SLABS; slab++)
-                finish_sums(sums[slab], shape, of_rows, of_columns, piece.item,
-                            top + slab * SLAB_ROWS, piece.column);
-            self.epilogue.store(sums, piece.item, top, piece.column);
+            if (finish_sums(sums, guard, piece.item, top, piece.column))
+                self.epilogue.store(sums, piece.item, top, piece.column);
         }
         self.epilogue.finish();
     }

@@ -60,7 +60,7 @@ static Core core_on_copies(const Request *request, const Packed *packed) {
 }
 
 // Adds the step and, unless it is gated, its time and tile. NULL where no tile works.
-static Step *append_step(Request request, const Core *core, const Address *gate, Plan *plan,
+static Step *append_step(Request request, const Core *core, const Packed *gate, Plan *plan,
                          Reason *why) {
     request.workspace_limit -= MIN(request.workspace_limit, plan->workspace_bytes);
     Schedule schedule;
@@ -97,9 +97,9 @@ static bool plan_mma(const Request *request, Plan *best, Reason *why) {
     return search.found;
 }
 
-bool plan_mma_fallback(const Request *request, Address gate, Plan *plan, Reason *why) {
+bool plan_mma_fallback(const Request *request, const Packed *gate, Plan *plan, Reason *why) {
     const Core core = tensor_core(request);
-    return append_step(*request, &core, &gate, plan, why);
+    return append_step(*request, &core, gate, plan, why);
 }
 
 // The product of the packed halves as the kernel sees it.
@@ -134,8 +134,7 @@ bool plan_mma_halves(const Request *request, const Packed *packed, Plan *plan, R
     if (!step)
         return false;
     plan->tile.k /= 2;
-    step_bind(step, offsetof(PipelineParameters, scales), packed->a.scales);
-    step_bind(step, offsetof(PipelineParameters, fallback), packed->fallback);
+    step_bind_guard(step, offsetof(PipelineParameters, guard), packed);
     return true;
 }
 

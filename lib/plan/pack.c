@@ -164,6 +164,62 @@ void step_define_scheme(Step *step, Scheme scheme) {
         step_define(step, "MODULI", scheme.planes);
 }
 
+static void add_guard(const Problem *problem, const Side *sides, Packed *packed, Plan *plan) {
+    const int bytes = type_bytes(problem->type);
+    const int cells_across = (int)CEIL_DIV(problem->n, cell_columns(bytes));
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
+        Factors *factors = operand == OPERAND_A ? &packed->a : &packed->b;
+        const Matrix matrix = problem_matrix(problem, operand);
+        const bool k_major = is_k_major(problem, operand);
+        factors->guarded = (GuardedOperand){.item_step = matrix.stride,
+                                            .row_step = k_major ? (int)matrix.ld : 1,
+                                            .k_step = k_major ? 1 : (int)matrix.ld,
+                                            .rows = (int)factors->rows,
+                                            .cell_step = operand == OPERAND_A ? cells_across : 1};
+        factors->source = operand_address(operand);
+        factors->scales =
+            plan_workspace(plan, row_scale_bytes(bytes) * factors->rows * problem->batch);
+        if (packed->scheme.kind == SCHEME_RESIDUES)
+            factors->magnitudes =
+                plan_workspace(plan, sides[operand].job.plane_bytes * problem->batch);
+    }
+    packed->depth = (int)problem->k;
+    packed->guard_state = plan_workspace(plan, sizeof(GuardState));
+    packed->cells_per_item = CEIL_DIV(problem->m, cell_rows(bytes)) * cells_across;
+    packed->cells = plan_workspace(plan, packed->cells_per_item * problem->batch);
+}
+
+void step_bind_guard(Step *step, size_t offset, const Packed *packed) {
+    const Guard guard = {.a = packed->a.guarded,
+                         .b = packed->b.guarded,
+                         .depth = packed->depth,
+                         .cells_per_item = packed->cells_per_item};
+    memcpy(step->parameters + offset, &guard, sizeof guard);
+    step_bind(step, offset + offsetof(Guard, a.elements), packed->a.source);
+    step_bind(step, offset + offsetof(Guard, a.scales), packed->a.scales);
+    step_bind(step, offset + offsetof(Guard, b.elements), packed->b.source);
+    step_bind(step, offset + offsetof(Guard, b.scales), packed->b.scales);
+    step_bind(step, offset + offsetof(Guard, state), packed->guard_state);
+    step_bind(step, offset + offsetof(Guard, cells), packed->cells);
+}
+
+static Factors magnitudes_of(Factors factors, int64_t batch) {
+    factors.base = factors.magnitudes;
+    factors.type = TYPE_U8;
+    factors.bytes *= (double)batch / (double)factors.items;
+    factors.items = batch;
+    factors.item_bytes = batch > 1 ? factors.item_bytes : 0;
+    return factors;
+}
+
+Packed packed_magnitudes(const Packed *packed, int64_t batch) {
+    Packed magnitudes = *packed;
+    magnitudes.scheme = (Scheme){SCHEME_MAGNITUDES, TYPE_U8, 1, 1};
+    magnitudes.a = magnitudes_of(packed->a, batch);
+    magnitudes.b = magnitudes_of(packed->b, batch);
+    return magnitudes;
+}
+
 Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *plan) {
     const Problem *problem = &request->problem;
     const Side sides[] = {plan_side(request, OPERAND_A, scheme, wishes, plan),
@@ -175,13 +231,8 @@ Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *p
                      .guarded = scales_rows(scheme)};
     if (packed.in_place)
         return packed;
-    const size_t scale_bytes = type_bytes(problem->type) * problem->batch;
-    if (packed.guarded) {
-        packed.a.scales = packed.b.scales =
-            plan_workspace(plan, scale_bytes * (problem->m + problem->n));
-        packed.b.scales.offset += scale_bytes * problem->m;
-        packed.fallback = plan_workspace(plan, sizeof(uint32_t));
-    }
+    if (packed.guarded)
+        add_guard(problem, sides, &packed, plan);
 
     // Layouts reach the kernel as ACROSS alone, and C not at all, so that few versions are
     // compiled.
@@ -197,11 +248,13 @@ Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *p
         const size_t job = i ? offsetof(PackParameters, b) : offsetof(PackParameters, a);
         step_bind(step, job + offsetof(PackJob, from), operand_address((Operand)i));
         step_bind(step, job + offsetof(PackJob, to), sides[i].factors.base);
-        step_bind(step, job + offsetof(PackJob, scales), i ? packed.b.scales : packed.a.scales);
+        step_bind(step, job + offsetof(PackJob, magnitudes),
+                  i ? packed.b.magnitudes : packed.a.magnitudes);
         plan->seconds += side_seconds(request, scheme, &sides[i]);
     }
     step_bind(step, offsetof(PackParameters, counters), plan_counters(plan));
-    step_bind(step, offsetof(PackParameters, fallback), packed.fallback);
+    if (packed.guarded)
+        step_bind_guard(step, offsetof(PackParameters, guard), &packed);
     step->grid.x = sides[0].job.blocks + sides[1].job.blocks;
     step->block.x = PACK_THREADS;
     step->dependent_launch = true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/kernels/scheme.h"
+#include "lib/kernels/split/parameters.h"
 #include "lib/plan/plan.h"
 
 typedef struct {
@@ -21,18 +22,21 @@ typedef struct {
     int64_t pitch, item_bytes;  // in bytes, and multiples of 16; the latter is 0 for a lone item
     int alignment;              // of the starts of its lines, up to ROW_BYTES
     double bytes;               // that it takes to read all of it
-    Address scales;             // of its rows, for the schemes that scale
     bool uncut;                 // it is measured, but left as f32 where it lies
+
+    // For the schemes that scale: the user's operand, and what packing records of it.
+    GuardedOperand guarded;
+    Address source, scales, magnitudes;
 } Factors;
 
 typedef struct {
     Scheme scheme;
     Factors a, b;
     bool in_place; // neither needed packing
-    // For the schemes that scale: the word that the range guard sets where the call must fall
-    // back. B's scales follow A's.
-    bool guarded;
-    Address fallback;
+    bool guarded;  // the scheme scales, and so has a range guard
+    int depth;     // the user's K
+    Address guard_state, cells;
+    int64_t cells_per_item;
 } Packed;
 
 enum {
@@ -48,6 +52,12 @@ enum {
 // Adds the step, if one is needed, with its workspace and its time. The plain scheme packs only the
 // operands whose rows are misaligned, and those that `wishes` call for.
 Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *plan);
+
+// Sets the Guard among a step's parameters.
+void step_bind_guard(Step *step, size_t offset, const Packed *packed);
+
+// For residues: the operands of the product that bounds the sums of |a b|.
+Packed packed_magnitudes(const Packed *packed, int64_t batch);
 
 Strides factor_strides(const Factors *factors);
 

@@ -179,7 +179,7 @@ static void bind_parameters(Plan *plan, Step *step, const Problem *problem, cons
 }
 
 Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const Schedule *schedule,
-                    const Address *gate) {
+                    const Packed *gate) {
     const Problem *problem = &request->problem;
     const Tile tile = schedule->blocking.tile;
     Step *step = plan_step(plan, problem, core->rung, core->name);
@@ -204,6 +204,6 @@ Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const 
     }
     bind_parameters(plan, step, problem, core, schedule, partials);
     if (gate)
-        step_bind(step, offsetof(PipelineParameters, fallback), *gate);
+        step_bind_guard(step, offsetof(PipelineParameters, guard), gate);
     return step;
 }

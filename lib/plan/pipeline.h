@@ -5,6 +5,7 @@
 #include "lib/kernels/pipeline/parameters.h"
 #include "lib/plan/estimate.h"
 #include "lib/plan/grid.h"
+#include "lib/plan/pack.h"
 
 // An operand as the kernel finds it.
 typedef struct {
@@ -63,9 +64,9 @@ bool blocking_for(const Request *request, const Core *core, Tile tile, int warps
 bool schedule_choose(const Request *request, const Core *core, Schedule *best, Reason *why);
 
 // Adds the step, with its parameters and its workspace. With a `gate`, which needs a schedule
-// without slices, the step does nothing in a call that leaves the 32-bit word there 0.
+// without slices, the step computes only what that range guard leaves to it.
 Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const Schedule *schedule,
-                    const Address *gate);
+                    const Packed *gate);
 
 // Kernel.tiles: those of the core's tiles that fit the GPU.
 int core_tiles(const Request *request, const Core *core, Tile *tiles, int limit);

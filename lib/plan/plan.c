@@ -24,17 +24,18 @@ bool request_allows(const Request *request, const char *setting, int value) {
     return request_setting(request, setting, value) == value;
 }
 
-void search_offer(PlanSearch *search, const Plan *rival) {
+bool search_offer(PlanSearch *search, const Plan *rival) {
     const size_t limit = search->request.workspace_limit;
     const bool fits = rival->workspace_bytes <= limit;
     if (search->found &&
         (fits == (search->best->workspace_bytes <= limit) ? rival->seconds >= search->best->seconds
                                                           : !fits))
-        return;
+        return false;
     *search->best = *rival;
     search->found = true;
     if (fits)
         search->request.seconds_to_beat = fmin(rival->seconds, request_limit(&search->request));
+    return true;
 }
 
 Step *plan_step(Plan *plan, const Problem *problem, const char *rung, const char *entry) {

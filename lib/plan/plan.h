@@ -65,7 +65,7 @@ typedef struct {
 } Source;
 
 #define STEP_PARAMETER_BYTES 1024
-#define STEP_BINDING_LIMIT 16
+#define STEP_BINDING_LIMIT 20
 
 typedef struct {
     Source source;
@@ -110,8 +110,9 @@ typedef struct {
     bool found;
 } PlanSearch;
 
-// Keeps the better plan: the one whose workspace fits, or else the quicker.
-void search_offer(PlanSearch *search, const Plan *rival);
+// Keeps the better plan: the one whose workspace fits, or else the quicker. True if that is the
+// rival.
+bool search_offer(PlanSearch *search, const Plan *rival);
 
 // Adds a step that compiles kernels.cu with RUNG_<rung> and the problem's macros (see kernels.cu).
 Step *plan_step(Plan *plan, const Problem *problem, const char *rung, const char *entry);

@@ -49,26 +49,42 @@ static bool hands_over(const Problem *problem) {
            (double)problem->batch * fmax(scheme.planes, (double)problem->m) > SIDE_LIMIT;
 }
 
+// A product of bytes whose results go to the workspace as bytes, a plane for each of its items.
+static Product product_into_planes(const Problem *problem, Packed packed, Plan *plan) {
+    const int64_t pitch = ROUND_UP(problem->n, ROW_BYTES);
+    const Problem planes = {.type = packed.scheme.factor,
+                            .out = packed.scheme.factor,
+                            .m = problem->m,
+                            .n = problem->n,
+                            .k = problem->k,
+                            .batch = packed.a.items};
+    const Destination c = {plan_workspace(plan, pitch * problem->m * planes.batch),
+                           {(int)pitch, pitch * problem->m},
+                           pitch,
+                           32};
+    return (Product){planes, packed, c, false};
+}
+
 static Product pack_operands(const Request *request, unsigned wishes, Plan *plan) {
     const Problem *problem = &request->problem;
     const Packed packed = plan_pack(request, scheme_for(problem), PACK_K_MAJOR | wishes, plan);
-    Product product = product_into_c(problem, packed);
-    if (packed.scheme.kind == SCHEME_RESIDUES) {
-        product.problem.type = product.problem.out = TYPE_I8;
-        product.problem.batch = packed.a.items;
-        product.problem.beta = 0;
-        product.problem.epilogue = EPILOGUE_NONE;
-        const int64_t pitch = ROUND_UP(problem->n, ROW_BYTES);
-        product.c = (Destination){plan_workspace(plan, pitch * problem->m * packed.a.items),
-                                  {(int)pitch, pitch * problem->m},
-                                  pitch,
-                                  32};
-    }
-    return product;
+    return packed.scheme.kind == SCHEME_RESIDUES ? product_into_planes(problem, packed, plan)
+                                                 : product_into_c(problem, packed);
 }
 
-static void plan_rebuild(const Request *request, const Product *product, Plan *plan) {
+static bool plan_rebuild(const Request *request, const Product *product, Plan *plan, Reason *why) {
     const Problem *problem = &request->problem;
+    // The estimate is for data that needs no bounds, and the tile is that of the residues.
+    const Product bounds =
+        product_into_planes(problem, packed_magnitudes(&product->packed, problem->batch), plan);
+    const Tile tile = plan->tile;
+    const double seconds = plan->seconds;
+    if (!plan_wgmma_step(&(Request){.problem = *problem, .device = request->device}, &bounds, plan,
+                         why))
+        return false;
+    plan->tile = tile;
+    plan->seconds = seconds + LAUNCH_SECONDS;
+
     const int pitch = product->c.strides.ld, threads_in_row = CEIL_DIV(pitch, 4);
     Step *step = plan_step(plan,
                            &(Problem){.type = TYPE_F64,
@@ -86,11 +102,12 @@ static void plan_rebuild(const Request *request, const Product *product, Plan *p
     step_bind(step, offsetof(RebuildParameters, planes), product->c.base);
     step_bind(step, offsetof(RebuildParameters, c), operand_address(OPERAND_C));
     step_bind_shape(step, offsetof(RebuildParameters, shape), shape_of(problem));
-    step_bind(step, offsetof(RebuildParameters, scales), product->packed.a.scales);
-    step_bind(step, offsetof(RebuildParameters, fallback), product->packed.fallback);
+    step_bind(step, offsetof(RebuildParameters, bounds), bounds.c.base);
+    step_bind_guard(step, offsetof(RebuildParameters, guard), &product->packed);
     const double bytes = (double)pitch * problem->m * problem->batch *
                          (product->packed.scheme.planes + sizeof(double));
     plan->seconds += LAUNCH_SECONDS + 1.5 * bytes / memory_rate(request->device);
+    return true;
 }
 
 static const char *native_kernel(const Problem *problem) {
@@ -106,31 +123,34 @@ static bool is_open_way(const Request *request, unsigned uncut) {
            (!uncut || line_start_alignment(&request->problem, operand, 16) == 16);
 }
 
-static bool plan_way(const Request *request, unsigned uncut, Plan *plan, Reason *why) {
+// Sets `packed` to the operands as they were packed, before any exchange.
+static bool plan_way(const Request *request, unsigned uncut, Packed *packed, Plan *plan,
+                     Reason *why) {
     Product product = pack_operands(request, uncut, plan);
+    *packed = product.packed;
     if (uncut == PACK_B_UNCUT && !product_transpose(&product, why))
         return false;
-    const Packed *packed = &product.packed;
     plan->products = packed->scheme.products;
     plan->product_type = packed->scheme.factor;
     if (has_wgmma(request) ? !plan_wgmma_step(request, &product, plan, why)
                            : !plan_mma_halves(request, packed, plan, why))
         return false;
-    if (packed->scheme.kind == SCHEME_RESIDUES)
-        plan_rebuild(request, &product, plan);
+    if (packed->scheme.kind == SCHEME_RESIDUES && !plan_rebuild(request, &product, plan, why))
+        return false;
     if (!packed->guarded)
         return true;
     plan->fallback = native_kernel(&request->problem);
-    plan->fallback_flag = packed->fallback;
+    plan->fallback_flag = packed->guard_state;
+    plan->fallback_flag.offset += offsetof(GuardState, falls_back);
     plan->seconds += LAUNCH_SECONDS;
     return true;
 }
 
-static bool plan_fallback(const Request *request, Plan *plan, Reason *why) {
+static bool plan_fallback(const Request *request, const Packed *packed, Plan *plan, Reason *why) {
     // The tile, the settings and the workspace are for the emulation.
     const Request plain = {.problem = request->problem, .device = request->device};
-    return (request->problem.type == TYPE_F64 ? plan_mma_fallback : plan_warp_fallback)(
-        &plain, plan->fallback_flag, plan, why);
+    return (request->problem.type == TYPE_F64 ? plan_mma_fallback
+                                              : plan_warp_fallback)(&plain, packed, plan, why);
 }
 
 static bool plan_split(const Request *request, Plan *best, Reason *why) {
@@ -142,17 +162,20 @@ static bool plan_split(const Request *request, Plan *best, Reason *why) {
     static const unsigned ways[] = {0, PACK_A_UNCUT, PACK_B_UNCUT};
     const Plan empty = *best;
     PlanSearch search = {.request = *request, .best = best};
+    Packed chosen;
     Reason *first_reason = why;
     refuse(why, "UNCUT is 0, 1 for A or 2 for B, whose rows must be multiples of 16 bytes");
     for (int i = 0; i < COUNT_OF(ways); i++) {
         if (!is_open_way(request, ways[i]))
             continue;
         Plan plan = empty;
-        if (plan_way(&search.request, ways[i], &plan, first_reason))
-            search_offer(&search, &plan);
+        Packed packed;
+        if (plan_way(&search.request, ways[i], &packed, &plan, first_reason) &&
+            search_offer(&search, &plan))
+            chosen = packed;
         first_reason = NULL;
     }
-    return search.found && (!best->fallback || plan_fallback(request, best, why));
+    return search.found && (!best->fallback || plan_fallback(request, &chosen, best, why));
 }
 
 static int list_tiles(const Request *request, Tile *tiles, int limit) {

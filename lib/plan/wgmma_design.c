@@ -4,8 +4,6 @@
 
 #define HELD_REGISTER_LIMIT 56
 #define FRAGMENT_REGISTERS 16
-// A design is weighed in full only if its lower bound is better than the best by this factor.
-#define PROMISE 1.01
 // A band of tiles is about this many rows high, or twice that if it is then within BAND_BYTES: its
 // part of A stays in the cache from wave to wave.
 #define BAND_ROWS 1024
@@ -173,7 +171,7 @@ static double try_order(const Request *request, const Product *product, Design d
                         Design *best) {
     design.held_chunks = held_chunks(request, product, &design);
     const double least = design_least_seconds(request->device, product, &design);
-    if (least * PROMISE >= best->seconds)
+    if (least >= best->seconds)
         return least;
     keep_if_quicker(request, product, design, best);
     // A lone wave has no next one to keep A for, so it may as well go row by row.
@@ -254,7 +252,7 @@ bool design_choose(const Request *request, const Product *product, double limit,
         return list_tiles(request, product, limit, tiles, why);
     qsort(tiles, count, sizeof *tiles, least_first);
     best->seconds = limit;
-    for (int i = 0; i < count && tiles[i].seconds * PROMISE < best->seconds; i++)
+    for (int i = 0; i < count && tiles[i].seconds < best->seconds; i++)
         try_tile(request, product, tiles[i], best);
     return best->seconds < limit ||
            refuse(why, "wgmma cannot divide this problem among its clusters as asked");

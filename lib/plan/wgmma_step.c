@@ -60,7 +60,6 @@ static void define_design(Step *step, const Product *product, const Design *desi
     step_define(step, "ADDS_TO_C", adds_to_c(product));
     step_define(step, "A_UNCUT", product->packed.a.uncut);
     step_define(step, "C_TRANSPOSED", product->transposed);
-    step_define(step, "GATED", product->packed.guarded);
 }
 
 #define MEMBER(name) offsetof(WgmmaParameters, name)
@@ -85,11 +84,8 @@ static void bind_parameters(Plan *plan, Step *step, const Product *product, cons
             step, MEMBER(partials),
             plan_workspace(plan, sizeof(float) * step->grid.x * design->tile_m * design->tile_n));
     }
-    if (packed->guarded) {
-        step_bind(step, MEMBER(a_scales), packed->a.scales);
-        step_bind(step, MEMBER(b_scales), packed->b.scales);
-        step_bind(step, MEMBER(fallback), packed->fallback);
-    }
+    if (packed->guarded)
+        step_bind_guard(step, MEMBER(guard), packed);
 }
 
 bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan, Reason *why) {

@@ -24,6 +24,18 @@ struct alignas(16) uint4 {
     unsigned x, y, z, w;
 };
 
+struct float2 {
+    float x, y;
+};
+
+inline int __ffs(uint32_t bits) {
+    return __builtin_ffs(bits);
+}
+
+inline int __popc(uint32_t bits) {
+    return __builtin_popcount(bits);
+}
+
 inline int min(int a, int b) {
     return MIN(a, b);
 }
@@ -82,6 +94,18 @@ template <class T> T __shfl_xor_sync(unsigned mask, T value, int lane_bits) {
     return __shfl_sync(mask, value, host::shim_lane() ^ lane_bits);
 }
 
+inline unsigned __ballot_sync(unsigned, bool vote) {
+    const host::Offer *votes = host::shim_warp_exchange(&vote, sizeof vote);
+    unsigned bits = 0;
+    for (int lane = 0; lane < 32; lane++)
+        bits |= (unsigned)bits_as<bool>(votes[lane]) << lane;
+    return bits;
+}
+
+inline bool __any_sync(unsigned mask, bool vote) {
+    return __ballot_sync(mask, vote);
+}
+
 inline unsigned __reduce_max_sync(unsigned mask, unsigned value) {
     for (int gap = 1; gap < 32; gap *= 2) {
         const unsigned other = __shfl_xor_sync(mask, value, gap);
@@ -100,6 +124,10 @@ inline unsigned atomicExch(unsigned *word, unsigned value) {
     const unsigned old = *word;
     *word = value;
     return old;
+}
+
+inline unsigned atomicAdd(unsigned *word, unsigned amount) {
+    return atomicExch(word, *word + amount);
 }
 
 inline unsigned atomicOr(unsigned *word, unsigned bits) {

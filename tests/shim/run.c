@@ -9,8 +9,10 @@
 // and is answered by a line that starts with `ok`, `wrong` or `skipped`. The GPU is a small Hopper,
 // unless the settings ARCH and SMS say otherwise. There are no clusters and no TMA. The settings
 // LDA, STRIDE_A (0 shares A) and OFFSET_A, and the same for B and C, say where the operands lie,
-// and EPILOGUE=1 adds a bias, and 2 a ReLU as well.
+// and EPILOGUE=1 adds a bias, and 2 a ReLU as well. OUTLIERS=N puts a huge element, which meets
+// zeros, in every Nth row of a dense A.
 #include "lib/base/hash.h"
+#include "lib/kernels/split/parameters.h"
 #include "lib/plan/kernel.h"
 #include "tests/shim/threads.h"
 #include "tool/base/notice.h"
@@ -30,6 +32,8 @@
     "tests/shim/kernel.cpp"
 
 static const char *folder;
+static int outlier_gap;
+static const char *guard_outcome;
 
 static KernelCall *compile(const Step *step) {
     char path[1024], command[4096];
@@ -77,6 +81,12 @@ static double input(const Problem *problem, Operand operand, int64_t index) {
     uint64_t bits = (3 * index + operand + 1) * 0x9E3779B97F4A7C15;
     bits = (bits ^ bits >> 31) * 0xD6E8FEB86659FD93 >> 32;
     const Format format = format_of(problem, operand);
+    const Position at = matrix_position(problem_matrix(problem, operand), index);
+    if (outlier_gap && operand == OPERAND_A && at.column == 0 &&
+        at.row % outlier_gap == outlier_gap - 1)
+        return 0x1p45;
+    if (outlier_gap && operand == OPERAND_B && at.row == 0)
+        return 0;
     return format_round(format, format_is_integer(format) ? (double)bits : (double)(bits % 15) - 7);
 }
 
@@ -193,6 +203,10 @@ static bool plan_is_right(Plan *plan, const Problem *problem, Reason *why) {
             run_step(&plan->steps[i], buffers, call == 1);
         right = matches(problem, buffers[BUFFER_C], expected, why);
     }
+    const GuardState *state =
+        plan->fallback ? (GuardState *)(buffers[BUFFER_WORKSPACE] + plan->fallback_flag.offset)
+                       : &(GuardState){0};
+    guard_outcome = state->falls_back ? "fell-back" : state->abandoned ? "abandoned" : "whole";
     free(expected);
     for (int i = 0; i < BUFFER_COUNT; i++)
         free(buffers[i] - offset_bytes(problem, (Buffer)i));
@@ -251,6 +265,7 @@ static void run_case(char *line) {
     for (char *space = strchr(line, ' '); space; space = strchr(space, ' '))
         *space = '\n';
     request.defines = line;
+    outlier_gap = request_setting(&request, "OUTLIERS", 0);
     request.problem.epilogue = request_setting(&request, "EPILOGUE", 0);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         request.problem.storage[operand] = storage_from(&request, "ABC"[operand]);
@@ -271,7 +286,7 @@ static void run_case(char *line) {
     } else if (!plan_is_right(&plan, &request.problem, &why)) {
         printf("wrong %s\n", why.text);
     } else {
-        printf("ok");
+        printf("ok %s", guard_outcome);
         for (int i = 0; i < plan.step_count; i++)
             printf(" %s", plan.steps[i].source.macros);
         printf("\n");

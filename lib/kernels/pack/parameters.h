@@ -1,16 +1,16 @@
 // The parameters of the packing kernel, and the rules that it shares with its planner.
 #pragma once
 
-#include "lib/kernels/parameters.h"
 #include "lib/kernels/scheme.h"
+#include "lib/kernels/split/parameters.h"
 
 // How the blocks cover one operand: A, or B's transpose.
 typedef struct {
     ON_DEVICE(const In) from;
     ON_DEVICE(uint8_t) to;
-    ON_DEVICE(Sum) scales; // of its rows, for the schemes that scale
-    Strides strides;       // of the operand
-    int64_t span;          // from its first element to its last
+    ON_DEVICE(uint8_t) magnitudes; // for residues: one more plane for each item
+    Strides strides;               // of the operand
+    int64_t span;                  // from its first element to its last
     int rows, depth;
     int runs;            // of each packed row, its padding of zeros included
     int lanes_log2;      // threads that share a row
@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     PackJob a, b;
     ON_DEVICE(uint32_t) counters;
-    ON_DEVICE(uint32_t) fallback;
+    Guard guard; // for the schemes that scale
 } PackParameters;
 
 // How many consecutive k a thread packs at a time: enough for wide stores to every plane.

@@ -102,8 +102,9 @@ class WarpResults {
     }
 
     // All of a slab's old C is requested before any of it is stored, or each load would wait for
-    // the store before it.
-    DEVICE void store(const Slab &slab, int index) const {
+    // the store before it. is_wanted(row, column) picks the pieces to store, within the warp's
+    // part.
+    template <class Wanted> DEVICE void store(const Slab &slab, int index, Wanted is_wanted) const {
         Elements old[PIECES] = {};
         if (READS_C)
             for_each_piece(index, [&](int piece, int, int, const Elements *at, bool exists) {
@@ -111,7 +112,8 @@ class WarpResults {
             });
         for_each_piece(index, [&](int piece, int down, int along, Elements *at, bool exists) {
             const auto sums = *(const Vector<Sum, WIDTH> *)&slab.at[y + down][x + along];
-            store_if(exists, at, results(shape, sums, old[piece], bias[piece % PER_ROW]));
+            store_if(exists && is_wanted(index * SLAB_ROWS + y + down, x + along), at,
+                     results(shape, sums, old[piece], bias[piece % PER_ROW]));
         });
     }
 };

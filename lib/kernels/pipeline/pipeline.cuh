@@ -19,15 +19,16 @@
 //     REARRANGES, rearrange(..)       a pass over a tile that has arrived, if it needs one
 //     read(buffers, stage, step, ..)  this lane's Fragment: what it needs for one step
 //   multiply(a, b)                  one step
-//   conclude(shape, corner)         what the sums need after the last step, if anything
+//   conclude(guard, corner)         what the whole sums need; false if the warp must not store them
 //   write_slab(slab, i)             rows 16i to 16i + 15 of the warp's sums
 #pragma once
 
 #include "lib/kernels/mma_ptx.cuh"
 #include "lib/kernels/pipeline/finish.cuh"
 #include "lib/kernels/pipeline/parameters.h"
+#include "lib/kernels/split/guard.cuh"
 
-constexpr int WARPS_ACROSS = TILE_N / WARP_N;
+constexpr int WARPS_ACROSS = TILE_N / WARP_N, BAND = MAX(1536 / TILE_M, 1);
 
 // Where this warp's part of the tile starts, along the side of A or of B.
 template <bool IS_A> DEVICE int warp_start() {
@@ -111,15 +112,19 @@ template <class Core> DEVICE void multiply_share(Core &core, const Gemm &gemm, S
 }
 
 template <class Core>
-DEVICE void store_tile(const Core &core, Out *c, const Shape &shape, Corner corner) {
+DEVICE void store_tile(const Core &core, const PipelineParameters &all, const Shape &shape,
+                       Corner corner) {
     Slab &slab = (&shared_as<Slab>())[threadIdx.x / WARP_SIZE];
-    const WarpResults own(c, shape, corner.item, corner.row + warp_start<true>(),
-                          corner.column + warp_start<false>());
+    const int top = corner.row + warp_start<true>(), left = corner.column + warp_start<false>();
+    const bool stores_all = !GATED || all.guard.state->falls_back;
+    const WarpResults own(all.gemm.c, shape, corner.item, top, left);
 #pragma unroll
     for (int i = 0; i < WARP_M / SLAB_ROWS; i++) {
         core.write_slab(slab, i);
         __syncwarp();
-        own.store(slab, i);
+        own.store(slab, i, [&](int row, int column) {
+            return stores_all || cell_at<Sum>(all.guard, corner.item, top + row, left + column);
+        });
         __syncwarp();
     }
 }
@@ -127,7 +132,6 @@ DEVICE void store_tile(const Core &core, Out *c, const Shape &shape, Corner corn
 // All the work of block number `block`.
 template <class Core>
 DEVICE void run_block(Core core, unsigned block, const PipelineParameters &all) {
-    constexpr int BAND = MAX(1536 / TILE_M, 1);
     const Shape &shape = all.gemm.shape;
     const SplitK &split = all.split;
     const bool is_slice = SLICED && block >= split.whole_tiles;
@@ -139,7 +143,6 @@ DEVICE void run_block(Core core, unsigned block, const PipelineParameters &all) 
     const int depth = is_slice ? MIN(split.depth, shape.k - first_k) : shape.k;
 
     multiply_share(core, all.gemm, {corner, first_k, first_k + depth});
-    core.conclude(shape, corner);
     // By 1, which the compiler cannot know. Alpha must wait for the join: a slice could overflow
     // where the whole sum does not.
     if (SLICED)
@@ -148,21 +151,41 @@ DEVICE void run_block(Core core, unsigned block, const PipelineParameters &all) 
                                                                 TILE_M * TILE_N,
                                              all.arrivals + split_tile, slice, split.slices}))
         return;
+    if (!core.conclude(all.guard, corner))
+        return;
     scale_sums(core.sums, scalar_as<Sum>(shape.alpha));
     Shape rest = shape;
     *(Sum *)&rest.alpha = 1;
-    store_tile(core, all.gemm.c, rest, corner);
+    store_tile(core, all, rest, corner);
 }
 
-// With GATED, the launch does nothing unless the word at `fallback` is set. Its grid is then small,
-// so that it is quick to start and to leave, and loops over the tiles.
+DEVICE bool has_abandoned_cell(const Guard &guard, Corner corner) {
+    bool found = false;
+    for_each_cell<Sum, TILE_M, TILE_N>(guard, corner.item, corner.row, corner.column, threadIdx.x,
+                                       THREADS, [&](uint8_t cell) { found |= cell; });
+    return __syncthreads_or(found);
+}
+
+// With GATED, the launch computes only what `split` has left to it, which is mostly nothing. So
+// its grid is small, to be quick to start and to leave, and its blocks take tiles as they come
+// free.
 template <class Core> DEVICE void run_gated(const PipelineParameters &all) {
 #if GATED
+    GuardState &state = *all.guard.state;
     await_previous_kernel();
-    if (*all.fallback == 0)
+    if (!state.falls_back && !state.abandoned)
         return;
-    for (unsigned tile = blockIdx.x; tile < all.split.whole_tiles; tile += gridDim.x) {
-        run_block(Core(), tile, all);
+    for (;;) {
+        if (threadIdx.x == 0)
+            shared_as<unsigned>() = atomicAdd(&state.next_tile, 1);
+        __syncthreads();
+        const unsigned tile = shared_as<unsigned>();
+        __syncthreads();
+        if (tile >= all.split.whole_tiles)
+            return;
+        if (state.falls_back ||
+            has_abandoned_cell(all.guard, tile_corner<BAND>(all.gemm.shape, tile)))
+            run_block(Core(), tile, all);
         __syncthreads();
     }
 #else

@@ -1,62 +1,88 @@
-// The range guard. Scaled for its row, each element is stored to within a fixed quantum, so small
-// ones lose bits. That is harmless in either of two cases, and otherwise the call falls back:
-//
-// - No row is lossy: the quantum is a small enough part of every nonzero element.
-// - No row is uneven. With means m and deviations s of |a| and |b|, the sum of |a b| is at least
-//   K (ma mb - sa sb), and the loss is at most K quantum (ma + mb). The loss is then within
-//   `budget` times that sum if, in every row, 2 quantum m <= budget (m^2 - s^2).
+// What the kernels of `split` share of its range guard: the rows' scales, and the map of cells.
 #pragma once
 
 #include "lib/kernels/common.cuh"
-#include "lib/kernels/scheme.h"
+#include "lib/kernels/split/parameters.h"
 
-enum : uint32_t { LOSSY = 1, UNEVEN = 2 };
+// Scaled for its row, each element is stored to within a fixed quantum, so small ones lose bits.
+// An element of C is within its allowance if its scaled sum of |a b| reaches the `need` of its row
+// plus that of its column.
+template <class Real> struct RowScale;
 
-// Of the absolute values in a row.
-struct RowMeasure {
-    In largest = 0, smallest = (In)__int_as_float(0x7F800000), sum = 0, squares = 0;
+template <> struct alignas(16) RowScale<double> { double scale, need; };
 
-    DEVICE void add(In element) {
-        const In size = fabs(element);
-        largest = fmax(largest, size);
-        smallest = size > 0 ? fmin(smallest, size) : smallest;
-        sum += size;
-        squares += size * size;
+// One word, since a lane of wgmma holds fifty at once: the need, rounded up, and in its last byte
+// the exponent of the power of two that undoes the scaling.
+template <> struct RowScale<float> {
+    uint32_t bits;
+
+    // No need at all is made negative, so that a sum of 0 meets it.
+    static DEVICE RowScale of(float undo, float need) {
+        const uint32_t rounded = __float_as_uint(need == 0 ? -0x1p-20F : need) + 0x1FF & ~0x1FF;
+        return {rounded | __float_as_uint(undo) >> 23};
     }
-
-    DEVICE void merge(const RowMeasure &other) {
-        largest = fmax(largest, other.largest);
-        smallest = fmin(smallest, other.smallest);
-        sum += other.sum;
-        squares += other.squares;
+    DEVICE float undo() const {
+        return __uint_as_float(bits << 23);
+    }
+    DEVICE float need() const {
+        return __uint_as_float(bits);
     }
 };
 
-// Beyond `range` either way, squares and scales could overflow. `budget` is the part of the
-// allowance, relative to the sum of |a b|, that quantising may use.
-DEVICE uint32_t judge_row(const RowMeasure &row, int depth, In quantum, In budget, In range) {
-    if (row.sum == 0)
-        return 0;
-    // Inf and NaN end up in the sum.
-    if (!isfinite(row.sum) || row.largest > range || row.largest < 1 / range)
-        return LOSSY | UNEVEN;
-    const In mean = row.sum / depth, mean_square = row.squares / depth;
-    const bool lossy = 2 * quantum > budget * row.smallest;
-    const bool uneven = 2 * quantum * mean > budget * (2 * mean * mean - mean_square);
-    return (lossy ? LOSSY : 0) | (uneven ? UNEVEN : 0);
+// The need of a row of zeros, whose products are exact whatever they meet.
+constexpr float NEEDS_NOTHING = -0x1p120F;
+
+template <class Real>
+DEVICE RowScale<Real> *scales_of(const GuardedOperand &operand, int64_t item) {
+    static_assert(sizeof(RowScale<Real>) == row_scale_bytes(sizeof(Real)));
+    return (RowScale<Real> *)operand.scales + item * operand.rows;
 }
 
-// One thread of each block reports. True if it is the last to do so.
-DEVICE bool report_findings(uint32_t findings, uint32_t *counters) {
-    if (findings) {
-        atomicOr(counters + COUNTER_FINDINGS, findings);
-        __threadfence();
+// Rows beyond the matrix need nothing.
+DEVICE RowScale<float> scale_at(const GuardedOperand &operand, int64_t item, int row) {
+    const RowScale<float> nearest = scales_of<float>(operand, item)[MIN(row, operand.rows - 1)];
+    return row < operand.rows ? nearest : RowScale<float>::of(1, NEEDS_NOTHING);
+}
+
+// For any other positive normal number, this is up to an eighth above its inverse.
+DEVICE float inverse_power_of_two(float power) {
+    return __uint_as_float(0x7F000000 - __float_as_uint(power));
+}
+
+template <class Real>
+DEVICE uint8_t &cell_at(const Guard &guard, int64_t item, int row, int column) {
+    return guard.cells[item * guard.cells_per_item +
+                       (int64_t)(row / cell_rows(sizeof(Real))) * guard.a.cell_step +
+                       (int64_t)(column / cell_columns(sizeof(Real))) * guard.b.cell_step];
+}
+
+// Calls visit(cell) for each cell that a part of C touches, shared out among `threads`.
+template <class Real, int ROWS, int COLUMNS, class Visit>
+DEVICE void for_each_cell(const Guard &guard, int64_t item, int top, int left, int thread,
+                          int threads, Visit visit) {
+    constexpr int HEIGHT = cell_rows(sizeof(Real)), WIDTH = cell_columns(sizeof(Real));
+    constexpr int ACROSS = CEIL_DIV(COLUMNS, WIDTH) + (COLUMNS % WIDTH && WIDTH % COLUMNS);
+#pragma unroll 1
+    for (int i = thread; i < ROWS / HEIGHT * ACROSS; i += threads) {
+        const int row = top + i / ACROSS * HEIGHT,
+                  column = left + MIN(i % ACROSS * WIDTH, COLUMNS - 1);
+        if (row < guard.a.rows && column / WIDTH * WIDTH < guard.b.rows)
+            visit(cell_at<Real>(guard, item, row, column));
     }
-    return atomicInc(counters + COUNTER_PACKED, gridDim.x - 1) == gridDim.x - 1;
 }
 
-// By the last to report, which also leaves the counters clear for the next call.
-DEVICE void give_verdict(uint32_t *counters, uint32_t *fallback) {
-    __threadfence();
-    *fallback = atomicExch(counters + COUNTER_FINDINGS, 0) == (LOSSY | UNEVEN);
+// A warp says whether it leaves its part of C to the native kernel.
+template <class Real, int ROWS, int COLUMNS>
+DEVICE void mark_cells(const Guard &guard, int64_t item, int top, int left, bool abandoned) {
+    for_each_cell<Real, ROWS, COLUMNS>(guard, item, top, left, threadIdx.x % WARP_SIZE, WARP_SIZE,
+                                       [&](uint8_t &cell) { cell = abandoned; });
+    if (abandoned)
+        guard.state->abandoned = true;
+}
+
+template <class Real> DEVICE Real warp_total(Real value) {
+#pragma unroll
+    for (int gap = 1; gap < WARP_SIZE; gap *= 2)
+        value += __shfl_xor_sync(FULL_WARP, value, gap);
+    return value;
 }

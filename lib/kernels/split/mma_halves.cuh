@@ -3,6 +3,7 @@
 //
 // Macros: those of pipeline.cuh.
 #include "lib/kernels/mma.cuh"
+#include "lib/kernels/split/certify.cuh"
 
 template <bool IS_A> struct HalvesFeed : TensorFeed<IS_A> {
     using Plain = TensorFeed<IS_A>;
@@ -23,8 +24,6 @@ struct HalvesCore : TensorCore {
     static constexpr int STEPS = TensorCore::STEPS / 2;
     template <bool IS_A> using Feed = HalvesFeed<IS_A>;
 
-    const float *scales; // of all A's rows, and then of B's columns
-
     // The tensor cores truncate. So the small products come first, and the long sum is kept apart.
     DEVICE void multiply(const Feed<true>::Fragment &a, const Feed<false>::Fragment &b) {
 #pragma unroll
@@ -41,26 +40,23 @@ struct HalvesCore : TensorCore {
             }
     }
 
-    DEVICE void conclude(const Shape &shape, Corner corner) {
-        const float *of_rows = scales + corner.item * shape.m;
-        const float *of_columns = scales + (int64_t)shape.batch * shape.m + corner.item * shape.n;
+    DEVICE bool conclude(const Guard &guard, Corner corner) {
         const int top = corner.row + warp_start<true>(), left = corner.column + warp_start<false>();
-#pragma unroll
-        for (int tile = 0; tile < DOWN * ACROSS; tile++)
-#pragma unroll
-            for (int n = 0; n < 4; n++) {
-                const int row = top + tile / ACROSS * 16 + row_of(n),
-                          column = left + column_of(tile % ACROSS, n);
-                sums[tile][n] = sums[tile][n] * of_rows[MIN(row, shape.m - 1)] *
-                                of_columns[MIN(column, shape.n - 1)];
-            }
+        const bool certified = unscale_and_certify<4 * DOWN * ACROSS>(
+            guard, corner.item, [&](int i) -> float & { return sums[i / 4][i % 4]; },
+            [&](int i) {
+                return Element{top + i / 4 / ACROSS * 16 + row_of(i % 4),
+                               left + column_of(i / 4 % ACROSS, i % 4)};
+            });
+        mark_cells<float, WARP_M, WARP_N>(guard, corner.item, top, left, !certified);
+        return certified;
     }
 };
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     mma_halves(const __grid_constant__ PipelineParameters parameters) {
     await_previous_kernel();
-    if (*parameters.fallback)
+    if (parameters.guard.state->falls_back)
         return;
-    run_block(HalvesCore{{}, parameters.scales}, blockIdx.x, parameters);
+    run_block(HalvesCore(), blockIdx.x, parameters);
 }

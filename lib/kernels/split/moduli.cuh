@@ -14,6 +14,16 @@ __device__ constexpr int modulus(int index) {
     return list[index];
 }
 
+__device__ constexpr double moduli_product() {
+    double product = 1;
+    for (int i = 0; i < MODULI; i++)
+        product *= modulus(i);
+    return product;
+}
+
+// The most that the squares of a scaled row add up to.
+constexpr double SQUARED_NORM = 0.49 * moduli_product();
+
 // Adding this to a double below 2^51 rounds it to an integer, which is then in the low bits.
 constexpr double ROUNDER = 0x1.8p52;
 

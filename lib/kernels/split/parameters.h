@@ -1,13 +1,56 @@
-// The parameters of the kernel that rebuilds f64 from residues.
+// What the kernels of `split` are told of its range guard, which docs/split.md derives.
 #pragma once
 
 #include "lib/kernels/parameters.h"
 
+// The packing kernel sets it anew in each call.
+typedef struct {
+    uint32_t falls_back;  // a native kernel computes all of C
+    uint32_t skips_bound; // f64 needs no product of magnitudes
+    uint32_t abandoned;   // a native kernel computes some cells of C
+    uint32_t next_tile;   // of that kernel
+} GuardState;
+
+// A, or B's transpose, as the user has it.
+typedef struct {
+    ON_DEVICE(const void) elements;
+    ON_DEVICE(void) scales; // a RowScale for each row of each item
+    int64_t item_step;
+    int row_step, k_step;
+    int rows;
+    int cell_step; // in the map of cells, for each cell along these rows
+} GuardedOperand;
+
+typedef struct {
+    GuardedOperand a, b;
+    int depth;
+    ON_DEVICE(GuardState) state;
+    ON_DEVICE(uint8_t) cells; // for each cell of C, whether it was abandoned
+    int64_t cells_per_item;
+} Guard;
+
+RULE int row_scale_bytes(int element_bytes) {
+    return element_bytes == 8 ? 16 : 4;
+}
+
+// A cell is the least part of C that the emulation can abandon. No two warps store to one.
+RULE int cell_rows(int element_bytes) {
+    return element_bytes == 8 ? 1 : 16;
+}
+
+RULE int cell_columns(int element_bytes) {
+    return element_bytes == 8 ? 128 : 16;
+}
+
+// For f64, a row's magnitudes are rounded down to bytes whose root mean square is at most this.
+enum { MAGNITUDE_RMS = 40 };
+
+// Of the kernel that rebuilds f64 from residues.
 typedef struct {
     ON_DEVICE(const uint8_t) planes;
-    int pitch; // of the planes' rows, in bytes
+    ON_DEVICE(const uint8_t) bounds; // one more plane, from the product of the magnitudes
+    int pitch;                       // of the planes' rows, in bytes
     ON_DEVICE(double) c;
     Shape shape;
-    ON_DEVICE(const double) scales; // of A's rows, then of B's columns
-    ON_DEVICE(const uint32_t) fallback;
+    Guard guard;
 } RebuildParameters;

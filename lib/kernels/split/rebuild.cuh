@@ -4,9 +4,8 @@
 //   MODULI  how many planes of residues there are
 #pragma once
 
-#include "lib/kernels/common.cuh"
+#include "lib/kernels/split/guard.cuh"
 #include "lib/kernels/split/moduli.cuh"
-#include "lib/kernels/split/parameters.h"
 
 constexpr int LIMBS = 3, LIMB_BITS = 40;
 constexpr double LIMB = 1LL << LIMB_BITS;
@@ -71,33 +70,48 @@ DEVICE double centred(const double (&sum)[LIMBS]) {
     return fma(fma(high, LIMB, middle + carry), LIMB, fma(carry, -LIMB, low));
 }
 
+static_assert(COLUMNS * WARP_SIZE == cell_columns(sizeof(double)), "a warp takes a cell at a time");
+
 // Grid x counts rows, and y pieces of a row.
 extern "C" __global__
 __launch_bounds__(256) void rebuild(const __grid_constant__ RebuildParameters parameters) {
-    auto [planes, pitch, c, shape, scales, fallback] = parameters;
+    const auto &[all_planes, all_bounds, pitch, all_c, shape, guard] = parameters;
     await_previous_kernel();
-    if (*fallback)
+    if (guard.state->falls_back)
         return;
+    const bool certifies = !guard.state->skips_bound;
     const int item = blockIdx.x / shape.m, row = blockIdx.x % shape.m;
     const int64_t plane_bytes = (int64_t)shape.m * pitch;
-    const double *column_scales = scales + (int64_t)shape.batch * shape.m + (int64_t)item * shape.n;
-    const double row_scale = scales[blockIdx.x];
-    planes += item * plane_bytes * MODULI + (int64_t)row * pitch;
-    c += index_of(shape.c, item, row, 0);
-    for (int left = (blockIdx.y * blockDim.x + threadIdx.x) * COLUMNS; left < shape.n;
+    const RowScale<double> of_row = scales_of<double>(guard.a, item)[row];
+    const uint8_t *planes = all_planes + item * plane_bytes * MODULI + (int64_t)row * pitch;
+    const uint8_t *bounds = all_bounds + item * plane_bytes + (int64_t)row * pitch;
+    double *c = all_c + index_of(shape.c, item, row, 0);
+    for (int left = (blockIdx.y * blockDim.x + threadIdx.x) * COLUMNS; left < pitch;
          left += gridDim.y * blockDim.x * COLUMNS) {
         uint32_t words[MODULI];
 #pragma unroll
         for (int plane = 0; plane < MODULI; plane++)
             words[plane] = *(const uint32_t *)(planes + plane * plane_bytes + left);
+        const uint32_t bound = certifies ? *(const uint32_t *)(bounds + left) : 0;
         double sums[COLUMNS][LIMBS] = {};
         add_planes(sums, words);
         Vector<double, COLUMNS> results;
+        bool in_doubt = false;
 #pragma unroll
         for (int i = 0; i < COLUMNS; i++) {
             const int column = min(left + i, shape.n - 1);
-            results.at[i] = scaled(shape, centred(sums[i]) / (row_scale * column_scales[column]),
+            const RowScale<double> of_column = scales_of<double>(guard.b, item)[column];
+            in_doubt |= left + i < shape.n && (bound >> 8 * i & 255) * (SQUARED_NORM / 255) <
+                                                  of_row.need + of_column.need;
+            results.at[i] = scaled(shape, centred(sums[i]) / (of_row.scale * of_column.scale),
                                    c + column, bias_of(shape, column));
+        }
+        if (certifies) {
+            const bool abandons = __any_sync(FULL_WARP, in_doubt);
+            mark_cells<double, 1, COLUMNS * WARP_SIZE>(
+                guard, item, row, left - threadIdx.x % WARP_SIZE * COLUMNS, abandons);
+            if (abandons)
+                continue;
         }
         if ((size_t)c % 16 == 0 && left + COLUMNS <= shape.n) {
             *(decltype(results) *)(c + left) = results;

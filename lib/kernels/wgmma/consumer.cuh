@@ -50,15 +50,6 @@ DEVICE void start_products(Partial (&sums)[ROWS][SLAB_SUMS], const Fragment (&a)
 // A's registers are loaded for half a k-step while the other half is multiplied.
 constexpr int GROUP_ATOMS = A_IN_REGISTERS ? ATOMS / 2 : ATOMS;
 
-template <class Sum, int ROWS, class Visit>
-DEVICE void for_each_sum(Sum (&sums)[ROWS][SLAB_SUMS], Visit visit) {
-#pragma unroll
-    for (int slab = 0; slab < ROWS; slab++)
-#pragma unroll
-        for (int i = 0; i < SLAB_SUMS; i++)
-            visit(sums[slab][i], slab, i);
-}
-
 // Multiplies the next `count` k-steps, at least one, with the tensor cores always one group ahead.
 template <int ROWS>
 DEVICE void multiply_steps(Partial (&sums)[ROWS][SLAB_SUMS], Consumer &self, int count, bool adds) {

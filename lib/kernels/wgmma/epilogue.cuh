@@ -60,7 +60,7 @@ class TileStore {
             const auto result = [&](int which) {
                 const int sum = sum_of_pair(i, which);
                 const Partial product = sums[slab][first + sum];
-                return SCHEME == SCHEME_RESIDUES
+                return SCHEME >= SCHEME_RESIDUES
                            ? product
                            : scaled(shape, product, old.at[i].at + which, biases.at[sum % 4]);
             };

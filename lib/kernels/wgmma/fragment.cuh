@@ -8,6 +8,7 @@
 
 #include "lib/kernels/mma_ptx.cuh"
 #include "lib/kernels/split/cut.cuh"
+#include "lib/kernels/split/guard.cuh"
 #include "lib/kernels/wgmma/instruction.cuh"
 
 DEVICE unsigned offset_in_a(unsigned row, unsigned k) {
@@ -70,10 +71,9 @@ class OperandA {
   public:
     DEVICE explicit OperandA(int warp) : first_row(first_row_of(warp)) {}
 
-    // `undo` holds the inverses of the matrix's scales, which are powers of two.
-    DEVICE void start_tile(const float *undo, int top, int rows) {
+    DEVICE void start_tile(const Guard &guard, int item, int top) {
         const auto scale = [&](int row) {
-            return __uint_as_float(0x7F000000 - __float_as_uint(undo[min(row, rows - 1)]));
+            return inverse_power_of_two(scale_at(guard.a, item, row).undo());
         };
 #pragma unroll
         for (int slab = 0; A_UNCUT && slab < SLABS; slab++) {

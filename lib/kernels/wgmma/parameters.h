@@ -1,7 +1,7 @@
 // The parameters of the wgmma kernel.
 #pragma once
 
-#include "lib/kernels/parameters.h"
+#include "lib/kernels/split/parameters.h"
 
 // How wgmma's clusters share the work. A tile here is a cluster's.
 typedef struct {
@@ -32,7 +32,5 @@ typedef struct {
     TileOrder order;
     ON_DEVICE(uint32_t) counters;
     ON_DEVICE(void) partials;
-    ON_DEVICE(const float) a_scales;
-    ON_DEVICE(const float) b_scales;
-    ON_DEVICE(const uint32_t) fallback;
+    Guard guard; // as a step of `split`
 } WgmmaParameters;

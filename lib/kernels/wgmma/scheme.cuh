@@ -2,6 +2,7 @@
 // multiplied, and what a sum needs before it is stored.
 #pragma once
 
+#include "lib/kernels/split/certify.cuh"
 #include "lib/kernels/split/moduli.cuh"
 #include "lib/kernels/wgmma/instruction.cuh"
 
@@ -43,18 +44,43 @@ DEVICE int2 product_atoms(int product) {
 }
 #endif
 
-// Both scales are those of the matrix in hand.
-DEVICE void finish_sums(Partial (&sums)[SLAB_SUMS], const Shape &shape, const float *of_rows,
-                        const float *of_columns, int item, int top, int left) {
-#if SCHEME == SCHEME_HALVES
+// Whether `split` has found that this step is not needed.
+DEVICE bool is_skipped(const Guard &guard) {
+    return SCHEME == SCHEME_MAGNITUDES
+               ? guard.state->skips_bound
+               : (SCHEME == SCHEME_HALVES || SCHEME == SCHEME_RESIDUES) && guard.state->falls_back;
+}
+
+template <class Sum, int ROWS, class Visit>
+DEVICE void for_each_sum(Sum (&sums)[ROWS][SLAB_SUMS], Visit visit) {
 #pragma unroll
-    for (int i = 0; i < SLAB_SUMS; i++)
-        sums[i] = sums[i] * of_rows[min(top + row_of_sum(i), shape.m - 1)] *
-                  of_columns[min(left + column_of_sum(i), shape.n - 1)];
+    for (int slab = 0; slab < ROWS; slab++)
+#pragma unroll
+        for (int i = 0; i < SLAB_SUMS; i++)
+            visit(sums[slab][i], slab, i);
+}
+
+// For a warp's sums, whose first is at (top, left). False if it must not store them.
+DEVICE bool finish_sums(Sums &sums, const Guard &guard, int item, int top, int left) {
+    bool stores = true;
+#if SCHEME == SCHEME_HALVES
+    stores = unscale_and_certify<SLABS * SLAB_SUMS>(
+        guard, item, [&](int i) -> float & { return sums[i / SLAB_SUMS][i % SLAB_SUMS]; },
+        [&](unsigned i) {
+            return Element{top + (int)(i / SLAB_SUMS * SLAB_ROWS) + row_of_sum(i % SLAB_SUMS),
+                           left + column_of_sum(i % SLAB_SUMS)};
+        });
+#pragma unroll
+    for (int slab = 0; slab < SLABS; slab++)
+        mark_cells<float, WARP_ROWS, TILE_N>(guard, item, top + slab * SLAB_ROWS, left, !stores);
+    __syncwarp();
 #elif SCHEME == SCHEME_RESIDUES
     const Reducer reducer(item % MODULI);
-#pragma unroll
-    for (int i = 0; i < SLAB_SUMS; i++)
-        sums[i] = reducer.residue(sums[i]);
+    for_each_sum(sums, [&](Partial &sum, int, int) { sum = reducer.residue(sum); });
+#elif SCHEME == SCHEME_MAGNITUDES
+    const uint32_t fraction =
+        (255ULL << 32) / (MAGNITUDE_RMS * MAGNITUDE_RMS * (uint64_t)guard.depth);
+    for_each_sum(sums, [&](Partial &sum, int, int) { sum = __umulhi(sum, fraction); });
 #endif
+    return stores;
 }

@@ -1,0 +1,155 @@
+// Certifies each element of an f32 C that was made from halves.
+//
+// The size of a sum is a lower bound on the sum of its terms' sizes, and nearly always enough. The
+// few elements that it leaves in doubt add up their terms' sizes from A and B until those are
+// enough, and if they never are, take the plain f32 sum instead.
+#pragma once
+
+#include "lib/kernels/split/guard.cuh"
+
+// The terms of one element of C, from the user's A and B.
+struct Terms {
+    const float *a, *b;
+    float sum = 0, magnitude = 0; // of those added so far; the latter is scaled
+
+    DEVICE Terms(const GuardedOperand &left, const GuardedOperand &right, int64_t item, int row,
+                 int column)
+        : a((const float *)left.elements + item * left.item_step + (int64_t)row * left.row_step),
+          b((const float *)right.elements + item * right.item_step +
+            (int64_t)column * right.row_step) {}
+
+    // Adds the terms `first`, `first + stride`... that lie below `end`.
+    template <int COUNT>
+    DEVICE void add(const GuardedOperand &left, const GuardedOperand &right, float2 scales,
+                    int first, int stride, int end) {
+        float x[COUNT], y[COUNT];
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) {
+            const int64_t k = first + i * stride;
+            x[i] = k < end ? a[k * left.k_step] : 0;
+            y[i] = k < end ? b[k * right.k_step] : 0;
+        }
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) {
+            sum += x[i] * y[i];
+            magnitude += fabsf(x[i] * scales.x) * fabsf(y[i] * scales.y);
+        }
+    }
+};
+
+constexpr int LANE_TERMS = 4; // that a lane loads at a time
+
+// The rounds of loads that a warp may spend on one tile. That is enough for two whole sums, and
+// takes about as long as the tile did.
+DEVICE int repair_rounds(int depth) {
+    return 4 + depth / 48;
+}
+
+// A bit for each of a lane's sums. Selecting, unlike indexing, keeps them in registers.
+template <int COUNT> struct Doubts {
+    uint32_t words[CEIL_DIV(COUNT, 32)] = {};
+
+    DEVICE int first() const {
+        int index = -1;
+#pragma unroll
+        for (int i = COUNT_OF(words) - 1; i >= 0; i--)
+            index = words[i] ? 32 * i + __ffs(words[i]) - 1 : index;
+        return index;
+    }
+
+    // Does nothing for -1.
+    DEVICE void clear(int index) {
+#pragma unroll
+        for (int i = 0; i < COUNT_OF(words); i++)
+            words[i] &= index >> 5 == i ? ~(1U << (index & 31)) : ~0U;
+    }
+};
+
+struct Element {
+    int row, column;
+};
+
+// What an element's terms must be scaled by, and must then add up to.
+struct Demand {
+    float2 scales;
+    float need;
+
+    DEVICE Demand(const Guard &guard, int64_t item, Element at) {
+        const auto a = scale_at(guard.a, item, at.row), b = scale_at(guard.b, item, at.column);
+        scales = {inverse_power_of_two(a.undo()), inverse_power_of_two(b.undo())};
+        need = a.need() + b.need();
+    }
+};
+
+// Where a sum is small because its terms cancel, the first few of them settle it. Each lane tries
+// its own. False if more are left than the warp could look into.
+template <int COUNT, class Locate>
+DEVICE bool try_first_terms(const Guard &guard, int64_t item, Doubts<COUNT> &doubts,
+                            Locate locate) {
+    Doubts<COUNT> untried = doubts;
+    int room = repair_rounds(guard.depth);
+#pragma unroll 1
+    for (int index; room >= 0 && __any_sync(FULL_WARP, (index = untried.first()) >= 0);) {
+        untried.clear(index);
+        const Element at = index < 0 ? Element{0, 0} : locate(index);
+        const Demand demand(guard, item, at);
+        Terms terms(guard.a, guard.b, item, at.row, at.column);
+        terms.add<2 * LANE_TERMS>(guard.a, guard.b, demand.scales, 0, 1,
+                                  index < 0 ? 0 : guard.depth);
+        const bool settled = terms.magnitude >= demand.need;
+        doubts.clear(settled ? index : -1);
+        room -= __popc(__ballot_sync(FULL_WARP, index >= 0 && !settled));
+    }
+    return room >= 0;
+}
+
+// The warp takes one element at a time. False if it runs out of rounds.
+template <int COUNT, class Locate, class Replace>
+DEVICE bool try_all_terms(const Guard &guard, int64_t item, Doubts<COUNT> &doubts, Locate locate,
+                          Replace replace) {
+    const int lane = threadIdx.x % WARP_SIZE;
+    int rounds = repair_rounds(guard.depth);
+#pragma unroll 1
+    for (unsigned waiting;
+         rounds >= 0 && (waiting = __ballot_sync(FULL_WARP, doubts.first() >= 0));) {
+        const int owner = __ffs(waiting) - 1, index = lane == owner ? doubts.first() : -1;
+        const Element own = locate(MAX(index, 0));
+        const Element at = {__shfl_sync(FULL_WARP, own.row, owner),
+                            __shfl_sync(FULL_WARP, own.column, owner)};
+        const Demand demand(guard, item, at);
+        Terms terms(guard.a, guard.b, item, at.row, at.column);
+        bool settled = false;
+#pragma unroll 1
+        for (int k = 0; k < guard.depth && !settled && --rounds >= 0; k += LANE_TERMS * WARP_SIZE) {
+            terms.add<LANE_TERMS>(guard.a, guard.b, demand.scales, k + lane, WARP_SIZE,
+                                  guard.depth);
+            settled = __any_sync(FULL_WARP, warp_total(terms.magnitude) >= demand.need);
+        }
+        replace(settled ? -1 : index, warp_total(terms.sum));
+        doubts.clear(index);
+    }
+    return rounds >= 0;
+}
+
+// Undoes the scaling of a warp's sums, and makes sure of each. sum(i) is a lane's sum number i, and
+// locate(i) its place. False if the warp must leave them all to the native kernel.
+template <int COUNT, class SumAt, class Locate>
+DEVICE bool unscale_and_certify(const Guard &guard, int64_t item, SumAt sum, Locate locate) {
+    Doubts<COUNT> doubts;
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) {
+        const Element at = locate(i);
+        const auto a = scale_at(guard.a, item, at.row), b = scale_at(guard.b, item, at.column);
+        if (fabsf(sum(i)) < a.need() + b.need())
+            doubts.words[i / 32] |= 1U << i % 32;
+        sum(i) = sum(i) * a.undo() * b.undo();
+    }
+    if (!__any_sync(FULL_WARP, doubts.first() >= 0))
+        return true;
+    return try_first_terms(guard, item, doubts, locate) &&
+           try_all_terms(guard, item, doubts, locate, [&](int index, float value) {
+#pragma unroll
+               for (int i = 0; i < COUNT; i++)
+                   sum(i) = i == index ? value : sum(i);
+           });
+}
