@@ -16,9 +16,10 @@
 //   PREFETCH_STEPS             how far to read ahead while the previous kernel ends
 //   CHUNK_WIDTH, CHUNK_BUFFERS  the bytes of C's rows that leave at a time; a warp's buffers
 //   HELD_CHUNKS, LEAD_STEPS    how storing C overlaps multiplying (epilogue.cuh, consumer.cuh)
-//   C_ALIGNMENT                 of C's rows in bytes, up to 16
-//   A_UNCUT                     whether A is f32 that the consumers cut in halves
-//   C_TRANSPOSED                whether C is stored transposed, A and B having changed places
+//   OLD_C_STEPS                 over how many k-steps the old C is brought to the cache; 0: it is
+//   not C_ALIGNMENT                 of C's rows in bytes, up to 16 A_UNCUT whether A is f32 that
+//   the consumers cut in halves C_TRANSPOSED                whether C is stored transposed, A and B
+//   having changed places
 //
 // The layout macros describe the operands as this kernel finds them, packed or not.
 #pragma once
@@ -35,7 +36,7 @@ constexpr int PRODUCER_REGISTERS = CONSUMERS == 3 ? 32 : 40,
 
 extern "C" __global__
 __launch_bounds__(THREADS, 1) void wgmma_gemm(const __grid_constant__ WgmmaParameters parameters) {
-    const auto &[a, b, c_map, c, shape, order, counters, partials, guard] = parameters;
+    const auto &[a, b, c_map, old_c_map, c, shape, order, counters, partials, guard] = parameters;
     const int warp = warp_index();
     if (warp == 0 && lane_index() < STAGES) {
         const Stage stage = {lane_index()};
@@ -43,7 +44,7 @@ __launch_bounds__(THREADS, 1) void wgmma_gemm(const __grid_constant__ WgmmaParam
         barrier_init(stage.empty(), TILE_WARPS * CLUSTER);
         barriers_publish();
     }
-    const Producer producer = {a, b, shape, order};
+    const Producer producer = {a, b, old_c_map, shape, order};
     if (warp == CONSUMER_WARPS && is_elected())
         producer.prefetch();
     if (warp == 1 && C_ALIGNMENT == 16 && is_elected())
@@ -76,7 +77,8 @@ __launch_bounds__(THREADS, 1) void wgmma_gemm(const __grid_constant__ WgmmaParam
             self.a.start_tile(guard, piece.item, piece.row);
             const int top = piece.row + first_row_of(warp);
             if (piece.end == order.k_steps)
-                self.epilogue.expect(piece.item, top, piece.column);
+                self.epilogue.load_bias(top, piece.column);
+            prefetch_scales(guard, piece.item, top, piece.column);
             Sums sums = {};
             multiply(sums, self, order, piece);
             if (STREAM_K && piece.end < order.k_steps) {

@@ -12,7 +12,6 @@ typedef struct {
     int first_arch, last_arch; // the GPUs that it is for; 0: no limit
     bool adds;                 // it also serves --op add
     bool only_adds;            // it serves nothing else
-    bool in_auto;              // `auto` weighs it, by the estimate in its plan
 
     // Fills a zeroed plan, or says why the request cannot work. NULL for `cpu` and `cublas`.
     bool (*plan)(const Request *request, Plan *plan, Reason *why);

@@ -60,9 +60,10 @@ static Core core_on_copies(const Request *request, const Packed *packed) {
 }
 
 // Adds the step and, unless it is gated, its time and tile. NULL where no tile works.
-static Step *append_step(Request request, const Core *core, const Packed *gate, Plan *plan,
+static Step *append_step(Request request, const Core *core, const Gate *gate, Plan *plan,
                          Reason *why) {
-    request.workspace_limit -= MIN(request.workspace_limit, plan->workspace_bytes);
+    if (!gate)
+        request.workspace_limit -= MIN(request.workspace_limit, plan->workspace_bytes);
     Schedule schedule;
     if (!schedule_choose(&request, core, &schedule, why))
         return NULL;
@@ -97,7 +98,7 @@ static bool plan_mma(const Request *request, Plan *best, Reason *why) {
     return search.found;
 }
 
-bool plan_mma_fallback(const Request *request, const Packed *gate, Plan *plan, Reason *why) {
+bool plan_mma_fallback(const Request *request, const Gate *gate, Plan *plan, Reason *why) {
     const Core core = tensor_core(request);
     return append_step(*request, &core, gate, plan, why);
 }

@@ -4,7 +4,7 @@
 #include "lib/plan/pack.h"
 
 // As plan_warp_fallback().
-bool plan_mma_fallback(const Request *request, const Packed *gate, Plan *plan, Reason *why);
+bool plan_mma_fallback(const Request *request, const Gate *gate, Plan *plan, Reason *why);
 
 // Adds the step that makes the request's f32 C from packed halves, and its time, and sets the
 // plan's tile.

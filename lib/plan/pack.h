@@ -39,6 +39,12 @@ typedef struct {
     int64_t cells_per_item;
 } Packed;
 
+// Makes a native step compute only what a range guard leaves to it.
+typedef struct {
+    const Packed *packed;
+    int duties; // DUTY_ALL, DUTY_CELLS or both
+} Gate;
+
 enum {
     PACK_A = 1, // even if its rows are aligned well enough for TMA
     PACK_B = 2,

@@ -179,7 +179,7 @@ static void bind_parameters(Plan *plan, Step *step, const Problem *problem, cons
 }
 
 Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const Schedule *schedule,
-                    const Packed *gate) {
+                    const Gate *gate) {
     const Problem *problem = &request->problem;
     const Tile tile = schedule->blocking.tile;
     Step *step = plan_step(plan, problem, core->rung, core->name);
@@ -187,6 +187,7 @@ Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const 
     step_define(step, "A_ALIGNMENT", core->a.alignment);
     step_define(step, "B_ALIGNMENT", core->b.alignment);
     step_define(step, "C_ALIGNMENT", line_alignment(problem, OPERAND_C, 16));
+    step_define(step, "PREFETCH_C", request_setting(request, "PREFETCH_C", 1));
     step_define(step, "SLICED", schedule->slices > 1);
     const int64_t partials =
         ((int64_t)tile_count(problem, tile) - schedule->whole_tiles) * schedule->slices;
@@ -196,14 +197,14 @@ Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const 
                        CEIL_DIV((int64_t)step->grid.x, request->device->processors),
                        schedule->blocking.resident);
 
-    step_define(step, "GATED", gate != NULL);
-    if (gate) {
+    step_define(step, "GATED", gate ? gate->duties : 0);
+    if (gate && gate->duties & DUTY_CELLS) {
         step->grid.x = MIN(step->grid.x,
                            (unsigned)(request->device->processors * schedule->blocking.resident));
         step->shared_bytes = schedule->blocking.shared_bytes;
     }
     bind_parameters(plan, step, problem, core, schedule, partials);
     if (gate)
-        step_bind_guard(step, offsetof(PipelineParameters, guard), gate);
+        step_bind_guard(step, offsetof(PipelineParameters, guard), gate->packed);
     return step;
 }

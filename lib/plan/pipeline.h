@@ -63,10 +63,10 @@ bool blocking_for(const Request *request, const Core *core, Tile tile, int warps
 // The quickest schedule with the requested tile, whose slices stay within the workspace limit.
 bool schedule_choose(const Request *request, const Core *core, Schedule *best, Reason *why);
 
-// Adds the step, with its parameters and its workspace. With a `gate`, which needs a schedule
-// without slices, the step computes only what that range guard leaves to it.
+// Adds the step, with its parameters and its workspace. A gate that looks for cells needs a
+// schedule without slices.
 Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const Schedule *schedule,
-                    const Packed *gate);
+                    const Gate *gate);
 
 // Kernel.tiles: those of the core's tiles that fit the GPU.
 int core_tiles(const Request *request, const Core *core, Tile *tiles, int limit);

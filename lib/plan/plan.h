@@ -64,7 +64,7 @@ typedef struct {
     char macros[768];
 } Source;
 
-#define STEP_PARAMETER_BYTES 1024
+#define STEP_PARAMETER_BYTES 1152
 #define STEP_BINDING_LIMIT 20
 
 typedef struct {
@@ -81,7 +81,7 @@ typedef struct {
     Binding bindings[STEP_BINDING_LIMIT];
 } Step;
 
-#define PLAN_STEP_LIMIT 5
+#define PLAN_STEP_LIMIT 6
 
 // The workspace starts with this many bytes that are zero before the first call. A kernel may
 // count in them, and must then leave them zero for the next call.

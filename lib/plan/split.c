@@ -15,6 +15,9 @@
 #define LEAST_K_FOR_14_MODULI 1024
 // A packed row must be within reach of TMA's 32-bit coordinates.
 #define PACKED_K_LIMIT 400000000
+// From here, blocks that start only to leave at once cost under 1%.
+#define LONG_CALL_SECONDS 300e-6
+#define LONG_CALL_K 2048
 #define REBUILD_THREADS 256
 
 static Scheme scheme_for(const Problem *problem) {
@@ -146,11 +149,21 @@ static bool plan_way(const Request *request, unsigned uncut, Packed *packed, Pla
     return true;
 }
 
+// The tile and the settings are for the emulation, so the native steps choose their own.
 static bool plan_fallback(const Request *request, const Packed *packed, Plan *plan, Reason *why) {
-    // The tile, the settings and the workspace are for the emulation.
-    const Request plain = {.problem = request->problem, .device = request->device};
-    return (request->problem.type == TYPE_F64 ? plan_mma_fallback
-                                              : plan_warp_fallback)(&plain, packed, plan, why);
+    bool (*const add_step)(const Request *, const Gate *, Plan *, Reason *) =
+        request->problem.type == TYPE_F64 ? plan_mma_fallback : plan_warp_fallback;
+    Request native = {.problem = request->problem, .device = request->device};
+    if (plan->seconds < LONG_CALL_SECONDS || request->problem.k < LONG_CALL_K)
+        return add_step(&native, &(Gate){packed, DUTY_ALL | DUTY_CELLS}, plan, why);
+    // A long call can afford a launch for each duty: the very kernel that would run without
+    // `split`, and one whose small tiles finish a few cells soon.
+    Request whole = native;
+    whole.workspace_limit =
+        request->workspace_limit - MIN(request->workspace_limit, plan->workspace_bytes);
+    native.tile = (Tile){64, 64, 0};
+    return add_step(&whole, &(Gate){packed, DUTY_ALL}, plan, why) &&
+           add_step(&native, &(Gate){packed, DUTY_CELLS}, plan, why);
 }
 
 static bool plan_split(const Request *request, Plan *best, Reason *why) {

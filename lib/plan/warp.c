@@ -28,7 +28,7 @@ static Core simt_core(const Request *request) {
                   .tile_count = COUNT_OF(warp_tiles)};
 }
 
-static bool append_step(const Request *request, const Packed *gate, Plan *plan, Schedule *schedule,
+static bool append_step(const Request *request, const Gate *gate, Plan *plan, Schedule *schedule,
                         Reason *why) {
     const Core core = simt_core(request);
     if (!schedule_choose(request, &core, schedule, why))
@@ -38,7 +38,7 @@ static bool append_step(const Request *request, const Packed *gate, Plan *plan, 
     return true;
 }
 
-bool plan_warp_fallback(const Request *request, const Packed *gate, Plan *plan, Reason *why) {
+bool plan_warp_fallback(const Request *request, const Gate *gate, Plan *plan, Reason *why) {
     Schedule schedule;
     return append_step(request, gate, plan, &schedule, why);
 }

@@ -3,6 +3,5 @@
 
 #include "lib/plan/pack.h"
 
-// Appends a step that computes from A, B and C whatever the range guard of `gate` leaves to it. The
-// request must allow no workspace.
-bool plan_warp_fallback(const Request *request, const Packed *gate, Plan *plan, Reason *why);
+// Appends a step that computes from A, B and C whatever the gate leaves to it.
+bool plan_warp_fallback(const Request *request, const Gate *gate, Plan *plan, Reason *why);

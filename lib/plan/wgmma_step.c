@@ -43,6 +43,18 @@ static TensorMap map_c(const Product *product, const Design *design) {
         .swizzle_bytes = line > 16 ? line : 0};
 }
 
+static bool has_old_c_map(const Product *product) {
+    return product->problem.beta != 0 && product->c.alignment >= 16;
+}
+
+static TensorMap map_old_c(const Product *product, const Design *design) {
+    TensorMap map = map_c(product, design);
+    map.box[0] = product->transposed ? design->tile_m : design->tile_n;
+    map.box[1] = OLD_C_LINES;
+    map.swizzle_bytes = 0;
+    return map;
+}
+
 static void define_design(Step *step, const Product *product, const Design *design) {
     TEXT_APPEND(step->source.macros, " FACTOR_TYPE=%s", type_name(product->packed.scheme.factor));
     step_define_scheme(step, product->packed.scheme);
@@ -67,11 +79,14 @@ static void define_design(Step *step, const Product *product, const Design *desi
 static void bind_parameters(Plan *plan, Step *step, const Product *product, const Design *design) {
     const Packed *packed = &product->packed;
     const WgmmaParameters parameters = {.order = design->order};
+    _Static_assert(sizeof parameters <= STEP_PARAMETER_BYTES, "a step holds them");
     step_set_parameters(step, &parameters, sizeof parameters);
     bind_factors(step, MEMBER(a), packed->a, design->tile_m, design->cluster_n);
     bind_factors(step, MEMBER(b), packed->b, design->tile_n, design->cluster_m);
     if (product->c.alignment >= 16)
         step_bind_tensor_map(step, MEMBER(c_map), map_c(product, design));
+    if (has_old_c_map(product))
+        step_bind_tensor_map(step, MEMBER(old_c_map), map_old_c(product, design));
     step_bind(step, MEMBER(c), product->c.base);
     Shape shape = shape_of(&product->problem);
     shape.a = factor_strides(&packed->a);
@@ -107,7 +122,8 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     Step *step = plan_step(plan, &problem, "WGMMA", "wgmma_gemm");
     define_design(step, product, &design);
     step_define(step, "C_ALIGNMENT", c_alignment);
-    step_define(step, "PREFETCH_C", request_setting(request, "PREFETCH_C", 1));
+    step_define(step, "OLD_C_STEPS",
+                has_old_c_map(product) ? MAX(0, request_setting(request, "OLD_C_STEPS", 32)) : 0);
     step_define(step, "PREFETCH_STEPS",
                 request_setting(request, "PREFETCH_STEPS", packed->in_place ? 4 : 0));
     const bool staggers = design.consumers == 2 && !design.ping_pong && !design.promotion_steps;

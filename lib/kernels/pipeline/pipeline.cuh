@@ -77,7 +77,7 @@ template <class Core> DEVICE void multiply_share(Core &core, const Gemm &gemm, S
         if (stage < STAGES - 1)
             deliver(stage);
     }
-    if (READS_C && share.first_k == 0)
+    if (READS_C && PREFETCH_C && share.first_k == 0)
         prefetch_old_tile(gemm, share.corner);
     constexpr bool REARRANGES = FeedA::REARRANGES || FeedB::REARRANGES;
     await_copies<STAGES - 2 + Core::REFILLS_AT_ONCE>();
@@ -116,7 +116,7 @@ DEVICE void store_tile(const Core &core, const PipelineParameters &all, const Sh
                        Corner corner) {
     Slab &slab = (&shared_as<Slab>())[threadIdx.x / WARP_SIZE];
     const int top = corner.row + warp_start<true>(), left = corner.column + warp_start<false>();
-    const bool stores_all = !GATED || all.guard.state->falls_back;
+    const bool stores_all = GATED < DUTY_CELLS || all.guard.state->falls_back;
     const WarpResults own(all.gemm.c, shape, corner.item, top, left);
 #pragma unroll
     for (int i = 0; i < WARP_M / SLAB_ROWS; i++) {
@@ -166,14 +166,18 @@ DEVICE bool has_abandoned_cell(const Guard &guard, Corner corner) {
     return __syncthreads_or(found);
 }
 
-// With GATED, the launch computes only what `split` has left to it, which is mostly nothing. So
-// its grid is small, to be quick to start and to leave, and its blocks take tiles as they come
-// free.
+// GATED names the launch's duties as a step of `split`, which mostly leaves it nothing. One that
+// looks for cells has a small grid, which is quick to start and to leave, and whose blocks take
+// their work as they come free.
 template <class Core> DEVICE void run_gated(const PipelineParameters &all) {
-#if GATED
+#if GATED == DUTY_ALL
+    await_previous_kernel();
+    if (all.guard.state->falls_back)
+        run_block(Core(), blockIdx.x, all);
+#elif GATED
     GuardState &state = *all.guard.state;
     await_previous_kernel();
-    if (!state.falls_back && !state.abandoned)
+    if (!(GATED & DUTY_ALL && state.falls_back) && !state.abandoned)
         return;
     for (;;) {
         if (threadIdx.x == 0)

@@ -11,6 +11,10 @@ typedef struct {
     uint32_t next_tile;   // of that kernel
 } GuardState;
 
+// What a native step does for the guard: all of C if it falls back, its abandoned cells, or both.
+#define DUTY_ALL 1
+#define DUTY_CELLS 2
+
 // A, or B's transpose, as the user has it.
 typedef struct {
     ON_DEVICE(const void) elements;

@@ -74,7 +74,7 @@ static_assert(COLUMNS * WARP_SIZE == cell_columns(sizeof(double)), "a warp takes
 
 // Grid x counts rows, and y pieces of a row.
 extern "C" __global__
-__launch_bounds__(256) void rebuild(const __grid_constant__ RebuildParameters parameters) {
+__launch_bounds__(256, 3) void rebuild(const __grid_constant__ RebuildParameters parameters) {
     const auto &[all_planes, all_bounds, pitch, all_c, shape, guard] = parameters;
     await_previous_kernel();
     if (guard.state->falls_back)
@@ -100,9 +100,10 @@ __launch_bounds__(256) void rebuild(const __grid_constant__ RebuildParameters pa
 #pragma unroll
         for (int i = 0; i < COLUMNS; i++) {
             const int column = min(left + i, shape.n - 1);
-            const RowScale<double> of_column = scales_of<double>(guard.b, item)[column];
-            in_doubt |= left + i < shape.n && (bound >> 8 * i & 255) * (SQUARED_NORM / 255) <
-                                                  of_row.need + of_column.need;
+            const RowScale<double> &of_column = scales_of<double>(guard.b, item)[column];
+            in_doubt |=
+                certifies && left + i < shape.n &&
+                (bound >> 8 * i & 255) * (SQUARED_NORM / 255) < of_row.need + of_column.need;
             results.at[i] = scaled(shape, centred(sums[i]) / (of_row.scale * of_column.scale),
                                    c + column, bias_of(shape, column));
         }

@@ -117,14 +117,9 @@ class TileStore {
         : map(map), c(c), shape(shape),
           first_buffer(BUFFERS_OFFSET + warp * CHUNK_BUFFERS * CHUNK_BYTES) {}
 
-    // Brings the bias here, and the old C to the cache, while their tile is multiplied.
-    DEVICE void expect(int new_item, int new_top, int new_left) {
+    // While the tile is multiplied.
+    DEVICE void load_bias(int new_top, int new_left) {
         bias.load(shape, new_top, new_left);
-        if ((READS_C || (ADDS_TO_C && PREFETCH_C)) && C_ALIGNMENT == 16 && is_elected())
-#pragma unroll 1
-            for (int index = 0; index < CHUNKS; index++)
-                tma_prefetch(map, coordinates(new_item, new_top + index / SLAB_CHUNKS * SLAB_ROWS,
-                                              new_left + index % SLAB_CHUNKS * CHUNK_COLUMNS));
     }
 
     // Nothing may be held still.

@@ -51,6 +51,9 @@ RULE int chunk_buffer_bytes(int consumers, int chunk_width) {
     return consumers * GROUP_WARPS * WARP_ROWS * chunk_width;
 }
 
+// The old C is prefetched in bands of this many of its stored lines.
+enum { OLD_C_LINES = 8 };
+
 enum { BARRIER_BYTES = 2 * 8 * STAGE_LIMIT };
 
 // In shared memory a chunk lies as it will in C, in lines of this many bytes.

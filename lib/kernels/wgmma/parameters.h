@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     OperandMaps a, b;
-    EncodedMap c_map; // only where C is aligned for TMA
+    EncodedMap c_map, old_c_map; // to store chunks and to prefetch bands, if C is aligned for TMA
     ON_DEVICE(Out) c;
     Shape shape;
     TileOrder order;

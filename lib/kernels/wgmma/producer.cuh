@@ -51,6 +51,7 @@ template <bool K_MAJOR, int LINE, int ROWS, int PARTS> struct Strip {
 
 struct Producer {
     const OperandMaps &a, &b;
+    const EncodedMap &old_c;
     const Shape &shape;
     const TileOrder &order;
 
@@ -83,6 +84,20 @@ struct Producer {
         }
     }
 
+    // Brings the old C to the cache over the tile's last k-steps. Were all SMs to ask for theirs at
+    // once, A and B would wait behind it. `band` counts those that have been asked for.
+    DEVICE void prefetch_old_c(const Piece &piece, int k_step, int &band) const {
+        constexpr int BANDS = (C_TRANSPOSED ? TILE_N : TILE_M) / OLD_C_LINES;
+        const int span = min(piece.end - piece.first, OLD_C_STEPS),
+                  done = span - (piece.end - 1 - k_step);
+#pragma unroll 1
+        for (; piece.end == order.k_steps && done > 0 && band * span < done * BANDS; band++)
+            tma_prefetch(old_c,
+                         C_TRANSPOSED
+                             ? int3{piece.row, piece.column + band * OLD_C_LINES, piece.item}
+                             : int3{piece.column, piece.row + band * OLD_C_LINES, piece.item});
+    }
+
     DEVICE void run() const {
         constexpr int ALL = (1 << CLUSTER) - 1, ONE_COLUMN = (1 << CLUSTER_M) - 1;
         const uint16_t same_row = ALL / ONE_COLUMN << rank_down(),
@@ -92,6 +107,7 @@ struct Producer {
         for (Walk walk(order); walk.next(piece);) {
             const auto of_a = strip_of_a(piece);
             const auto of_b = strip_of_b(piece);
+            int band = 0;
 #pragma unroll 1
             for (int k_step = piece.first; k_step < piece.end; k_step++, stage.advance()) {
                 const int2 k_steps = factor_steps(k_step, order.k_steps);
@@ -99,6 +115,8 @@ struct Producer {
                 barrier_expect(stage.full(), of_a.bytes() + of_b.bytes());
                 of_a.load(k_steps.x, stage.a(), stage.full(), same_row);
                 of_b.load(k_steps.y, stage.b(), stage.full(), same_column);
+                if (OLD_C_STEPS)
+                    prefetch_old_c(piece, k_step, band);
             }
         }
         // The block must outlive its peers' last arrivals at its barriers.

@@ -60,6 +60,16 @@ DEVICE void for_each_sum(Sum (&sums)[ROWS][SLAB_SUMS], Visit visit) {
             visit(sums[slab][i], slab, i);
 }
 
+// Brings what finish_sums() will read of the scales to the L1 cache.
+DEVICE void prefetch_scales(const Guard &guard, int item, int top, int left) {
+    const bool of_a = lane_index() == WARP_SIZE - 1;
+    const GuardedOperand &operand = of_a ? guard.a : guard.b;
+    const int row = of_a ? top : left + min(8 * lane_index(), TILE_N - 1);
+    if (SCHEME == SCHEME_HALVES)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(scales_of<float>(operand, item) +
+                                                      min(row, operand.rows - 1)));
+}
+
 // For a warp's sums, whose first is at (top, left). False if it must not store them.
 DEVICE bool finish_sums(Sums &sums, const Guard &guard, int item, int top, int left) {
     bool stores = true;
