@@ -1,9 +1,9 @@
 # `make opponents` shows on an idle GPU that a kernel's time does not depend on its baseline.
-# POWER=burst or POWER=sustained keeps it to one state.
+# ONLY='burst i8' picks a power state, a type or both.
 
 .PHONY: opponents
 opponents: $(BUILD)/scripts/opponents
-	$< $(POWER)
+	$< $(ONLY)
 
 $(BUILD)/scripts/opponents: %: %.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@

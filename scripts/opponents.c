@@ -1,7 +1,7 @@
 // Shows whether a kernel's time depends on its baseline: `make opponents`, on an idle GPU.
 //
 // It times `auto` with no baseline, against cuBLAS, against a copy of itself and against a slow
-// kernel, in the power state that is named, or in both. It fails if the times differ by over 2%.
+// kernel. It fails if the times differ by over 2%. Arguments pick a power state, a type or both.
 #include "tool/base/watch.h"
 #include "tool/machine/gpu/gpu.h"
 #include "tool/measure/baseline.h"
@@ -73,17 +73,24 @@ static bool time_holds(Problem problem, Power power) {
     return most <= least * (1 + SPREAD_ALLOWED);
 }
 
+static bool is_picked(Power power, Type type, char **words) {
+    for (; *words; words++)
+        if (strcmp(*words, states[power]) != 0 && strcmp(*words, type_name(type)) != 0)
+            return false;
+    return true;
+}
+
 int main(int count, char **arguments) {
-    const bool names_one = count == 2 && (!strcmp(arguments[1], states[POWER_BURST]) ||
-                                          !strcmp(arguments[1], states[POWER_SUSTAINED]));
-    if (count > 1 && !names_one) {
-        fprintf(stderr, "usage: %s [burst|sustained]\n", arguments[0]);
-        return 2;
-    }
-    bool holds = true;
+    (void)count;
+    int picked = 0, held = 0;
     for (Power power = POWER_BURST; power <= POWER_SUSTAINED; power++)
         for (int i = 0; i < COUNT_OF(problems); i++)
-            if (!names_one || !strcmp(arguments[1], states[power]))
-                holds &= time_holds(problems[i], power);
-    return !holds;
+            if (is_picked(power, problems[i].type, arguments + 1)) {
+                picked++;
+                held += time_holds(problems[i], power);
+            }
+    if (picked)
+        return held < picked;
+    fprintf(stderr, "usage: %s [burst|sustained] [bf16|i8|f32]\n", arguments[0]);
+    return 2;
 }
