@@ -32,7 +32,8 @@ def time_beside_neighbour(size: str, count: int, options: Sequence[str]) -> list
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as neighbour:
         try:
-            assert neighbour.stdin and neighbour.stdout
+            assert neighbour.stdin
+            assert neighbour.stdout
             neighbour.stdin.write("--seconds 0\n--seconds 3600\n")
             neighbour.stdin.close()
             next(csv.DictReader(neighbour.stdout))  # with its first row, it is up and running

@@ -28,9 +28,9 @@ static struct {
     double pause_at, pause_interval;
 } fake;
 
-int clock_gettime(clockid_t clock, struct timespec *time) {
-    (void)clock;
-    *time = (struct timespec){(time_t)fake.now, (long)(fmod(fake.now, 1) * 1e9)};
+int clock_gettime(clockid_t clock_id, struct timespec *tp) {
+    (void)clock_id;
+    *tp = (struct timespec){(time_t)fake.now, (long)(fmod(fake.now, 1) * 1e9)};
     return 0;
 }
 

@@ -170,7 +170,8 @@ static void test_a_choice_made_beside_a_neighbour_is_made_again(void) {
 
 static void test_a_pause(Power power) {
     // Wherever it falls: in the choice, the fitting, the settling or the samples.
-    for (double at = 1e-4; at < 2; at *= 1.5) {
+    for (int step = 0; step < 27; step++) {
+        const double at = 1e-4 * pow(1.5, step);
         set_up(product, power, 0.25);
         ADOPT(runner(200 * US, HOT));
         fake.pause_at = at;

@@ -98,7 +98,7 @@ static Stopwatch open_stopwatch(const Workbench *bench, const Field *field, int 
 
 // Times the first `count` candidates in rested bursts, and puts those in order.
 static void race(const Workbench *bench, Field *field, int count, int calls, Quota quota) {
-    Stopwatch stopwatches[CANDIDATE_LIMIT];
+    Stopwatch stopwatches[CANDIDATE_LIMIT] = {0};
     Reading readings[CANDIDATE_LIMIT];
     Reason why;
     for (int i = 0; i < count; i++)
