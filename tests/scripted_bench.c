@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define HOARD_BYTES ((size_t)1100 << 20)
+
+static char *volatile hoard;
 static int gpu = DEVICE_CPU;
 static int64_t last_prepared_m;
 
@@ -81,6 +84,8 @@ static WorkerState misbehave(const char *how, Watch *page) {
         watch_arm(0.05, 1);
     if (!strcmp(how, "child-hang") || !strcmp(how, "child-wait"))
         hang();
+    if (!strcmp(how, "grow"))
+        hoard = memset(allocate(HOARD_BYTES), 1, HOARD_BYTES);
     if (!strcmp(how, "slow"))
         usleep(300000);
     if (!strcmp(how, "investigate"))

@@ -73,6 +73,11 @@ def test_a_worker_lasts_until_it_is_spent(fates):
     assert first == second != third == fourth
 
 
+def test_a_worker_that_has_grown_by_a_gibibyte_is_replaced(fates):
+    first, second, third, fourth = workers(fates("a", "b", "grow", "c", code=0))
+    assert first == second == third != fourth
+
+
 def test_each_gpu_gets_a_worker_of_its_own(gemmbench):
     lines = "--device 0\n-k cpu\n--device 1\n--device 2\n--device 0\n"
     run = gemmbench("--cases", "-", input=lines, code=3)

@@ -68,6 +68,11 @@ static int parse_each_side(const char *text, List values[3], Reason *why) {
     return refuse(why, "'%.40s' has more than three sides", text);
 }
 
+// 0 for a side that was not given.
+static uint64_t value_at(const List *values, int index) {
+    return values->items ? LIST_AT(values, uint64_t, index) : 0;
+}
+
 // The last side varies fastest.
 static bool add_combinations(const List values[3], int count, List *sizes, Reason *why) {
     double combinations = 1;
@@ -75,15 +80,12 @@ static bool add_combinations(const List values[3], int count, List *sizes, Reaso
         combinations *= values[side].count;
     if (!has_room(sizes, combinations, why))
         return false;
-    int at[3] = {0};
-    for (int i = 0; i < (int)combinations; i++) {
-        Size *size = &LIST_ADD(sizes, Size);
-        size->count = count;
-        for (int side = 0; side < count; side++)
-            size->sides[side] = LIST_AT(&values[side], uint64_t, at[side]);
-        for (int side = count - 1; side >= 0 && ++at[side] == values[side].count; side--)
-            at[side] = 0;
-    }
+    for (int m = 0; m < values[0].count; m++)
+        for (int n = 0; n < MAX(values[1].count, 1); n++)
+            for (int k = 0; k < MAX(values[2].count, 1); k++)
+                LIST_ADD(sizes, Size) = (Size){
+                    count,
+                    {value_at(&values[0], m), value_at(&values[1], n), value_at(&values[2], k)}};
     return true;
 }
 
