@@ -62,10 +62,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     for (int step = -AHEAD, stage = STAGES - AHEAD, free_stage = 0; step < steps; step++) {
         In *a_buffer = shared_at<In>(stage * STAGE_BYTES),
            *b_buffer = shared_at<In>(stage * STAGE_BYTES + B_AT);
-        bool suit_worker = true;
+        Method method = {};
         if (step >= 0) {
             await_copies<AHEAD - 1>();
-            suit_worker = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
+            method = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
         } else if (step == -AHEAD) {
             await_previous_kernel();
         }
@@ -78,7 +78,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
             storer.prepare(gemm.shape, column);
         if (step >= 0)
             multiply_windows(worker, {a_buffer, a_loader.part.shift, 0, 0},
-                             {b_buffer, b_loader.part.shift, 0, 0}, suit_worker);
+                             {b_buffer, b_loader.part.shift, 0, 0}, method);
         stage = stage + 1 < STAGES ? stage + 1 : 0;
         free_stage = free_stage + 1 < STAGES ? free_stage + 1 : 0;
     }

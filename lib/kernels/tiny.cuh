@@ -30,13 +30,13 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     commit_copies();
     storer.prepare(gemm.shape, 0);
     await_copies<0>();
-    const bool suit_worker = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
+    const Method method = share_windows(a_buffer, a_loader.part, b_buffer, b_loader.part);
 
 #pragma unroll 1
     for (int item = threadIdx.x / TEAM_THREADS; item < ITEMS; item += TEAMS) {
         Worker worker = new_worker();
         multiply_windows(worker, {a_buffer, a_loader.part.shift, item, 0},
-                         {b_buffer, b_loader.part.shift, item, 0}, suit_worker);
+                         {b_buffer, b_loader.part.shift, item, 0}, method);
         stage_tile(worker, gemm.shape, storer.window.shift + item * WindowC::ITEM_PITCH);
     }
     storer.read_old();

@@ -65,7 +65,7 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {
     plan->seconds = layout->seconds;
     if (layout->halves) {
         plan->products = 3;
-        plan->product_type = TYPE_TF32;
+        plan->product_type = TYPE_F16;
     }
     return step;
 }

@@ -26,7 +26,7 @@ Work multiplying_work(const Product *product, bool tensor) {
     // For each 16x8 product over a slice.
     const int instructions = type == TYPE_F32 ? 11 : type == TYPE_E4M3 ? 2 : 1;
     const double loss = type == TYPE_F64   ? 1
-                        : type == TYPE_F32 ? 1.5 * fit.tensor_loss
+                        : type == TYPE_F32 ? 3 * fit.tensor_loss
                                            : fit.tensor_loss;
     return (Work){instructions / (128.0 * narrow_warp_slice(product)), 0, loss * clocks};
 }

@@ -163,7 +163,7 @@ static int lay_out_c(const Product *product, Layout *layout, Paddings *paddings)
 }
 
 Type narrow_product_type(Type type) {
-    return type == TYPE_F32 ? TYPE_TF32 : type == TYPE_E4M3 ? TYPE_F16 : type;
+    return type == TYPE_F32 || type == TYPE_E4M3 ? TYPE_F16 : type;
 }
 
 int narrow_warp_slice(const Product *product) {
@@ -234,9 +234,10 @@ bool narrow_lay_out(const Product *product, const Design *design, Paddings *padd
     const int staged = lay_out_c(product, layout, paddings);
     const int bias =
         (problem->epilogue != EPILOGUE_NONE) * layout->c.layout.run * layout->c.stream->bytes;
-    layout->shared_bytes = shared_layout(design->is_tiny, design->stages, layout->a.layout,
-                                         layout->b.layout, staged, bias)
-                               .bytes;
+    layout->shared_bytes =
+        shared_layout(design->is_tiny, design->stages, layout->a.layout, layout->b.layout, staged,
+                      layout->halves * design->threads, bias)
+            .bytes;
     layout->registers = registers_of(problem, layout);
 
     const int reserved = device->arch >= 80 ? 1024 : 0; // shared memory that every block costs

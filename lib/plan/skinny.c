@@ -104,8 +104,8 @@ static Options first_options(const Product *product, const Design *design, Guess
     (void)product, (void)design;
     const int splits = guess.gathers ? FIRST_GATHERED : log2_of(guess.splits);
     return (Options){{[OPTION_SPLITS] = splits + (small && splits),
-                      [OPTION_DEPTH] = !small,
-                      [OPTION_STAGES] = !small,
+                      [OPTION_DEPTH] = 1,
+                      [OPTION_STAGES] = small ? 0 : 2,
                       [OPTION_THREADS] = 2 - small}};
 }
 
@@ -114,7 +114,7 @@ static const Family family = {.values = {[OPTION_SPLITS] = FIRST_GATHERED + 3,
                                          [OPTION_STAGES] = 4,
                                          [OPTION_THREADS] = 3},
                               .shortlist_length = SHORTLIST_LIMIT,
-                              .effort = 1600,
+                              .effort = 1300,
                               .first_options = first_options,
                               .complete = complete_skinny};
 

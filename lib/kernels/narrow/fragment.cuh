@@ -27,19 +27,19 @@ template <class Side, int PART, int WAYS> struct Fragments {
         const int lane = threadIdx.x % WARP_SIZE, own_k = lane % 4 * PER_WORD;
         constexpr int LAST_SIDE = LAST_PART + (INTERLEAVED ? 14 : 7);
         const int own_side = side(way, 0, 0, lane / 4), left = depth - k - own_k;
-        const Place place = from.template place<LAST_SIDE>(own_side, own_k, fixed, k);
+        const KeptPlace place = from.template place<LAST_SIDE>(own_side, own_k, fixed, k);
         if (RAGGED && left <= 0)
             return 0;
         if constexpr (PER_WORD == 1) {
             return *(const Word *)place.in(from.buffer);
         } else if constexpr (Side::K_MAJOR) {
             // Neither eight lines nor a word of K change where in a word an element lies.
-            const int lead = ALIGN < PER_WORD ? place.own & (PER_WORD - 1) : 0;
+            const int lead_bytes = ALIGN < PER_WORD ? place.own & 3 : 0;
             const uint32_t *words =
-                (const uint32_t *)Place{place.own - lead, place.fixed}.in(from.buffer);
+                (const uint32_t *)KeptPlace{place.own - lead_bytes, place.fixed}.in(from.buffer);
             uint32_t bits = words[0];
             if (ALIGN < PER_WORD)
-                bits = __funnelshift_r(bits, words[1], lead * BITS);
+                bits = __funnelshift_r(bits, words[1], 8 * lead_bytes);
             return RAGGED && left < PER_WORD ? bits & ((1U << DEPTH % PER_WORD * BITS) - 1) : bits;
         } else {
             using Bits = typename Either<sizeof(In) == 2, uint16_t, uint8_t>::Type;
@@ -58,7 +58,7 @@ template <class Side, int PART, int WAYS> struct Fragments {
                                      int k) {
         const int lane = threadIdx.x % WARP_SIZE, half = lane / 8 % 2, row = lane % 8;
         const int first = way * PART, own_k = lane / 16 * FRAGMENT_K / 2;
-        Place place = from.template place<LAST_PART + 15>(first + lane % 16, own_k, fixed, k);
+        KeptPlace place = from.template place<LAST_PART + 15>(first + lane % 16, own_k, fixed, k);
         if (INTERLEAVED)
             place = from.template place<LAST_PART, 16>(
                 first, own_k + row / 2 * 4 + half * 2 + row % 2, fixed, k);

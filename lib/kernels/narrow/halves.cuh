@@ -1,58 +1,169 @@
-// f32 on the tf32 tensor cores. An element is its leading 11 bits and a rest, and three products of
-// those halves give an f32 product to within its last three bits.
+// f32 on the tensor cores. An element is its leading 11 bits and a rest, and three products of
+// those halves give an f32 product to within its last three bits. A block measures every pair of
+// windows, and takes the quickest way that keeps all those bits:
 //
-// tf32 has f32's exponents, so that holds however widely the data ranges, except at the very ends:
-// where a rest would be subnormal, or a rounded half or a product might overflow. Every pair of
-// windows is tested for those, and one that fails is left to the ordinary cores.
+// - As f16, where each window's nonzero elements are finite and within 2^27 of each other. The
+// block
+//   scales a window by a power of two, and replaces each element by its halves.
+// - As tf32, which has f32's exponents at half the rate. Each warp halves what it reads.
+// - On the ordinary cores, where a rest would be subnormal, or a half or a product might overflow.
 #pragma once
 
 #include "lib/kernels/narrow/operand.cuh"
 
-// Exponent fields.
-struct Range {
-    uint32_t most, least; // `least` passes over zeros, and is one too low for a power of two
+struct Method {
+    enum { F16_HALVES, TF32_HALVES, ORDINARY } kind;
+    float scale; // of products of f16 halves
 };
 
-// Of the chunks that this thread loaded itself, and so may read before a barrier.
-template <class Part> DEVICE Range range_of_own_chunks(const In *buffer, const Part &part) {
-    uint32_t most = 0, least = ~0U;
-    part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
-        const auto words = *(const Vector<uint32_t, 4> *)chunk.in_buffer.in(buffer);
+constexpr float REST_SCALE = 2048; // of an f16 rest
+
+// Exponent fields: the largest, and the complement of the least that a nonzero element has.
+struct Range {
+    static constexpr int NOT_FINITE = 255;
+    uint32_t most, least_complement;
+
+    DEVICE Range over_warp() const {
+        return {__reduce_max_sync(FULL_WARP, most), __reduce_max_sync(FULL_WARP, least_complement)};
+    }
+
+    DEVICE int least() const {
+        return 255 - least_complement;
+    }
+
+    // Far from both ends of f32, so that the product of two scales is a normal number.
+    DEVICE int top() const {
+        return MIN(MAX((int)most, 127 - 48), 127 + 48);
+    }
+
+    DEVICE bool fits_f16() const {
+        return (int)most <= top() && least() >= top() - 27;
+    }
+
+    // What puts the largest element just under 2^15, and its inverse.
+    DEVICE float scale() const {
+        return __uint_as_float((127 + 14 - (top() - 127)) << 23);
+    }
+    DEVICE float unscale() const {
+        return __uint_as_float((top() - 14) << 23);
+    }
+};
+
+// The chunks of a window that this thread loaded itself, and so may read before a barrier.
+template <class Part> struct OwnChunks {
+    using Words = Vector<uint32_t, 4>;
+    const Part &part;
+    Words at[Part::template MOST_TURNS<THREADS>];
+
+    // What lies beside a line counts as zeros.
+    DEVICE OwnChunks(const In *buffer, const Part &part) : part(part) {
+        part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
+            at[chunk.turn] = *(const Words *)chunk.in_buffer.in(buffer);
 #pragma unroll
-        for (int e = 0; e < 4; e++) {
-            const bool is_element = Part::IS_IN_CHUNKS || (e >= chunk.first && e < chunk.end);
-            const uint32_t size = is_element ? 2 * words.at[e] : 0;
+            for (int e = 0; !Part::IS_IN_CHUNKS && e < 4; e++)
+                if (e < chunk.first || e >= chunk.end)
+                    at[chunk.turn].at[e] = 0;
+        });
+    }
+
+    // Visits each element's bits with the sign shifted out.
+    template <class Visit> DEVICE void for_each_size(Visit visit) const {
+        part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
+#pragma unroll
+            for (int e = 0; e < 4; e++)
+                visit(2 * at[chunk.turn].at[e]);
+        });
+    }
+
+    DEVICE Range range() const {
+        uint32_t most = 0, least = ~0U;
+        for_each_size([&](uint32_t size) {
             most = MAX(most, size);
             least = MIN(least, size - 1); // a zero wraps around
-        }
-    });
-    return {most >> 24, least >> 24};
+        });
+        return {most >> 24, ~least >> 24};
+    }
+
+    DEVICE int most_finite() const {
+        uint32_t most = 1 << 24;
+        for_each_size([&](uint32_t size) { most = MAX(most, size + (1 << 24)); }); // Inf wraps
+        return (most >> 24) - 1;
+    }
+
+    // With the rest first in one operand and second in the other, one mma.sync pairs each leading
+    // half with the other's rest.
+    template <bool REST_FIRST> DEVICE void write_f16_halves(In *buffer, float scale) const {
+        part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
+            Words halves;
+#pragma unroll
+            for (int e = 0; e < 4; e++) {
+                const float x = __uint_as_float(at[chunk.turn].at[e]) * scale;
+                const float leading = __uint_as_float(round_to_tf32(__float_as_uint(x)));
+                const float rest = (x - leading) * REST_SCALE;
+                halves.at[e] =
+                    REST_FIRST ? f32_to_f16x2(rest, leading) : f32_to_f16x2(leading, rest);
+            }
+            *(Words *)chunk.in_buffer.in(buffer) = halves;
+        });
+    }
+};
+
+// From exponent field 24 up, an element's last bit is a normal number. With fields that add up to
+// MOST_OF_BOTH, a product is at most 2^122, and a sum of 16 is finite.
+DEVICE bool fit_tf32(int least, int most_of_a, int most_of_b) {
+    constexpr int MOST_OF_BOTH = 2 * 127 + 120;
+    return least >= 24 && MAX(most_of_a, most_of_b) < 254 && most_of_a + most_of_b <= MOST_OF_BOTH;
 }
 
-// Whether the tensor cores may take the windows. It is a barrier.
-DEVICE bool windows_can_be_halved(const In *a, const WindowA &a_window, const In *b,
-                                  const WindowB &b_window) {
-    // From LEAST up, an element's last bit is a normal number. Under MOST_OF_BOTH, a product is at
-    // most 2^122, and a sum of 16 is finite.
-    constexpr uint32_t LEAST = 24, MOST = 253, MOST_OF_BOTH = 2 * 127 + 120;
-    const Range a_range = range_of_own_chunks(a, a_window);
-    const Range b_range = range_of_own_chunks(b, b_window);
-    const uint32_t most = MAX(a_range.most, b_range.most);
-    const bool is_beyond = MIN(a_range.least, b_range.least) < LEAST || most > MOST;
-    if (!__syncthreads_or(is_beyond || most > MOST_OF_BOTH / 2))
-        return true;
-    uint32_t most_of_a = 0; // in the whole block, found bit by bit
-#pragma unroll 1
-    for (uint32_t bit = 128; bit > 0; bit /= 2)
-        most_of_a += __syncthreads_or(a_range.most >= most_of_a + bit) ? bit : 0;
-    return !__syncthreads_or(is_beyond || most_of_a + b_range.most > MOST_OF_BOTH);
+// It ends with a barrier. `scratch` has 16 bytes for each warp.
+DEVICE Method halve_windows(In *a, const WindowA &a_part, In *b, const WindowB &b_part,
+                            Vector<Range, 2> *scratch) {
+    const OwnChunks<WindowA> a_chunks(a, a_part);
+    const OwnChunks<WindowB> b_chunks(b, b_part);
+    Vector<Range, 2> ranges = {{a_chunks.range().over_warp(), b_chunks.range().over_warp()}};
+    if (threadIdx.x % WARP_SIZE == 0)
+        scratch[threadIdx.x / WARP_SIZE] = ranges;
+    __syncthreads();
+    ranges = scratch[threadIdx.x % (THREADS / WARP_SIZE)];
+    const Range a_range = ranges.at[0].over_warp(), b_range = ranges.at[1].over_warp();
+    if (a_range.fits_f16() && b_range.fits_f16()) {
+        a_chunks.write_f16_halves<false>(a, a_range.scale());
+        b_chunks.write_f16_halves<true>(b, b_range.scale());
+        __syncthreads();
+        return {Method::F16_HALVES, a_range.unscale() * b_range.unscale()};
+    }
+    const int least = MIN(a_range.least(), b_range.least());
+    bool fits = fit_tf32(least, a_range.most, b_range.most);
+    // Inf and NaN do no harm, but they hide the largest finite element, which each thread must
+    // seek.
+    if (MAX(a_range.most, b_range.most) == Range::NOT_FINITE) {
+        const int most = MAX(a_chunks.most_finite(), b_chunks.most_finite());
+        fits = fit_tf32(least, most, most);
+    }
+    return {__syncthreads_or(!fits) ? Method::ORDINARY : Method::TF32_HALVES};
+}
+
+// Adds 16 of K, which are two fragments of each operand.
+DEVICE void add_f16_halves(float (&sums)[4], const uint32_t (&a)[2][4], const uint32_t (&b)[2][2],
+                           float scale) {
+    const auto a_leading = [&](int i) { return __byte_perm(a[0][i], a[1][i], 0x5410); };
+    const auto b_leading = [&](int i) { return __byte_perm(b[0][i], b[1][i], 0x7632); };
+    // Tensor cores truncate as they add, so the long sum is left to ordinary adds.
+    float leading[4] = {}, crossed[4] = {};
+    mma_16x8<f16>(crossed, a[0], b[0]);
+    mma_16x8<f16>(leading, {a_leading(0), a_leading(1), a_leading(2), a_leading(3)},
+                  {b_leading(0), b_leading(1)});
+    mma_16x8<f16>(crossed, a[1], b[1]);
+#pragma unroll
+    for (int e = 0; e < 4; e++)
+        sums[e] += (leading[e] + crossed[e] * (1 / REST_SCALE)) * scale;
 }
 
 // Two fragments, which are 16 of K. A rest has up to 12 bits, of which the tensor cores keep 11.
-template <int WORDS> struct Halves {
+template <int WORDS> struct Tf32Halves {
     uint32_t leading[2][WORDS], rest[2][WORDS];
 
-    DEVICE Halves(const uint32_t (&words)[2][WORDS]) {
+    DEVICE Tf32Halves(const uint32_t (&words)[2][WORDS]) {
 #pragma unroll
         for (int f = 0; f < 2; f++)
 #pragma unroll
@@ -64,15 +175,18 @@ template <int WORDS> struct Halves {
     }
 };
 
-// Tensor cores truncate as they add, so the small products come first, and the long sum is left to
-// ordinary adds.
-DEVICE void add_halves(float (&sums)[4], const Halves<4> &a, const Halves<2> &b) {
+// The small products come first, so that less is truncated.
+DEVICE void add_tf32_halves(float (&sums)[4], const Tf32Halves<4> &a, const Tf32Halves<2> &b) {
     float product[4] = {};
 #pragma unroll
     for (int f = 0; f < 2; f++) {
         mma_16x8<tf32>(product, a.rest[f], b.leading[f]);
         mma_16x8<tf32>(product, a.leading[f], b.rest[f]);
     }
+    // The rest of an Inf is NaN. That is dropped here, and the leading halves alone decide.
+#pragma unroll
+    for (int e = 0; e < 4; e++)
+        product[e] = fmaxf(product[e], -0x1p127F);
 #pragma unroll
     for (int f = 0; f < 2; f++)
         mma_16x8<tf32>(product, a.leading[f], b.leading[f]);

@@ -129,17 +129,19 @@ RULE WindowLayout window_with(Stream stream, WindowLayout window, int pitch, int
 typedef struct {
     int b, stage; // a stage is a window of A, and from `b` one of B
     int staged;   // the copies of C's window
+    int scratch;  // 16 bytes for each warp, if they measure the range of f32
     int bias, bytes;
 } SharedLayout;
 
 // C is staged over the stages, unless some workers may still be reading them.
 RULE SharedLayout shared_layout(bool keeps_stages, int stages, WindowLayout a, WindowLayout b,
-                                int staged_bytes, int bias_bytes) {
+                                int staged_bytes, int measuring_threads, int bias_bytes) {
     SharedLayout shared = {0};
     shared.b = a.space * a.bytes;
     shared.stage = shared.b + b.space * b.bytes;
     shared.staged = keeps_stages ? stages * shared.stage : 0;
-    shared.bias = MAX(stages * shared.stage, shared.staged + staged_bytes);
+    shared.scratch = MAX(stages * shared.stage, shared.staged + staged_bytes);
+    shared.bias = shared.scratch + measuring_threads / 2;
     shared.bytes = shared.bias + bias_bytes;
     return shared;
 }

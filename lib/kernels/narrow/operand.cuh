@@ -34,7 +34,7 @@ struct Operand {
     // Its `side` is at most LAST_SIDE. Where a tile overhangs the window, it rereads the last
     // sides, and those sums are dropped.
     template <int LAST_SIDE, int WIDTH = 1>
-    DEVICE Place place(int side, int k, int more_sides, int more_k) const {
+    DEVICE KeptPlace place(int side, int k, int more_sides, int more_k) const {
         using Part = Window<const In, Operand>;
         const int room = EXTENT - WIDTH - more_sides;
         if (LAST_SIDE > room)
@@ -43,7 +43,7 @@ struct Operand {
         const int line = Part::HELD_ITEMS > 1 ? item * Part::LINES : 0;
         const Place at = K_MAJOR ? Part::place(line + side, k, more_sides, more_k)
                                  : Part::place(line + k, side, more_k, more_sides);
-        return {kept(shift + at.own + item * Part::SKEW), at.fixed};
+        return keep_place<In>(shift + at.own + item * Part::SKEW, at.fixed);
     }
 };
 
@@ -76,7 +76,7 @@ template <class Side> struct Loader {
     DEVICE Loader(const In *operand, int64_t item, int items, int side)
         : operand(operand), part(Side::window(operand, item, items, side)) {
         part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
-            to[chunk.turn] = kept(chunk.in_buffer.own);
+            to[chunk.turn] = keep_place<In>(chunk.in_buffer.own, 0).own;
             from[chunk.turn] = kept((typename Part::Offset)chunk.own);
             bytes[chunk.turn] = bytes_of(chunk);
         });
@@ -84,6 +84,10 @@ template <class Side> struct Loader {
 
     DEVICE const In *at(int k) const {
         return part.first + (Side::K_MAJOR ? k : k * Part::LD);
+    }
+
+    DEVICE In *target(In *buffer, Chunk chunk) const {
+        return KeptPlace{to[chunk.turn], 0}.in(buffer) + chunk.in_buffer.fixed;
     }
 
     DEVICE Part cut_to(int depth) const {
@@ -96,7 +100,7 @@ template <class Side> struct Loader {
     template <bool HOLDS_FIRST_CHUNK> DEVICE void start_edge(In *buffer, int k) const {
         cut_to(MIN(TILE_K, SIZE_K - k))
             .template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
-                copy_chunk<HOLDS_FIRST_CHUNK>(buffer + to[chunk.turn] + chunk.in_buffer.fixed,
+                copy_chunk<HOLDS_FIRST_CHUNK>(target(buffer, chunk),
                                               at(k) + from[chunk.turn] + chunk.fixed,
                                               bytes_of(chunk), operand);
             });
@@ -112,7 +116,7 @@ template <class Side> struct Loader {
             start_edge<STARTS_MISALIGNED>(buffer, k);
         else if (is_inner)
             part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
-                copy_async_or_zero<16>(buffer + to[chunk.turn] + chunk.in_buffer.fixed,
+                copy_async_or_zero<16>(target(buffer, chunk),
                                        window + from[chunk.turn] + chunk.fixed,
                                        bytes[chunk.turn] > 0);
             });

@@ -26,10 +26,10 @@ using WindowC = Window<Stored, OperandC>;
 
 RULE SharedLayout shared() {
     return shared_layout(IS_TINY, STAGES, OperandA::layout(), OperandB::layout(),
-                         COPIES * WindowC::SPACE * sizeof(Staged), 0);
+                         COPIES * WindowC::SPACE * sizeof(Staged), HALVES * THREADS, 0);
 }
 constexpr int B_AT = shared().b, STAGE_BYTES = shared().stage, STAGED_AT = shared().staged;
-constexpr int BIAS_AT = shared().bias;
+constexpr int SCRATCH_AT = shared().scratch, BIAS_AT = shared().bias;
 
 template <class T> DEVICE T *shared_at(int byte) {
     return (T *)(&shared_as<uint8_t>() + byte);
@@ -109,7 +109,10 @@ DEVICE void store_piece(const Shape &shape, const T *staged, int column,
 // the old C is read a batch at a time, before any of that batch is stored.
 struct Storer {
     static constexpr int CHUNK = WindowC::CHUNK, ALIGN = WindowC::ALIGN, MOVERS = CLUSTER * THREADS;
-    static constexpr int TURNS = WindowC::MOST_TURNS<MOVERS>, BATCH = ADDS_OLD ? 8 : TURNS;
+    // The old C takes the registers that the sums have left.
+    static constexpr int REGISTERS = MIN(65536 / (THREADS * RESIDENT), 256);
+    static constexpr int TURNS = WindowC::MOST_TURNS<MOVERS>;
+    static constexpr int BATCH = ADDS_OLD ? MIN(TURNS, REGISTERS / 8) : TURNS;
     static constexpr int PIECE_TURNS = CEIL_DIV(WindowC::SEGMENTS * WindowC::PIECES, MOVERS);
     static constexpr int PIECE_BATCH = MAX(MIN(PIECE_TURNS, 4), 1);
 

@@ -38,41 +38,67 @@ DEVICE Worker new_worker() {
     return {worker_index() / WAYS_N % WAYS_M, worker_index() % WAYS_N, {}};
 }
 
-// The barrier after which all may read what each thread has loaded. False if the windows hold f32
-// that the tensor cores cannot take.
-DEVICE bool share_windows(const In *a, const WindowA &a_window, const In *b,
-                          const WindowB &b_window) {
-#if HALVES
-    return windows_can_be_halved(a, a_window, b, b_window);
-#else
-    __syncthreads();
-    return true;
-#endif
-}
-
-DEVICE void multiply_windows(Worker &worker, OperandA a, OperandB b, bool suit_worker) {
-#if HALVES
-    if (!suit_worker) {
-#pragma unroll 1
-        for (int k = way_k() * Worker::TERMS; k < DEPTH; k += WAYS_K * Worker::TERMS)
-            worker.add_terms(a, b, k);
-        return;
-    }
-#endif
-    constexpr int ROUND = SLICE * WAYS_K, WHOLE = DEPTH / ROUND * ROUND, UNROLLED = UNROLL;
+// Adds this worker's slices of a pair of windows. A warp takes a way to `add` fragments.
+template <int UNROLLED, class... Add>
+DEVICE void add_slices(Worker &worker, OperandA a, OperandB b, Add... add) {
+    constexpr int ROUND = SLICE * WAYS_K, WHOLE = DEPTH / ROUND * ROUND;
     const int first = way_k() * SLICE, depth = DEPTH - first;
     a.first_k = b.first_k = first;
 #pragma unroll UNROLLED
     for (int k = 0; k < WHOLE; k += ROUND)
-        worker.add_slice<false>(a, b, k, depth);
+        worker.add_slice<false>(a, b, k, depth, add...);
     if (WHOLE < DEPTH && WHOLE < depth)
-        worker.add_slice<DEPTH % SLICE != 0>(a, b, WHOLE, depth);
+        worker.add_slice<DEPTH % SLICE != 0>(a, b, WHOLE, depth, add...);
 }
+
+// share_windows() is the barrier after which all may read what each thread has loaded. It says how
+// to multiply them, which only f32 in halves has more than one way for.
+#if HALVES
+DEVICE Method share_windows(In *a, const WindowA &a_window, In *b, const WindowB &b_window) {
+    return halve_windows(a, a_window, b, b_window, shared_at<Vector<Range, 2>>(SCRATCH_AT));
+}
+
+DEVICE void multiply_windows(Worker &worker, OperandA a, OperandB b, Method method) {
+    if (method.kind == Method::F16_HALVES) {
+        add_slices<UNROLL>(worker, a, b, [&](auto &sums, auto &rows, auto &columns) {
+            add_f16_halves(sums, rows, columns, method.scale);
+        });
+    } else if (method.kind == Method::TF32_HALVES) {
+        add_slices<1>(worker, a, b, [](auto &sums, auto &rows, auto &columns) {
+            add_tf32_halves(sums, rows, columns);
+        });
+    } else {
+#pragma unroll 1
+        for (int k = way_k() * Worker::TERMS; k < DEPTH; k += WAYS_K * Worker::TERMS)
+            worker.add_terms(a, b, k);
+    }
+}
+#else
+struct Method {};
+
+DEVICE Method share_windows(In *, const WindowA &, In *, const WindowB &) {
+    __syncthreads();
+    return {};
+}
+
+DEVICE void multiply_windows(Worker &worker, OperandA a, OperandB b, Method) {
+#if TENSOR
+    add_slices<UNROLL>(worker, a, b, [](auto &sums, auto &rows, auto &columns) {
+        mma_16x8<In>(sums, rows[0], columns[0]);
+    });
+#else
+    add_slices<UNROLL>(worker, a, b);
+#endif
+}
+#endif
 
 // `place` is that of the item's first element in the window of C.
 DEVICE void stage_tile(const Worker &worker, const Shape &shape, int place) {
-    Staged *tile = shared_at<Staged>(STAGED_AT) + place + way_k() / Worker::MERGED * WindowC::SPACE;
-    worker.hand_over([&](int row, int column, const Sum *sums) {
+    place += way_k() / Worker::MERGED * WindowC::SPACE + worker.first_row() * C_PITCH +
+             worker.first_column();
+    Staged *own = keep_place<Staged>(place, 0).in(shared_at<Staged>(STAGED_AT));
+    worker.hand_over([&](int rows, int columns, const Sum *sums) {
+        const int row = worker.first_row() + rows, column = worker.first_column() + columns;
         constexpr int WIDTH = MIN(Worker::GROUP, WindowC::ALIGN);
 #pragma unroll
         for (int first = 0; first < Worker::GROUP; first += WIDTH) {
@@ -82,7 +108,7 @@ DEVICE void stage_tile(const Worker &worker, const Shape &shape, int place) {
                 values.at[e] = sums[first + e];
             if (way_k() % Worker::MERGED == 0 && (TILE_M <= SIZE_M || row < SIZE_M) &&
                 (TILE_N <= SIZE_N || column + first < SIZE_N))
-                *(Vector<Staged, WIDTH> *)(tile + row * C_PITCH + column + first) =
+                *(Vector<Staged, WIDTH> *)(own + rows * C_PITCH + columns + first) =
                     to_stage(shape, values, column + first);
         }
     });

@@ -21,7 +21,7 @@ template <class Side, int PART, int WAYS> struct Share {
         for (int j = 0; j < SLICE; j += K_GROUP)
 #pragma unroll
             for (int i = 0; i < PART; i += GROUP) {
-                const Place place = from.template place<(WAYS - 1) * GROUP, GROUP>(
+                const KeptPlace place = from.template place<(WAYS - 1) * GROUP, GROUP>(
                     side(way, 0), 0, side(0, i), k + j);
                 Load load = {};
                 if (!RAGGED || k + j < depth)
@@ -59,7 +59,15 @@ struct Worker {
                     sums[i][j] += rows.at[i][s] * columns.at[j][s];
     }
 
-    // Calls put(row, column, GROUP neighbouring sums).
+    DEVICE int first_row() const {
+        return Rows::side(way_m, 0);
+    }
+
+    DEVICE int first_column() const {
+        return Columns::side(way_n, 0);
+    }
+
+    // Calls put(rows and columns from the first, GROUP neighbouring sums).
     template <class Put> DEVICE void hand_over(Put put) const {
 #pragma unroll
         for (int i = 0; i < PART_M; i++)
@@ -73,7 +81,7 @@ struct Worker {
                     for (int gap = 1; gap < MERGED; gap *= 2)
                         group[e] += __shfl_xor_sync(FULL_WARP, group[e], gap * WAYS_M * WAYS_N);
                 }
-                put(Rows::side(way_m, i), Columns::side(way_n, j), group);
+                put(Rows::side(0, i), Columns::side(0, j), group);
             }
     }
 };

@@ -15,17 +15,26 @@ struct Worker {
     int way_m, way_n;
     Sum sums[PART_M / 16][PART_N / 8][4];
 
-    DEVICE int row(int i, int e) const {
-        return Rows::side(way_m, i, e / 2, threadIdx.x % WARP_SIZE / 4);
+    DEVICE int first_row() const {
+        return Rows::side(way_m, 0, 0, threadIdx.x % WARP_SIZE / 4);
     }
 
-    DEVICE int column(int j, int e) const {
-        return Columns::side(way_n, j / 2, j % 2, threadIdx.x % 4 * 2 + e % 2);
+    DEVICE int first_column() const {
+        return Columns::side(way_n, 0, 0, threadIdx.x % 4 * 2);
     }
 
-    // A RAGGED slice may reach beyond `depth`.
-    template <bool RAGGED>
-    DEVICE void add_slice(const OperandA &a, const OperandB &b, int k, int depth) {
+    // How far from those sums[i][j][e] lies.
+    static DEVICE int rows_to(int i, int e) {
+        return Rows::side(0, i, e / 2, 0);
+    }
+
+    static DEVICE int columns_to(int j, int e) {
+        return Columns::side(0, j / 2, j % 2, e % 2);
+    }
+
+    // A RAGGED slice may reach beyond `depth`. add(sums, rows, columns) multiplies fragments.
+    template <bool RAGGED, class Add>
+    DEVICE void add_slice(const OperandA &a, const OperandB &b, int k, int depth, Add add) {
         constexpr int COUNT = SLICE / FRAGMENT_K;
         Word rows[PART_M / 16][COUNT][4], columns[ROUND_UP(PART_N, 16) / 8][COUNT][2];
 #pragma unroll
@@ -46,24 +55,20 @@ struct Worker {
         for (int i = 0; i < PART_M / 16; i++)
 #pragma unroll
             for (int j = 0; j < PART_N / 8; j++)
-#if HALVES
-                add_halves(sums[i][j], rows[i], columns[j]);
-#else
-                mma_16x8<In>(sums[i][j], rows[i][0], columns[j][0]);
-#endif
+                add(sums[i][j], rows[i], columns[j]);
     }
 
     // TERMS of K on the ordinary cores, for f32 that cannot be halved.
     static constexpr int TERMS = shared_power(DEPTH, 4);
 
-    template <int TILE, class Side>
-    static DEVICE Vector<In, TERMS> terms(const Side &from, int side, int k) {
+    template <int LAST_SIDE, class Side>
+    static DEVICE Vector<In, TERMS> terms(const Side &from, int side, int more, int k) {
         constexpr int WIDTH = Side::K_MAJOR ? MIN(TERMS, Side::layout().align) : 1;
         Vector<In, TERMS> values;
 #pragma unroll
         for (int t = 0; t < TERMS; t += WIDTH)
             *(Vector<In, WIDTH> *)&values.at[t] =
-                *(const Vector<In, WIDTH> *)from.template place<TILE - 1>(side, k, 0, t)
+                *(const Vector<In, WIDTH> *)from.template place<LAST_SIDE>(side, k, more, t)
                      .in(from.buffer);
         return values;
     }
@@ -75,15 +80,16 @@ struct Worker {
             for (int j = 0; j < PART_N / 8; j++)
 #pragma unroll
                 for (int e = 0; e < 4; e++) {
-                    const auto left = terms<TILE_M>(a, row(i, e), k);
-                    const auto right = terms<TILE_N>(b, column(j, e), k);
+                    const auto left = terms<Rows::LAST_PART + 7>(a, first_row(), rows_to(i, e), k);
+                    const auto right =
+                        terms<Columns::LAST_PART + 6>(b, first_column(), columns_to(j, e), k);
 #pragma unroll
                     for (int t = 0; t < TERMS; t++)
                         sums[i][j][e] += widen(left.at[t]) * widen(right.at[t]);
                 }
     }
 
-    // Calls put(row, column, GROUP neighbouring sums).
+    // Calls put(rows and columns from the first, GROUP neighbouring sums).
     template <class Put> DEVICE void hand_over(Put put) const {
         constexpr int TOGETHER = GROUP / 2; // products of 8 columns whose columns alternate
 #pragma unroll
@@ -96,7 +102,7 @@ struct Worker {
 #pragma unroll
                     for (int x = 0; x < GROUP; x++)
                         group[x] = sums[i][j + x % TOGETHER][e + x / TOGETHER];
-                    put(row(i, e), column(j, e), group);
+                    put(rows_to(i, e), columns_to(j, e), group);
                 }
     }
 };

@@ -45,6 +45,26 @@ struct Place {
     }
 };
 
+// The same in bytes, with the thread's own part kept. Were that kept in elements, each access would
+// add the constant to it, and then scale the sum.
+struct KeptPlace {
+    int own, fixed;
+
+    template <class T> DEVICE T *in(T *buffer) const {
+        uint8_t *start = (uint8_t *)buffer + own;
+#ifdef __CUDA_ARCH__
+        // Otherwise the constant joins the buffer's offset, which leaves an add for each access.
+        start =
+            (uint8_t *)__cvta_shared_to_generic(kept((uint32_t)__cvta_generic_to_shared(start)));
+#endif
+        return (T *)(start + fixed);
+    }
+};
+
+template <class T> DEVICE KeptPlace keep_place(int own, int fixed) {
+    return {kept(own * (int)sizeof(T)), fixed * (int)sizeof(T)};
+}
+
 struct Chunk {
     int turn; // which of the thread's chunks it is
     Place in_buffer;
@@ -139,6 +159,7 @@ template <class T, class Rules> struct Window {
         constexpr bool SINGLE = SEGMENTS == 1;
         constexpr bool REGULAR =
             SINGLE || (IS_EVENLY_SPACED && (MOVERS % WIDTH == 0 || WIDTH % MOVERS == 0));
+        mover %= MOVERS; // once the compiler knows that, most tests of a full window go
 #pragma unroll
         for (unsigned turn = 0; turn < COUNT; turn += MOVERS) {
             if (turn + MOVERS > COUNT && turn + mover >= COUNT)
