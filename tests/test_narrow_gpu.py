@@ -34,8 +34,37 @@ def test_scales_and_outputs(all_ok, kernel):
 
 @pytest.mark.parametrize("kernel", ["skinny", "tiny"])
 def test_f32_on_tensor_cores_is_right_on_any_data(all_ok, kernel):
-    for init in ("positive", "wide"):
+    for init in ("positive", "wide", "heavy", "huge", "subnormal", "nonfinite"):
         all_ok("-k", kernel, "-s", "32x32x64,33x31x130", "-b", 9, "-D", "TENSOR=1", "--init", init)
+
+
+# Powers of two. Each pair spans too much for f16 halves, and lies at an end of what tf32 halves take.
+@pytest.mark.parametrize(
+    ("a_span", "b_span"),
+    [((-102, -60), (-60, -30)), ((-126, -80), (60, 100)), ((-100, 100), (-20, 10))],
+    ids=["subnormal products", "subnormal rests", "sixty decades"],
+)
+def test_f32_halves_at_the_ends_of_the_range(all_ok, tmp_path, a_span, b_span):
+    numpy = pytest.importorskip("numpy")
+    random = numpy.random.default_rng(1)
+    for name, span in (("a.npy", a_span), ("b.npy", b_span)):
+        values = random.uniform(1, 2, (64, 64)) * 2.0 ** random.integers(*span, (64, 64))
+        numpy.save(tmp_path / name, values.astype("float32"))
+    files = ["--input-a", tmp_path / "a.npy", "--input-b", tmp_path / "b.npy"]
+    all_ok("-k", "skinny,tiny", "-D", "TENSOR=1", *files)
+
+
+@pytest.mark.parametrize(
+    "storage",
+    [
+        "--lda 80 --ldb 73 --ldc 19",
+        "--lda 512 --ldb 515 --ldc 119 --stride-a 64 --stride-b 65 --stride-c 17",
+        "--stride-a 0 --stride-c 300 --offset-a 1 --offset-b 3 --offset-c 5",
+    ],
+)
+def test_storage_with_an_epilogue(all_ok, storage):
+    sweep = ["-s", "16x17x64", "-l", "nt", "-b", 7, "--beta", 2, *storage.split()]
+    all_ok("-k", "skinny,tiny", "-d", "f32,bf16", "--epilogue", "bias-gelu", *sweep)
 
 
 def test_long_sides(all_ok):

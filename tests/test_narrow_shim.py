@@ -71,6 +71,18 @@ def test_storage(all_right, turn, storage):
     )
 
 
+@pytest.mark.parametrize("beta", [0, 3])
+def test_every_element_gets_the_bias_of_its_column(all_right, beta):
+    how = "ARCH=80 EPILOGUE=2"
+    all_right(
+        [
+            case("tiny", "5x7x3", "f16:f16", settings=how, batch=40, beta=beta),
+            case("skinny", "19x77x16", "bf16:f32", "nn", "16x32x0", how, beta=beta),
+            case("skinny", "3x21x300", tile="0x0x32", settings=f"{how} SPLITS=3", beta=beta),
+        ]
+    )
+
+
 @pytest.mark.parametrize("layout", ["nt", "tn"])
 def test_aligned_lines_of_odd_length(all_right, layout):
     padded = f"{BY_WARPS} {for_all('LD', 208, 208, 40)}"
