@@ -38,7 +38,7 @@ def test_f32_on_tensor_cores_is_right_on_any_data(all_ok, kernel):
         all_ok("-k", kernel, "-s", "32x32x64,33x31x130", "-b", 9, "-D", "TENSOR=1", "--init", init)
 
 
-# Powers of two. Each pair spans too much for f16 halves, and lies at an end of what tf32 halves take.
+# Powers of two. Each pair spans too much for f16 halves, and reaches an end of tf32 halves.
 @pytest.mark.parametrize(
     ("a_span", "b_span"),
     [((-102, -60), (-60, -30)), ((-126, -80), (60, 100)), ((-100, 100), (-20, 10))],

@@ -2,6 +2,9 @@
 // time.
 #include "lib/plan/kernel.h"
 
+// Up to this, a side makes `skinny` or `tiny` the likeliest to win.
+#define NARROW_SIDE 256
+
 // Products that share B, and whose rows of A and of C follow each other, are one tall product.
 static Problem stacked(Problem problem) {
     const Matrix a = problem_matrix(&problem, OPERAND_A), c = problem_matrix(&problem, OPERAND_C);
@@ -17,10 +20,14 @@ static Problem stacked(Problem problem) {
 static bool plan_auto(const Request *request, Plan *best, Reason *why) {
     // The likeliest winners come first, since a good plan shortens the others' searches. A refusal
     // gives the reason of the last, which takes any problem.
-    static const char *const rivals[] = {"wgmma", "split", "mma", "tiny", "skinny", "warp", "add"};
+    static const char *const orders[2][7] = {
+        {"wgmma", "split", "mma", "tiny", "skinny", "warp", "add"},
+        {"tiny", "skinny", "wgmma", "split", "mma", "warp", "add"}};
+    const Problem *problem = &request->problem;
+    const char *const *rivals = orders[MIN(MIN(problem->m, problem->n), problem->k) <= NARROW_SIDE];
     PlanSearch search = {.request = *request, .best = best};
     search.request.problem = stacked(request->problem);
-    for (int i = 0; i < COUNT_OF(rivals); i++) {
+    for (int i = 0; i < COUNT_OF(orders[0]); i++) {
         const Kernel *kernel = kernel_named(rivals[i]);
         Plan plan;
         if (kernel_suits(kernel, request->device, request->problem.op) &&

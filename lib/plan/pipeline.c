@@ -40,11 +40,13 @@ static bool choose_warps(const Problem *problem, const Core *core, int wanted, B
     const Tile tile = blocking->tile;
     double best = 0;
     for (int m = core->unit.m; m <= MIN(tile.m, WARP_SIDE_LIMIT); m += core->unit.m)
-        for (int n = core->unit.n; n <= MIN(tile.n, WARP_SIDE_LIMIT); n += core->unit.n) {
+        for (int n = core->unit.n; tile.m % m == 0 && n <= MIN(tile.n, WARP_SIDE_LIMIT);
+             n += core->unit.n) {
+            if (tile.n % n)
+                continue;
             const int warps = tile.m / m * (tile.n / n);
             const int registers = thread_registers(problem, core, m, n);
-            if (tile.m % m || tile.n % n || registers > THREAD_REGISTER_LIMIT ||
-                warps * WARP_THREADS > BLOCK_THREAD_LIMIT ||
+            if (registers > THREAD_REGISTER_LIMIT || warps * WARP_THREADS > BLOCK_THREAD_LIMIT ||
                 ROUND_UP(warps, 4) * WARP_THREADS * registers * 4 > SM_REGISTER_BYTES)
                 continue;
             const int padded_warps = ROUND_UP(warps, wanted);

@@ -117,6 +117,7 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
                          (core->is_tensor ? in : sum_bytes(problem)) / 128;
     const double math = 2 * area * tile.k * hertz * device->processors / core->rate;
     const double loop = area * tile.k / blocking->threads / 2048;
+    const double loop_cubed = loop * loop * loop;
     const double stores =
         area / WARP_THREADS /
         fmin(line_alignment(problem, OPERAND_C, 16) / out, 16.0 / sum_bytes(problem));
@@ -127,7 +128,7 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
         .warps = warps,
         .issue = fit->math * math + fit->copy * copied + fit->read * reads + fit->turn * warps,
         // The sixth power stands for the edge of the instruction cache.
-        .lone = fit->lone + fit->fetch * pow(loop, 6),
+        .lone = fit->lone + fit->fetch * loop_cubed * loop_cubed,
         .port = bottleneck(fit->copy_turn * copied, reads, 0),
         .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
                            fit->latency / blocking->stages, 0),
@@ -162,15 +163,23 @@ static double join_clocks(const Costs *costs, int slices) {
     return fit->join + slices * (fit->join_slice + fit->join_byte * costs->sums_bytes);
 }
 
-static double schedule_seconds(const Request *request, const Costs *costs,
-                               const Schedule *schedule) {
+// Of the tiles that are computed whole.
+static double whole_clocks(const Request *request, const Costs *costs, const Blocking *blocking,
+                           int64_t tiles) {
+    const double steps = ceil((double)request->problem.k / blocking->tile.k);
+    return grid_clocks(request->device, costs, blocking->resident, (double)tiles, steps,
+                       costs->store);
+}
+
+// `clocks` are those of its whole tiles.
+static double schedule_seconds(const Request *request, const Costs *costs, const Schedule *schedule,
+                               double clocks) {
     const Device *device = request->device;
     const Blocking *blocking = &schedule->blocking;
     const Fit *fit = costs->fit;
     const double whole = (double)schedule->whole_tiles, slices = schedule->slices;
     const double shared = tile_count(&request->problem, blocking->tile) - whole;
     const double steps = ceil((double)request->problem.k / blocking->tile.k);
-    double clocks = grid_clocks(device, costs, blocking->resident, whole, steps, costs->store);
     if (shared > 0)
         clocks +=
             grid_clocks(device, costs, blocking->resident, shared * slices, ceil(steps / slices),
@@ -179,6 +188,13 @@ static double schedule_seconds(const Request *request, const Costs *costs,
     clocks = bottleneck(clocks, costs->memory, costs->cache) +
              fit->unhidden * fmin(clocks, costs->memory) / blocking->resident;
     return (fit->launch + clocks) / (device->clock_mhz * 1e6);
+}
+
+// Time changes smoothly with the count of slices, but for a jump whenever an SM gets one more
+// block. So this gives the count before the next jump, or one a little higher if that comes first.
+static int next_slices(int slices, int64_t tiles, int sms) {
+    const int64_t share = CEIL_DIV(tiles * (slices + 1), sms);
+    return (int)MIN(slices + 1 + slices / 4, share * sms / tiles);
 }
 
 // Slices the tiles of the last wave, which alone can leave SMs idle, where that saves time.
@@ -193,26 +209,32 @@ static Schedule best_slicing(const Request *request, const Core *core, const Blo
     const int64_t most =
         last == 0 ? 1 : MIN(MIN(steps, SLICE_LIMIT), asked ? asked : 4 * wave / last);
     Schedule best = {*blocking, tiles, 1, 0};
-    best.seconds = schedule_seconds(request, &costs, &best);
-    const Fit *fit = costs.fit;
+    best.seconds =
+        schedule_seconds(request, &costs, &best, whole_clocks(request, &costs, blocking, tiles));
+    if (most < 2)
+        return best;
+    const int sms = request->device->processors;
     const double hertz = request->device->clock_mhz * 1e6;
-    const double spread = costs.issue * (double)(tiles * steps) / request->device->processors;
-    for (int slices = 2; slices <= most; slices++) {
+    const double whole = whole_clocks(request, &costs, blocking, tiles - last);
+    const double spread = costs.issue * (double)(last * steps) / sms;
+    for (int wanted = 2; wanted <= most;
+         wanted = asked ? wanted + 1 : next_slices(wanted, last, sms)) {
+        // No slice may be empty.
+        const int64_t depth = CEIL_DIV(steps, wanted);
+        const int slices = (int)CEIL_DIV(steps, depth);
         // Even perfect slices take their share of the work, or their waits, and then the join.
-        const double left =
-            fmin(limit, best.seconds) * hertz - fit->launch - join_clocks(&costs, slices);
-        if (!asked && spread >= left)
+        const double budget = MIN(limit, best.seconds) * hertz - costs.fit->launch;
+        const double rest = whole + join_clocks(&costs, slices);
+        if (!asked && bottleneck(rest + spread, costs.memory, costs.cache) >= budget)
             break;
-        if (!asked && costs.wait * (double)steps / slices >= left)
+        if (!asked && rest + costs.wait * (double)depth >= budget)
             continue;
         if ((double)last * slices * costs.sums_bytes + PLAN_COUNTER_BYTES >
                 (double)request->workspace_limit ||
             tiles + last * slices > GRID_BLOCK_LIMIT)
             break;
-        if (CEIL_DIV(steps, CEIL_DIV(steps, slices)) != slices)
-            continue; // the last slice would be empty
         Schedule schedule = {*blocking, tiles - last, slices, 0};
-        schedule.seconds = schedule_seconds(request, &costs, &schedule);
+        schedule.seconds = schedule_seconds(request, &costs, &schedule, whole);
         if (asked || schedule.seconds < best.seconds)
             best = schedule;
     }
