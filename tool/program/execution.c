@@ -30,7 +30,7 @@
 
 enum { SHOWN_LINES = 6, SHOWN_COLUMNS = 160, VERDICT_BYTES = 4096 };
 
-typedef enum { NOT_LAUNCHED, AT_WORK, DONE_WITH_CUDA } Progress;
+typedef enum { NOT_LAUNCHED, IN_A_KERNEL, AT_WORK, DONE_WITH_CUDA } Progress;
 
 static size_t file_bytes(const Scratch *scratch, const char *name) {
     char path[PATH_MAX];
@@ -62,7 +62,9 @@ static Progress progress_of(const Scratch *scratch, const Compiled *compiled) {
             has_result = false;
         }
     }
+    const Event *launch = recording_last(&program.recording, EVENT_LAUNCH);
     const Progress progress = !launched ? NOT_LAUNCHED
+    : launch > recording_last(&program.recording, EVENT_END) ? IN_A_KERNEL
                               : has_result && launches_every_kernel(&program, text.bytes)
                                   ? DONE_WITH_CUDA
                                   : AT_WORK;
@@ -93,7 +95,7 @@ static bool await_program(pid_t child, const Scratch *scratch, const Compiled *c
         const double allowed = progress ? SECONDS_FROM_FIRST_LAUNCH : SECONDS_TO_FIRST_LAUNCH;
         const double quiet = progress == DONE_WITH_CUDA ? SECONDS_FOR_OWN_CHECK
                                                         : fmax(timeout, SECONDS_WITHOUT_CUDA);
-        if (now - start > fmax(timeout, allowed) || (progress && now - last_growth > quiet) ||
+        if (now - start > fmax(timeout, allowed) || (progress >= AT_WORK && now - last_growth > quiet) ||
             bytes > RECORDING_BYTE_LIMIT || file_bytes(scratch, OUTPUT) > OUTPUT_BYTE_LIMIT) {
             kill(child, SIGKILL);
             waitpid(child, status, 0);

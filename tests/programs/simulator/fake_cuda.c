@@ -222,6 +222,8 @@ RUNTIME(cudaStreamCreateWithFlags, (cudaStream_t *stream, unsigned flags),
 RUNTIME(cudaEventCreate, (cudaEvent_t *event), new_handle(event, 0), Handles, event)
 RUNTIME(cudaEventElapsedTime, (float *ms, cudaEvent_t start, cudaEvent_t end),
         (*ms = 1, cudaSuccess), Handles, ms)
+IDLE(cudaPeekAtLastError, (void), NULL)
+IDLE(cudaSetDevice, (int device), NULL)
 IDLE(cudaFree, (void *pointer), pointer)
 IDLE(cudaFreeHost, (void *pointer), pointer)
 IDLE(cudaDeviceReset, (void), NULL)

@@ -15,6 +15,7 @@ extern "C" {
 
 extern uint3 threadIdx, blockIdx, blockDim, gridDim;
 int shim_block_barrier(bool vote);
+extern __thread unsigned char dynamic_shared[];
 int gemmbench_barriers_left;
 }
 

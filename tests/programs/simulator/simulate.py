@@ -16,11 +16,13 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 LAUNCH = re.compile(r"([\w:]+(?:<[^<>;]*>)?)\s*<<\s*<(.*?)>>\s*>", re.DOTALL)
+DYNAMIC_SHARED = re.compile(r"extern\s+__shared__\s+([\w ]+?)\s+(\w+)\[\];")
 
 
 def build(source: Path, fake_cuda: Path, folder: Path) -> None:
     nvcc = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve()
     text = LAUNCH.sub(r"FakeLaunch<\1>(\2)", source.read_text(encoding="utf-8"))
+    text = DYNAMIC_SHARED.sub(r"\1 *\2 = (\1 *)dynamic_shared;", text)
     (folder / "host.cpp").write_text(f'#line 1 "{source}"\n{text}', encoding="utf-8")
     includes = [f"-I{path}" for path in (ROOT, source.parent, nvcc.parents[1] / "include")]
     host = ["-std=c++17", "-O1", "-g", "-w", "-fPIC", "-fwrapv", "-include", HERE / "prelude.hpp"]
