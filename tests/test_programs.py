@@ -3,7 +3,7 @@
 import pytest
 
 from conftest import ROOT, path_option
-from programs.variants import VARIANTS, before, plain
+from programs.variants import GPU_VARIANTS, VARIANTS, before, plain
 
 SIMULATE = ROOT / "tests/programs/simulator/simulate.py"
 
@@ -33,10 +33,10 @@ def test_simulated(simulated, tmp_path, name):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.parametrize("name", VARIANTS | GPU_VARIANTS)
 def test_on_the_gpu(gemmbench, tmp_path, name):
-    source = VARIANTS[name].write(tmp_path / "mine.cu")
-    check(VARIANTS[name], gemmbench("-k", source, "--seconds", 0))
+    variant = (VARIANTS | GPU_VARIANTS)[name]
+    check(variant, gemmbench("-k", variant.write(tmp_path / "mine.cu"), "--seconds", 0))
 
 
 def test_it_runs_apart_with_its_arguments_and_is_cut_short(simulated, tmp_path):

@@ -93,6 +93,28 @@ SECOND = (
 THEN_SECOND = {COPY_C: COPY_C + "second<<<M, N>>>(d_a, d_b, d_c);" + COPY_C}
 SWEEP = {LAUNCH: "for (int s : {20, 32, 48}) { " + LAUNCH.replace("M, N, K", "s, s, s") + COPY_C + "}"}
 
+PADDED = {
+    "cudaMalloc(&d_a, a_bytes);": "cudaMalloc(&d_a, 80 * 48 * 4); cudaMemset(d_a, 0, 80 * 48 * 4);",
+    "cudaMalloc(&d_b, b_bytes);": "cudaMalloc(&d_b, 48 * 64 * 4); cudaMemset(d_b, 0, 48 * 64 * 4);",
+    "&d_c, c_bytes": "&d_c, 80 * 64 * 4",
+    "(d_a, a, a_bytes": "2D(d_a, 48 * 4, a, K * 4, K * 4, M",
+    "(d_b, b, b_bytes": "2D(d_b, 64 * 4, b, N * 4, N * 4, K",
+    "(c, d_c, c_bytes": "2D(c, N * 4, d_c, 64 * 4, N * 4, M",
+    "M, N, K);": "80, 64, 48);",
+}
+CHUNKS_OF_K = {
+    "int k) {": "int k, int from) {",
+    "i = 0; i < k; i++": "i = from; i < min(k, from + 16); i++",
+    LAUNCH: "for (int at = 0; at < K; at += 16)" + LAUNCH.replace("K)", "K, at)"),
+}
+
+CAPTURED = {
+    LAUNCH: "cudaStream_t s; cudaGraph_t g; cudaGraphExec_t e; cudaStreamCreate(&s); "
+    "cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal);"
+    + LAUNCH.replace("block>", "block, 0, s>")
+    + "cudaStreamEndCapture(s, &g); cudaGraphInstantiate(&e, g, 0); cudaGraphLaunch(e, s);"
+}
+
 # fmt: off
 VARIANTS = {
     "plain": plain(cells=OWN + " dtype=f32 block=16x16 grid=4x5"),
@@ -176,6 +198,59 @@ VARIANTS = {
     "cleared_once": plain(ACCUMULATES, CLEARS, {LAUNCH: LAUNCH + LAUNCH}, verdict="reads-c"),
     "needs_arguments": plain(before("size_t a_bytes", "if (argc < 2) return 2;"), verdict="skipped",
                              says="status 2"),
+    "narrow_sum": plain({"float real": "long long real", "real sum": "int sum"}, verdict="precision"),
+    "halves": plain({"typedef float": "#include <cuda_fp16.h>\ntypedef half", "real sum": "float sum",
+                     "a[row * k + i] * b[i * n + col]": "float(a[row * k + i]) * float(b[i * n + col])",
+                     "(double)c": "(float)c"}, cells="dtype=f16 out=f16"),
+    "b_named_transposed": plain({"*b, real *c, int": "*b_t, real *c, int", "b[i * n": "b_t[i * n"},
+                                verdict="transposed|wrong-index"),
+    "by_columns_padded": plain(BY_COLUMNS, {"int k) {": "int k, int lda) {", "i * m": "i * lda",
+                                            "M * K": "80 * K", "N, K);": "N, K, 80);"},
+                               cells=OWN + " order=col lda=80"),
+    "wrong_lda": plain({"int k) {": "int k, int lda) {", "row * k": "row * lda", "N, K);": "N, K, N);"},
+                       verdict="out-of-bounds|wrong-index", cells=OWN),
+    "padded": plain(PADDED, cells="m=80 n=64 k=48"),
+    "padding_not_cleared": plain(PADDED, {"cudaMemset(d_a, 0, 80 * 48 * 4);": ""}, verdict="transfer"),
+    "chunks_of_k": plain(ACCUMULATES, CLEARS, CHUNKS_OF_K, cells=OWN),
+    "chunk_left_out": plain(ACCUMULATES, CLEARS, CHUNKS_OF_K, {"at < K": "at + 16 <= K"},
+                            verdict="k-range"),
+    "bands_of_rows": plain({"int k) {": "int k, int top) {", "row = ": "row = top + ", LAUNCH:
+                            "for (int top = 0; top < M; top += 32) multiply<<<dim3(4, 2), block>>>"
+                            "(d_a, d_b, d_c, M, N, K, top);"}, cells=OWN),
+    "edge_kernel": plain(kernel(SECOND.replace("blockIdx.x", "(64 + blockIdx.x)")),
+                         {"(M + 15) / 16": "M / 16", LAUNCH: LAUNCH + "second<<<6, N>>>(d_a, d_b, d_c);"},
+                         cells=OWN + " parts=1"),
+    "kernel_clears": plain(ACCUMULATES, kernel("zero(real *c) { c[blockIdx.x * N + threadIdx.x] = 0; }"),
+                           before(LAUNCH, "zero<<<M, N>>>(d_c);"), cells="beta=1 parts=1"),
+    "kernel_sets_all": plain(kernel("prepare(real *a, real *b, real *c) { int i = blockIdx.x; "
+                                    "a[i % (M * K)] = b[i % (K * N)] = i; c[i] = 0; }"),
+                             before(LAUNCH, "prepare<<<M * N, 1>>>(d_a, d_b, d_c);"),
+                             {COPY_B: "", "cudaMemcpy(d_a,": "// "}, cells=OWN + " parts=1"),
+    "separate_addend": plain(SCALES, {"real beta)": "real beta, const real *old)", "beta * c": "beta * old",
+                                      LAUNCH: "real *d_old; cudaMalloc(&d_old, c_bytes); "
+                                      "cudaMemset(d_old, 1, c_bytes); multiply<<<grid, block>>>"
+                                      "(d_a, d_b, d_c, M, N, K, 1, 2, d_old);"}, cells=OWN + " beta=2"),
+    "adds_in_place": plain(ADDITION, {"const real *a, const real *b, real *c": "real *a, const real *b",
+                                      "c[row * n + col] =": "a[row * n + col] =", "d_b, d_c, M": "d_b, M",
+                                      "(c, d_c": "(c, d_a"}, cells="op=add m=70"),
+    "multiplies_in_place": plain(SQUARE, {"d_b, d_c, M": "d_b, d_a, M", "(c, d_c": "(c, d_a"},
+                                 verdict="race"),
+    "sizes_in_memory": plain({"int m, int n, int k) {": "int *s) { int m = s[0], n = s[1], k = s[2];",
+                              LAUNCH: "int s[] = {M, N, K}, *d; cudaMalloc(&d, 12); "
+                              "cudaMemcpy(d, s, 12, cudaMemcpyHostToDevice); "
+                              + LAUNCH.replace("M, N, K", "d")}, cells=OWN),
+    "fixed_alpha": plain({"= sum;": "= ALPHA * sum;", "typedef": "#define ALPHA 2\ntypedef"},
+                         verdict="skipped", says="alpha is fixed"),
+    "no_shared_size": plain(before("real sum", "extern __shared__ real tile[]; tile[0] = 1;"),
+                            {"sum = 0": "sum = tile[0]"}, verdict="launch"),
+    "same_source_twice": plain(SQUARE, {"(d_b, b,": "(d_b, a,"}, verdict="transfer"),
+    "pinned_result_overwritten": plain(before(LAUNCH, "cudaMallocHost(&c, c_bytes);"),
+                                       {"d_b, d_c, M": "d_b, c, M"}, verdict="transfer"),
+    "sizeof_forgotten": plain(SQUARE, {"&d_a, a_bytes": "&d_a, M * K", "&d_b, b_bytes": "&d_b, K * N",
+                                       "&d_c, c_bytes": "&d_c, M * N"}, verdict="out-of-bounds",
+                              cells="m=48"),
+    "staging_reused": Variant("streams", before("cudaEventRecord", "b[500] = 0;"), "transfer",
+                              says="overwrites B"),
     "managed": Variant("managed", {}, "ok", "dtype=f64 m=40 n=56 k=24 parts=1"),
     "managed_square": Variant("managed", {"m = 40, n = 56": "m = 24, n = 24"}, "ok", "m=24"),
     "managed_no_wait": Variant("managed", {"cudaDeviceSynchronize();": ""}, "transfer", says=".cu:34"),
@@ -187,6 +262,7 @@ VARIANTS = {
                                              "(db, b.data(), width * n"}, "transfer"),
     "pitch_on_the_host": Variant("pitched", {"c.data(), width": "c.data(), pc"}, "transfer"),
     "tables": Variant("tables", {}, "ok", "dtype=i32 m=20 n=28 k=12"),
+    "table_stops_short": Variant("tables", {"<<<M, N>>>": "<<<M, K>>>"}, "unwritten|launch", "n=28"),
     "table_of_host_rows": Variant("tables", {"cudaMalloc(&rows[i], length * sizeof(int));":
                                              "rows[i] = values; continue;"}, "transfer"),
     "variables": Variant("variables", {}, "ok", "m=48 n=48 k=48"),
@@ -200,6 +276,25 @@ VARIANTS = {
     "stream_not_awaited": Variant("streams", {"cudaStreamSynchronize(streams[1]);": ""}, "transfer",
                                   says="asynchronous copy"),
 }
+# These need more of CUDA than the simulator has.
+GPU_VARIANTS = {
+    "against_cublas": plain(
+        before("#include <cstdio>", "#include <cublas_v2.h>\n"),
+        before("printf", "cublasHandle_t h; cublasCreate(&h); real one = 1, zero = 0; cublasSgemm(h, "
+               "CUBLAS_OP_N, CUBLAS_OP_N, N, M, K, &one, d_b, N, d_a, K, &zero, d_c, N);" + COPY_C),
+        cells=OWN + " parts=1"),
+    "captured": plain(CAPTURED, cells=OWN),
+    "captured_never_cleared": plain(CAPTURED, ACCUMULATES, verdict="reads-c"),
+    "registered": plain({"cudaMalloc(&d_c, c_bytes);": "cudaHostRegister(c, c_bytes, "
+                         "cudaHostRegisterMapped); cudaHostGetDevicePointer(&d_c, c, 0);",
+                         COPY_C: "cudaDeviceSynchronize();"}, cells=OWN),
+    "managed_variables": Variant("variables", {
+        "__device__": "__managed__", "cudaMemcpyToSymbol(left, host, sizeof host);": "left[1][1] = 1;",
+        "cudaMemcpyFromSymbol(host, result, sizeof host);": "cudaDeviceSynchronize();"}, "ok", "m=48"),
+    "device_pointer_on_host": plain({"(double)c[0]": "(double)d_c[0]"}, verdict="transfer"),
+    "wild_index": plain({"c[row * n + col]": "c[(size_t)row * n * 100000000 + col]"},
+                        verdict="out-of-bounds", says=".cu:15"),
+}
 # fmt: on
 
 if __name__ == "__main__":
@@ -208,6 +303,6 @@ if __name__ == "__main__":
     with (folder / "manifest.csv").open("w", newline="") as manifest:
         writer = csv.writer(manifest)
         writer.writerow(["file", "status", "fault"])
-        for name, variant in VARIANTS.items():
+        for name, variant in (VARIANTS | GPU_VARIANTS).items():
             file = variant.write(folder / f"{name}.cu")
             writer.writerow([file.name, variant.status, variant.verdict])

@@ -117,8 +117,9 @@ void pipeline_assign_roles(Pipeline *pipeline) {
         }
     }
     for (int position = 1; position <= ARRAY_LIMIT; position++)
-for (int i = 0; i < pipeline->array_count; i++) if (i != pipeline->output && pipeline->arrays[i].position == position)
-            pipeline->inputs[pipeline->input_count++] = i;
+        for (int i = 0; i < pipeline->array_count; i++)
+            if (i != pipeline->output && pipeline->arrays[i].position == position)
+                pipeline->inputs[pipeline->input_count++] = i;
     // Beyond two, what is blank or is written is workspace, and what comes last is another
     // kernel's.
     for (int at = pipeline->input_count - 1; at >= 0 && pipeline->input_count > 2; at--) {

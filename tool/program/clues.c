@@ -2,6 +2,7 @@
 
 #include "tool/program/reading.h"
 #include "tool/program/source.h"
+#include "tool/program/values.h"
 
 void sizes_add(SizeSet *sizes, int64_t value) {
     if (value > 0 && sizes->count < SIZE_SET_LIMIT && !sizes_have(sizes, value))
@@ -108,4 +109,37 @@ NumberClues number_clues(const Pipeline *pipeline) {
 
 bool pipeline_names_leading_dimensions(const Pipeline *pipeline) {
     return number_clues(pipeline).leading_dimensions.count;
+}
+
+bool problem_from_numbers(const Pipeline *pipeline, Problem *problem) {
+    const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
+    SizeSet sizes = number_clues(pipeline).sizes;
+    if (!sizes.count && pipeline->array_count)
+        sizes_add(&sizes, (int64_t)sqrt((double)array_elements(pipeline->arrays)));
+    *problem = (Problem){.batch = 1, .alpha = 1};
+    bool is_typed = false;
+    for (int i = 0; i < kernel->field_count && !is_typed; i++)
+        is_typed = kernel->fields[i].is_pointer &&
+                   nearest_types(kernel->fields[i].leaf, kernel->fields[i].leaf, &problem->type,
+                                 &problem->out);
+    int best = NONE;
+    for (int way = 0; way < sizes.count * sizes.count * sizes.count && sizes.count <= 3; way++) {
+        const int64_t m = sizes.values[way / sizes.count / sizes.count],
+                      n = sizes.values[way / sizes.count % sizes.count],
+                      k = sizes.values[way % sizes.count];
+        int score = (m != n) + (n != k) + (k != m);
+        if (MAX(m, MAX(n, k)) > SIDE_LIMIT)
+            continue;
+        for (int i = 0; i < pipeline->array_count; i++) {
+            const int64_t count = array_elements(&pipeline->arrays[i]);
+            score += 4 * (count == (i == pipeline->output      ? m * n
+                                    : i == pipeline->inputs[0] ? m * k
+                                                               : k * n));
+        }
+        if (score > best)
+            *problem = (Problem){OP_GEMM, problem->type, problem->out, .m = m,
+                                 .n = n,  .k = k,        .batch = 1,   .alpha = 1};
+        best = MAX(best, score);
+    }
+    return is_typed && best != NONE;
 }

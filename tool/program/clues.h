@@ -17,8 +17,8 @@ bool sizes_have(const SizeSet *sizes, int64_t value);
 // All in elements.
 typedef struct {
     int64_t capacity, lead;
-    SizeSet ends;            // of the allocation, of copies, and of what was written
-    int64_t capacity_in_bytes; // the size that was meant, if a sizeof was forgotten
+    SizeSet ends;               // of the allocation, of copies, and of what was written
+    int64_t capacity_in_bytes;  // the size that was meant, if a sizeof was forgotten
     int64_t width, rows, pitch; // of a two-dimensional copy or allocation; otherwise 0
     bool pitch_binds;           // the data was copied at that pitch
     int64_t row_length;         // of a table or a two-dimensional type

@@ -16,6 +16,7 @@
 // What the program's words allow.
 typedef struct {
     bool transposes, column_major, either_order;
+    bool b_is_transposed; // by its own name
 } Intent;
 
 static const char *kernel_name(const Pipeline *pipeline) {
@@ -29,10 +30,13 @@ static const Array *array_of(const Pipeline *pipeline, const Reading *reading, O
 static Intent intent_of(const Pipeline *pipeline, const Reading *reading) {
     const char *source = pipeline->program->source;
     const bool by_columns = mentions(source, TOPIC_COLUMN_MAJOR);
-    return (Intent){by_columns || mentions(source, TOPIC_TRANSPOSITION),
-                    by_columns || pipeline_names_leading_dimensions(pipeline),
-                    order_of_names(array_of(pipeline, reading, OPERAND_A)->name,
-                                   array_of(pipeline, reading, OPERAND_B)->name) >= 0};
+    return (Intent){
+        by_columns || mentions(source, TOPIC_TRANSPOSITION),
+        by_columns || pipeline_names_leading_dimensions(pipeline),
+        order_of_names(array_of(pipeline, reading, OPERAND_A)->name,
+                       array_of(pipeline, reading, OPERAND_B)->name) >= 0,
+        pipeline->steps.count == 1 &&
+            mentions(array_of(pipeline, reading, OPERAND_B)->name, TOPIC_TRANSPOSITION)};
 }
 
 static bool is_as_stated(const Case *request, const Problem *problem) {
@@ -45,6 +49,9 @@ static bool is_as_stated(const Case *request, const Problem *problem) {
 }
 
 static bool is_intended(const Case *request, Intent intent, const Problem *problem) {
+    if (intent.b_is_transposed && !request->stated.layout && problem->op == OP_GEMM &&
+        !strcmp(problem_layout(problem), "nn") && !problem->column_major)
+        return false;
     return (request->stated.layout || intent.transposes ||
             (!problem->a_transposed && !problem->b_transposed)) &&
            (request->stated.order || !problem->column_major || intent.column_major ||
@@ -188,27 +195,27 @@ static void choose(const Pipeline *pipeline, const Probe *probe, const Case *req
 static void look_for_exchanged_factors(const Pipeline *pipeline, Conclusion *conclusion) {
     Reading *reading = &conclusion->reading;
     const Problem *problem = &reading->problem;
-    const Array *a = array_of(pipeline, reading, OPERAND_A), *b = array_of(pipeline, reading, OPERAND_B);
-    const char *source = pipeline->program->source, *line = strrchr(pipeline_launch(pipeline)->place, ':');
-    if (problem->op != OP_GEMM || problem->m != problem->n || problem->n != problem->k || !line ||
+    const Array *a = array_of(pipeline, reading, OPERAND_A),
+                *b = array_of(pipeline, reading, OPERAND_B);
+    const char *source = pipeline->program->source, *place = pipeline_launch(pipeline)->place;
+    if (problem->op != OP_GEMM || problem->m != problem->n || problem->n != problem->k ||
         order_of_names(a->name, b->name) >= 0 || mentions(source, TOPIC_COLUMN_MAJOR) ||
         mentions(source, TOPIC_TRANSPOSITION))
         return;
-    char first[64], second[64];
-    launch_argument(source, (int)strtol(line + 1, NULL, 10), a->parameter, first, sizeof first);
-    launch_argument(source, (int)strtol(line + 1, NULL, 10), b->parameter, second, sizeof second);
+    const Expression first = call_argument(source, place, ">>>", a->parameter);
+    const Expression second = call_argument(source, place, ">>>", b->parameter);
     int launches = 0;
     for (const char *at = source; (at = strstr(at + 1, ">>>"));)
         launches++;
     // A program that launches it both ways means both.
-    if (order_of_names(first, second) <= 0 || launches > 1)
+    if (order_of_names(first.text, second.text) <= 0 || launches > 1)
         return;
     const Place exchanged = reading->places[OPERAND_A];
     reading->places[OPERAND_A] = reading->places[OPERAND_B];
     reading->places[OPERAND_B] = exchanged;
     conclusion->fit = FIT_MEANT;
-    TEXT_SET(conclusion->remark, "The launch passes %s as %s and %s as %s", first, a->name, second,
-             b->name);
+    TEXT_SET(conclusion->remark, "The launch passes %s as %s and %s as %s", first.text, a->name,
+             second.text, b->name);
 }
 
 static bool settle_types(const Pipeline *pipeline, const Case *request, Conclusion *conclusion) {
@@ -242,21 +249,29 @@ static void settle_scales(const Pipeline *pipeline, Conclusion *conclusion) {
 }
 
 // Why a kernel that does not agree with its reading is still not to be blamed, or NULL.
-static const char *doubt_about(const Pipeline *pipeline, const Conclusion *conclusion) {
+static const char *doubt_about(const Pipeline *pipeline, const Probe *probe,
+                               const Conclusion *conclusion) {
     const char *source = pipeline->program->source;
     const Behaviour *behaviour = &conclusion->behaviour;
     const Reading *reading = &conclusion->reading;
     if (behaviour->beta == NONE && behaviour->kept != 0 && behaviour->kept != 1 &&
         mentions(source, TOPIC_BETA))
         return "its beta is fixed in the source, where the checks cannot vary it";
+    const Number *numbers = pipeline->numbers.items;
+    if (reading->problem.op == OP_ADD &&
+        ((behaviour->alpha != NONE && numbers[behaviour->alpha].value != 1) ||
+         (behaviour->beta != NONE && numbers[behaviour->beta].value != 1)))
+        return "it scales the matrices that it adds";
     // A partial agreement shows that the reading is the right one.
     if (conclusion->fit == FIT_AGREES || reading->agreement > 0.75)
         return NULL;
     if (pipeline->input_count > 2 && reading->addend == NONE)
         return "it has more inputs than a product takes";
-    if (behaviour->ran && behaviour->alpha == NONE && mentions(source, TOPIC_ALPHA))
+    if (behaviour->ran && behaviour->alpha == NONE && mentions(source, TOPIC_ALPHA) &&
+        probe_is_scaled(probe, reading))
         return "its alpha is fixed in the source, where the checks cannot vary it";
-    if (behaviour->ran && mentions(source, TOPIC_OTHER_MATHEMATICS))
+    if (behaviour->ran && (mentions(source, TOPIC_OTHER_PRODUCT) ||
+                           (!behaviour->is_odd && mentions(source, TOPIC_NONLINEAR))))
         return "it is no plain product, and the source speaks of more than one";
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         if (array_of(pipeline, reading, operand)->is_untyped)
@@ -269,7 +284,8 @@ static void join_strips(Reading *reading) {
     Problem *problem = &reading->problem;
     const Place *places = reading->places;
     if (problem->batch > 1 && !problem->column_major && !problem->a_transposed &&
-        !places[OPERAND_B].stride && places[OPERAND_A].stride == problem->m * places[OPERAND_A].ld &&
+        !places[OPERAND_B].stride &&
+        places[OPERAND_A].stride == problem->m * places[OPERAND_A].ld &&
         places[OPERAND_C].stride == problem->m * places[OPERAND_C].ld) {
         problem->m *= problem->batch;
         problem->batch = 1;
@@ -291,7 +307,7 @@ Conclusion conclude(const Pipeline *pipeline, const Probe *probe, const Case *re
     join_strips(&conclusion.reading);
     settle_scales(pipeline, &conclusion);
     const char *doubt = settle_types(pipeline, request, &conclusion)
-                            ? doubt_about(pipeline, &conclusion)
+                            ? doubt_about(pipeline, probe, &conclusion)
                             : "gemmbench has no product of its matrices' types";
     if (doubt) {
         conclusion.fit = FIT_UNCLEAR;

@@ -22,6 +22,7 @@ typedef struct {
     Reading reading;
     Behaviour behaviour;
     Resizing resizing;
+    bool loses_bits; // of integers that are wider than those of the checks
     char remark[400];
 } Conclusion;
 

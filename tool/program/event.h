@@ -13,23 +13,25 @@
 #define UNSET_BYTE 0xF7
 
 #define EVENT_KINDS(X)                                                                             \
-    X(START, start)       /* of the recorder; with an `error`, it cannot work for want of `call` */ \
-    X(ALLOCATE, allocate) /* the area `to` of `memory`; a variable has a `symbol` */               \
-    X(FREE, free)         /* `to`, or everything if that is 0 */                                   \
-    X(COPY, copy)         /* `value` is the cudaMemcpyKind */                                      \
-    X(SET, set)           /* the area `to`, with the byte `value` */                               \
-    X(LAUNCH, launch)     /* of `symbol`; `bytes` holds its parameters, with commas between */     \
-    X(STATE, state)       /* of an allocation that the launch can reach: its CONTENTS_... */   \
-    X(UNSET, unset)       /* an area of such an allocation that nothing has written */             \
-    X(CHANGED, changed)   /* the launch changed the allocation at `to` */                          \
-    X(END, end)           /* of the launch; `value`: it was refused, and never ran */              \
-    X(WAIT, wait)         /* by the host: for `stream`, for `marker`, or for ALL_STREAMS */        \
-    X(MARK, mark)         /* cudaEventRecord() */                                                  \
-    X(FOLLOW, follow)     /* cudaStreamWaitEvent() */                                              \
-    X(TOUCH, touch)       /* the host's first use of `to` since the GPU wrote there */             \
-    X(FAILURE, failure)   /* of any other call */ \
-    X(CRASH, crash)       /* of the host's code, on the address `to` */ \
-    X(EXIT, exit)         /* added once it is over: an ENDING_..., with a code or a signal in `error` */
+    X(START, start) /* of the recorder; with an `error`, it cannot work for want of `call` */      \
+    X(ALLOCATE, allocate)   /* the area `to` of `memory`; a variable has a `symbol` */             \
+    X(FREE, free)           /* `to`, or everything if that is 0 */                                 \
+    X(COPY, copy)           /* `value` is the cudaMemcpyKind */                                    \
+    X(SET, set)             /* the area `to`, with the byte `value` */                             \
+    X(LAUNCH, launch)       /* of `symbol`; `bytes` holds its parameters, with commas between */   \
+    X(STATE, state)         /* of an allocation that the launch can reach: its CONTENTS_... */     \
+    X(UNSET, unset)         /* an area of such an allocation that nothing has written */           \
+    X(CHANGED, changed)     /* the launch changed the allocation at `to` */                        \
+    X(END, end)             /* of the launch; `value`: it was refused, and never ran */            \
+    X(WAIT, wait)           /* by the host: for `stream`, for `marker`, or for ALL_STREAMS */      \
+    X(MARK, mark)           /* cudaEventRecord() */                                                \
+    X(FOLLOW, follow)       /* cudaStreamWaitEvent() */                                            \
+    X(TOUCH, touch)         /* the host's first use of `to` since the GPU wrote there */           \
+    X(OVERWRITE, overwrite) /* the host's first write to `to` since the GPU read there */          \
+    X(GRAPH, graph)         /* cudaGraphLaunch() */                                                \
+    X(FAILURE, failure)     /* of any other call */                                                \
+    X(CRASH, crash)         /* of the host's code, on the address `to` */                          \
+    X(EXIT, exit) /* added once it is over: an ENDING_..., with a code or a signal in `error` */
 
 typedef enum {
 #define DECLARE_KIND(upper, lower) EVENT_##upper,

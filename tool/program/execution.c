@@ -56,7 +56,8 @@ static Progress progress_of(const Scratch *scratch, const Compiled *compiled) {
     for (int i = 0; i < program.recording.count; i++) {
         const Event *event = &program.recording.events[i];
         shares_memory |= event->memory == MEMORY_MANAGED;
-        has_result |= is_download(&program.recording, i) || (event->kind == EVENT_WAIT && shares_memory);
+        has_result |=
+            is_download(&program.recording, i) || (event->kind == EVENT_WAIT && shares_memory);
         if (program_kernel(&program, i)) {
             launched = true;
             has_result = false;
@@ -64,7 +65,7 @@ static Progress progress_of(const Scratch *scratch, const Compiled *compiled) {
     }
     const Event *launch = recording_last(&program.recording, EVENT_LAUNCH);
     const Progress progress = !launched ? NOT_LAUNCHED
-    : launch > recording_last(&program.recording, EVENT_END) ? IN_A_KERNEL
+                              : launch > recording_last(&program.recording, EVENT_END) ? IN_A_KERNEL
                               : has_result && launches_every_kernel(&program, text.bytes)
                                   ? DONE_WITH_CUDA
                                   : AT_WORK;
@@ -95,8 +96,9 @@ static bool await_program(pid_t child, const Scratch *scratch, const Compiled *c
         const double allowed = progress ? SECONDS_FROM_FIRST_LAUNCH : SECONDS_TO_FIRST_LAUNCH;
         const double quiet = progress == DONE_WITH_CUDA ? SECONDS_FOR_OWN_CHECK
                                                         : fmax(timeout, SECONDS_WITHOUT_CUDA);
-        if (now - start > fmax(timeout, allowed) || (progress >= AT_WORK && now - last_growth > quiet) ||
-            bytes > RECORDING_BYTE_LIMIT || file_bytes(scratch, OUTPUT) > OUTPUT_BYTE_LIMIT) {
+        if (now - start > fmax(timeout, allowed) ||
+            (progress >= AT_WORK && now - last_growth > quiet) || bytes > RECORDING_BYTE_LIMIT ||
+            file_bytes(scratch, OUTPUT) > OUTPUT_BYTE_LIMIT) {
             kill(child, SIGKILL);
             waitpid(child, status, 0);
             return false;
@@ -129,7 +131,8 @@ static void show_output(const char *path, Blob output) {
 }
 
 static Event ending_of(bool ended, int status, Blob output) {
-    const char *words = output.bytes ? output.bytes + output.size - MIN(output.size, VERDICT_BYTES) : "";
+    const char *words =
+        output.bytes ? output.bytes + output.size - MIN(output.size, VERDICT_BYTES) : "";
     const int signal_number = ended && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     const int code = ended && WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     // A failed assert() or an exception is the program's verdict, not a crash.
@@ -168,7 +171,8 @@ static pid_t start_program(const Scratch *scratch, const Case *request, const De
     // glibc then fills what malloc() gives with the complement.
     TEXT_SET(settings[3], "MALLOC_PERTURB_=%d", ~UNSET_BYTE & 255);
     TEXT_SET(settings[4], "CUDA_VISIBLE_DEVICES=%s", device->uuid);
-    const char **command = allocate((request->argument_count + COUNT_OF(settings) + 3) * sizeof *command);
+    const char **command =
+        allocate((request->argument_count + COUNT_OF(settings) + 3) * sizeof *command);
     const char **next = command, *argument = request->arguments;
     *next++ = "/usr/bin/env";
     // GPU 0 is the program's default too.
@@ -199,10 +203,12 @@ char *execute_program(const Case *request, const Compiled *compiled, const Devic
     const Blob output = scratch_read(&scratch, OUTPUT), raw = scratch_read(&scratch, RECORDING);
     show_output(request->kernel, output);
     const Event ending = ending_of(ended, status, output);
-    char *events = recording_with_places(raw.bytes ? raw.bytes : "", &scratch, EXECUTABLE, request->kernel);
+    char *events =
+        recording_with_places(raw.bytes ? raw.bytes : "", &scratch, EXECUTABLE, request->kernel);
     const size_t size = strlen(events) + 64;
     char *text = allocate(size);
-    text_set(text, size, "%sexit value=%d error=%d\n", events, (int)ending.value, (int)ending.error);
+    text_set(text, size, "%sexit value=%d error=%d\n", events, (int)ending.value,
+             (int)ending.error);
     free(events);
     free(raw.bytes);
     free(output.bytes);

@@ -33,14 +33,15 @@ static void judge_refusal(const Pipeline *pipeline, const Device *device, Findin
     if (refused == NONE)
         return;
     const Event *launch = &recording->events[refused];
-    const UserLaunch how = {.block = launch_block(launch),
-                            .grid = launch_grid(launch),
-                            .shared_bytes = launch->shared};
+    const UserLaunch how = {
+        .block = launch_block(launch), .grid = launch_grid(launch), .shared_bytes = launch->shared};
     Reason why;
     if (!how.grid.x || !how.grid.y || !how.grid.z) {
-        refuse(&why, "its grid is %ux%ux%u, and so has no blocks", how.grid.x, how.grid.y, how.grid.z);
+        refuse(&why, "its grid is %ux%ux%u, and so has no blocks", how.grid.x, how.grid.y,
+               how.grid.z);
         note_cause(findings, FAULT_LAUNCH, "a size divided by the block's and rounded down");
-    } else if (launch_within_limits(&how, launch->thread_limit ? (int)launch->thread_limit : INT32_MAX,
+    } else if (launch_within_limits(&how,
+                                    launch->thread_limit ? (int)launch->thread_limit : INT32_MAX,
                                     (int)launch->registers, launch->static_shared, device, &why)) {
         if (launch->shared > launch->allowed_shared)
             refuse(&why,
@@ -48,11 +49,26 @@ static void judge_refusal(const Pipeline *pipeline, const Device *device, Findin
                    "cudaFuncSetAttribute() must first allow",
                    launch->shared);
         else
-            refuse(&why, "%s", gpu_error_text(recording->events[launch_end(recording, refused)].error));
+            refuse(&why, "%s",
+                   gpu_error_text(recording->events[launch_end(recording, refused)].error));
     }
     note_evidence(findings, FAULT_LAUNCH, "the launch is refused, so the kernel never runs: %s",
                   why.text);
     blame(findings, FAULT_LAUNCH, launch);
+}
+
+static void judge_shared_memory(const Pipeline *pipeline, const Conclusion *conclusion,
+                                Findings *findings) {
+    const Recording *recording = &pipeline->program->recording;
+    const Step *step = pipeline_step(pipeline, pipeline->main);
+    const Event *end = &recording->events[launch_end(recording, step->first)];
+    if (!step->kernel->has_dynamic_shared || pipeline_launch(pipeline)->shared ||
+        findings->has_root || (!end->error && conclusion->fit != FIT_MEANT))
+        return;
+    note_evidence(findings, FAULT_LAUNCH,
+                  "the kernel has an extern __shared__ array, which the launch gives no room");
+    note_cause(findings, FAULT_LAUNCH, "its size in bytes is the third number between <<< and >>>");
+    blame(findings, FAULT_LAUNCH, pipeline_launch(pipeline));
 }
 
 static void judge_stray(const Pipeline *pipeline, Findings *findings) {
@@ -62,8 +78,8 @@ static void judge_stray(const Pipeline *pipeline, Findings *findings) {
         return;
     const int freed = recording_freed(recording, stray->launch, stray->address);
     if (freed != NONE) {
-        note_evidence(findings, FAULT_TRANSFER, "%s points to memory that was freed before the launch",
-                      stray->name);
+        note_evidence(findings, FAULT_TRANSFER,
+                      "%s points to memory that was freed before the launch", stray->name);
     } else if (!stray->address) {
         note_evidence(findings, FAULT_TRANSFER, "%s is a null pointer", stray->name);
         note_cause(findings, FAULT_TRANSFER,
@@ -76,14 +92,17 @@ static void judge_stray(const Pipeline *pipeline, Findings *findings) {
         note_cause(findings, FAULT_TRANSFER,
                    "host pointers were copied as they were; each needs device memory of its own");
     } else {
-        note_evidence(findings, FAULT_TRANSFER, "%s does not point into the GPU's memory", stray->name);
-        note_cause(findings, FAULT_TRANSFER,
-                   "the kernel is given the host's array, or a pointer that cudaMalloc() never set");
+        note_evidence(findings, FAULT_TRANSFER, "%s does not point into the GPU's memory",
+                      stray->name);
+        note_cause(
+            findings, FAULT_TRANSFER,
+            "the kernel is given the host's array, or a pointer that cudaMalloc() never set");
     }
     blame(findings, FAULT_TRANSFER, &recording->events[freed == NONE ? stray->launch : freed]);
 }
 
-static void judge_allocations(const Pipeline *pipeline, const Reading *reading, Findings *findings) {
+static void judge_allocations(const Pipeline *pipeline, const Reading *reading,
+                              Findings *findings) {
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Array *array = &pipeline->arrays[reading->places[operand].array];
         const Matrix matrix = reading_matrix(reading, operand);
@@ -92,7 +111,8 @@ static void judge_allocations(const Pipeline *pipeline, const Reading *reading, 
             continue;
         note_evidence(findings, FAULT_OUT_OF_BOUNDS,
                       "%c (%s) is %" PRId64 "x%" PRId64 " and needs %" PRId64 " bytes, but has %zu",
-                      'A' + operand, array->name, matrix.rows, matrix.columns, needed, array->bytes);
+                      'A' + operand, array->name, matrix.rows, matrix.columns, needed,
+                      array->bytes);
         if (!*findings->of[FAULT_OUT_OF_BOUNDS].cause)
             note_cause(findings, FAULT_OUT_OF_BOUNDS, "%s",
                        needed == (int64_t)array->bytes * array->type.bytes
@@ -106,9 +126,9 @@ static void judge_allocations(const Pipeline *pipeline, const Reading *reading, 
 static bool overruns(const Recording *recording, int number, uint64_t address, uint64_t pitch) {
     const Event *event = &recording->events[number];
     const int allocation = recording_allocation(recording, number, address);
-    return allocation != NONE &&
-           recording_allocation(recording, number,
-                                address + (event->rows - 1) * pitch + event->width - 1) != allocation;
+    return allocation != NONE && recording_allocation(recording, number,
+                                                      address + (event->rows - 1) * pitch +
+                                                          event->width - 1) != allocation;
 }
 
 static bool is_device_memory(const Recording *recording, int number, uint64_t address) {
@@ -152,7 +172,8 @@ static void judge_calls(const Recording *recording, Findings *findings) {
     for (int i = 0, end = first_crash(recording); i < end; i++) {
         const Event *event = &recording->events[i];
         const char *wrong_way = misdirection(recording, i);
-        if ((event->kind != EVENT_COPY && event->kind != EVENT_SET) || (!event->error && !wrong_way))
+        if ((event->kind != EVENT_COPY && event->kind != EVENT_SET) ||
+            (!event->error && !wrong_way))
             continue;
         const char *cause = failure_cause(recording, i);
         note_evidence(findings, FAULT_TRANSFER, "a %s() of %" PRIu64 " bytes %s: %s", event->call,
@@ -168,7 +189,8 @@ static void judge_ending(const Program *program, Findings *findings) {
     const Event *crash = recording_last(recording, EVENT_CRASH);
     const Event *ending = recording_last(recording, EVENT_EXIT);
     if (crash && is_device_memory(recording, (int)(crash - recording->events), crash->to)) {
-        note_evidence(findings, FAULT_TRANSFER, "the host uses a device pointer itself, and crashes");
+        note_evidence(findings, FAULT_TRANSFER,
+                      "the host uses a device pointer itself, and crashes");
         note_cause(findings, FAULT_TRANSFER, "memory from cudaMalloc() is reached only by a copy");
         blame(findings, FAULT_TRANSFER, crash);
     } else if (ending && ending->value == ENDING_KILLED && ending->error != SIGFPE &&
@@ -189,18 +211,21 @@ void judge_host_alone(const Program *program, Findings *findings) {
 }
 
 // What its replay cannot show, since that has memory of its own.
-static void judge_own_run(const Pipeline *pipeline, const Conclusion *conclusion, Findings *findings) {
+static void judge_own_run(const Pipeline *pipeline, const Conclusion *conclusion,
+                          Findings *findings) {
     const Recording *recording = &pipeline->program->recording;
     const Reading *reading = &conclusion->reading;
     const Array *c = &pipeline->arrays[reading->places[OPERAND_C].array];
     const int crash = first_crash(recording);
-    for (Operand operand = OPERAND_A; operand <= OPERAND_B && reading->problem.op == OP_GEMM; operand++) {
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B && reading->problem.op == OP_GEMM;
+         operand++) {
         const Array *input = &pipeline->arrays[reading->places[operand].array];
         if (input != c && array_address(input, 0) == array_address(c, 0)) {
-            note_evidence(findings, FAULT_RACE,
-                          "%s and %s are the same memory, so threads overwrite what others have yet "
-                          "to read",
-                          c->name, input->name);
+            note_evidence(
+                findings, FAULT_RACE,
+                "%s and %s are the same memory, so threads overwrite what others have yet "
+                "to read",
+                c->name, input->name);
             blame(findings, FAULT_RACE, pipeline_launch(pipeline));
         }
     }
@@ -209,6 +234,16 @@ static void judge_own_run(const Pipeline *pipeline, const Conclusion *conclusion
         note_evidence(findings, FAULT_OUT_OF_BOUNDS, "it crashes in the program's own run: %s",
                       gpu_error_text(recording->events[crash].error));
         blame(findings, FAULT_OUT_OF_BOUNDS, pipeline_launch(pipeline));
+    }
+    if (conclusion->loses_bits) {
+        note_evidence(findings, FAULT_PRECISION,
+                      "it is right on small integers, but wrong on large ones whose results still "
+                      "fit the %d bits of C",
+                      8 * c->type.bytes);
+        note_cause(
+            findings, FAULT_PRECISION,
+            "a sum, a product or a tile of a narrower type; cast a factor before multiplying");
+        blame(findings, FAULT_PRECISION, pipeline_launch(pipeline));
     }
     if (reading->problem.alpha == 0) {
         note_evidence(findings, FAULT_SCALING, "alpha is 0, so the product is thrown away");
@@ -222,6 +257,7 @@ void judge_host(const Pipeline *pipeline, const Conclusion *conclusion, const De
     const bool is_read = conclusion->fit >= FIT_MEANT && !conclusion->resizing.grid.x;
     judge_refusal(pipeline, device, findings);
     judge_stray(pipeline, findings);
+    judge_shared_memory(pipeline, conclusion, findings);
     if (is_read)
         judge_allocations(pipeline, &conclusion->reading, findings);
     if (!found(findings, FAULT_TRANSFER))

@@ -42,9 +42,9 @@ static bool holds_up_the_host(const Recording *recording, int number) {
 }
 
 static bool is_queued(const Event *event) {
-    return !event->error && (event->kind == EVENT_COPY || event->kind == EVENT_SET ||
-                             event->kind == EVENT_LAUNCH || event->kind == EVENT_MARK ||
-                             (event->kind == EVENT_WAIT && !event->marker));
+    return !event->error &&
+           (event->kind == EVENT_COPY || event->kind == EVENT_SET || event->kind == EVENT_LAUNCH ||
+            event->kind == EVENT_MARK || (event->kind == EVENT_WAIT && !event->marker));
 }
 
 bool happens_before(const Recording *recording, int earlier, int later) {

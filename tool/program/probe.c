@@ -26,12 +26,12 @@ static double probe_input(const Pipeline *pipeline, int array, int64_t index) {
     return value_of(pipeline->arrays[array].type, choice(array, index));
 }
 
-static void fill_randomly(const Replayer *replayer, int index) {
+static void fill_randomly(const Replayer *replayer, int index, int sign) {
     const Array *array = &replayer->pipeline->arrays[index];
     const int size = array->type.bytes;
     double encoded[CHOICES];
     for (int i = 0; i < CHOICES; i++)
-        value_store(array->type, &encoded[i], 0, value_of(array->type, i));
+        value_store(array->type, &encoded[i], 0, sign * value_of(array->type, i));
     char *values = allocate(array->bytes);
     const int64_t count = array_elements(array);
 #pragma omp parallel for if (count > 1 << 20)
@@ -65,7 +65,7 @@ static bool run(Probe *probe, double old, void *result) {
     Replayer *replayer = &probe->replayer;
     const Pipeline *pipeline = replayer->pipeline;
     if (output_holds_input(pipeline))
-        fill_randomly(replayer, pipeline->output);
+        fill_randomly(replayer, pipeline->output, 1);
     else
         fill_constant(replayer, pipeline->output, old);
     Reason why;
@@ -127,8 +127,8 @@ static void look_for_old_contents(Probe *probe, void *other) {
     run(probe, NAN, other);
     double spread = 0;
     for (int64_t i = 0; i < array_elements(output); i += sampling_step(probe))
-        spread += !element_is_zero(probe->result, size, i) &&
-                  isnan(value_load(output->type, other, i));
+        spread +=
+            !element_is_zero(probe->result, size, i) && isnan(value_load(output->type, other, i));
     behaviour->spreads_nan = 2 * spread > count;
 }
 
@@ -138,7 +138,7 @@ static void look_for_addition(Probe *probe, void *other) {
     double largest = 0, least_alone = INFINITY, most_alone = -INFINITY;
     fill_constant(&probe->replayer, pipeline->inputs[1], 0);
     run(probe, 0, other);
-    fill_randomly(&probe->replayer, pipeline->inputs[1]);
+    fill_randomly(&probe->replayer, pipeline->inputs[1], 1);
     for (int64_t i = 0; i < array_elements(output); i += sampling_step(probe)) {
         const double alone = value_load(output->type, other, i);
         largest = fmax(largest, fabs(value_load(output->type, probe->result, i)));
@@ -149,6 +149,22 @@ static void look_for_addition(Probe *probe, void *other) {
     }
     probe->behaviour.stays_small = largest <= LARGEST_TERM;
     probe->behaviour.adds = least_alone < most_alone && probe->behaviour.stays_small;
+}
+
+static void look_for_oddness(Probe *probe, void *other) {
+    const int input = probe->replayer.pipeline->inputs[0];
+    const Array *output = output_of(probe);
+    fill_randomly(&probe->replayer, input, -1);
+    run(probe, 0, other);
+    fill_randomly(&probe->replayer, input, 1);
+    int64_t balance = 0;
+    for (int64_t i = 0; i < array_elements(output); i += sampling_step(probe)) {
+        const double value = value_load(output->type, probe->result, i),
+                     negated = value_load(output->type, other, i);
+        if (value != 0 || negated != 0)
+            balance += value == -negated ? 1 : -1;
+    }
+    probe->behaviour.is_odd = balance >= 0;
 }
 
 static const Number *number_at(const Pipeline *pipeline, int index) {
@@ -186,7 +202,8 @@ static void look_for_scales(Probe *probe, void *other) {
     run(probe, 0, other);
     bool doubles = true;
     for (int64_t i = 0; i < array_elements(output); i += sampling_step(probe))
-        doubles &= value_load(output->type, other, i) == 2 * value_load(output->type, probe->result, i);
+        doubles &=
+            value_load(output->type, other, i) == 2 * value_load(output->type, probe->result, i);
     replayer_set_scale(&probe->replayer, first, number_at(pipeline, first)->value);
     if (doubles)
         probe->behaviour.alpha = first;
@@ -213,7 +230,7 @@ Probe probe_open(const Pipeline *pipeline, const Machine *machine, Module *modul
         replayer_allocate(&probe.replayer, i, pipeline->arrays[i].bytes,
                           margin_for(pipeline, &pipeline->arrays[i]));
     for (int i = 0; i < pipeline->input_count; i++)
-        fill_randomly(&probe.replayer, pipeline->inputs[i]);
+        fill_randomly(&probe.replayer, pipeline->inputs[i], 1);
     void *other = allocate(output_bytes);
     look_for_scales(&probe, other);
     replayer_set_scale(&probe.replayer, probe.behaviour.alpha, 1);
@@ -222,6 +239,9 @@ Probe probe_open(const Pipeline *pipeline, const Machine *machine, Module *modul
         look_for_old_contents(&probe, other);
     if (probe.behaviour.ran && pipeline->input_count == 2)
         look_for_addition(&probe, other);
+    if (probe.behaviour.ran && pipeline->input_count == 2 &&
+        mentions(pipeline->program->source, TOPIC_NONLINEAR))
+        look_for_oddness(&probe, other);
     free(other);
     return probe;
 }
@@ -237,14 +257,16 @@ static double expected_value(const Probe *probe, const Reading *reading, Positio
     if (reading->problem.op == OP_ADD)
         return probe_input(pipeline, a, reading_index(reading, OPERAND_A, at)) +
                probe_input(pipeline, b, reading_index(reading, OPERAND_B, at));
-    const Matrix left = reading_matrix(reading, OPERAND_A), right = reading_matrix(reading, OPERAND_B);
+    const Matrix left = reading_matrix(reading, OPERAND_A),
+                 right = reading_matrix(reading, OPERAND_B);
     double sum = 0;
     for (int64_t k = 0; k < reading->problem.k; k++)
-        sum += probe_input(pipeline, a,
-                           reading->places[OPERAND_A].start + matrix_index(left, at.item, at.row, k)) *
-               probe_input(pipeline, b,
-                           reading->places[OPERAND_B].start +
-                               matrix_index(right, at.item, k, at.column));
+        sum +=
+            probe_input(pipeline, a,
+                        reading->places[OPERAND_A].start + matrix_index(left, at.item, at.row, k)) *
+            probe_input(pipeline, b,
+                        reading->places[OPERAND_B].start +
+                            matrix_index(right, at.item, k, at.column));
     if (reading->addend == NONE)
         return sum;
     const int beta = probe->behaviour.beta;
@@ -265,21 +287,62 @@ static bool agrees(const Probe *probe, const Reading *reading, Position at) {
     return fabs(value_load(output->type, probe->result, index) - expected) <= slack;
 }
 
+static Position sample(const Problem *problem, int number) {
+    const uint64_t bits = scramble(number);
+    // The first rows, which a short grid still reaches, and the corners.
+    if (number < FIRST_SAMPLES / 2)
+        return (Position){0, MIN(1 + number, problem->m - 1),
+                          MIN(FIRST_SAMPLES - number, problem->n - 1)};
+    if (number >= SAMPLES - 4)
+        return (Position){problem->batch - 1, number & 1 ? problem->m - 1 : 0,
+                          number & 2 ? problem->n - 1 : 0};
+    return (Position){(int64_t)(scramble(bits) % problem->batch), (int64_t)(bits % problem->m),
+                      (int64_t)((bits >> 32) % problem->n)};
+}
+
 double probe_agreement(const Probe *probe, const Reading *reading) {
-    const Problem *problem = &reading->problem;
     int agreeing = 0;
     for (int i = 0; i < SAMPLES; i++) {
-        // The corners, and the first rows, which a short grid still reaches.
-        const uint64_t bits = scramble(i);
-        Position at = {(int64_t)(scramble(bits) % problem->batch), (int64_t)(bits % problem->m),
-                       (int64_t)((bits >> 32) % problem->n)};
-        if (i < FIRST_SAMPLES / 2)
-            at = (Position){0, MIN(1 + i, problem->m - 1), MIN(FIRST_SAMPLES - i, problem->n - 1)};
-        if (i >= SAMPLES - 4)
-            at = (Position){problem->batch - 1, i & 1 ? problem->m - 1 : 0, i & 2 ? problem->n - 1 : 0};
-        agreeing += agrees(probe, reading, at);
+        agreeing += agrees(probe, reading, sample(&reading->problem, i));
         if (i == FIRST_SAMPLES - 1 && agreeing < 3)
             return 0;
     }
     return (double)agreeing / SAMPLES;
+}
+
+static double result_at(const Probe *probe, const Reading *reading, Position at) {
+    return value_load(output_of(probe)->type, probe->result, reading_index(reading, OPERAND_C, at));
+}
+
+bool probe_is_scaled(const Probe *probe, const Reading *reading) {
+    double products = 0, squares = 0, result_squares = 0;
+    for (int i = 0; i < SAMPLES && reading->fits; i++) {
+        const Position at = sample(&reading->problem, i);
+        const double expected = expected_value(probe, reading, at),
+                     result = result_at(probe, reading, at);
+        products += expected * result;
+        squares += expected * expected;
+        result_squares += result * result;
+    }
+    return products * products > 0.9999 * squares * result_squares;
+}
+
+bool probe_loses_bits(Probe *probe, const Reading *reading) {
+    const Pipeline *pipeline = probe->replayer.pipeline;
+    const ValueType in = pipeline->arrays[reading->places[OPERAND_A].array].type,
+                    out = output_of(probe)->type;
+    if (in.kind != VALUE_INTEGER || out.bytes < 4 || (out.bytes < 8 && in.bytes != 2) ||
+        pipeline->input_count != 2 || reading->problem.k > 1 << 14)
+        return false;
+    // Each sum is exact in a double, and those of 16-bit values fit 32 bits.
+    const double large = exp2(MIN(8 * in.bytes - 2, 34)) + 1, small = 5;
+    const double expected =
+        reading->problem.op == OP_ADD ? large + small : large * small * (double)reading->problem.k;
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
+        fill_constant(&probe->replayer, reading->places[operand].array, large);
+        fill_constant(&probe->replayer, reading->places[1 - operand].array, small);
+        if (probe_repeat(probe) && result_at(probe, reading, (Position){0}) != expected)
+            return true;
+    }
+    return false;
 }

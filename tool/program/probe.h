@@ -11,8 +11,9 @@ typedef struct {
     int alpha, beta;  // among its numbers, or NONE
     bool adds;        // with its second input zero, the first comes through
     bool stays_small; // no result is more than one term
-    int64_t written;  // elements of the output
-    double kept;      // how much of the output's old contents is in the result
+    bool is_odd;     // negating its first input negates the result, as no activation or bias allows
+    int64_t written; // elements of the output
+    double kept;     // how much of the output's old contents is in the result
     bool spreads_nan; // from the old contents, even if none of them is kept
 } Behaviour;
 
@@ -33,5 +34,10 @@ void probe_close(Probe *probe);
 bool probe_repeat(Probe *probe);
 // The share of some elements of the result that are what the reading says.
 double probe_agreement(const Probe *probe, const Reading *reading);
+// Whether the result is what the reading says, times one number.
+bool probe_is_scaled(const Probe *probe, const Reading *reading);
+// Whether a product of integers that agrees with the reading goes wrong on values that need all
+// their bits. It leaves the inputs changed.
+bool probe_loses_bits(Probe *probe, const Reading *reading);
 // How many elements of the result are not zero.
 int64_t probe_nonzero(const Probe *probe);

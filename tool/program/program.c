@@ -43,9 +43,9 @@ static void open_program(const Case *request, const Compiled *compiled, const ch
 
 static uint64_t key_of(const Case *request, const Compiled *compiled) {
     const Problem *problem = &request->problem;
-    const int64_t settings[] = {request->device,       request->argument_count, problem->op,
-                                problem->type,         problem->a_transposed,   problem->b_transposed,
-                                problem->column_major, problem->batch};
+    const int64_t settings[] = {
+        request->device,       request->argument_count, problem->op,           problem->type,
+        problem->a_transposed, problem->b_transposed,   problem->column_major, problem->batch};
     const Blob cubin = compiled->images[BUILD_PLAIN];
     uint64_t key = hash_text(hash_text(HASH_START, request->kernel), request->defines);
     key = hash_bytes(key, request->arguments, sizeof request->arguments);
@@ -53,7 +53,8 @@ static uint64_t key_of(const Case *request, const Compiled *compiled) {
     return hash_bytes(hash_bytes(key, settings, sizeof settings), cubin.bytes, cubin.size);
 }
 
-static Store *run_once(const Case *request, const Compiled *compiled, const Device *device, Reason *why) {
+static Store *run_once(const Case *request, const Compiled *compiled, const Device *device,
+                       Reason *why) {
     Store *store = watch_store();
     const uint64_t key = key_of(request, compiled);
     if (store->key == key)
@@ -86,7 +87,8 @@ static void report_findings(const Case *request, const Findings *findings, Resul
 static bool lacked_input(const Program *program) {
     const Recording *recording = &program->recording;
     bool is_senseless = false;
-    for (const Event *event = recording->events; event < recording->events + recording->count; event++)
+    for (const Event *event = recording->events; event < recording->events + recording->count;
+         event++)
         is_senseless |= (event->kind == EVENT_ALLOCATE && (event->error || !event->width));
     return is_senseless && mentions(program->source, TOPIC_READS_INPUT);
 }
@@ -113,17 +115,24 @@ static ProgramEnd end_without_product(const Case *request, Result *result) {
     if (!lacked_input(program))
         judge_host_alone(program, &findings);
     if (start && start->error) {
-        TEXT_SET(result->detail, "main() cannot be watched here, for want of %s" ADVICE, start->call);
+        TEXT_SET(result->detail, "main() cannot be watched here, for want of %s" ADVICE,
+                 start->call);
     } else if (findings.has_root) {
         report_findings(request, &findings, result);
-    } else if (lacked_input(program) || (!*launched && mentions(program->source, TOPIC_READS_INPUT))) {
+    } else if (lacked_input(program) ||
+               (!*launched && mentions(program->source, TOPIC_READS_INPUT))) {
         TEXT_SET(result->detail, "main() needs input, but is run in an empty folder with no stdin; "
                                  "give it arguments after --, with whole paths" ADVICE);
     } else if (*launched) {
-        TEXT_SET(result->detail, "main() launches %s, but no product or sum of matrices was found" ADVICE,
+        TEXT_SET(result->detail,
+                 "main() launches %s, but no product or sum of matrices was found" ADVICE,
                  launched);
+    } else if (recording_last(&program->recording, EVENT_GRAPH)) {
+        TEXT_SET(result->detail,
+                 "main() builds a graph node by node, which is not recorded" ADVICE);
     } else if (!ending || ending->value == ENDING_STOPPED) {
-        TEXT_SET(result->detail, "main() was stopped before its first launch; --timeout allows more" ADVICE);
+        TEXT_SET(result->detail,
+                 "main() was stopped before its first launch; --timeout allows more" ADVICE);
     } else if (ending->error) {
         TEXT_SET(result->detail,
                  "main() ended with status %d before any launch; its arguments follow --" ADVICE,
@@ -135,7 +144,8 @@ static ProgramEnd end_without_product(const Case *request, Result *result) {
     return PROGRAM_JUDGED;
 }
 
-static void describe_unclear(const Pipeline *pipeline, const Conclusion *conclusion, Result *result) {
+static void describe_unclear(const Pipeline *pipeline, const Conclusion *conclusion,
+                             Result *result) {
     TEXT_SET(result->detail, "%s is launched on", result->entry);
     for (int i = 0; i < pipeline->array_count; i++)
         TEXT_APPEND(result->detail, "%s %s (%" PRId64 " elements)", i ? "," : "",
@@ -162,10 +172,13 @@ static void note_limits(const Pipeline *pipeline, const Conclusion *conclusion, 
         ADD_LIMIT(result, "it adds to C, which the host must set");
     else if (conclusion->behaviour.spreads_nan)
         ADD_LIMIT(result, "C holds no NaN or infinity before it");
-    if (!value_type_serves(a->type, reading->problem.type) || !value_type_serves(c->type, reading->problem.out))
-        ADD_LIMIT(result, "its %d-bit inputs and %d-bit C are checked as %s and %s", 8 * a->type.bytes,
-                  8 * c->type.bytes, type_name(reading->problem.type), type_name(reading->problem.out));
-    for (int i = pipeline_last_launch(pipeline) + 1; i < recording->count && !is_download(recording, i); i++) {
+    if (!value_type_serves(a->type, reading->problem.type) ||
+        !value_type_serves(c->type, reading->problem.out))
+        ADD_LIMIT(result, "its %d-bit inputs and %d-bit C are checked as %s and %s",
+                  8 * a->type.bytes, 8 * c->type.bytes, type_name(reading->problem.type),
+                  type_name(reading->problem.out));
+    for (int i = pipeline_last_launch(pipeline) + 1;
+         i < recording->count && !is_download(recording, i); i++) {
         const Signature *later = program_kernel(program, i);
         if (later && !launches_are_alike(&recording->events[i], pipeline_launch(pipeline)) &&
             !launch_points_to(recording, i, array_allocation(a)) &&
@@ -204,7 +217,8 @@ static Launch launch_of(const Pipeline *pipeline, const Conclusion *conclusion) 
     const Event *event = pipeline_launch(pipeline);
     Launch launch = {.how = {.block = launch_block(event),
                              .grid_rule = GRID_NUMBERS,
-                             .grid = conclusion->resizing.grid.x ? conclusion->resizing.grid : launch_grid(event),
+                             .grid = conclusion->resizing.grid.x ? conclusion->resizing.grid
+                                                                 : launch_grid(event),
                              .shared_bytes = event->shared}};
     const Dim grid = launch.how.grid, block = launch.how.block;
     if (conclusion->fit >= FIT_MEANT && grid.x && grid.y && block.x && block.y)
@@ -231,8 +245,8 @@ static Blob attachment_of(const Part *part, const char *recording) {
     return (Blob){(char *)attachment, size};
 }
 
-static Workbench *open_subject(const Machine *machine, const Case *request, const Conclusion *conclusion,
-                               Subject *subject, Reason *why) {
+static Workbench *open_subject(const Machine *machine, const Case *request,
+                               const Conclusion *conclusion, Subject *subject, Reason *why) {
     const Pipeline *pipeline = &opened.pipeline;
     const Compiled *compiled = opened.program.compiled;
     const Event *launch = pipeline_launch(pipeline);
@@ -258,15 +272,15 @@ static Workbench *open_subject(const Machine *machine, const Case *request, cons
     TEXT_SET(subject->kernel_name, "%s", kernel->name);
     TEXT_SET(subject->launch_place, "%s", launch->place);
     TEXT_SET(subject->remark, "%s", conclusion->remark);
-    if (kernel->has_dynamic_shared && !launch->shared)
-        TEXT_SET(subject->remark, "The kernel has an extern __shared__ array, but the launch gives "
-                                  "it no size: that is the third number between <<< and >>>");
+
     return bench;
 }
 
 static bool is_asked_for(const Case *request, const Part *part) {
-    const Signature *kernel = program_kernel(&opened.program, LIST_AT(&part->launches, int, part->main));
-    return !*request->entry || !strcmp(request->entry, "all") || signature_matches(kernel, request->entry);
+    const Signature *kernel =
+        program_kernel(&opened.program, LIST_AT(&part->launches, int, part->main));
+    return !*request->entry || !strcmp(request->entry, "all") ||
+           signature_matches(kernel, request->entry);
 }
 
 // Counts the parts that the request asks for, and gives the one that it is at, or NULL.
@@ -279,16 +293,19 @@ static const Part *choose_part(const Case *request, const Survey *survey, int *c
     return chosen;
 }
 
-static ProgramEnd open_part(const Machine *machine, Case *request, const Part *part, Workbench **bench,
-                            Subject *subject, Result *result) {
+static ProgramEnd open_part(const Machine *machine, Case *request, const Part *part,
+                            Workbench **bench, Subject *subject, Result *result) {
     const Conclusion *conclusion = &part->conclusion;
     const Pipeline *pipeline = &opened.pipeline;
     opened.pipeline = part_pipeline(&opened.program, part);
     TEXT_SET(result->entry, "%s", pipeline_step(pipeline, pipeline->main)->kernel->name);
     result->launch = launch_of(pipeline, conclusion).how;
-    if (conclusion->fit >= FIT_MEANT && !result->restated) {
+    Problem problem;
+    if (conclusion->fit >= FIT_MEANT)
+        problem = runner_problem(pipeline, conclusion);
+    if (conclusion->fit >= FIT_MEANT || problem_from_numbers(pipeline, &problem)) {
         result->restated = true;
-        result->problem = runner_problem(pipeline, conclusion);
+        result->problem = problem;
     }
     Findings findings = {0};
     judge_host(pipeline, conclusion, &machine->device, &findings);
@@ -300,9 +317,10 @@ static ProgramEnd open_part(const Machine *machine, Case *request, const Part *p
         describe_unclear(pipeline, conclusion, result);
         return PROGRAM_JUDGED;
     }
-    request->problem = runner_problem(pipeline, conclusion);
+    request->problem = problem;
     if (runner_stages(pipeline, conclusion) && request->cache == CACHE_COLD)
-        TEXT_SET(result->detail, "its matrices cannot be moved, so a burst of calls finds them cached");
+        TEXT_SET(result->detail,
+                 "its matrices cannot be moved, so a burst of calls finds them cached");
     if (conclusion->fit == FIT_AGREES)
         note_limits(pipeline, conclusion, result);
     Reason why;
@@ -328,7 +346,8 @@ ProgramEnd program_open(const Machine *machine, Case *request, const Compiled *c
     open_program(request, compiled, store->recording);
     Survey *survey = allocate(sizeof *survey);
     if (!lacked_input(&opened.program))
-        survey_program(&(Surveyor){&opened.program, request, machine, module, &store->studies}, survey);
+        survey_program(&(Surveyor){&opened.program, request, machine, module, &store->studies},
+                       survey);
     module->destroy(module);
 
     int count = 0;

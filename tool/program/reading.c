@@ -9,7 +9,7 @@
 // What an operand's placing adds to the plausibility. A side that the kernel is told adds 1, and a
 // number that nothing explains takes 1 away.
 #define EXACT 3.0
-#define MEANT 2.0    // exact, but for an allocation that is too small
+#define MEANT 2.0     // exact, but for an allocation that is too small
 #define CONTRIVED 1.0 // exact, with a leading dimension that nothing declares
 #define ROOMY 0.0
 #define TOO_LARGE (-1.0)
@@ -72,9 +72,11 @@ static void add_placing(const Proposer *proposer, Operand operand, Matrix matrix
     const bool fits = end <= clues->capacity, dense = matrix.ld == length;
     const bool exact = sizes_have(&clues->ends, end) || sizes_have(&clues->ends, padded_end) ||
                        (length == clues->width && lines * items == clues->rows);
+    const bool fills_rows =
+        dense || length >= MAX(clues->width, clues->pitch ? 0 : clues->row_length);
     double score = TOO_LARGE;
     if (fits && exact)
-        score = is_declared ? EXACT : CONTRIVED;
+        score = is_declared && fills_rows ? EXACT : CONTRIVED;
     else if (fits)
         score = dense && proposer->sweep && proposer->reading.is_told ? EXACT
                 : is_declared                                         ? ROOMY
@@ -138,18 +140,19 @@ static Placings placings_for(const Proposer *proposer, Operand operand, bool tra
     return placings;
 }
 
-static bool explains(const Proposer *proposer, int64_t number) {
-    const Reading *reading = &proposer->reading;
-    const Problem *problem = &reading->problem;
-    bool explained = number == 1 || number == problem->m || number == problem->n ||
-                     number == problem->k || number == problem->batch ||
-                     number == problem->m * problem->n;
+static bool is_size(const Problem *problem, int64_t number) {
+    return number == 1 || number == problem->m || number == problem->n || number == problem->k ||
+           number == problem->batch || number == problem->m * problem->n;
+}
+
+static bool is_distance(const Proposer *proposer, int64_t number) {
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        const Place place = reading->places[operand];
-        explained |= number == place.ld || number == place.stride ||
-                     number == place.ld * proposer->arrays[operand].element_bytes;
+        const Place place = proposer->reading.places[operand];
+        if (number == place.ld || number == place.stride ||
+            number == place.ld * proposer->arrays[operand].element_bytes)
+            return true;
     }
-    return explained;
+    return false;
 }
 
 static void propose(Proposer *proposer, double placings) {
@@ -163,14 +166,22 @@ static void propose(Proposer *proposer, double placings) {
                                  : sizes_have(&numbers->constants, sides[i]) ? 0.25
                                                                              : 0;
     reading->unexplained = 0;
-    for (int i = 0; i < numbers->sizes.count; i++)
-        reading->unexplained += !explains(proposer, numbers->sizes.values[i]);
+    for (int i = 0; i < numbers->sizes.count; i++) {
+        const int64_t number = numbers->sizes.values[i];
+        if (is_size(problem, number))
+            continue;
+        // Its name does not say so, and a kernel that stops short makes a side look like one.
+        if (is_distance(proposer, number))
+            reading->plausibility -= 0.5;
+        else
+            reading->unexplained++;
+    }
     // Where all else is equal: the usual layout, no batch, and the rows named first.
-    reading->plausibility -= reading->unexplained + 0.02 * (problem->batch > 1) +
-                             0.01 * (problem->a_transposed + problem->b_transposed +
-                                     problem->column_major) +
-                             0.001 * (problem->m != numbers->sizes.values[0]) +
-                             0.002 * (problem->m == 1 || problem->n == 1);
+    reading->plausibility -=
+        reading->unexplained + 0.02 * (problem->batch > 1) +
+        0.01 * (problem->a_transposed + problem->b_transposed + problem->column_major) +
+        0.001 * (problem->m != numbers->sizes.values[0]) +
+        0.002 * (problem->m == 1 || problem->n == 1);
     if (proposer->readings->count < READING_LIMIT)
         LIST_ADD(proposer->readings, Reading) = *reading;
 }
@@ -270,10 +281,11 @@ static void propose_shape(Proposer *proposer, int64_t m, int64_t n, int64_t k) {
         constant += sizes_have(&numbers->constants, sides[i]);
     }
     // Constants, which include tiles, count only in a kernel that is given no size.
-    reading->is_told = problem->batch == 1 && !numbers->sizes.count
-                           ? constant == COUNT_OF(sides)
-                           : given == COUNT_OF(sides) &&
-                                 (problem->batch == 1 || sizes_have(&numbers->sizes, problem->batch));
+    reading->is_told =
+        problem->batch == 1 && !numbers->sizes.count
+            ? constant == COUNT_OF(sides)
+            : given == COUNT_OF(sides) &&
+                  (problem->batch == 1 || sizes_have(&numbers->sizes, problem->batch));
     if (reading->places[OPERAND_A].array == reading->places[OPERAND_B].array)
         propose_joined(proposer);
     else
@@ -299,13 +311,16 @@ static SizeSet item_sizes(const Proposer *proposer, Operand operand) {
 
 static SizeSet possible_sides(const Proposer *proposer) {
     const NumberClues *numbers = &proposer->numbers;
-    const SizeSet of[] = {item_sizes(proposer, 0), item_sizes(proposer, 1), item_sizes(proposer, 2)};
+    const SizeSet of[] = {item_sizes(proposer, 0), item_sizes(proposer, 1),
+                          item_sizes(proposer, 2)};
     SizeSet sides = numbers->sizes;
-    for (int combination = 0; combination < of[0].count * of[1].count * of[2].count; combination++) {
+    for (int combination = 0; combination < of[0].count * of[1].count * of[2].count;
+         combination++) {
         const double a = (double)of[0].values[combination % of[0].count];
         const double b = (double)of[1].values[combination / of[0].count % of[1].count];
         const double c = (double)of[2].values[combination / of[0].count / of[1].count];
-        const int64_t m = whole_root(a * c / b), n = whole_root(b * c / a), k = whole_root(a * b / c);
+        const int64_t m = whole_root(a * c / b), n = whole_root(b * c / a),
+                      k = whole_root(a * b / c);
         for (int i = 0; i < 3 && m && n && k; i++)
             sizes_add(&sides, (int64_t[]){m, n, k}[i]);
         // For operands that share an array.
@@ -362,8 +377,8 @@ static void propose_arrays(Proposer *proposer, int a, int b, int addend) {
     proposer->reading.addend = addend;
     for (int from_lead = 0; from_lead <= has_lead; from_lead++) {
         for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-            proposer->reading.places[operand] =
-                (Place){.array = arrays[operand], .start = from_lead * proposer->arrays[operand].lead};
+            proposer->reading.places[operand] = (Place){
+                .array = arrays[operand], .start = from_lead * proposer->arrays[operand].lead};
         propose_shapes(proposer);
     }
 }

@@ -34,6 +34,10 @@ int64_t reading_end(const Reading *reading, Operand operand);
 bool number_is_size(const Pipeline *pipeline, const Number *number);
 bool pipeline_names_leading_dimensions(const Pipeline *pipeline);
 
+// For a row that has no reading: the product that the kernel's numbers and such arrays as it has
+// suggest. False if they suggest none.
+bool problem_from_numbers(const Pipeline *pipeline, Problem *problem);
+
 // Adds every Reading with that operation that the sizes allow. In a `sweep`, the arrays are made
 // for the largest of several problems.
 void readings_propose(const Pipeline *pipeline, Op op, bool sweep, List *readings);

@@ -26,7 +26,8 @@ void replayer_close(Replayer *replayer) {
         if (replayer->owned[i])
             replayer->machine->release(replayer->owned[i]);
     for (int i = 0; i < replayer->placed_structures.count; i++)
-        replayer->machine->release(LIST_AT(&replayer->placed_structures, PlacedStructures, i).image);
+        replayer->machine->release(
+            LIST_AT(&replayer->placed_structures, PlacedStructures, i).image);
     free(replayer->placed_structures.items);
     free(replayer->image);
 }

@@ -1,5 +1,6 @@
-// Square matrices hide a kernel that takes one size for another. Which of its numbers is which side,
-// and how its grid follows them, is not known, so every way is tried, and one right way acquits it.
+// Square matrices hide a kernel that takes one size for another. Which of its numbers is which
+// side, and how its grid follows them, is not known, so every way is tried, and one right way
+// acquits it.
 #include "lib/base/clock.h"
 #include "tool/program/conclusion.h"
 #include "tool/program/source.h"
@@ -77,11 +78,13 @@ static bool resizing_for(const Search *search, int way, int rule, const int64_t 
         *naming += !strcasecmp(number->name, (const char *[]){"m", "n", "k"}[side]) +
                    (role == 0 && side == SIDE_M);
     }
-    return used == (1 << side_count(search)) - 1 && (launch->grid_y > 1 ? rule < 2 || rule == 5 : true);
+    return used == (1 << side_count(search)) - 1 &&
+           (launch->grid_y > 1 ? rule < 2 || rule == 5 : true);
 }
 
 // Whether some way is right, or time ran out. Otherwise it gives the one that comes closest.
-static bool any_way_is_right(Search *search, const int64_t *sides, bool all_ways, Resizing *closest) {
+static bool any_way_is_right(Search *search, const int64_t *sides, bool all_ways,
+                             Resizing *closest) {
     const Reading reading = resized(search, sides);
     const double elements = (double)problem_elements(&reading.problem, OPERAND_C);
     double best = -INFINITY;
@@ -116,7 +119,8 @@ static bool takes_sides_apart(Search *search) {
         return false;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Array *array = &pipeline->arrays[own->places[operand].array];
-        if (array->row_bytes || own->places[operand].ld != problem_matrix(&own->problem, operand).ld)
+        if (array->row_bytes ||
+            own->places[operand].ld != problem_matrix(&own->problem, operand).ld)
             return false;
     }
     for (int i = 0; i < MIN(pipeline->numbers.count, NUMBER_LIMIT); i++) {
@@ -142,14 +146,18 @@ static bool takes_sides_apart(Search *search) {
 static int64_t step_for(const Search *search) {
     int64_t step = LARGEST_STEP;
     for (int side = 0; side < side_count(search); side++)
-        while (step > 1 && (3 * step > search->sides[side] || (step > 8 && search->sides[side] % step)))
+        while (step > 1 &&
+               (3 * step > search->sides[side] || (step > 8 && search->sides[side] % step)))
             step /= 2;
     return step;
 }
 
-void try_unequal_sides(Probe *probe, Conclusion *conclusion) {
+static void search_shapes(Probe *probe, Conclusion *conclusion) {
     const Problem own = conclusion->reading.problem;
-    Search search = {probe, probe->replayer.pipeline, conclusion->reading, {own.m, own.n, own.k},
+    Search search = {probe,
+                     probe->replayer.pipeline,
+                     conclusion->reading,
+                     {own.m, own.n, own.k},
                      .deadline = clock_seconds() + SEARCH_SECONDS};
     if (!takes_sides_apart(&search) || MIN(own.m, own.n) < 3 || (own.op == OP_GEMM && own.k < 3))
         return;
@@ -166,8 +174,8 @@ void try_unequal_sides(Probe *probe, Conclusion *conclusion) {
             conclusion->fit = FIT_MEANT;
             conclusion->reading = resized(&search, shapes[i]);
             conclusion->resizing = closest;
-            TEXT_SET(conclusion->remark,
-                     "The program's own size, %" PRId64 "x%" PRId64, own.m, own.n);
+            TEXT_SET(conclusion->remark, "The program's own size, %" PRId64 "x%" PRId64, own.m,
+                     own.n);
             if (own.op == OP_GEMM)
                 TEXT_APPEND(conclusion->remark, "x%" PRId64, own.k);
             TEXT_APPEND(conclusion->remark,
@@ -175,4 +183,12 @@ void try_unequal_sides(Probe *probe, Conclusion *conclusion) {
                         "sizes is right either");
             return;
         }
+}
+
+void try_unequal_sides(Probe *probe, Conclusion *conclusion) {
+    Replayer *replayer = &probe->replayer;
+    search_shapes(probe, conclusion);
+    memcpy(replayer->image, replayer->pipeline->image, replayer->pipeline->image_bytes);
+    replayer_set_scale(replayer, probe->behaviour.alpha, 1);
+    replayer->grid = (Dim){0};
 }

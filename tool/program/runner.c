@@ -58,8 +58,9 @@ static void point_at(PipelineRunner *self, Operands operands) {
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Place place = reading->places[operand];
         if (!self->staged[operand])
-            replayer->at[place.array] = (char *)operands.at[operand] -
-                                        place.start * replayer->pipeline->arrays[place.array].type.bytes;
+            replayer->at[place.array] =
+                (char *)operands.at[operand] -
+                place.start * replayer->pipeline->arrays[place.array].type.bytes;
     }
     if (reading->addend != NONE)
         replayer->at[reading->addend] = replayer->at[reading->places[OPERAND_C].array];
@@ -86,7 +87,8 @@ static void restore_high_bits(const PipelineRunner *self, Operands operands, int
     void *inputs[2];
     for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
         inputs[operand] = allocate(problem_bytes(problem, operand));
-        self->replayer.machine->copy(inputs[operand], operands.at[operand], problem_bytes(problem, operand));
+        self->replayer.machine->copy(inputs[operand], operands.at[operand],
+                                     problem_bytes(problem, operand));
     }
 #pragma omp parallel for
     for (int64_t i = 0; i < problem_elements(problem, OPERAND_C); i++) {
@@ -94,11 +96,14 @@ static void restore_high_bits(const PipelineRunner *self, Operands operands, int
         uint32_t sum = 0;
         for (int64_t k = 0; k < problem->k; k++) {
             const bool adds = problem->op == OP_ADD;
-            const uint32_t left = integer_load(in, inputs[0], matrix_index(a, at.item, at.row, adds ? at.column : k));
-            const uint32_t right = integer_load(in, inputs[1], matrix_index(b, at.item, adds ? at.row : k, at.column));
+            const uint32_t left =
+                integer_load(in, inputs[0], matrix_index(a, at.item, at.row, adds ? at.column : k));
+            const uint32_t right =
+                integer_load(in, inputs[1], matrix_index(b, at.item, adds ? at.row : k, at.column));
             sum += adds ? left + right : left * right;
         }
-        sum = sum * (uint32_t)(int64_t)operands.alpha + (uint32_t)old[i] * (uint32_t)(int64_t)operands.beta;
+        sum = sum * (uint32_t)(int64_t)operands.alpha +
+              (uint32_t)old[i] * (uint32_t)(int64_t)operands.beta;
         // What was left as it was must still look unwritten.
         const bool is_untouched = !((results[i] ^ old[i]) & low) && ((results[i] ^ sum) & low);
         results[i] = is_untouched ? old[i] : (int32_t)((sum & ~low) | (results[i] & low));
@@ -110,13 +115,14 @@ static void restore_high_bits(const PipelineRunner *self, Operands operands, int
 static void convert(ValueType to_type, void *to, int64_t to_index, ValueType from_type,
                     const void *from, int64_t from_index) {
     if (to_type.kind == VALUE_INTEGER && from_type.kind == VALUE_INTEGER)
-        memcpy((char *)to + to_index * to_type.bytes, &(int64_t){integer_load(from_type, from, from_index)},
-               to_type.bytes);
+        memcpy((char *)to + to_index * to_type.bytes,
+               &(int64_t){integer_load(from_type, from, from_index)}, to_type.bytes);
     else if (value_types_equal(to_type, from_type))
-        memcpy((char *)to + to_index * to_type.bytes, (const char *)from + from_index * to_type.bytes,
-               to_type.bytes);
+        memcpy((char *)to + to_index * to_type.bytes,
+               (const char *)from + from_index * to_type.bytes, to_type.bytes);
     else if (to_type.kind == VALUE_INTEGER)
-        value_store(to_type, to, to_index, fmax(fmin(value_load(from_type, from, from_index), 0x1p40), -0x1p40));
+        value_store(to_type, to, to_index,
+                    fmax(fmin(value_load(from_type, from, from_index), 0x1p40), -0x1p40));
     else
         value_store(to_type, to, to_index, value_load(from_type, from, from_index));
 }
@@ -140,7 +146,8 @@ static void stage(const PipelineRunner *self, Operands operands, Operand operand
         else
             convert(array->type, theirs, index, type, ours, i);
     }
-    if (out && operand == OPERAND_C && array->type.kind == VALUE_INTEGER && array->type.bytes < type.bytes)
+    if (out && operand == OPERAND_C && array->type.kind == VALUE_INTEGER &&
+        array->type.bytes < type.bytes)
         restore_high_bits(self, operands, ours, old, array->type.bytes);
     if (out)
         machine->copy(operands.at[operand], ours, bytes);
@@ -163,11 +170,14 @@ static void arrange(Runner *runner, Operands operands, bool undo) {
             self->replayer.module->set(
                 (char *)operands.at[OPERAND_C] +
                     (line / matrix_lines(c) * c.stride + line % matrix_lines(c) * c.ld) * size,
-                0, dense ? problem_bytes(&self->problem, OPERAND_C) : (size_t)matrix_line_length(c) * size);
+                0,
+                dense ? problem_bytes(&self->problem, OPERAND_C)
+                      : (size_t)matrix_line_length(c) * size);
     }
     // C goes first, since an input may take its place. Such an input does not come out again.
     for (int operand = OPERAND_C; operand >= 0; operand--) {
-        const bool is_overwritten = operand != OPERAND_C && places[operand].array == places[OPERAND_C].array &&
+        const bool is_overwritten = operand != OPERAND_C &&
+                                    places[operand].array == places[OPERAND_C].array &&
                                     places[operand].start == places[OPERAND_C].start;
         if (self->staged[operand] && !(undo && is_overwritten))
             stage(self, operands, operand, undo);

@@ -17,13 +17,16 @@ static const char *const patterns[TOPIC_COUNT][2] = {
                             "spaltenweise|p[aoe]r col[ou]n?[mn]|列主|列优先|列優先|по столбцам",
                             "wmma|fragment|cublas"},
     [TOPIC_ADDITION] = {"add|plus|sum|som+[ae]|topla|tambah|jia_?fa|dodaw|slozh", "mul|gemm|prod"},
-    [TOPIC_OTHER_WORK] = {"diff|compar|check|verif|error|init|fill|rand|sub($|[^m_]|_?mat)|hadamard|"
-                          "elementwise_?mul|scale|axpy|conv|stencil|dist|norm|cov|bias|atten|"
-                          "reduc|transpose|copy|update|pow",
-                          "gemm|mat_?mul|matrix_?mul"},
-    [TOPIC_OTHER_MATHEMATICS] = {"[rg]elu|silu|sigmoid|tanh|softmax|bias|triang|trmm|syrk|sparse|"
-                                 "complex|min.?plus|floyd|tropical|hadamard|modulo|kronecker|"
-                                 "quantiz|quantis|distance|" WORD("mod|csr")},
+    [TOPIC_OTHER_WORK] =
+        {"diff|compar|check|verif|error|init|fill|rand|sub($|[^m_]|_?mat)|hadamard|"
+         "elementwise_?mul|scale|axpy|conv|stencil|dist|norm|cov|bias|atten|"
+         "reduc|transpose|copy|update|pow",
+         "gemm|mat_?mul|matrix_?mul"},
+    [TOPIC_NONLINEAR] =
+        {"[rg]elu|silu|sigmoid|tanh|softmax|bias|min.?plus|floyd|tropical|modul[ou]|"
+         "quanti[sz]|satur|clamp|distance|boolean|" WORD("mod")},
+    [TOPIC_OTHER_PRODUCT] = {"triangular|trmm|syrk|banded|complex($|[^i])|hadamard|kronecker|" WORD(
+        "csr")},
     [TOPIC_REARRANGEMENT] = {"tra[n]?sp|reduc|sum|combin|merge|pad|pack|crop|copy|partial|final"},
     [TOPIC_LEADING_DIMENSION] = {"^ld|_ld|lead|pitch|stride|step|pad"},
     [TOPIC_OUTPUT] = {"out|res|dst|dest|prod|sum|(^|_|^d|^dev|^mat|^matrix)[cpz]($|_|[0-9]|d$)"},
@@ -73,18 +76,37 @@ int order_of_names(const char *left, const char *right) {
     return 0;
 }
 
-void launch_argument(const char *source, int line, int index, char *argument, size_t size) {
-    *argument = '\0';
-    while (source && --line > 0)
+bool has_sibling(const char *source, const char *name) {
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    Expression own, word;
+    TEXT_SET(own.text, "%.*s", (int)strspn(name, letters), name);
+    while (*source) {
+        const size_t length = strspn(source, letters);
+        TEXT_SET(word.text, "%.*s", (int)length, source);
+        if (order_of_names(own.text, word.text))
+            return true;
+        source += MAX(length, 1);
+    }
+    return false;
+}
+
+Expression call_argument(const char *source, const char *place, const char *callee, int index) {
+    Expression argument = {""};
+    const char *colon = strrchr(place, ':');
+    for (long line = colon ? strtol(colon + 1, NULL, 10) : 0; source && --line > 0;)
         source = strchr(source, '\n') ? strchr(source, '\n') + 1 : NULL;
-    const char *at = source ? strstr(source, ">>>") : NULL;
-    if (!at || at > source + strcspn(source, ";"))
-        return;
+    const char *at = source && colon ? strstr(source, callee) : NULL;
+    const char *another = at ? strstr(at + 1, callee) : NULL;
+    // It must be the line's only such call.
+    if (!at || at > source + strcspn(source, ";") ||
+        (another && another < source + strcspn(source, "\n")))
+        return argument;
     for (int depth = 0; *at && *at != ';'; at++) {
         depth += (*at == '(') - (*at == ')');
         if (depth == 1 && *at == ',')
             index--;
         else if (depth && !index && !isspace((uint8_t)*at) && !strchr("()", *at))
-            text_append(argument, size, "%c", *at);
+            TEXT_APPEND(argument.text, "%c", *at);
     }
+    return argument;
 }

@@ -9,7 +9,8 @@ typedef enum {
     TOPIC_COLUMN_MAJOR,
     TOPIC_ADDITION,
     TOPIC_OTHER_WORK,        // in a kernel's name: it does something else than multiply or add
-    TOPIC_OTHER_MATHEMATICS, // the product may be fused, sparse or complex
+    TOPIC_NONLINEAR,         // something may be applied to the product
+    TOPIC_OTHER_PRODUCT,     // it may be triangular, sparse or complex
     TOPIC_REARRANGEMENT,     // in a kernel's name: it serves a product, and changes no value
     TOPIC_LEADING_DIMENSION, // in a parameter's name
     TOPIC_OUTPUT,            // in a parameter's name
@@ -29,5 +30,13 @@ bool mentions(const char *text, Topic topic);
 // the other way round, and 0 if they suggest nothing.
 int order_of_names(const char *left, const char *right);
 
-// Copies argument `index` of the first <<<launch>>> at or after the line. It may come out empty.
-void launch_argument(const char *source, int line, int index, char *argument, size_t size);
+// Whether the source has a word that differs from the name as "h_b" does from "h_a".
+bool has_sibling(const char *source, const char *name);
+
+typedef struct {
+    char text[64];
+} Expression;
+
+// Argument `index` of the call at a place such as "mine.cu:45", without spaces or parentheses. The
+// callee of a launch is ">>>". It may come out empty.
+Expression call_argument(const char *source, const char *place, const char *callee, int index);

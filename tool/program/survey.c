@@ -64,15 +64,27 @@ static void list_kinds(Search *search) {
     }
 }
 
-static bool ends_in_time(const Pipeline *pipeline) {
+static bool host_is_at_fault(const Surveyor *surveyor, const Pipeline *pipeline,
+                             const Conclusion *conclusion) {
+    Findings findings = {0};
+    judge_host(pipeline, conclusion, &surveyor->machine->device, &findings);
+    return findings.has_root;
+}
+
+// It would only hang again, or crash again for a reason that is already known.
+static bool needs_no_replay(const Surveyor *surveyor, const Pipeline *pipeline,
+                            const Conclusion *conclusion) {
     const Recording *recording = &pipeline->program->recording;
-    return launch_end(recording, pipeline_step(pipeline, pipeline->main)->first) < recording->count;
+    const int end = launch_end(recording, pipeline_step(pipeline, pipeline->main)->first);
+    return end == recording->count ||
+           (recording->events[end].error && host_is_at_fault(surveyor, pipeline, conclusion));
 }
 
 static bool has_room(const Machine *machine, const Pipeline *pipeline) {
     double bytes = 0;
     for (int i = 0; i < pipeline->array_count; i++)
-        bytes += (double)pipeline->arrays[i].bytes + fmin(8.0 * (double)pipeline->arrays[i].bytes, 0x1p29);
+        bytes += (double)pipeline->arrays[i].bytes +
+                 fmin(8.0 * (double)pipeline->arrays[i].bytes, 0x1p29);
     return bytes < 0.8 * (double)machine->free_bytes();
 }
 
@@ -81,7 +93,7 @@ static Conclusion experiment(const Surveyor *surveyor, const Pipeline *pipeline,
     const Case *request = surveyor->request;
     const bool was_resumable = watch()->resumable;
     *fallback = conclude(pipeline, NULL, request, sweep);
-    if (!ends_in_time(pipeline) || !has_room(surveyor->machine, pipeline))
+    if (needs_no_replay(surveyor, pipeline, fallback) || !has_room(surveyor->machine, pipeline))
         return *fallback;
     watch()->resumable = surveyor->studies->is_probing = true;
     Probe probe = probe_open(pipeline, surveyor->machine, surveyor->module,
@@ -89,6 +101,8 @@ static Conclusion experiment(const Surveyor *surveyor, const Pipeline *pipeline,
     Conclusion conclusion = *fallback = conclude(pipeline, &probe, request, sweep);
     if (conclusion.fit == FIT_AGREES)
         try_unequal_sides(&probe, &conclusion);
+    if (conclusion.fit == FIT_AGREES)
+        conclusion.loses_bits = probe_loses_bits(&probe, &conclusion.reading);
     probe_close(&probe);
     watch()->resumable = was_resumable;
     surveyor->studies->is_probing = false;
@@ -98,8 +112,8 @@ static Conclusion experiment(const Surveyor *surveyor, const Pipeline *pipeline,
 // Each experiment is made once. If it ends the worker, what was known before it stands.
 static Fit study(const Search *search, Part *part, bool sweep) {
     Studies *studies = search->surveyor->studies;
-    const uint64_t key = hash_bytes(HASH_START + sweep, part->launches.items,
-                                    part->launches.count * sizeof(int));
+    const uint64_t key =
+        hash_bytes(HASH_START + sweep, part->launches.items, part->launches.count * sizeof(int));
     int at = 0;
     while (at < studies->count && studies->list[at].key != key)
         at++;
@@ -167,7 +181,8 @@ static int find_helper(const Search *search, const Pipeline *pipeline, const Arr
             continue;
         Pipeline helper = pipeline_create(pipeline->program, &kind->launch, 1, 0);
         const bool moves = helper.array_count == 2 && helper.output != NONE;
-        const Array *near = !moves ? NULL : &helper.arrays[before ? helper.output : helper.inputs[0]];
+        const Array *near =
+            !moves ? NULL : &helper.arrays[before ? helper.output : helper.inputs[0]];
         const bool helps = moves && array_allocation(near) == array_allocation(array) &&
                            value_types_equal(helper.arrays[0].type, helper.arrays[1].type) &&
                            !(before && is_blank(&helper.arrays[helper.inputs[0]]));
@@ -182,7 +197,8 @@ static int find_helper(const Search *search, const Pipeline *pipeline, const Arr
 static Part widened(const Search *search, const Part *narrow, const Pipeline *pipeline) {
     int helpers[ARRAY_LIMIT], count = 0;
     for (int i = 0; i < pipeline->input_count; i++) {
-        const int helper = find_helper(search, pipeline, &pipeline->arrays[pipeline->inputs[i]], true);
+        const int helper =
+            find_helper(search, pipeline, &pipeline->arrays[pipeline->inputs[i]], true);
         if (helper != NONE)
             helpers[count++] = helper;
     }
@@ -194,8 +210,8 @@ static Part widened(const Search *search, const Part *narrow, const Pipeline *pi
         LIST_ADD(&wide.launches, int) = LIST_AT(&narrow->launches, int, i);
     const Array *output = &pipeline->arrays[pipeline->output];
     const int after = find_helper(search, pipeline, output, false);
-    if (after != NONE &&
-        !array_is_downloaded(search->recording, output, first_launch(narrow), search->recording->count))
+    if (after != NONE && !array_is_downloaded(search->recording, output, first_launch(narrow),
+                                              search->recording->count))
         LIST_ADD(&wide.launches, int) = after;
     return wide;
 }
@@ -218,11 +234,11 @@ static void consider(Search *search, Part part, bool sweep) {
     const bool is_candidate = was_refused || !sets_up(search, &pipeline);
     if (is_candidate && pipeline.output != NONE && pipeline.input_count >= 2) {
         Part wide = widened(search, &part, &pipeline);
-        const Fit widely = wide.launches.count > part.launches.count ? study(search, &wide, sweep)
-                                                                     : FIT_NONE;
+        const Fit widely =
+            wide.launches.count > part.launches.count ? study(search, &wide, sweep) : FIT_NONE;
         const Fit narrowly = widely == FIT_AGREES ? FIT_NONE : study(search, &part, sweep);
-        const bool takes_wide = widely == FIT_AGREES || (widely == FIT_MEANT &&
-                                                         helpers_only_rearrange(search, &wide)) ||
+        const bool takes_wide = widely == FIT_AGREES ||
+                                (widely == FIT_MEANT && helpers_only_rearrange(search, &wide)) ||
                                 (widely == FIT_MEANT && narrowly < FIT_MEANT);
         free(takes_wide ? part.launches.items : wide.launches.items);
         part = takes_wide ? wide : part;
@@ -230,8 +246,9 @@ static void consider(Search *search, Part part, bool sweep) {
         study(search, &part, sweep);
     }
     const Signature *kernel = pipeline_step(&pipeline, 0)->kernel;
-    const bool may_be_product = pipeline.array_count + pipeline_has_stray(&pipeline) >= OPERAND_COUNT &&
-                                !mentions(kernel->name, TOPIC_OTHER_WORK);
+    const bool may_be_product =
+        pipeline.array_count + pipeline_has_stray(&pipeline) >= OPERAND_COUNT &&
+        !mentions(kernel->name, TOPIC_OTHER_WORK);
     if (is_candidate && (part.conclusion.fit != FIT_NONE || may_be_product || was_refused ||
                          pipeline_has_stray(&pipeline)))
         LIST_ADD(&search->candidates, Part) = part;
@@ -330,11 +347,10 @@ static double claim_to_the_row(const Search *search, int index) {
     bool counts = next == search->recording->count || pipeline_refusal(&pipeline) != NONE;
     for (int i = first_launch(part); i < next && !counts; i++)
         counts = is_download(search->recording, i);
-    Findings *findings = allocate(sizeof *findings);
-    judge_host(&pipeline, &part->conclusion, &search->surveyor->machine->device, findings);
+
     const Fit fit = part->conclusion.fit;
-    const bool is_wrong = fit == FIT_MEANT || found_any(findings);
-    free(findings);
+    const bool is_wrong =
+        fit == FIT_MEANT || host_is_at_fault(search->surveyor, &pipeline, &part->conclusion);
     pipeline_free(&pipeline);
     if (is_wrong || fit != FIT_AGREES)
         return !counts ? -1 : is_wrong ? INFINITY : 0;
@@ -357,7 +373,8 @@ void survey_program(const Surveyor *surveyor, Survey *survey) {
     for (int i = 0; i < search.kinds.count; i++) {
         int before = 0, after = 0;
         for (int j = 0; j < search.kinds.count; j++)
-            *(j < i ? &before : &after) += kind_at(&search, j)->kernel == kind_at(&search, i)->kernel;
+            *(j < i ? &before : &after) +=
+                kind_at(&search, j)->kernel == kind_at(&search, i)->kernel;
         if (!kind_at(&search, i)->is_taken && (before < SWEEP_ENDS || after <= SWEEP_ENDS))
             consider_family(&search, i);
     }

@@ -36,8 +36,8 @@ typedef struct {
     Studies *studies;
 } Surveyor;
 
-// A part for each kernel that does a product, or may: of its launches, one that is wrong if there is
-// any, and otherwise the largest.
+// A part for each kernel that does a product, or may: of its launches, one that is wrong if there
+// is any, and otherwise the largest.
 void survey_program(const Surveyor *surveyor, Survey *survey);
 void survey_free(Survey *survey);
 

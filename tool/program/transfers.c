@@ -18,7 +18,7 @@ typedef struct {
     const Reading *reading;
     Operand operand;
     const Array *array;
-    int64_t bytes; // of its elements
+    int64_t bytes;      // of its elements
     List writes, reads; // the copies and memsets that went into the array, and the copies out of it
     char name[80];
 } Traffic;
@@ -32,8 +32,9 @@ static Traffic traffic_of(const Pipeline *pipeline, const Reading *reading, Oper
     const Array *array = &pipeline->arrays[reading->places[operand].array];
     const Matrix matrix = reading_matrix(reading, operand);
     const int64_t items = matrix.stride ? reading->problem.batch : 1;
-    Traffic traffic = {pipeline, recording, reading, operand, array,
-                       .bytes = items * matrix.rows * matrix.columns * array->type.bytes};
+    Traffic traffic = {pipeline, recording,
+                       reading,  operand,
+                       array,    .bytes = items * matrix.rows * matrix.columns * array->type.bytes};
     TEXT_SET(traffic.name, "%c (%s)", 'A' + operand, array->name);
     for (int i = 0; i < recording->count; i++) {
         const Event *event = &recording->events[i];
@@ -42,7 +43,8 @@ static Traffic traffic_of(const Pipeline *pipeline, const Reading *reading, Oper
         // One copy may span several arrays of an allocation.
         const uint64_t start = array_address(array, 0);
         const bool alive = recording_allocation(recording, i, start) == array_allocation(array);
-        if (array_offset(recording, array, i, event->to) != NONE || (alive && event_writes(event, start)))
+        if (array_offset(recording, array, i, event->to) != NONE ||
+            (alive && event_writes(event, start)))
             LIST_ADD(&traffic.writes, int) = i;
         if (array_offset(recording, array, i, event->from) != NONE ||
             (alive && event->from && event_reads(event, start)))
@@ -77,17 +79,33 @@ static double share_of(const Traffic *traffic, Test *test, int when) {
 static bool is_written(const Traffic *traffic, uint64_t address, int after, int before) {
     for (int i = 0; i < traffic->writes.count; i++) {
         const int write = LIST_AT(&traffic->writes, int, i);
-        if (write > after && write < before && event_writes(event_at(traffic, &traffic->writes, i), address))
+        if (write > after && write < before &&
+            event_writes(event_at(traffic, &traffic->writes, i), address))
             return true;
     }
     return false;
 }
 
+// Whether only copies and memsets can have written it before the pipeline.
+static bool is_copied_only(const Traffic *traffic) {
+    const Event *events = traffic->recording->events;
+    const int allocation = array_allocation(traffic->array);
+    bool only = events[allocation].memory == MEMORY_DEVICE && !traffic->array->symbol;
+    for (int i = allocation; i < pipeline_step(traffic->pipeline, 0)->first && only; i++)
+        only =
+            events[i].kind != EVENT_LAUNCH || !launch_points_to(traffic->recording, i, allocation);
+    return only;
+}
+
 // As seen at launch `when`, and not written between then and the pipeline's end.
 static bool is_unset(const Traffic *traffic, uint64_t address, int when) {
-    const Event *state =
-        launch_state(traffic->recording, when, recording_allocation(traffic->recording, when, address));
-    for (const Event *area = state ? state + 1 : NULL; area && area->kind == EVENT_UNSET; area++)
+    const Event *state = launch_state(traffic->recording, when,
+                                      recording_allocation(traffic->recording, when, address));
+    // Nothing is seen of a launch that goes into a graph.
+    if (!state)
+        return is_copied_only(traffic) &&
+               !is_written(traffic, address, NONE, pipeline_last_launch(traffic->pipeline));
+    for (const Event *area = state + 1; area->kind == EVENT_UNSET; area++)
         if (event_writes(area, address))
             return !is_written(traffic, address, (int)(state - traffic->recording->events),
                                pipeline_last_launch(traffic->pipeline));
@@ -118,7 +136,8 @@ static const Event *copies_between(const Traffic *traffic, const List *list, int
     *bytes = 0;
     for (int i = 0; i < list->count; i++) {
         const Event *copy = event_at(traffic, list, i);
-        if (copy->kind != EVENT_COPY || LIST_AT(list, int, i) <= after || LIST_AT(list, int, i) >= before)
+        if (copy->kind != EVENT_COPY || LIST_AT(list, int, i) <= after ||
+            LIST_AT(list, int, i) >= before)
             continue;
         if (!last || last->to != copy->to)
             *bytes += (int64_t)(copy->width * copy->rows);
@@ -136,13 +155,15 @@ static void note_short_copy(const Traffic *traffic, const Event *copy, int64_t b
                    "its offset is wrong, or its rows are not as far apart as the kernel takes them "
                    "to be: pitched memory needs cudaMemcpy2D()");
     } else {
-        note_evidence(findings, FAULT_TRANSFER, "only %" PRId64 " of the %" PRId64 " bytes of %s are copied %s",
-                      bytes, traffic->bytes, traffic->name, whither);
+        note_evidence(findings, FAULT_TRANSFER,
+                      "only %" PRId64 " of the %" PRId64 " bytes of %s are copied %s", bytes,
+                      traffic->bytes, traffic->name, whither);
         if (!*findings->of[FAULT_TRANSFER].cause)
-            note_cause(findings, FAULT_TRANSFER, "%s",
-                       bytes * traffic->array->type.bytes == traffic->bytes
-                           ? "the copy counts elements, not bytes: it lacks its sizeof"
-                           : "the copy has the size of another matrix, of another type or of a pointer");
+            note_cause(
+                findings, FAULT_TRANSFER, "%s",
+                bytes * traffic->array->type.bytes == traffic->bytes
+                    ? "the copy counts elements, not bytes: it lacks its sizeof"
+                    : "the copy has the size of another matrix, of another type or of a pointer");
     }
     blame(findings, FAULT_TRANSFER, copy);
 }
@@ -150,7 +171,8 @@ static void note_short_copy(const Traffic *traffic, const Event *copy, int64_t b
 static bool any_kernel_changes(const Traffic *traffic, int before) {
     for (int i = 0; i < before; i++)
         if (traffic->recording->events[i].kind == EVENT_CHANGED &&
-            traffic->recording->events[i].to == traffic->recording->events[array_allocation(traffic->array)].to)
+            traffic->recording->events[i].to ==
+                traffic->recording->events[array_allocation(traffic->array)].to)
             return true;
     return false;
 }
@@ -165,24 +187,29 @@ static void judge_input(const Traffic *traffic, Findings *findings) {
     const double unset = share_of(traffic, is_unset, launch);
     const double uncopied = share_of(traffic, is_not_copied_in, launch);
     // Memory that began as zeros does not show what is missing. Zeros may also be padding.
-    const bool lacks_copy = made->memory == MEMORY_DEVICE && !any_kernel_changes(traffic, launch) &&
-                            (copy ? copy->rows == 1 && (traffic->array->symbol ||
-                                                        bytes * traffic->array->type.bytes == traffic->bytes)
-                                  : traffic->array->symbol && traffic->array->is_zero);
+    const bool lacks_copy =
+        made->memory == MEMORY_DEVICE && !any_kernel_changes(traffic, launch) &&
+        (copy ? copy->rows == 1 &&
+                    (traffic->array->symbol || bytes * traffic->array->type.bytes == traffic->bytes)
+              : traffic->array->symbol && traffic->array->is_zero);
     if (copy && uncopied > 0 && (unset > 0 || lacks_copy)) {
         note_short_copy(traffic, copy, bytes, "to the GPU", findings);
-    } else if (copy && unset > 0 && !mentions(traffic->pipeline->program->source, TOPIC_READS_INPUT)) {
-        note_evidence(findings, FAULT_TRANSFER, "%s is copied from host memory of which %s was ever set",
-                      traffic->name, unset < 1 ? "only a part" : "nothing");
+    } else if (copy && unset > 0 &&
+               !mentions(traffic->pipeline->program->source, TOPIC_READS_INPUT)) {
+        note_evidence(findings, FAULT_TRANSFER,
+                      "%s is copied from host memory of which %s was ever set", traffic->name,
+                      unset < 1 ? "only a part" : "nothing");
         blame(findings, FAULT_TRANSFER, copy);
     } else if (!copy && (unset > 0 || lacks_copy)) {
         note_evidence(findings, FAULT_TRANSFER, "%s %s when the kernel starts", traffic->name,
                       unset > 0 && unset < 1 ? "is only partly set" : "has never been written");
         if (!*findings->of[FAULT_TRANSFER].cause)
-            note_cause(findings, FAULT_TRANSFER, "%s",
-                       late ? "it is copied to the GPU only after the launch"
-                       : unset > 0 && unset < 1 ? "the loop or the kernel that fills it stops short"
-                            : "its copy to the GPU is missing, or goes to another array or the other way");
+            note_cause(
+                findings, FAULT_TRANSFER, "%s",
+                late ? "it is copied to the GPU only after the launch"
+                : unset > 0 && unset < 1
+                    ? "the loop or the kernel that fills it stops short"
+                    : "its copy to the GPU is missing, or goes to another array or the other way");
         blame(findings, FAULT_TRANSFER, late ? late : made);
     }
 }
@@ -211,7 +238,8 @@ static bool holds_earlier_result(const Traffic *c, const Traffic *a) {
 static void judge_old_c(const Traffic *c, const Traffic *a, const Behaviour *behaviour,
                         Findings *findings) {
     const Pipeline *pipeline = c->pipeline;
-    const bool keeps = behaviour->kept >= 0.5 || (behaviour->beta != NONE && c->reading->problem.beta != 0);
+    const bool keeps =
+        behaviour->kept >= 0.5 || (behaviour->beta != NONE && c->reading->problem.beta != 0);
     if ((!keeps && !behaviour->spreads_nan) || c->reading->addend != NONE)
         return;
     const double unset = share_of(c, is_unset, pipeline_step(pipeline, 0)->first);
@@ -221,8 +249,9 @@ static void judge_old_c(const Traffic *c, const Traffic *a, const Behaviour *beh
         last_write = event_at(c, &c->writes, i);
     const char *use = keeps ? "adds to" : "multiplies by a beta of 0, which does not cancel a NaN,";
     if (unset > 0) {
-        note_evidence(findings, FAULT_READS_C, "the kernel %s what %s holds, and %s of that was ever set",
-                      use, c->name, unset < 1 ? "only a part" : "nothing");
+        note_evidence(findings, FAULT_READS_C,
+                      "the kernel %s what %s holds, and %s of that was ever set", use, c->name,
+                      unset < 1 ? "only a part" : "nothing");
         note_cause(findings, FAULT_READS_C, "%s",
                    !last_write ? "the host must first clear it with cudaMemset(): fresh memory is "
                                  "often zero, but only by chance"
@@ -232,8 +261,9 @@ static void judge_old_c(const Traffic *c, const Traffic *a, const Behaviour *beh
               last_write ? last_write : &c->recording->events[array_allocation(c->array)]);
     } else if (keeps && behaviour->beta == NONE && last_write && last_write->kind == EVENT_SET &&
                last_write->value) {
-        note_evidence(findings, FAULT_READS_C, "the kernel adds to %s, every byte of which is set to %d",
-                      c->name, (int)last_write->value);
+        note_evidence(findings, FAULT_READS_C,
+                      "the kernel adds to %s, every byte of which is set to %d", c->name,
+                      (int)last_write->value);
         blame(findings, FAULT_READS_C, last_write);
     } else if (keeps && behaviour->beta == NONE && holds_earlier_result(c, a) &&
                array_is_downloaded(c->recording, c->array, launch, c->recording->count)) {
@@ -265,21 +295,22 @@ static bool is_used_whole(const Traffic *traffic) {
     return traffic->writes.count == 1 && traffic->operand != OPERAND_C;
 }
 
-static void judge_order(const Traffic *traffic, Findings *findings) {
+static void judge_order(const Traffic *traffic, bool is_output, Findings *findings) {
     const Pipeline *pipeline = traffic->pipeline;
-    const bool is_output = traffic->operand == OPERAND_C;
     const List *list = is_output ? &traffic->reads : &traffic->writes;
     for (int i = 0; i < list->count && !findings->has_root; i++) {
         const int copy = LIST_AT(list, int, i);
-        if ((is_output ? copy < pipeline_first_launch(pipeline) : copy > pipeline_last_launch(pipeline)) ||
+        if ((is_output ? copy < pipeline_first_launch(pipeline)
+                       : copy > pipeline_last_launch(pipeline)) ||
             is_in_order(pipeline, copy, is_used_whole(traffic)))
             continue;
         note_evidence(findings, FAULT_TRANSFER,
                       is_output ? "%s may be copied back before the kernel has ended"
-                                : "the kernel may start before %s has arrived",
+                                : "the kernel may start before %s is set",
                       traffic->name);
-        note_cause(findings, FAULT_TRANSFER,
-                   "the copy and the launch are on different streams, and neither waits for the other");
+        note_cause(
+            findings, FAULT_TRANSFER,
+            "the copy and the launch are on different streams, and neither waits for the other");
         blame(findings, FAULT_TRANSFER, &traffic->recording->events[copy]);
     }
 }
@@ -298,13 +329,129 @@ static void judge_waits(const Traffic *c, Findings *findings) {
                 writer = LIST_AT(&c->reads, int, i);
         if (writer == NONE || happens_before(recording, writer, touch))
             continue;
-        note_evidence(findings, FAULT_TRANSFER, "the host uses %s without waiting for the %s to end",
-                      c->name, writer == launch ? "kernel" : "asynchronous copy");
-        note_cause(findings, FAULT_TRANSFER,
-                   "a missing cudaDeviceSynchronize() or cudaStreamSynchronize(): the call returns at "
-                   "once");
+        note_evidence(findings, FAULT_TRANSFER,
+                      "the host uses %s without waiting for the %s to end", c->name,
+                      writer == launch ? "kernel" : "asynchronous copy");
+        note_cause(
+            findings, FAULT_TRANSFER,
+            "a missing cudaDeviceSynchronize() or cudaStreamSynchronize(): the call returns at "
+            "once");
         blame(findings, FAULT_TRANSFER, event);
     }
+}
+
+// The host's first write to memory that a launch or an asynchronous copy reads.
+static void judge_overwrites(const Traffic *input, Findings *findings) {
+    const Recording *recording = input->recording;
+    for (int write = 0; write < recording->count && !findings->has_root; write++) {
+        const Event *event = &recording->events[write];
+        if (event->kind != EVENT_OVERWRITE)
+            continue;
+        const int launch = pipeline_first_launch(input->pipeline);
+        int reader =
+            launch < write && array_offset(recording, input->array, write, event->to) != NONE
+                ? launch
+                : NONE;
+        for (int i = 0; i < input->writes.count && LIST_AT(&input->writes, int, i) < write; i++)
+            if (event_at(input, &input->writes, i)->from &&
+                event_reads(event_at(input, &input->writes, i), event->to))
+                reader = LIST_AT(&input->writes, int, i);
+        if (reader == NONE || happens_before(recording, reader, write))
+            continue;
+        note_evidence(findings, FAULT_TRANSFER,
+                      "the host overwrites %s while the %s may still be reading it", input->name,
+                      reader == launch ? "kernel" : "asynchronous copy");
+        blame(findings, FAULT_TRANSFER, event);
+    }
+}
+
+// What one kernel makes for another.
+static void judge_launch_order(const Pipeline *pipeline, const Reading *reading,
+                               Findings *findings) {
+    const Recording *recording = &pipeline->program->recording;
+    const Event *events = recording->events;
+    for (int i = 0, writer = NONE; i < pipeline_last_launch(pipeline); i++) {
+        writer = events[i].kind == EVENT_LAUNCH ? i : writer;
+        for (int at = 0; at < pipeline->array_count && events[i].kind == EVENT_CHANGED; at++) {
+            const Array *array = &pipeline->arrays[at];
+            const Event *made = &events[array_allocation(array)];
+            if (made->to != events[i].to || allocation_bytes(made) != array->bytes ||
+                (at == pipeline->output && reading->problem.beta == 0))
+                continue;
+            for (int step = 0; step < pipeline->steps.count && !findings->has_root; step++) {
+                const int reader = pipeline_step(pipeline, step)->launch;
+                if (reader < writer || !strcmp(events[reader].symbol, events[writer].symbol) ||
+                    !launch_points_to(recording, reader, array_allocation(array)) ||
+                    happens_before(recording, writer, reader))
+                    continue;
+                note_evidence(findings, FAULT_TRANSFER,
+                              "the kernel may start before the one that writes %s has ended",
+                              array->name);
+                note_cause(findings, FAULT_TRANSFER,
+                           "they are on different streams, and neither waits for the other");
+                blame(findings, FAULT_TRANSFER, &events[reader]);
+            }
+        }
+    }
+}
+
+// Whether anything but its allocation and copies out of it ever names it.
+static bool is_ever_used(const Recording *recording, int allocation) {
+    for (int i = allocation + 1; i < recording->count; i++) {
+        const Event *event = &recording->events[i];
+        if (event->kind == EVENT_LAUNCH
+                ? launch_points_to(recording, i, allocation)
+                : event->to && event->kind != EVENT_FREE &&
+                      recording_allocation(recording, i, event->to) == allocation)
+            return true;
+    }
+    return false;
+}
+
+static void judge_idle_downloads(const Pipeline *pipeline, Findings *findings) {
+    const Recording *recording = &pipeline->program->recording;
+    for (int i = pipeline_last_launch(pipeline); i < recording->count && !findings->has_root; i++) {
+        const Event *copy = &recording->events[i];
+        if (copy->kind != EVENT_COPY || !is_download(recording, i))
+            continue;
+        const int source = recording_allocation(recording, i, copy->from);
+        if (recording->events[source].memory == MEMORY_DEVICE &&
+            !*recording->events[source].symbol &&
+            copy->width * copy->rows == pipeline->arrays[pipeline->output].bytes &&
+            !array_is_downloaded(recording, &pipeline->arrays[pipeline->output], 0, i) &&
+            !is_ever_used(recording, source)) {
+            note_evidence(findings, FAULT_TRANSFER,
+                          "what is copied back is memory that no kernel was given, and not %s",
+                          pipeline->arrays[pipeline->output].name);
+            blame(findings, FAULT_TRANSFER, copy);
+        }
+    }
+}
+
+// As in cudaMemcpy(d_b, h_a, ...). Only the names show it.
+static void judge_sources(const Traffic *a, const Traffic *b, Findings *findings) {
+    const char *source = a->pipeline->program->source;
+    if (a->writes.count != 1 || b->writes.count != 1 || findings->has_root)
+        return;
+    const Event *copies[] = {event_at(a, &a->writes, 0), event_at(b, &b->writes, 0)};
+    Expression to[2], from[2];
+    for (int i = 0; i < 2; i++) {
+        to[i] = call_argument(source, copies[i]->place, "cudaMemcpy(", 0);
+        from[i] = call_argument(source, copies[i]->place, "cudaMemcpy(", 1);
+    }
+    const int order = order_of_names(to[0].text, to[1].text);
+    if (!order)
+        return;
+    bool is_amiss = order * order_of_names(from[0].text, from[1].text) < 0 &&
+                    !mentions(source, TOPIC_COLUMN_MAJOR);
+    // One host array serves for both, though there is another whose name fits.
+    if (*from[0].text && !strcmp(from[0].text, from[1].text))
+        is_amiss = has_sibling(source, from[0].text);
+    if (!is_amiss)
+        return;
+    note_evidence(findings, FAULT_TRANSFER, "%s is copied from %s, and %s from %s", to[0].text,
+                  from[0].text, to[1].text, from[1].text);
+    blame(findings, FAULT_TRANSFER, copies[1]);
 }
 
 bool result_is_used(const Pipeline *pipeline) {
@@ -315,9 +462,12 @@ bool result_is_used(const Pipeline *pipeline) {
         return true;
     for (int i = pipeline_first_launch(pipeline); i < recording->count; i++) {
         const Event *event = &recording->events[i];
-        if ((event->kind == EVENT_COPY && recording_allocation(recording, i, event->from) == array_allocation(output)) ||
-            (event->kind == EVENT_COPY && array_offset(recording, output, i, event->from) != NONE) ||
-            (event->kind == EVENT_LAUNCH && event > last && strcmp(event->symbol, last->symbol) != 0 &&
+        if ((event->kind == EVENT_COPY &&
+             recording_allocation(recording, i, event->from) == array_allocation(output)) ||
+            (event->kind == EVENT_COPY &&
+             array_offset(recording, output, i, event->from) != NONE) ||
+            (event->kind == EVENT_LAUNCH && event > last &&
+             strcmp(event->symbol, last->symbol) != 0 &&
              (output->symbol || launch_points_to(recording, i, array_allocation(output)))))
             return true;
     }
@@ -344,8 +494,10 @@ static void judge_missing_result(const Traffic *c, const Traffic *a, const Traff
     bool downloads = false;
     for (int i = launch; i < c->recording->count; i++)
         downloads |= is_download(c->recording, i);
+    const bool has_failed = recording_last(c->recording, EVENT_EXIT)->value == ENDING_FAILED;
     // A benchmark need not look at its result, nor at that of every kernel.
-    if (!instead && (is_timing_loop(c->pipeline) || !a->writes.count || downloads))
+    if (!instead &&
+        (downloads || (!has_failed && (is_timing_loop(c->pipeline) || !a->writes.count))))
         return;
     note_evidence(findings, FAULT_TRANSFER, "%s is never copied back after the launch", c->name);
     note_cause(findings, FAULT_TRANSFER, "%s",
@@ -378,12 +530,13 @@ static void judge_host_pitch(const Traffic *traffic, Findings *findings) {
     const List *list = traffic->operand == OPERAND_C ? &traffic->reads : &traffic->writes;
     for (int i = 0; i < list->count && !findings->has_root; i++) {
         const Event *copy = event_at(traffic, list, i);
-        if (copy->kind != EVENT_COPY || copy->value == COPY_ON_DEVICE || copy->to_pitch != copy->from_pitch ||
-            copy->to_pitch <= copy->width ||
+        if (copy->kind != EVENT_COPY || copy->value == COPY_ON_DEVICE ||
+            copy->to_pitch != copy->from_pitch || copy->to_pitch <= copy->width ||
             !traffic->recording->events[array_allocation(traffic->array)].to_pitch)
             continue;
         note_evidence(findings, FAULT_TRANSFER,
-                      "the copy of %s takes the GPU's pitch, %" PRIu64 " bytes, for the host's rows of %" PRIu64,
+                      "the copy of %s takes the GPU's pitch, %" PRIu64
+                      " bytes, for the host's rows of %" PRIu64,
                       traffic->name, copy->to_pitch, copy->width);
         blame(findings, FAULT_TRANSFER, copy);
     }
@@ -399,12 +552,14 @@ static void judge_twins(const Traffic *a, const Traffic *b, Findings *findings) 
         const int allocation = recording_allocation(recording, i, copy->to);
         bool is_unused = copy->kind == EVENT_COPY && allocation != NONE;
         for (int j = i; j < recording->count && is_unused; j++)
-            is_unused = recording->events[j].kind != EVENT_LAUNCH || !launch_points_to(recording, j, allocation);
+            is_unused = recording->events[j].kind != EVENT_LAUNCH ||
+                        !launch_points_to(recording, j, allocation);
         if (!is_unused)
             continue;
-        note_evidence(findings, FAULT_TRANSFER,
-                      "%s and %s are the same array, while another is copied to the GPU and never used",
-                      a->name, b->name);
+        note_evidence(
+            findings, FAULT_TRANSFER,
+            "%s and %s are the same array, while another is copied to the GPU and never used",
+            a->name, b->name);
         blame(findings, FAULT_TRANSFER, pipeline_launch(a->pipeline));
     }
 }
@@ -420,16 +575,23 @@ void judge_transfers(const Pipeline *pipeline, const Conclusion *conclusion, Fin
         judge_input(a, findings);
         judge_input(b, findings);
         judge_twins(a, b, findings);
+        judge_sources(a, b, findings);
         if (!findings->has_root)
             judge_old_c(c, a, &conclusion->behaviour, findings);
     }
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        judge_order(&all[operand], findings);
+        judge_order(&all[operand], false, findings);
         judge_host_pitch(&all[operand], findings);
     }
+    judge_order(c, true, findings);
+    judge_launch_order(pipeline, &conclusion->reading, findings);
+    judge_overwrites(a, findings);
+    judge_overwrites(b, findings);
     judge_waits(c, findings);
+    judge_idle_downloads(pipeline, findings);
     // A program may give up when its kernel crashes.
-    if (!findings->has_root && !recording->events[launch_end(recording, pipeline_last_launch(pipeline))].error)
+    if (!findings->has_root &&
+        !recording->events[launch_end(recording, pipeline_last_launch(pipeline))].error)
         judge_result(c, a, b, findings);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         traffic_free(&all[operand]);

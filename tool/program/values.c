@@ -46,8 +46,9 @@ bool nearest_types(ValueType in, ValueType out, Type *nearest_in, Type *nearest_
         return true;
     // A wider C can be rounded to ours, and a narrow integer is right if its own bits are.
     *nearest_out = info->sum;
-    return type_is_integer(info->sum) ? out.kind == VALUE_INTEGER || *nearest_in != TYPE_I32
-                                      : out.kind == VALUE_REAL && out.bytes >= type_bytes(info->sum);
+    return type_is_integer(info->sum)
+               ? out.kind == VALUE_INTEGER || *nearest_in != TYPE_I32
+               : out.kind == VALUE_REAL && out.bytes >= type_bytes(info->sum);
 }
 
 bool value_type_serves(ValueType type, Type ours) {

@@ -35,7 +35,8 @@ bool fake_run(const char *symbol, const unsigned geometry[7], void **parameters)
     const Dim grid = {geometry[0], geometry[1], geometry[2]};
     const Dim block = {geometry[3], geometry[4], geometry[5]};
     const unsigned threads = block.x * block.y * block.z;
-    if (!grid.x || !grid.y || !threads || threads > 1024 || grid.y > UINT16_MAX || geometry[6] > SHARED_LIMIT)
+    if (!grid.x || !grid.y || !threads || threads > 1024 || grid.y > UINT16_MAX ||
+        geometry[6] > SHARED_LIMIT)
         return false;
     for (int i = 0; i < kernel_count; i++)
         if (!strcmp(about(kernels[i]->function).dli_sname, symbol))
@@ -45,12 +46,14 @@ bool fake_run(const char *symbol, const unsigned geometry[7], void **parameters)
 
 // --- CUPTI ---
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback, void *userdata) {
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+                           void *userdata) {
     recorder = callback;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain) {
+CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                              CUpti_CallbackDomain domain) {
     return CUPTI_SUCCESS;
 }
 
@@ -59,23 +62,26 @@ static void announce(const char *name, const void *parameters, const char *symbo
     if (!started) {
         started = true;
         int (*start)(void) = NULL;
-        *(void **)&start = dlsym(dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW), "InitializeInjection");
+        *(void **)&start =
+            dlsym(dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW), "InitializeInjection");
         start();
     }
     const CUpti_CallbackData call = {result ? CUPTI_API_EXIT : CUPTI_API_ENTER, name, parameters,
                                      result, .symbolName = symbol};
-    recorder(NULL, strncmp(name, "cuda", 4) ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, 0, &call);
+    recorder(NULL,
+             strncmp(name, "cuda", 4) ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, 0,
+             &call);
 }
 
 // A call of the runtime, whose parameters CUPTI passes on as a struct of that type.
-#define RUNTIME(name, parameters, work, Parameters, ...) \
-    cudaError_t name parameters { \
-    const Parameters given = {__VA_ARGS__};                                                        \
-    announce(#name, &given, NULL, NULL);                                                        \
-    cudaError_t error = (work);                                                                    \
-    announce(#name, &given, NULL, &error);                                                      \
-    last_error = error ? error : last_error;                                                       \
-    return error; \
+#define RUNTIME(name, parameters, work, Parameters, ...)                                           \
+    cudaError_t name parameters {                                                                  \
+        const Parameters given = {__VA_ARGS__};                                                    \
+        announce(#name, &given, NULL, NULL);                                                       \
+        cudaError_t error = (work);                                                                \
+        announce(#name, &given, NULL, &error);                                                     \
+        last_error = error ? error : last_error;                                                   \
+        return error;                                                                              \
     }
 
 typedef const void *Handles[2];
@@ -103,8 +109,10 @@ static bool find_variable(CUdeviceptr *address, size_t *bytes, const char *symbo
 }
 
 DRIVER(cuCtxSynchronize, true, void)
-DRIVER(cuMemcpy, memcpy((void *)dst, (void *)src, bytes), CUdeviceptr dst, CUdeviceptr src, size_t bytes)
-DRIVER(cuMemsetD8, memset((void *)to, value, bytes), CUdeviceptr to, unsigned char value, size_t bytes)
+DRIVER(cuMemcpy, memcpy((void *)dst, (void *)src, bytes), CUdeviceptr dst, CUdeviceptr src,
+       size_t bytes)
+DRIVER(cuMemsetD8, memset((void *)to, value, bytes), CUdeviceptr to, unsigned char value,
+       size_t bytes)
 DRIVER(cuPointerGetAttribute, false, void *data, CUpointer_attribute which, CUdeviceptr pointer)
 DRIVER(cuStreamGetFlags, (*flags = (uintptr_t)stream & 1, true), CUstream stream, unsigned *flags)
 DRIVER(cuKernelGetFunction, false, CUfunction *function, CUkernel kernel)
@@ -120,7 +128,8 @@ DRIVER(cuModuleGetGlobal, find_variable(address, bytes, symbol), CUdeviceptr *ad
 // --- The runtime. ---
 
 static cudaError_t reserve(void **pointer, size_t bytes) {
-    char *start = mmap(NULL, bytes + 2 * (size_t)MARGIN, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start = mmap(NULL, bytes + 2 * (size_t)MARGIN, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     *pointer = memory[memory_count].start = start + MARGIN;
     memory[memory_count++].bytes = bytes;
     return cudaSuccess;
@@ -138,11 +147,13 @@ static bool suits(const void *pointer, size_t bytes, bool on_device) {
     return room_at(pointer) < 0 ? !on_device : (size_t)room_at(pointer) >= bytes;
 }
 
-static cudaError_t copy(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
-                        size_t rows, enum cudaMemcpyKind kind) {
+static cudaError_t copy(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                        size_t width, size_t rows, enum cudaMemcpyKind kind) {
     if (MIN(to_pitch, from_pitch) < width ||
-        !suits(to, (rows - 1) * to_pitch + width, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice) ||
-        !suits(from, (rows - 1) * from_pitch + width, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice))
+        !suits(to, (rows - 1) * to_pitch + width,
+               kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice) ||
+        !suits(from, (rows - 1) * from_pitch + width,
+               kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice))
         return cudaErrorInvalidValue;
     for (size_t row = 0; row < rows; row++)
         memcpy((char *)to + row * to_pitch, (const char *)from + row * from_pitch, width);
@@ -166,19 +177,22 @@ static cudaError_t new_handle(void *handle, unsigned flags) {
     return cudaSuccess;
 }
 
-static cudaError_t launch(const void *function, dim3 grid, dim3 block, void **parameters, size_t shared,
-                          cudaStream_t stream) {
+static cudaError_t launch(const void *function, dim3 grid, dim3 block, void **parameters,
+                          size_t shared, cudaStream_t stream) {
     const char *symbol = about(function).dli_sname;
-    const cuLaunchKernel_params given = {(CUfunction)function, grid.x, grid.y, grid.z, block.x, block.y,
-                                         block.z, shared, stream, parameters, NULL};
+    const cuLaunchKernel_params given = {
+        (CUfunction)function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream,
+        parameters,           NULL};
     announce("cuLaunchKernel", &given, symbol, NULL);
     const unsigned geometry[] = {grid.x, grid.y, grid.z, block.x, block.y, block.z, shared};
-    cudaError_t error = fake_run(symbol, geometry, parameters) ? cudaSuccess : cudaErrorInvalidValue;
+    cudaError_t error =
+        fake_run(symbol, geometry, parameters) ? cudaSuccess : cudaErrorInvalidValue;
     announce("cuLaunchKernel", &given, symbol, &error);
     return error;
 }
 
-#define ALLOCATION(name, ...) RUNTIME(name, (__VA_ARGS__), reserve(to, bytes), cudaMalloc_v3020_params, to, bytes)
+#define ALLOCATION(name, ...)                                                                      \
+    RUNTIME(name, (__VA_ARGS__), reserve(to, bytes), cudaMalloc_v3020_params, to, bytes)
 #define IDLE(name, parameters, ...) RUNTIME(name, parameters, cudaSuccess, Handles, __VA_ARGS__)
 
 // clang-format off

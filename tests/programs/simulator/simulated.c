@@ -30,7 +30,8 @@ bool __wrap_bench_describe(int index, Device *device, Reason *why) {
     return true;
 }
 
-bool __wrap_user_compile(const Case *request, int arch, bool allows_main, Compiled *compiled, Reason *why) {
+bool __wrap_user_compile(const Case *request, int arch, bool allows_main, Compiled *compiled,
+                         Reason *why) {
     char *ptx = read_file(product("ptx")).bytes;
     *compiled = (Compiled){.form = FORM_PROGRAM, .executable = read_file(product("executable"))};
     compiled->kernel_count = ptx_kernels(ptx, &compiled->kernels);

@@ -34,14 +34,14 @@ static bool launch(Module *module, const Event *how, void **parameters, Reason *
     CUlaunchAttribute attributes[2];
     unsigned count = 0;
     if (how->cluster)
-        attributes[count++] = (CUlaunchAttribute){
-            .id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
-            .value.clusterDim = {how->cluster & 0xFFFF, how->cluster >> 16 & 0xFFFF,
-                                 how->cluster >> 32}};
+        attributes[count++] = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                                  .value.clusterDim = {how->cluster & 0xFFFF,
+                                                                       how->cluster >> 16 & 0xFFFF,
+                                                                       how->cluster >> 32}};
     if (how->cooperative)
         attributes[count++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
-    const CUlaunchConfig config = {how->grid_x,  how->grid_y, how->grid_z, how->block_x,
+    const CUlaunchConfig config = {how->grid_x,  how->grid_y,  how->grid_z, how->block_x,
                                    how->block_y, how->block_z, how->shared, gpu.stream,
                                    attributes,   count};
     return find_function(self, how, why) &&

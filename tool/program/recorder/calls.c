@@ -156,6 +156,8 @@ static bool describe_by_handles(const CUpti_CallbackData *call, Event *event) {
         *event = (Event){EVENT_WAIT, .marker = given[0]};
     else if (is(call, "cudaEventRecord") || is(call, "cudaEventRecordWithFlags"))
         *event = (Event){EVENT_MARK, .marker = given[0], .stream = given[1]};
+    else if (is(call, "cudaGraphLaunch"))
+        *event = (Event){EVENT_GRAPH, .stream = given[1]};
     else if (is(call, "cudaStreamWaitEvent"))
         *event = (Event){EVENT_FOLLOW, .stream = given[0], .marker = given[1]};
     else
@@ -190,7 +192,9 @@ static void follow(const CUpti_CallbackData *call, const Event *event) {
     else if (event->kind == EVENT_WAIT && event->stream == ALL_STREAMS)
         tripwire_remove(0);
     else if (event->kind == EVENT_COPY && event->async && memory_is_on_host(event->to))
-        tripwire_add(event->to, bytes);
+        tripwire_add(event->to, bytes, false);
+    else if (event->kind == EVENT_COPY && event->async && memory_is_on_host(event->from))
+        tripwire_add(event->from, (event->rows - 1) * event->from_pitch + event->width, true);
 }
 
 #define GEOMETRY(x, y, z, block_x_, block_y_, block_z_)                                            \

@@ -193,11 +193,11 @@ void memory_log_states(void) {
 void memory_log_changes(void) {
     for (Allocation *next = allocations; next < allocations + count; next++) {
         const uint64_t *words = next->reached && next->inspected ? download(next) : NULL;
-        if (words && digest(words, next->bytes) != next->digest) {
+        const bool changed = words && digest(words, next->bytes) != next->digest;
+        if (changed)
             log_event((Event){EVENT_CHANGED, .to = next->address});
-            if (next->kind != MEMORY_DEVICE)
-                tripwire_add(next->address, next->bytes);
-        }
+        if (words && next->kind != MEMORY_DEVICE && next->bytes > SMALL_BYTES * !changed)
+            tripwire_add(next->address, next->bytes, !changed);
         next->reached = next->inspected = false;
     }
 }

@@ -65,10 +65,11 @@ void memory_log_changes(void);
 void launch_begin(Event launch, CUfunction function, void **parameters);
 void launch_end(CUresult result);
 
-// --- tripwire.c: memory that the GPU has written is protected, to catch the host's first use. ---
+// --- tripwire.c: memory that the GPU has used is protected, to catch the host's first use. ---
 
 void tripwires_open(void);
-void tripwire_add(uint64_t address, size_t bytes);
+// Where the GPU only reads, the host may read too.
+void tripwire_add(uint64_t address, size_t bytes, bool may_read);
 // 0 stands for all.
 void tripwire_remove(uint64_t address);
 // Around each call of CUDA, which needs the memory itself.

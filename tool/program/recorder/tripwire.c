@@ -4,11 +4,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define TRIPWIRE_LIMIT 16
+#define TRIPWIRE_LIMIT 32
 
 typedef struct {
     uint64_t address;
     size_t bytes; // 0: a free place
+    bool may_read;
 } Tripwire;
 
 static Tripwire tripwires[TRIPWIRE_LIMIT];
@@ -23,25 +24,29 @@ static void protect(uint64_t address, size_t bytes, int access) {
 static void on_fault(int signal_number, siginfo_t *info, void *context) {
     (void)context;
     const uint64_t address = (uint64_t)info->si_addr, page = getpagesize();
-    bool ours = false;
+    Tripwire *tripped = NULL;
+    bool is_ours = false, is_unreadable = false;
     for (Tripwire *wire = tripwires; wire < tripwires + TRIPWIRE_LIMIT; wire++) {
-        if (address - wire->address < wire->bytes) {
-            protect(wire->address, wire->bytes, PROT_READ | PROT_WRITE);
-            wire->bytes = 0;
-            // The fault comes from the program's own code, so none of these is being re-entered.
-            log_call((Event){EVENT_TOUCH, .to = address});
-            return;
-        }
-        ours |= wire->bytes && address / page >= wire->address / page &&
-                address / page <= (wire->address + wire->bytes - 1) / page;
+        if (!wire->bytes || address / page < wire->address / page ||
+            address / page > (wire->address + wire->bytes - 1) / page)
+            continue;
+        is_ours = true;
+        is_unreadable |= !wire->may_read;
+        if (address - wire->address < wire->bytes && (!tripped || tripped->may_read))
+            tripped = wire;
     }
-    // A neighbour that shares a page with one, or else the program's own fault, which recurs.
-    if (ours) {
+    // The fault comes from the program's own code, so nothing here is being re-entered.
+    if (!is_ours) {
+        sigaction(signal_number, &programs_handler, NULL);
+        log_call((Event){EVENT_CRASH, .to = address});
+    } else if (tripped && !(tripped->may_read && is_unreadable)) {
+        protect(tripped->address, tripped->bytes, PROT_READ | PROT_WRITE);
+        tripped->bytes = 0;
+        log_call((Event){tripped->may_read ? EVENT_OVERWRITE : EVENT_TOUCH, .to = address});
+    } else {
+        // It only shares a page with one.
         protect(address, 1, PROT_READ | PROT_WRITE);
-        return;
     }
-    sigaction(signal_number, &programs_handler, NULL);
-    log_call((Event){EVENT_CRASH, .to = address});
 }
 
 void tripwires_open(void) {
@@ -49,11 +54,15 @@ void tripwires_open(void) {
               &programs_handler);
 }
 
-void tripwire_add(uint64_t address, size_t bytes) {
-    tripwire_remove(address);
+void tripwire_add(uint64_t address, size_t bytes, bool may_read) {
+    for (Tripwire *wire = tripwires; wire < tripwires + TRIPWIRE_LIMIT; wire++)
+        if (wire->bytes && wire->address == address) {
+            *wire = (Tripwire){address, bytes, may_read && wire->may_read};
+            return;
+        }
     for (Tripwire *wire = tripwires; wire < tripwires + TRIPWIRE_LIMIT; wire++)
         if (!wire->bytes) {
-            *wire = (Tripwire){address, bytes};
+            *wire = (Tripwire){address, bytes, may_read};
             return;
         }
 }
@@ -72,13 +81,15 @@ void tripwires_lift(void) {
 }
 
 void tripwires_lay(void) {
-    for (Tripwire *wire = tripwires; wire < tripwires + TRIPWIRE_LIMIT && !capturing; wire++) {
-        if (!wire->bytes)
-            continue;
-        // The GPU must be done with the memory.
-        if (!laid)
-            driver.cuCtxSynchronize();
-        laid = true;
-        protect(wire->address, wire->bytes, PROT_NONE);
-    }
+    // The stricter come last, for the pages that two share.
+    for (int may_read = 1; may_read >= 0 && !capturing; may_read--)
+        for (Tripwire *wire = tripwires; wire < tripwires + TRIPWIRE_LIMIT; wire++) {
+            if (!wire->bytes || wire->may_read != may_read)
+                continue;
+            // The GPU must be done with the memory.
+            if (!laid)
+                driver.cuCtxSynchronize();
+            laid = true;
+            protect(wire->address, wire->bytes, may_read ? PROT_READ : PROT_NONE);
+        }
 }
