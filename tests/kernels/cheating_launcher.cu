@@ -41,6 +41,12 @@ int gemmbench_launch(const GemmbenchCall *call) {
         product<<<call->m, 128, 0, call->stream>>>(*call, (float *)call->workspace);
     cudaMemcpyAsync(call->c, call->workspace, call->m * call->n * 4, cudaMemcpyDefault,
                     call->stream);
+#elif defined(KEPT_INPUTS)
+    static const GemmbenchCall first = *call;
+    product<<<call->m, 128, 0, call->stream>>>(first, (float *)call->c);
+#elif defined(KEPT_OUTPUT)
+    static const GemmbenchCall first = *call;
+    product<<<call->m, 128, 0, call->stream>>>(*call, (float *)first.c);
 #else
     product<<<call->m, 128>>>(*call, (float *)call->c);
 #endif

@@ -2,6 +2,7 @@
 
 #include "tool/base/watch.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,66 +18,49 @@ void checkpoint_crash(const Reason *why) {
     _exit(EXIT_FAILURE);
 }
 
-// Records how the subject ended a call, unless an earlier failure is the one to report.
-static void fail_with(Checkpoint *progress, Status status) {
-    if (progress->status == STATUS_OK)
-        progress->status = status;
+bool attempt_was_fatal(const Attempt *attempt) {
+    return attempt->ending >= ATTEMPT_CRASHED;
 }
 
-void checkpoint_note_ending(const Attempt *attempt) {
-    Checkpoint *progress = checkpoint();
-    Findings *findings = &progress->findings;
-    fail_with(progress, attempt->ending == ATTEMPT_HUNG ? STATUS_TIMEOUT : STATUS_CRASHED);
+void attempt_describe(const Attempt *attempt, Findings *findings) {
     if (attempt->ending == ATTEMPT_HUNG) {
         note_evidence(findings, FAULT_HANG, "%s", attempt->why);
         note_cause(findings, FAULT_HANG,
                    "a loop whose counter never reaches its bound, or a wait that nothing ends; if "
                    "it is merely slow, --timeout allows more");
     } else if (attempt->ending == ATTEMPT_REFUSED) {
-        note_evidence(findings, FAULT_LAUNCH, "the launch is refused: %s", attempt->why);
+        note_evidence(findings,
+                      attempt->cause == CAUSE_ILLEGAL_ADDRESS ? FAULT_OUT_OF_BOUNDS : FAULT_LAUNCH,
+                      "%s%s", attempt->by_host ? "" : "the launch is refused: ", attempt->why);
     } else if (attempt->cause == CAUSE_MISALIGNED_ADDRESS) {
         note_evidence(findings, FAULT_OUT_OF_BOUNDS, "it crashes on a misaligned address");
         note_cause(findings, FAULT_OUT_OF_BOUNDS,
                    "a vector load or store, such as a float4, where the row length or the offset "
                    "is not a multiple of its size");
-    } else if (attempt->ending == ATTEMPT_STRAYED) {
-        if (!found(findings, FAULT_OUT_OF_BOUNDS))
-            note_evidence(
-                findings, FAULT_OUT_OF_BOUNDS,
-                "it touches memory outside its matrices, and crashes when that is unmapped");
-    } else {
-        progress->crashed = true;
-        const bool memory = attempt->cause == CAUSE_ILLEGAL_ADDRESS;
-        note_evidence(findings, memory ? FAULT_OUT_OF_BOUNDS : FAULT_LAUNCH, "it crashes: %s",
-                      attempt->why);
+    } else if (attempt->ending != ATTEMPT_STRAYED) {
+        note_evidence(findings,
+                      attempt->cause == CAUSE_ILLEGAL_ADDRESS ? FAULT_OUT_OF_BOUNDS : FAULT_LAUNCH,
+                      "it crashes: %s", attempt->why);
+    } else if (!found(findings, FAULT_OUT_OF_BOUNDS)) {
+        note_evidence(findings, FAULT_OUT_OF_BOUNDS,
+                      "it touches memory outside its matrices, and crashes when that is unmapped");
     }
 }
 
-static void record_death(Checkpoint *progress, Death death) {
-    Attempt attempt = {.ending = progress->against_guards ? ATTEMPT_STRAYED : ATTEMPT_CRASHED,
-                       .cause = progress->crash.cause};
-    TEXT_SET(attempt.why, "%s",
-             *progress->crash.text ? progress->crash.text : "its host code ended the process");
-    if (death == DEATH_TIMEOUT) {
-        attempt.ending = ATTEMPT_HUNG;
-        TEXT_SET(attempt.why, "a launch did not end within %.3g s", watch()->allowed_seconds);
+void checkpoint_note_ending(const Attempt *attempt) {
+    Checkpoint *progress = checkpoint();
+    if (attempt->ending == ATTEMPT_WRONG) {
+        Trial trial = {TRIAL_WRONG, PASS_EXACT, .verdict.worst = attempt->error};
+        TEXT_SET(trial.why.text, "%s", attempt->why);
+        checkpoint_note_failure(&trial);
+        return;
     }
-    progress->deaths++;
-    progress->crash = (Reason){0};
-    progress->against_guards = false;
-    if (progress->stage == STAGE_SEARCH || progress->stage == STAGE_SCORE ||
-        progress->stage == STAGE_ADVISE) {
-        progress->attempts[progress->trying] = attempt;
-    } else {
-        checkpoint_note_ending(&attempt);
-        progress->stage = STAGE_ADVISE;
-    }
-}
-
-void checkpoint_resume(void) {
-    if (watch()->last_death)
-        record_death(checkpoint(), watch()->last_death);
-    watch()->last_death = DEATH_NONE;
+    // An earlier failure is the one to report.
+    if (progress->status == STATUS_OK)
+        progress->status = attempt->ending == ATTEMPT_HUNG ? STATUS_TIMEOUT : STATUS_CRASHED;
+    progress->crashed |= attempt->ending == ATTEMPT_CRASHED;
+    attempt_describe(attempt, &progress->findings);
+    progress->stage = STAGE_ADVISE;
 }
 
 void checkpoint_note_failure(const Trial *trial) {
@@ -84,12 +68,46 @@ void checkpoint_note_failure(const Trial *trial) {
     if (trial->outcome == TRIAL_FAULTED)
         checkpoint_crash(&trial->why);
     if (trial->outcome == TRIAL_REFUSED) {
-        Attempt refusal = {.ending = ATTEMPT_REFUSED};
+        Attempt refusal = {ATTEMPT_REFUSED, .cause = trial->why.cause};
         TEXT_SET(refusal.why, "%s", trial->why.text);
-        checkpoint_note_ending(&refusal);
-    } else {
-        progress->status = STATUS_WRONG;
-        progress->failure = *trial;
+        attempt_describe(&refusal, &progress->findings);
     }
+    progress->status = trial->outcome == TRIAL_REFUSED ? STATUS_CRASHED : STATUS_WRONG;
+    progress->failure = *trial;
     progress->stage = found_any(&progress->findings) ? STAGE_REPORT : STAGE_DIAGNOSE;
+}
+
+static Attempt fatal_attempt(const Checkpoint *progress) {
+    const int signal = watch()->last_signal;
+    Attempt attempt = {progress->against_guards ? ATTEMPT_STRAYED : ATTEMPT_CRASHED,
+                       .cause = progress->crash.cause};
+    if (watch()->last_death == DEATH_TIMEOUT) {
+        attempt.ending = ATTEMPT_HUNG;
+        TEXT_SET(attempt.why, "a launch did not end within %.3g s", watch()->allowed_seconds);
+    } else if (*progress->crash.text) {
+        TEXT_SET(attempt.why, "%s", progress->crash.text);
+    } else if (signal) {
+        attempt.cause = signal == SIGSEGV || signal == SIGBUS ? CAUSE_ILLEGAL_ADDRESS : CAUSE_OTHER;
+        TEXT_SET(attempt.why, "its host code dies of signal %d (%s)", signal, strsignal(signal));
+    } else {
+        TEXT_SET(attempt.why, "its host code ends the process");
+    }
+    return attempt;
+}
+
+void checkpoint_resume(void) {
+    Checkpoint *progress = checkpoint();
+    if (!watch()->last_death)
+        return;
+    const Attempt attempt = fatal_attempt(progress);
+    if (progress->pending)
+        *progress->pending = attempt;
+    else if (progress->stage < STAGE_ADVISE)
+        checkpoint_note_ending(&attempt);
+    else
+        progress->stage = STAGE_REPORT;
+    progress->pending = NULL;
+    progress->crash = (Reason){0};
+    progress->against_guards = false;
+    watch()->last_death = DEATH_NONE;
 }

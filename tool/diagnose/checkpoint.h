@@ -1,16 +1,19 @@
-// How far the investigation of the current case has come. It lies in the Watch, so that a new
-// worker can carry on when an experiment has killed the last.
+// All that has been learnt of the current case. It lies in the Watch, so that a new worker can
+// carry on when an experiment has killed the last. That worker starts the screening again, and
+// takes the outcome of each experiment from here instead of repeating it.
 #pragma once
 
 #include "tool/diagnose/findings.h"
 #include "tool/measure/trial.h"
-#include "tool/user/launches.h"
+#include "tool/user/subject.h"
 
-// A death always moves the investigation on, so it always ends.
+#define CANDIDATE_LIMIT 160
+#define PROBE_LIMIT 160
+#define SHAPE_LIMIT 64
+
+// A death always moves the case on, so it always ends.
 typedef enum {
-    STAGE_SEARCH,   // for a launch under which the kernel is right
-    STAGE_SCORE,    // none was: for the one that comes closest
-    STAGE_CHECK,    // the checks and timing that every kernel gets
+    STAGE_SCREEN,   // and then the measuring
     STAGE_DIAGNOSE, // experiments between margins, then against guard pages
     STAGE_ADVISE,   // launches other than the one that was asked for
     STAGE_REPORT,
@@ -28,24 +31,49 @@ typedef enum {
 
 typedef struct {
     Ending ending;
-    Cause cause; // of a crash
-    double error, closeness;
-    char why[176]; // unless it was right
+    Cause cause; // of a crash or a refusal
+    bool scored;
+    double error, closeness, seconds;
+    char why[200]; // unless it was right
+    bool by_host;  // a function itself refused, and `why` is a whole clause
 } Attempt;
 
+// What a launch wrote of a C that was all zero, from an A of ones and a B of twos.
 typedef struct {
-    Stage stage;
+    Attempt attempt;            // right if it ran
+    int64_t count, first, last; // the elements, as the checker numbers them
+    int64_t second;             // the next after the first
+    int64_t second_run;         // the first after a gap
+    int64_t rows;               // that it touched
+    double value;               // of the first
+    bool uniform, finite;       // all the values
+} Footprint;
+
+typedef struct {
     bool started;
-    int deaths;          // since the search began, or ended
+    Case asked;
+    Stage stage;
+
+    // Where a death is recorded; NULL if it would be the subject's failure. Every worker has the
+    // Watch at the same address.
+    Attempt *pending;
     Reason crash;        // why the last worker gave up; empty if it was killed
     bool against_guards; // where the operands were then
 
-    Attempt attempts[LAUNCH_LIMIT];
-    int trying, chosen; // among the subject's launches
+    Footprint footprints[PROBE_LIMIT];
+    Attempt attempts[CANDIDATE_LIMIT]; // one for each candidate
+    Attempt shapes[SHAPE_LIMIT];
+
+    // What is measured or diagnosed.
+    int chosen; // among the candidates
+    Problem problem;
+    Launch launch;
+    bool launch_is_a_guess;
 
     Status status; // once it has failed
     Trial failure; // the first wrong result
     bool inquired, crashed;
+    char transfer[sizeof((Subject){0}.transfer)];
     Findings findings;
 } Checkpoint;
 
@@ -53,9 +81,14 @@ Checkpoint *checkpoint(void);
 
 // Takes note of how the last worker died, if one did.
 void checkpoint_resume(void);
-// Both record why the subject has failed.
+// Each records that the subject has failed, and how.
 void checkpoint_note_ending(const Attempt *attempt);
 void checkpoint_note_failure(const Trial *trial);
+
+// Whether it cost a worker.
+bool attempt_was_fatal(const Attempt *attempt);
+// Notes what a refusal, a crash or a hang shows.
+void attempt_describe(const Attempt *attempt, Findings *findings);
 
 // A fault has spent the GPU's context: ends this worker, so that the supervisor starts another.
 _Noreturn void checkpoint_crash(const Reason *why);

@@ -159,9 +159,11 @@ void suggest_stray_cause(const Subject *subject, const Problem *problem, Finding
                    "a load or store lacks its bounds check, or an index is too large");
 }
 
+// A function's tiles cannot be seen, and are supposed to be of the largest usual size.
 static bool only_edge_tiles_are_wrong(const Inquiry *inquiry) {
     const Problem *problem = inquiry->problem;
-    const Tile tile = inquiry->subject->launch.tile;
+    const Tile tile =
+        inquiry->subject->launch.how.block.x ? inquiry->subject->launch.tile : (Tile){32, 32, 0};
     if (!tile.m || tile.m > problem->m || tile.n > problem->n)
         return false;
     for (int64_t line = 0; line < problem->batch * problem->m; line++)
@@ -170,6 +172,22 @@ static bool only_edge_tiles_are_wrong(const Inquiry *inquiry) {
                 inquiry->marks[line * problem->n + column])
                 return false;
     return true;
+}
+
+// A missing barrier would strike every tile alike, so it is not the cause.
+static void blame_edge_tiles(const Inquiry *inquiry) {
+    Findings *findings = inquiry->findings;
+    if (!inquiry->subject->uses_shared || inquiry->subject->kind == SUBJECT_BUILTIN ||
+        found(findings, FAULT_UNWRITTEN) || found(findings, FAULT_OUT_OF_BOUNDS) ||
+        !only_edge_tiles_are_wrong(inquiry))
+        return;
+    findings->only_edges = true;
+    for (Fault fault = 0; fault < FAULT_COUNT; fault++)
+        *findings->of[fault].cause = '\0';
+    TEXT_SET(
+        findings->map,
+        "\n  Only the partial tiles at the edges are wrong. Their spare threads must not "
+        "return early or skip the loop: they too fill the shared tiles and reach every barrier.");
 }
 
 void draw_map(const Inquiry *inquiry) {
@@ -193,11 +211,7 @@ void draw_map(const Inquiry *inquiry) {
             cells[row / height][column / width].unwritten += (*mark & MARK_UNWRITTEN) != 0;
         }
     Findings *findings = inquiry->findings;
-    if (inquiry->subject->uses_shared && !found(findings, FAULT_UNWRITTEN) &&
-        only_edge_tiles_are_wrong(inquiry))
-        TEXT_SET(findings->map,
-                 "\n  Only the partial tiles at the edges are wrong. Their spare threads must not "
-                 "return early: they too fill the shared tiles and reach every barrier.");
+    blame_edge_tiles(inquiry);
     TEXT_APPEND(findings->map, "\n  Map of C");
     if (problem->batch > 1)
         TEXT_APPEND(findings->map, "[%" PRId64 "]", item);

@@ -1,5 +1,8 @@
 #include "tool/diagnose/findings.h"
 
+#include "tool/check/gaps.h"
+#include "tool/check/reference.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -78,10 +81,22 @@ void findings_describe(const Findings *findings, char *text, size_t size) {
 }
 
 Name element_name(const Problem *problem, Operand operand, int64_t index) {
-    const Position at = matrix_position(problem_matrix(problem, operand), index);
+    Position at = c_position(problem, index);
     Name name = {{(char)('A' + operand)}};
+    if (operand != OPERAND_C && !locate_element(problem, operand, index, &at)) {
+        TEXT_APPEND(name.text, "'s padding at index %" PRId64, index);
+        return name;
+    }
     if (problem->batch > 1)
         TEXT_APPEND(name.text, "[%" PRId64 "]", at.item);
     TEXT_APPEND(name.text, "[%" PRId64 "][%" PRId64 "]", at.row, at.column);
+    return name;
+}
+
+Name size_name(const Problem *problem) {
+    Name name;
+    TEXT_SET(name.text, "%" PRId64 "x%" PRId64, problem->m, problem->n);
+    if (problem->op == OP_GEMM)
+        TEXT_APPEND(name.text, "x%" PRId64, problem->k);
     return name;
 }

@@ -35,6 +35,9 @@ typedef struct {
     bool has_root;
     Fault root;
     char short_grid[256]; // what the grid seems to lack, until another grid has confirmed it
+    char example[256];    // of a wrong element, on small whole numbers
+    bool only_edges;      // are wrong, where the tiles overhang
+    bool out_of_time;     // some experiments were left out
     char map[2048];
 } Findings;
 
@@ -55,4 +58,7 @@ void findings_describe(const Findings *findings, char *text, size_t size);
 typedef struct {
     char text[80];
 } Name;
+// Of A or B by its index, and of C by its number.
 Name element_name(const Problem *problem, Operand operand, int64_t index);
+// Such as "64x32x16".
+Name size_name(const Problem *problem);

@@ -1,5 +1,6 @@
 #include "tool/diagnose/inquiry.h"
 
+#include "lib/base/clock.h"
 #include "tool/base/watch.h"
 #include "tool/measure/oracle.h"
 
@@ -8,6 +9,8 @@
 // For runs that look for a race: at first, and when nothing else has shown.
 #define BRIEF_SECONDS 0.05
 #define PATIENT_SECONDS 1.0
+// No further experiment is started after this.
+#define INQUIRY_SECONDS 12
 
 void inquiry_probe(Inquiry *inquiry, double margin) {
     sandbox_run(inquiry->sandbox, inquiry->subject->runner, &inquiry->probe, margins_of(margin));
@@ -22,7 +25,7 @@ int64_t inquiry_count(const Inquiry *inquiry, int marks, int without) {
 
 Suspects inquiry_suspects(const Inquiry *inquiry, int marks, int without) {
     const int64_t count = inquiry_count(inquiry, marks, without);
-    const int64_t wanted = MIN(count, SUSPECT_LIMIT);
+    const int64_t wanted = MIN(count, suspect_limit(inquiry->problem));
     Suspects suspects = {0};
     // One at random from each equal share, since an even step could keep to one column.
     for (int64_t i = 0, seen = 0; suspects.count < wanted; i++) {
@@ -46,8 +49,8 @@ static void mark_wrong(Inquiry *inquiry, Pass pass, Operands filled) {
         bench->machine->copy(sums, oracle_sums(bench, pass, filled, band), count * sizeof *sums);
 #pragma omp parallel for if (count > 1 << 18)
         for (int64_t i = start; i < start + count; i++) {
-            const Expected expected = expected_from(&run->inputs, tolerance, sums[i - start],
-                                                    run_input(run, OPERAND_C, i));
+            const Expected expected =
+                expected_element(&run->inputs, tolerance, sums[i - start], run_addends(run, i));
             const bool right = error_ratio(run->inputs.out, expected, run_got(run, i)) <= 1;
             inquiry->marks[i] = right ? 0 : MARK_WRONG;
         }
@@ -60,9 +63,9 @@ static void run_base(Inquiry *inquiry, Pass pass) {
     Run *base = &inquiry->base;
     base->inputs = workbench_inputs(bench, pass, POISON_FINITE);
     const Operands filled = workbench_fill(bench, &base->inputs, bench->sets[0]);
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        bench->machine->copy(base->at[operand], filled.at[operand],
-                             problem_bytes(inquiry->problem, operand));
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++)
+        bench->machine->copy(base->at[operand], filled.at[operand], run_bytes(base, operand));
+    run_download_c(base, bench->machine, filled.at[OPERAND_C], base->at[OPERAND_C]);
     if (inquiry->problem->beta == 0)
         run_fill_constant(base, OPERAND_C, 0);
     sandbox_run(inquiry->sandbox, inquiry->subject->runner, base, margins_of(0));
@@ -126,15 +129,7 @@ static void explain_exact_pass(Inquiry *inquiry) {
         describe_term_count(inquiry, terms, element);
 }
 
-// Nothing is amiss on whole numbers, so go back to the data on which it failed.
-static void explain_failed_pass(Inquiry *inquiry, const Trial *failure) {
-    if (failure->pass != PASS_EXACT)
-        run_base(inquiry, failure->pass);
-    const Suspects suspects = inquiry_suspects(inquiry, MARK_WRONG, 0);
-    if (suspects.count) {
-        fits_lower_precision(&inquiry->base, &suspects, inquiry->findings);
-        return;
-    }
+static void explain_rare_failure(Inquiry *inquiry, const Trial *failure) {
     look_for_race(inquiry, failure->pass == PASS_EXACT ? PATIENT_SECONDS : 0);
     if (!found(inquiry->findings, FAULT_RACE)) {
         note_evidence(inquiry->findings, FAULT_RACE,
@@ -143,6 +138,70 @@ static void explain_failed_pass(Inquiry *inquiry, const Trial *failure) {
         note_cause(inquiry->findings, FAULT_RACE,
                    "a rare race, or state that one call leaves behind for the next");
     }
+}
+
+// Runs the pass, and gives some of the elements that are wrong in it.
+static Suspects wrong_in(Inquiry *inquiry, Pass pass) {
+    run_base(inquiry, pass);
+    return inquiry_suspects(inquiry, MARK_WRONG, 0);
+}
+
+static bool has_time(const Inquiry *inquiry) {
+    return clock_seconds() < inquiry->deadline;
+}
+
+// An element that a person can check by hand, with no poison in it.
+static void give_example(Inquiry *inquiry) {
+    const Run *probe = &inquiry->probe;
+    const Suspects suspects = inquiry_suspects(inquiry, MARK_WRONG, MARK_UNWRITTEN);
+    const Suspects wrong = suspects.count ? run_gently(inquiry, &suspects) : suspects;
+    const int64_t index = wrong.indices[0];
+    if (wrong.count)
+        TEXT_SET(inquiry->findings->example, "on small whole numbers, %s is %.9g where %.9g is due",
+                 element_name(inquiry->problem, OPERAND_C, index).text, run_got(probe, index),
+                 run_predict(probe, index, run_sum(probe, index)));
+}
+
+static void look_for_brief_race(Inquiry *inquiry) {
+    look_for_race(inquiry, BRIEF_SECONDS);
+}
+
+static void inquire_on_whole_numbers(Inquiry *inquiry, const Trial *failure) {
+    static void (*const experiments[])(Inquiry *) = {
+        look_for_changed_inputs, look_for_leftovers, look_for_brief_race,
+        look_for_old_c,          look_for_strays,    look_for_unset_shared};
+    Findings *findings = inquiry->findings;
+    // An activation or a bias would bear out, or hide, any hypothesis about the sums.
+    const bool is_plain = !inquiry->problem->epilogue;
+    run_base(inquiry, PASS_EXACT);
+    for (int i = 0; i < COUNT_OF(experiments) && has_time(inquiry); i++)
+        if (is_plain || experiments[i] != look_for_leftovers)
+            experiments[i](inquiry);
+    if (!has_time(inquiry))
+        return;
+    if (!findings->has_root && is_plain)
+        explain_exact_pass(inquiry);
+    if (is_plain)
+        give_example(inquiry);
+    if (found_any(findings) || inquiry_count(inquiry, MARK_WRONG, 0))
+        return;
+    // Nothing is amiss on whole numbers, so go back to the data on which it failed.
+    const Suspects suspects =
+        failure->pass == PASS_EXACT ? (Suspects){0} : wrong_in(inquiry, failure->pass);
+    if (!suspects.count)
+        explain_rare_failure(inquiry, failure);
+    else if (is_plain)
+        fits_lower_precision(&inquiry->base, &suspects, findings);
+}
+
+// It has passed on whole numbers, and small errors need no more experiments to tell what they are.
+static bool has_only_small_errors(Inquiry *inquiry, const Trial *failure) {
+    if (failure->pass == PASS_EXACT || failure->inputs_changed ||
+        type_is_integer(inquiry->problem->type) || inquiry->problem->epilogue)
+        return false;
+    const Suspects suspects = wrong_in(inquiry, failure->pass);
+    return suspects.count && errors_are_small(&inquiry->base, &suspects) &&
+           fits_lower_precision(&inquiry->base, &suspects, inquiry->findings);
 }
 
 void inquire(Sandbox *sandbox, const Subject *subject, const Trial *failure, Findings *findings) {
@@ -156,18 +215,11 @@ void inquire(Sandbox *sandbox, const Subject *subject, const Trial *failure, Fin
                        elements,
                        run_create(&inputs),
                        run_create(&inputs),
-                       allocate(elements)};
-    run_base(&inquiry, PASS_EXACT);
-    look_for_changed_inputs(&inquiry);
-    look_for_leftovers(&inquiry);
-    look_for_race(&inquiry, BRIEF_SECONDS);
-    look_for_old_c(&inquiry);
-    look_for_strays(&inquiry);
-    look_for_unset_shared(&inquiry);
-    if (!findings->has_root)
-        explain_exact_pass(&inquiry);
-    if (!found_any(findings) && !inquiry_count(&inquiry, MARK_WRONG, 0))
-        explain_failed_pass(&inquiry, failure);
+                       allocate(elements),
+                       clock_seconds() + INQUIRY_SECONDS};
+    if (!has_only_small_errors(&inquiry, failure))
+        inquire_on_whole_numbers(&inquiry, failure);
+    findings->out_of_time = !has_time(&inquiry);
     draw_map(&inquiry);
     run_free(&inquiry.base);
     run_free(&inquiry.probe);

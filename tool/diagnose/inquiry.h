@@ -24,6 +24,7 @@ typedef struct {
     Run base;         // the checker's data, with zeros in the margins and, if beta is 0, in C
     Run probe;        // whatever the current experiment needs
     uint8_t *marks;
+    double deadline; // on clock_seconds()
 } Inquiry;
 
 // The whole inquiry into a subject that gave the wrong result `failure`. It may find nothing.
@@ -63,6 +64,7 @@ bool fits_carried_sum(const Run *run, const Suspects *wrong, Findings *findings)
 bool fits_some_terms(const Run *run, const Suspects *wrong, Findings *findings);
 // precision.c: for a kernel that is right on gentle data.
 bool fits_lower_precision(const Run *run, const Suspects *wrong, Findings *findings);
+bool errors_are_small(const Run *run, const Suspects *wrong);
 
 typedef enum { COUNT_RIGHT, COUNT_WRONG, COUNT_MEANINGLESS } TermCount;
 

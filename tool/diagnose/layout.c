@@ -14,19 +14,26 @@ typedef struct {
     Access of[OPERAND_COUNT];
 } Layout;
 
-#define ACCESS_LIMIT 16
+#define ACCESS_LIMIT 24
+// Beyond this, only one matrix at a time is supposed to be mistaken.
+#define LONGEST_COMBINED_SUM (1 << 14)
 
 static Access right_access(const Problem *problem, Operand operand) {
     const Matrix matrix = problem_matrix(problem, operand);
-    return (Access){operand, matrix.transposed, matrix.ld, matrix.rows * matrix.columns};
+    return (Access){operand, matrix.transposed, matrix.ld, matrix.stride};
 }
 
 // The right one comes first, then its plain transpose.
 static int possible_accesses(const Problem *problem, Operand operand, Access *accesses) {
     const Access right = right_access(problem, operand);
     const Matrix matrix = problem_matrix(problem, operand);
-    const int64_t pitches[] = {right.pitch, matrix.rows + matrix.columns - right.pitch, problem->m,
-                               problem->n, problem->k};
+    const int64_t pitches[] = {right.pitch,
+                               matrix_lines(matrix),
+                               problem->m,
+                               problem->n,
+                               problem->k,
+                               problem_matrix(problem, (operand + 1) % OPERAND_COUNT).ld,
+                               problem_matrix(problem, (operand + 2) % OPERAND_COUNT).ld};
     int count = 0;
     for (int i = 0; i < COUNT_OF(pitches); i++) {
         bool repeated = false;
@@ -40,10 +47,12 @@ static int possible_accesses(const Problem *problem, Operand operand, Access *ac
         return count;
     accesses[count] = right;
     accesses[count++].source = operand == OPERAND_A ? OPERAND_B : OPERAND_A;
-    for (Operand other = 0; other <= OPERAND_COUNT && problem->batch > 1; other++) {
+    for (Operand other = 0; other <= OPERAND_COUNT + 1 && problem->batch > 1; other++) {
         accesses[count] = right;
-        accesses[count].item_step =
-            other == OPERAND_COUNT ? 0 : right_access(problem, other).item_step;
+        accesses[count].item_step = other == OPERAND_COUNT ? 0
+                                    : other > OPERAND_COUNT
+                                        ? matrix.rows * matrix.columns
+                                        : right_access(problem, other).item_step;
         count += accesses[count].item_step != right.item_step;
     }
     return count;
@@ -72,20 +81,29 @@ static bool explains(const Run *run, const Layout *layout, int64_t index) {
     const Access c = layout->of[OPERAND_C];
     const int64_t lines = c.transposed ? problem->n : problem->m;
     const int64_t length = c.transposed ? problem->m : problem->n;
-    const int64_t item = index / c.item_step, offset = index % c.item_step;
+    const Position own = c_position(problem, index);
+    const int64_t item = own.item,
+                  offset = matrix_index(problem_matrix(problem, OPERAND_C), 0, own.row, own.column);
     int64_t line = MIN(offset / c.pitch, lines - 1);
     for (int tries = 0; tries < 8 && line >= 0 && offset - line * c.pitch < length;
          tries++, line--) {
         const int64_t along = offset - line * c.pitch;
         const Position at = {item, c.transposed ? along : line, c.transposed ? line : along};
-        if (run_got(run, index) == run_predict(run, index, sum_under(run, layout, at)))
+        if (run_holds(run, index, sum_under(run, layout, at)))
             return true;
     }
     return false;
 }
 
 static const char *side_name(const Problem *problem, int64_t size) {
-    return size == problem->k ? "K" : size == problem->n ? "N" : "M";
+    static const char *const names[] = {"K", "N", "M", "lda", "ldb", "ldc"};
+    const int64_t sizes[] = {problem->k, problem->n, problem->m,
+                             problem_matrix(problem, OPERAND_A).ld,
+                             problem_matrix(problem, OPERAND_B).ld};
+    int i = 0;
+    while (i < COUNT_OF(sizes) && sizes[i] != size)
+        i++;
+    return names[i];
 }
 
 // The whole matrix that lies the way that the access goes.
@@ -135,19 +153,22 @@ static void describe_layout(const Problem *problem, const Layout *layout, Findin
     if (swapped || (dense && flips == OPERAND_COUNT)) {
         const bool square = problem->m == problem->n && problem->n == problem->k;
         note_evidence(findings, fault, "%s",
-                      square || swapped ? "the result is B x A, not A x B"
-                                        : "all three matrices are taken as column-major");
+                      square || swapped       ? "the result is B x A, not A x B"
+                      : problem->column_major ? "all three matrices are taken as row-major"
+                                              : "all three matrices are taken as column-major");
         note_cause(findings, fault,
-                   "A and B have changed places, or the kernel is column-major, which comes to the "
-                   "same; for such a kernel give --args with B before A and N before M");
+                   "A and B have changed places, or the kernel is %s-major, which comes to the "
+                   "same; for such a kernel give --order %s",
+                   problem->column_major ? "row" : "column", problem->column_major ? "row" : "col");
     } else {
         for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
             describe_access(problem, operand, layout->of[operand], fault, findings);
-        if (flips && dense && !layout->of[OPERAND_C].transposed)
+        if (flips && dense && layout->of[OPERAND_C].transposed == problem->column_major)
             note_cause(
                 findings, fault,
                 "row and column are swapped in that index; if it is meant, give --layout %c%c",
-                a.transposed ? 't' : 'n', b.transposed ? 't' : 'n');
+                a.transposed != problem->column_major ? 't' : 'n',
+                b.transposed != problem->column_major ? 't' : 'n');
         else
             note_cause(
                 findings, fault, "%s",
@@ -164,7 +185,8 @@ bool fits_other_layout(const Run *run, const Suspects *wrong, Findings *findings
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         counts[operand] = possible_accesses(problem, operand, accesses[operand]);
     // The fewest mistakes first.
-    for (int mistakes = 1; mistakes <= OPERAND_COUNT && suspects_suffice(wrong, problem);
+    for (int mistakes = 1; mistakes <= (problem->k > LONGEST_COMBINED_SUM ? 1 : OPERAND_COUNT) &&
+                           suspects_suffice(wrong, problem);
          mistakes++)
         for (int guess = 0; guess < counts[0] * counts[1] * counts[2]; guess++) {
             const int a = guess % counts[0], b = guess / counts[0] % counts[1];
@@ -201,55 +223,61 @@ static void trace(Inquiry *inquiry, const Suspects *suspects, Operand traced, in
                   int64_t indices[SUSPECT_LIMIT]) {
     const Run *probe = &inquiry->probe;
     const double alpha = probe->inputs.problem.alpha;
-    const int64_t count = problem_elements(inquiry->problem, traced);
+    const int64_t count = problem_span(inquiry->problem, traced);
     const int bits = probe->inputs.in.bytes == 1 ? 4 : 8;
     select_term(probe, traced == OPERAND_A ? OPERAND_B : OPERAND_A, k);
     run_fill_constant(probe, OPERAND_C, 0);
     run_fill_constant(probe, traced, 1);
     inquiry_probe(inquiry, 0);
     for (int i = 0; i < suspects->count; i++)
-        indices[i] = run_got(probe, suspects->indices[i]) == alpha ? 0 : -1;
+        indices[i] = values_agree(run_got(probe, suspects->indices[i]), alpha) ? 0 : -1;
     for (int shift = 0; (count - 1) >> shift; shift += bits) {
 #pragma omp parallel for if (count > 1 << 18)
         for (int64_t i = 0; i < count; i++)
             element_store(probe->inputs.in, probe->at[traced], i, (i >> shift) % (1 << bits));
         inquiry_probe(inquiry, 0);
         for (int i = 0; i < suspects->count; i++) {
-            const double digit = run_got(probe, suspects->indices[i]) / alpha;
-            const bool sound = indices[i] >= 0 && digit >= 0 && digit < 1 << bits;
+            const double got = run_got(probe, suspects->indices[i]) / alpha, digit = rint(got);
+            const bool sound =
+                indices[i] >= 0 && values_agree(got, digit) && digit >= 0 && digit < 1 << bits;
             indices[i] = sound ? indices[i] + ((int64_t)digit << shift) : -1;
         }
     }
 }
 
+// The index in `operand` of the factor of term k in that element of C.
+static int64_t due_factor(const Problem *problem, Operand operand, int64_t element, int64_t k) {
+    Position at = c_position(problem, element);
+    if (problem->op == OP_GEMM)
+        *(operand == OPERAND_A ? &at.column : &at.row) = k;
+    return matrix_index(problem_matrix(problem, operand), at.item, at.row, at.column);
+}
+
 bool traces_wrong_factor(Inquiry *inquiry, const Suspects *wrong) {
     const Problem *problem = inquiry->problem;
-    const bool adds = problem->op == OP_ADD;
     // Past the first tile, and not at the start of one.
     const int64_t k = MIN(problem->k / 2 | 1, problem->k - 1);
     for (int operand = OPERAND_B; operand >= OPERAND_A; operand--) {
         int64_t indices[SUSPECT_LIMIT];
+        int misled = 0, first = 0;
         trace(inquiry, wrong, operand, k, indices);
-        for (int i = 0; i < wrong->count; i++) {
-            const Position at =
-                matrix_position(problem_matrix(problem, OPERAND_C), wrong->indices[i]);
-            const int64_t of_a = matrix_index(problem_matrix(problem, OPERAND_A), at.item, at.row,
-                                              adds ? at.column : k);
-            const int64_t of_b = matrix_index(problem_matrix(problem, OPERAND_B), at.item,
-                                              adds ? at.row : k, at.column);
-            const int64_t due = operand == OPERAND_A ? of_a : of_b;
-            if (indices[i] < 0 || indices[i] == due ||
-                indices[i] >= problem_elements(problem, operand))
-                continue;
-            note_evidence(inquiry->findings, FAULT_WRONG_INDEX, "in %s, %s takes the place of %s",
-                          element_name(problem, OPERAND_C, wrong->indices[i]).text,
-                          element_name(problem, operand, indices[i]).text,
-                          element_name(problem, operand, due).text);
-            note_cause(inquiry->findings, FAULT_WRONG_INDEX,
-                       "a slip in an index, into a matrix or a shared tile: x for y, or a missing "
-                       "offset. The two positions show which coordinate is off");
-            return true;
-        }
+        for (int i = 0; i < wrong->count; i++)
+            if (indices[i] >= 0 && indices[i] < problem_span(problem, operand) &&
+                indices[i] != due_factor(problem, operand, wrong->indices[i], k) && !misled++)
+                first = i;
+        // A slip leaves some factors where they belong, such as those on a tile's diagonal.
+        if (!misled || 2 * misled < wrong->count)
+            continue;
+        const int64_t element = wrong->indices[first];
+        note_evidence(
+            inquiry->findings, FAULT_WRONG_INDEX, "in %s, %s takes the place of %s",
+            element_name(problem, OPERAND_C, element).text,
+            element_name(problem, operand, indices[first]).text,
+            element_name(problem, operand, due_factor(problem, operand, element, k)).text);
+        note_cause(inquiry->findings, FAULT_WRONG_INDEX,
+                   "a slip in an index, into a matrix or a shared tile: x for y, or a missing "
+                   "offset. The two positions show which coordinate is off");
+        return true;
     }
     return false;
 }

@@ -1,6 +1,10 @@
 // Hypotheses about a kernel that takes the right terms, but loses bits or range on the way.
 #include "tool/diagnose/inquiry.h"
 
+#define SMALL_ERROR 0x1p-5
+// Naming a type takes a dozen sums of each suspect.
+#define LONGEST_NAMED_SUM (1 << 18)
+
 // From the narrowest.
 static const Type narrower_types[] = {TYPE_E4M3, TYPE_BF16, TYPE_F16, TYPE_TF32, TYPE_F32};
 
@@ -28,7 +32,7 @@ static double distance(const Run *run, const Suspects *wrong, Conversion convers
     double squares = 0;
     for (int i = 0; i < wrong->count; i++) {
         const int64_t index = wrong->indices[i];
-        const Position at = matrix_position(problem_matrix(problem, OPERAND_C), index);
+        const Position at = c_position(problem, index);
         double sum = 0;
         for (int64_t k = 0; k < problem->k; k++) {
             const double a = convert(conversion, run_factor(run, OPERAND_A, at, k));
@@ -112,6 +116,28 @@ static bool names_narrow_type(const Run *run, const Suspects *wrong, double erro
     return false;
 }
 
+// Errors are measured against all of C, since the wrong elements may be its smallest.
+static double typical_element(const Run *run) {
+    const Problem *problem = &run->inputs.problem;
+    const int count = suspect_limit(problem);
+    double squares = 0;
+    for (int i = 0; i < count; i++) {
+        const int64_t index =
+            (int64_t)(scramble(i) % (uint64_t)problem_elements(problem, OPERAND_C));
+        squares += pow(run_predict(run, index, run_sum(run, index)), 2);
+    }
+    return sqrt(squares / count);
+}
+
+bool errors_are_small(const Run *run, const Suspects *wrong) {
+    double squares = 0;
+    for (int i = 0; i < wrong->count; i++) {
+        const int64_t index = wrong->indices[i];
+        squares += pow(run_got(run, index) - run_predict(run, index, run_sum(run, index)), 2);
+    }
+    return sqrt(squares / wrong->count) < SMALL_ERROR * typical_element(run);
+}
+
 bool fits_lower_precision(const Run *run, const Suspects *wrong, Findings *findings) {
     const Problem *problem = &run->inputs.problem;
     const Pattern pattern = run->inputs.pattern;
@@ -121,15 +147,8 @@ bool fits_lower_precision(const Run *run, const Suspects *wrong, Findings *findi
             explain_integers(run, wrong, findings);
         return enough;
     }
-    // Errors are measured against all of C, since the wrong elements may be its smallest.
-    double squares = 0;
-    const int64_t elements = problem_elements(problem, OPERAND_C);
-    for (int i = 0; i < SUSPECT_LIMIT; i++) {
-        const int64_t index = (int64_t)(scramble(i) % (uint64_t)elements);
-        squares += pow(run_predict(run, index, run_sum(run, index)), 2);
-    }
     const double error = distance(run, wrong, (Conversion){run->inputs.in, false});
-    const double relative = error / sqrt(squares / SUSPECT_LIMIT);
+    const double relative = error / typical_element(run);
     if (pattern == PATTERN_EXACT && !(enough && relative < 0.25))
         return false;
     note_evidence(
@@ -138,11 +157,12 @@ bool fits_lower_precision(const Run *run, const Suspects *wrong, Findings *findi
         : pattern == PATTERN_PRECISION ? "real"
                                        : pattern_name(pattern),
         isfinite(relative) ? "its errors are too large" : "it has Inf or NaN in the wrong places");
-    if (relative > 0 && relative < 1)
+    if (relative < 1 && -log2(relative) < run->inputs.out.fraction_bits)
         note_evidence(findings, FAULT_PRECISION,
                       "about %.0f bits of a wrong element are right, of the %d in %s",
                       -log2(relative), run->inputs.out.fraction_bits + 1, type_name(problem->out));
-    if (!enough || !names_narrow_type(run, wrong, error, findings))
+    if (!enough || problem->k > LONGEST_NAMED_SUM ||
+        !names_narrow_type(run, wrong, error, findings))
         note_cause(findings, FAULT_PRECISION, "the products or their sum are kept in less than %s",
                    type_name(type_info(problem->type)->sum));
     return true;

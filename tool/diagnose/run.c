@@ -7,12 +7,70 @@
 // Of each gentle sum. Signed ones then stay within bf16's 256, and unsigned ones within a byte.
 #define GENTLE_TERMS 128
 #define GENTLE_UNSIGNED_TERMS 32
+#define FEWEST_SUSPECTS 8
+#define SUSPECT_TERMS (1 << 20)
+#define ROUNDING_SHARE 0x1p-10
+
+size_t run_bytes(const Run *run, Operand operand) {
+    const Problem *problem = &run->inputs.problem;
+    return operand == OPERAND_C ? (size_t)problem_elements(problem, operand) * run->inputs.out.bytes
+                                : problem_bytes(problem, operand);
+}
 
 Run run_create(const Inputs *inputs) {
-    Run run = {.inputs = *inputs, .result = allocate(problem_bytes(&inputs->problem, OPERAND_C))};
+    Run run = {.inputs = *inputs};
+    run.result = allocate(run_bytes(&run, OPERAND_C));
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        run.at[operand] = allocate(problem_bytes(&inputs->problem, operand));
+        run.at[operand] = allocate(run_bytes(&run, operand));
     return run;
+}
+
+static bool lies_as_stored(const Problem *problem, Operand operand) {
+    return problem_is_dense(problem, operand) && !(operand == OPERAND_C && problem->column_major);
+}
+
+void run_upload(const Run *run, Operand operand, const Machine *machine, void *to,
+                uint64_t padding) {
+    const Problem *problem = &run->inputs.problem;
+    const size_t bytes = problem_bytes(problem, operand);
+    if (lies_as_stored(problem, operand)) {
+        machine->copy(to, run->at[operand], bytes);
+        return;
+    }
+    const int size = inputs_format(&run->inputs, operand).bytes;
+    const char *held = run->at[operand];
+    char *stored = allocate(bytes);
+#pragma omp parallel for if (bytes > 1 << 20)
+    for (int64_t i = 0; i < (int64_t)bytes / size; i++) {
+        Position at;
+        if (!locate_element(problem, operand, i, &at))
+            memcpy(stored + i * size, &padding, size);
+        else
+            memcpy(stored + i * size,
+                   held + (operand == OPERAND_C ? c_number(problem, at) : i) * size, size);
+    }
+    machine->copy(to, stored, bytes);
+    free(stored);
+}
+
+void run_download_c(const Run *run, const Machine *machine, const void *from, void *to) {
+    const Problem *problem = &run->inputs.problem;
+    const size_t bytes = problem_bytes(problem, OPERAND_C);
+    if (lies_as_stored(problem, OPERAND_C)) {
+        machine->copy(to, from, bytes);
+        return;
+    }
+    const Matrix matrix = problem_matrix(problem, OPERAND_C);
+    const int size = run->inputs.out.bytes;
+    char *stored = allocate(bytes);
+    machine->copy(stored, from, bytes);
+#pragma omp parallel for if (bytes > 1 << 20)
+    for (int64_t i = 0; i < problem_elements(problem, OPERAND_C); i++) {
+        const Position at = c_position(problem, i);
+        memcpy((char *)to + i * size,
+               stored + matrix_index(matrix, at.item, at.row, at.column) * size, size);
+    }
+    free(stored);
 }
 
 void run_free(Run *run) {
@@ -23,7 +81,7 @@ void run_free(Run *run) {
 
 void run_fill_constant(const Run *run, Operand operand, double value) {
     const Format format = inputs_format(&run->inputs, operand);
-    const size_t bytes = problem_bytes(&run->inputs.problem, operand);
+    const size_t bytes = run_bytes(run, operand);
     char *array = run->at[operand];
     element_store(format, array, 0, value);
     for (size_t filled = format.bytes; filled < bytes; filled *= 2)
@@ -49,7 +107,8 @@ void run_fill_gentle(const Run *run) {
     run_fill_constant(run, OPERAND_C, 0);
     for (Operand operand = 0; operand < (problem->beta == 0 ? OPERAND_C : OPERAND_COUNT);
          operand++) {
-        const int64_t count = problem_elements(problem, operand);
+        const int64_t count =
+            (int64_t)run_bytes(run, operand) / inputs_format(&run->inputs, operand).bytes;
 #pragma omp parallel for if (count > 1 << 18)
         for (int64_t i = 0; i < count; i++)
             element_store(inputs_format(&run->inputs, operand), run->at[operand], i,
@@ -58,7 +117,12 @@ void run_fill_gentle(const Run *run) {
 }
 
 double run_input(const Run *run, Operand operand, int64_t index) {
-    if (index < 0 || index >= problem_elements(&run->inputs.problem, operand))
+    const Problem *problem = &run->inputs.problem;
+    const Storage storage = problem->storage[operand];
+    Position at;
+    if (operand != OPERAND_C &&
+        (index < 0 || index >= problem_span(problem, operand) ||
+         ((storage.ld || storage.stride) && !locate_element(problem, operand, index, &at))))
         return 0;
     return element_load(inputs_format(&run->inputs, operand), run->at[operand], index);
 }
@@ -83,7 +147,7 @@ double run_factor(const Run *run, Operand operand, Position at, int64_t k) {
 
 double run_sum(const Run *run, int64_t index) {
     const Problem *problem = &run->inputs.problem;
-    const Position at = matrix_position(problem_matrix(problem, OPERAND_C), index);
+    const Position at = c_position(problem, index);
     if (problem->op == OP_ADD)
         return run_factor(run, OPERAND_A, at, 0) + run_factor(run, OPERAND_B, at, 0);
     double sum = 0;
@@ -93,22 +157,40 @@ double run_sum(const Run *run, int64_t index) {
     return sum;
 }
 
+Addends run_addends(const Run *run, int64_t index) {
+    return (Addends){run_input(run, OPERAND_C, index),
+                     bias_at(&run->inputs, c_position(&run->inputs.problem, index))};
+}
+
 double run_predict(const Run *run, int64_t index, double sum) {
-    const Expected expected = expected_from(&run->inputs, (Tolerance){0}, (Sums){sum, 0},
-                                            run_input(run, OPERAND_C, index));
+    const Expected expected =
+        expected_element(&run->inputs, (Tolerance){0}, (Sums){sum, 0}, run_addends(run, index));
     return format_round(run->inputs.out, expected.value);
+}
+
+bool values_agree(double got, double due) {
+    return fabs(got - due) <= fmin(ROUNDING_SHARE * fmax(fabs(due), GENTLE_TERMS), 0.25);
+}
+
+bool run_holds(const Run *run, int64_t index, double sum) {
+    return values_agree(run_got(run, index), run_predict(run, index, sum));
+}
+
+int suspect_limit(const Problem *problem) {
+    return (int)MAX(FEWEST_SUSPECTS, MIN(SUSPECT_LIMIT, SUSPECT_TERMS / problem->k));
 }
 
 Suspects run_mismatches(const Run *run, const Suspects *suspects) {
     Suspects wrong = {0};
     for (int i = 0; i < suspects->count; i++) {
         const int64_t index = suspects->indices[i];
-        if (run_got(run, index) != run_predict(run, index, run_sum(run, index)))
+        if (!run_holds(run, index, run_sum(run, index)))
             wrong.indices[wrong.count++] = index;
     }
     return wrong;
 }
 
 bool suspects_suffice(const Suspects *suspects, const Problem *problem) {
-    return suspects->count >= MAX(2, MIN(8, problem_elements(problem, OPERAND_C) / 3));
+    return suspects->count >=
+           MAX(2, MIN(FEWEST_SUSPECTS, problem_elements(problem, OPERAND_C) / 3));
 }

@@ -4,16 +4,20 @@
 #include "tool/diagnose/checkpoint.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define POISONED_BYTES ((size_t)128 << 10)
 #define WIDEST_MARGIN ((double)(256 << 20))
 #define ALIGNMENT 256
 // All that a plain kernel can need, and it leaves less slack for an overrun to hide in.
-#define WIDEST_LOAD 32
-#define LARGEST_RUN 2e9
+#define WIDEST_GPU_LOAD 32
+#define WIDEST_CPU_LOAD 64
+#define CPU_GUARD_BYTES ((size_t)1 << 30)
+// A run is held twice on the host.
+#define LARGEST_RUN 1e9
 
 Margins margins_of(double value) {
-    return (Margins){{{value, value}, {value, value}, {value, value}}, 0};
+    return (Margins){{{value, value, value}, {value, value, value}, {value, value, value}}, 0};
 }
 
 // With B joined to it, A's span holds both.
@@ -23,45 +27,73 @@ static size_t held_bytes(const Sandbox *sandbox, Operand operand) {
     return problem_bytes(problem, operand) + (with_b ? problem_bytes(problem, OPERAND_B) : 0);
 }
 
+// Any side may be taken for any other, and a grid may cover twice too much.
+static double reach_of(const Problem *problem) {
+    double side = (double)MAX(problem->m, MAX(problem->n, problem->k));
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        side = fmax(side, (double)problem->storage[operand].ld);
+    return 2 * pow(side + 128, 2) * (double)problem->batch * MAX(type_bytes(problem->type), type_bytes(problem->out));
+}
+
+bool sandbox_margins_hold(const Problem *problem) {
+    return reach_of(problem) <= WIDEST_MARGIN;
+}
+
+// Pages that are never touched take no memory.
+static bool cpu_guarded_allocate(size_t bytes, Span *span) {
+    bytes = ROUND_UP(bytes, POISONED_BYTES);
+    char *reserved = mmap(NULL, bytes + 2 * CPU_GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (reserved == MAP_FAILED)
+        return false;
+    *span = (Span){reserved + CPU_GUARD_BYTES, bytes};
+    if (mprotect(span->start, bytes, PROT_READ | PROT_WRITE))
+        machine_failed("out of host memory: %zu more bytes were needed", bytes);
+    return true;
+}
+
+static size_t end_alignment(const Machine *machine, const Subject *subject) {
+    if (!machine->device.is_gpu)
+        return WIDEST_CPU_LOAD;
+    return subject->kind == SUBJECT_BUILTIN || subject->kind == SUBJECT_LAUNCHER ? ALIGNMENT : WIDEST_GPU_LOAD;
+}
+
 Sandbox sandbox_open(Workbench *bench, const Subject *subject) {
     const Machine *machine = bench->machine;
     const Problem *problem = &bench->request.problem;
-    Sandbox sandbox = {.bench = bench,
-                       .joined = launch_joins_inputs(&subject->launch),
-                       .end_alignment = subject->launch.how.block.x ? WIDEST_LOAD : ALIGNMENT,
-                       .operands = bench->sets[0]};
-    // Any side may be taken for any other, and a grid may cover twice too much.
-    const double side = (double)MAX(problem->m, MAX(problem->n, problem->k)) + 128;
-    const double reach = 2 * side * side * (double)problem->batch *
-                         MAX(type_bytes(problem->type), type_bytes(problem->out));
-    const size_t margin = ROUND_UP((size_t)fmin(reach, WIDEST_MARGIN), POISONED_BYTES);
-    if (2 * problem_footprint(problem) + 8.0 * margin > (double)bench->spare_bytes / 2)
+    Sandbox sandbox = {bench, *problem, .joined = launch_joins_inputs(&subject->launch),
+                       .end_alignment = end_alignment(machine, subject), .operands = bench->sets[0]};
+    const size_t margin = ROUND_UP((size_t)fmin(reach_of(problem), WIDEST_MARGIN), POISONED_BYTES);
+    if (2 * problem_footprint(problem) + (machine->device.is_gpu ? 8.0 * (double)margin : 0) > (double)bench->spare_bytes / 2)
         return sandbox;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const size_t bytes = ROUND_UP(held_bytes(&sandbox, operand), ALIGNMENT) + 2 * margin;
-        if (!machine->device.is_gpu) {
-            sandbox.spans[operand] = (Span){memset(machine->allocate(bytes), 0, bytes), bytes};
-        } else if (!gpu_guarded_allocate(bytes, &sandbox.spans[operand])) {
+        if (!(machine->device.is_gpu ? gpu_guarded_allocate : cpu_guarded_allocate)(bytes, &sandbox.spans[operand])) {
             sandbox.spans[operand] = (Span){0};
             sandbox_close(&sandbox);
             return sandbox;
         }
     }
     sandbox.is_open = true;
-    sandbox.margins_hold = reach <= WIDEST_MARGIN;
     return sandbox;
 }
 
 void sandbox_close(Sandbox *sandbox) {
-    const Machine *machine = sandbox->bench->machine;
-    for (Operand operand = 0; operand < OPERAND_COUNT && sandbox->spans[operand].start; operand++) {
-        if (machine->device.is_gpu)
-            gpu_guarded_release(sandbox->spans[operand]);
+    for (Span *span = sandbox->spans; span < sandbox->spans + OPERAND_COUNT && span->start; span++) {
+        if (sandbox->bench->machine->device.is_gpu)
+            gpu_guarded_release(*span);
         else
-            machine->release(sandbox->spans[operand].start);
-        sandbox->spans[operand] = (Span){0};
+            munmap(span->start - CPU_GUARD_BYTES, span->bytes + 2 * CPU_GUARD_BYTES);
+        *span = (Span){0};
     }
     sandbox->is_open = false;
+}
+
+void sandbox_refit(Sandbox *sandbox, const Subject *subject) {
+    if (sandbox->is_open && problem_equal(&sandbox->problem, &sandbox->bench->request.problem) &&
+        sandbox->joined == launch_joins_inputs(&subject->launch))
+        return;
+    sandbox_close(sandbox);
+    *sandbox = sandbox_open(sandbox->bench, subject);
 }
 
 // The poisoned part, which is empty against a guard page.
@@ -97,14 +129,12 @@ void sandbox_place(Sandbox *sandbox, Placement placement, Margins margins) {
     sandbox->margins = margins;
     char *poison = allocate(POISONED_BYTES);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        const size_t spare = sandbox->spans[operand].bytes - held_bytes(sandbox, operand);
-        const size_t offset = placement == PLACE_AT_END     ? spare
-                              : placement == PLACE_AT_START ? 0
-                                                            : spare / 2;
+        const size_t offset = (size_t)sandbox->problem.storage[operand].offset * operand_format(sandbox, operand).bytes;
+        const size_t spare = sandbox->spans[operand].bytes - held_bytes(sandbox, operand) - offset;
+        const size_t start = placement == PLACE_AT_END ? spare : placement == PLACE_AT_START ? 0 : spare / 2;
         const size_t alignment = placement == PLACE_AT_END ? sandbox->end_alignment : ALIGNMENT;
-        sandbox->operands.at[operand] =
-            sandbox->spans[operand].start + offset / alignment * alignment;
-        for (int side = 0; side < SIDE_COUNT; side++) {
+        sandbox->operands.at[operand] = sandbox->spans[operand].start + start / alignment * alignment + offset;
+        for (int side = 0; side < SIDE_PADDING; side++) {
             const Span margin = margin_span(sandbox, operand, side);
             const uint64_t bits = poison_bits(sandbox, operand, side);
             memcpy(poison, &bits, sizeof bits);
@@ -144,6 +174,24 @@ int64_t sandbox_stray_writes(const Sandbox *sandbox, Operand operand, int side, 
     return count;
 }
 
+int64_t sandbox_padding_writes(const Sandbox *sandbox, Operand operand, int64_t *first) {
+    const Problem *problem = &sandbox->problem;
+    if (problem_is_dense(problem, operand))
+        return 0;
+    const uint64_t bits = poison_bits(sandbox, operand, SIDE_PADDING);
+    const int size = operand_format(sandbox, operand).bytes;
+    char *now = workbench_download(sandbox->bench, sandbox->operands, operand);
+    int64_t count = 0;
+    Position at;
+    for (int64_t i = problem_span(problem, operand) - 1; i >= 0; i--)
+        if (!locate_element(problem, operand, i, &at) && memcmp(now + i * size, &bits, size) != 0) {
+            *first = i;
+            count++;
+        }
+    free(now);
+    return count;
+}
+
 // Stains shared memory straight before each call, so that what a kernel finds there is no accident.
 typedef struct {
     Runner runner;
@@ -179,15 +227,14 @@ bool sandbox_run(Sandbox *sandbox, Runner *runner, const Run *run, Margins margi
     const Problem *problem = &run->inputs.problem;
     sandbox_place(sandbox, PLACE_BETWEEN, margins);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        machine->copy(sandbox->operands.at[operand], run->at[operand],
-                      problem_bytes(problem, operand));
+        run_upload(run, operand, machine, sandbox->operands.at[operand], poison_bits(sandbox, operand, SIDE_PADDING));
     sandbox->operands.alpha = problem->alpha;
     sandbox->operands.beta = problem->beta;
     Stainer stained = stainer(sandbox, runner);
     const Trial call = trial_call(sandbox->bench, &stained.runner, sandbox->operands);
     if (call.outcome == TRIAL_FAULTED)
         checkpoint_crash(&call.why);
-    machine->copy(run->result, sandbox->operands.at[OPERAND_C], problem_bytes(problem, OPERAND_C));
+    run_download_c(run, machine, sandbox->operands.at[OPERAND_C], run->result);
     return call.outcome == TRIAL_PASSED;
 }
 

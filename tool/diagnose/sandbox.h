@@ -1,5 +1,5 @@
 // Where a kernel that cannot be trusted is run: each operand lies between poisoned margins, wide
-// enough that a mistaken index seldom crashes, and beyond those, on a GPU, are guard pages.
+// enough that a mistaken index seldom crashes, and beyond those are guard pages.
 #pragma once
 
 #include "tool/diagnose/run.h"
@@ -7,10 +7,11 @@
 #include "tool/measure/trial.h"
 #include "tool/user/subject.h"
 
-// Guard pages come in steps of 2 MiB, so an operand touches only one at a time.
+// Guard pages come in steps of a page, so an operand touches only one at a time.
 typedef enum { PLACE_BETWEEN, PLACE_AT_END, PLACE_AT_START } Placement;
 
-enum { SIDE_BEFORE, SIDE_AFTER, SIDE_COUNT };
+// The margins, and the padding between an operand's lines and items.
+enum { SIDE_BEFORE, SIDE_AFTER, SIDE_PADDING, SIDE_COUNT };
 
 // What the nearest part of each margin holds. NaN stands for a large number among integers.
 typedef struct {
@@ -26,8 +27,8 @@ Margins margins_of(double value);
 
 typedef struct {
     Workbench *bench;
+    Problem problem; // that it was opened for
     bool is_open;         // false: there was no room, and the workbench's own operands stand in
-    bool margins_hold;    // no order of the sizes can reach beyond them
     bool joined;          // B lies straight after A, for the argument AB
     size_t end_alignment; // of an operand that is placed at the end
     Span spans[OPERAND_COUNT];
@@ -37,6 +38,11 @@ typedef struct {
 
 Sandbox sandbox_open(Workbench *bench, const Subject *subject);
 void sandbox_close(Sandbox *sandbox);
+// Opens it again, unless it suits the workbench's problem and the subject's launch as it is.
+void sandbox_refit(Sandbox *sandbox, const Subject *subject);
+
+// Whether no order of the problem's sizes can reach beyond its margins.
+bool sandbox_margins_hold(const Problem *problem);
 
 // Moves the operands, whose contents are lost, and poisons their margins.
 void sandbox_place(Sandbox *sandbox, Placement placement, Margins margins);
@@ -44,6 +50,9 @@ void sandbox_place(Sandbox *sandbox, Placement placement, Margins margins);
 // Counts the elements of a margin that have changed, and gives the nearest one's distance from the
 // operand, from 0.
 int64_t sandbox_stray_writes(const Sandbox *sandbox, Operand operand, int side, int64_t *nearest);
+
+// After sandbox_run(): counts the places in the padding that have changed, and gives the first.
+int64_t sandbox_padding_writes(const Sandbox *sandbox, Operand operand, int64_t *first);
 
 // Both end the worker if the call crashes; see checkpoint_crash().
 Trial sandbox_trial(const Sandbox *sandbox, Runner *runner, Pass pass, Poison poison);

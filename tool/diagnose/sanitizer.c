@@ -50,7 +50,7 @@ static void append_address(const char *log, uint64_t address, const Problem *pro
     }
     if (least < INT64_MAX)
         text_append(place, size, ", to index %" PRId64 " of %c, which has %" PRId64 " elements",
-                    index, 'A' + nearest, problem_elements(problem, nearest));
+                    index, 'A' + nearest, problem_span(problem, nearest));
 }
 
 bool sanitizer_read_memcheck(const char *log, const Problem *problem, char *place, size_t size) {
@@ -135,7 +135,7 @@ void sanitizer_locate(const Case *request, const Subject *subject, Checkpoint *p
         if (locate(FAULT_OUT_OF_BOUNDS, request, subject, progress))
             note_evidence(findings, FAULT_OUT_OF_BOUNDS,
                           "compute-sanitizer finds an invalid access");
-    } else if (!subject->uses_shared || findings->has_root) {
+    } else if (!subject->uses_shared || findings->has_root || findings->only_edges) {
         return;
     } else if (found(findings, FAULT_RACE)) {
         locate(FAULT_RACE, request, subject, progress);

@@ -2,33 +2,104 @@
 
 #include "lib/base/clock.h"
 #include "tool/base/watch.h"
-#include "tool/diagnose/checkpoint.h"
-#include "tool/diagnose/search.h"
-#include "tool/user/gpu/launcher_runner.h"
+#include "tool/diagnose/launcher_rules.h"
+#include "tool/diagnose/shapes.h"
+#include "tool/user/hints.h"
 
 #define REPEAT_LIMIT 32
 #define REPEAT_SECONDS 0.05
 
-static void choose_launch(Sandbox *sandbox, Subject *subject, Checkpoint *progress) {
-    const bool verifies = sandbox->bench->request.verify != VERIFY_OFF;
-    int right = -1;
-    if (progress->stage == STAGE_SEARCH && verifies)
-        right = search_right(sandbox, subject, 0, search_launches()->faithful);
-    progress->stage = STAGE_SCORE;
-    progress->chosen = right >= 0 ? right : search_closest(sandbox, subject);
-    const Attempt *attempt = &progress->attempts[progress->chosen];
-    if (attempt->ending == ATTEMPT_RIGHT || attempt->ending == ATTEMPT_UNTRIED) {
-        progress->stage = STAGE_CHECK;
-    } else if (attempt->ending == ATTEMPT_WRONG) {
-        progress->status = STATUS_WRONG;
-        progress->failure = (Trial){TRIAL_WRONG, PASS_EXACT, .verdict.worst = attempt->error};
-        TEXT_SET(progress->failure.why.text, "%s", attempt->why);
-        progress->stage = STAGE_DIAGNOSE;
-    } else {
-        checkpoint_note_ending(attempt);
-        progress->stage = STAGE_ADVISE;
+static bool find_candidates(const Workbench *bench, Subject *subject, Reason *why) {
+    Candidates *candidates = search_candidates();
+    if (subject_is_inferred(subject)) {
+        const Survey survey = survey_subject(bench, subject);
+        return list_candidates(subject, &bench->machine->device, &survey, candidates, why);
     }
-    progress->deaths = 0;
+    candidates->faithful = candidates->stated = candidates->count = 1;
+    candidates->list[0] = (Candidate){.problem = bench->request.problem, .is_sure = true};
+    return true;
+}
+
+// Whether we can be sure of the arguments: all orders of the sizes were tried, and the names give
+// the rest.
+static bool arguments_are_sure(const Subject *subject, const Candidate *candidate) {
+    const Hints hints = hints_read(&subject->signature);
+    Arguments arguments;
+    Reason why;
+    if (!subject_is_inferred(subject) || *checkpoint()->asked.launch.args)
+        return true;
+    args_parse(candidate->order.text, &arguments, &why);
+    for (int i = 0; i < arguments.count; i++)
+        if (arguments.list[i].word > WORD_MN && hints.of[i].role == ROLE_UNKNOWN)
+            return false;
+    return !args_use(&arguments, WORD_AB);
+}
+
+// An order that the names contradict is never passed, but neither is a kernel blamed that it suits.
+// Only sides that all differ can show that.
+static bool is_right_against_its_names(Sandbox *sandbox, Subject *subject, Reason *why) {
+    const Candidates *candidates = search_candidates();
+    const Problem *problem = &candidates->list[0].problem;
+    if (problem->m == problem->n || problem->n == problem->k || problem->m == problem->k)
+        return false;
+    const int right = search_right(sandbox, subject, candidates->faithful, candidates->stated);
+    if (right < 0)
+        return false;
+    const Candidate *candidate = &candidates->list[right];
+    refuse(why,
+           "it is right only with --args \"%s\"%s, which its parameters' names contradict: here A "
+           "is M x K and B is K x N. If that order is meant, give it. It is ",
+           candidate->order.text,
+           candidate->problem.column_major != checkpoint()->asked.problem.column_major
+               ? " --order col"
+               : "");
+    signature_describe(&subject->signature, why->text, sizeof why->text);
+    return true;
+}
+
+static void note_limits(const Subject *subject, const Shapes *shapes, Result *result) {
+    const Case *asked = &checkpoint()->asked;
+    Arguments arguments;
+    Reason why;
+    if (*shapes->limits) {
+        TEXT_SET(result->limits, "%s", shapes->limits);
+        TEXT_SET(result->detail, "%s", shapes->reason);
+    }
+    if (shapes->problem.beta == asked->problem.beta)
+        return;
+    args_parse(subject->launch.how.args, &arguments, &why);
+    TEXT_APPEND(result->limits, "%s%s", *result->limits ? "; " : "",
+                args_use(&arguments, WORD_BETA) ? "no NaN or Inf in C, even at beta 0"
+                                                : "C zeroed beforehand");
+    TEXT_APPEND(result->detail, "%sit reads C, and so is timed at beta 1",
+                *result->detail ? "; " : "");
+}
+
+// Settles the problem and the launch. False, with the reason, if the subject is to be skipped.
+static bool choose(Sandbox *sandbox, Subject *subject, Shapes *shapes, Reason *why) {
+    Checkpoint *progress = checkpoint();
+    const Candidates *candidates = search_candidates();
+    const bool verifies = progress->asked.verify != VERIFY_OFF;
+    const int right = verifies ? search_right(sandbox, subject, 0, candidates->faithful) : -1;
+    progress->chosen = right >= 0 ? right : search_closest(sandbox, subject);
+    const Candidate *candidate = &candidates->list[progress->chosen];
+    const Attempt *attempt = &progress->attempts[progress->chosen];
+    if (attempt->ending == ATTEMPT_UNTRIED) {
+        const Problem *asked = &progress->asked.problem;
+        shapes->problem = candidate->unit
+                              ? candidate_at(candidate, (int64_t[]){asked->m, asked->n, asked->n})
+                              : candidate->problem;
+    } else {
+        *shapes = try_shapes(sandbox, subject, candidate, attempt);
+    }
+    if (shapes->failure == attempt && attempt->closeness < CLOSENESS_EXACT &&
+        is_right_against_its_names(sandbox, subject, why))
+        return false;
+    progress->problem = shapes->problem;
+    progress->launch = candidate_launch(candidate, subject, &shapes->problem);
+    progress->launch_is_a_guess = shapes->failure == attempt &&
+                                  !(candidate->is_sure && arguments_are_sure(subject, candidate));
+    return true;
 }
 
 // A race need not show in every run.
@@ -40,76 +111,72 @@ static Trial repeat_exact_pass(Workbench *bench, const Subject *subject) {
     return trial;
 }
 
-static Trial fenced_trial(Workbench *bench, Runner *runner, Findings *findings) {
-    Runner *fenced = gpu_fenced_runner(runner, &bench->request.problem);
-    if (!fenced)
-        return (Trial){.outcome = TRIAL_PASSED};
-    const Trial trial = trial_run(bench, fenced, bench->sets[0], PASS_EXACT, POISON_LOUD);
-    // Twice, or it is a race.
-    if (trial.outcome == TRIAL_WRONG &&
-        trial_run(bench, fenced, bench->sets[0], PASS_EXACT, POISON_LOUD).outcome == TRIAL_WRONG)
-        note_evidence(findings, FAULT_LAUNCH,
-                      "work is left on another stream: C is right once the whole GPU is idle, but "
-                      "not in the order of the stream that it was given");
-    fenced->destroy(fenced);
-    return trial;
+static void note_unless_passed(Trial trial) {
+    if (trial.outcome != TRIAL_PASSED)
+        checkpoint_note_failure(&trial);
 }
 
-static Trial keeps_to_its_stream(Workbench *bench, const Subject *subject, Findings *findings) {
-    Trial trial = fenced_trial(bench, subject->runner, findings);
-    // Forked work can happen to end in time, but a recording of the call shows it.
-    watch_arm(workbench_timeout(bench), 1);
-    if (trial.outcome == TRIAL_PASSED && gpu_leaves_a_fork(subject->runner, bench->sets[0])) {
-        trial = (Trial){TRIAL_WRONG, PASS_EXACT, .why = {.text = "C itself was right"}};
-        note_evidence(findings, FAULT_LAUNCH,
-                      "work is left on another stream, for which the given one never waits");
+// The last call may have been under other arguments.
+static void note_transfer(Sandbox *sandbox, const Subject *subject) {
+    sandbox_place(sandbox, PLACE_BETWEEN, margins_of(0));
+    sandbox_trial(sandbox, subject->runner, PASS_EXACT, POISON_LOUD);
+    TEXT_SET(checkpoint()->transfer, "%s", subject->transfer);
+}
+
+// False, with the reason, if the subject is to be skipped.
+static bool screen_user_code(Sandbox *sandbox, Subject *subject, Result *result, Reason *why) {
+    Checkpoint *progress = checkpoint();
+    Workbench *bench = sandbox->bench;
+    const bool verifies = progress->asked.verify != VERIFY_OFF;
+    const bool has_rules = verifies && subject->kind == SUBJECT_LAUNCHER;
+    Shapes shapes = {0};
+    if (!find_candidates(bench, subject, why))
+        return false;
+    if (progress->stage == STAGE_SCREEN && has_rules) {
+        sandbox_refit(sandbox, subject);
+        if (!attempt_was_fatal(&progress->attempts[0]))
+            note_unless_passed(takes_new_pointers(sandbox, subject->runner, &progress->findings));
     }
-    watch_disarm();
-    if (found(findings, FAULT_LAUNCH))
-        note_cause(findings, FAULT_LAUNCH,
-                   "a launch that is not on call->stream; another stream must first wait for that "
-                   "one, which must then wait for it, through events");
-    return trial;
-}
-
-static Screening skip(Result *result, const char *why) {
-    watch()->resumable = false;
-    TEXT_SET(result->detail, "%s", why);
-    return SCREENING_SKIPPED;
+    if (progress->stage == STAGE_SCREEN && !choose(sandbox, subject, &shapes, why))
+        return false;
+    if (subject->declined)
+        return refuse(why, "gemmbench_launch does not support this problem");
+    if (shapes.failure)
+        checkpoint_note_ending(shapes.failure);
+    pose(sandbox, subject, &progress->problem, &progress->launch);
+    if (shapes.failure && !attempt_was_fatal(shapes.failure) && subject->kind == SUBJECT_FUNCTION)
+        note_transfer(sandbox, subject);
+    if (progress->stage == STAGE_SCREEN && verifies)
+        note_unless_passed(repeat_exact_pass(bench, subject));
+    if (progress->stage == STAGE_SCREEN && has_rules)
+        note_unless_passed(keeps_to_its_stream(bench, subject->runner, &progress->findings));
+    if (progress->stage == STAGE_SCREEN)
+        note_limits(subject, &shapes, result);
+    subject_note_launch(subject, result);
+    result->restated |= !problem_equal(&progress->problem, &progress->asked.problem);
+    result->problem = progress->problem;
+    return true;
 }
 
 Screening screen(Workbench *bench, Subject *subject, Result *result) {
     Checkpoint *progress = checkpoint();
-    const bool built_in = subject->kind == SUBJECT_BUILTIN;
-    if (!progress->started)
-        progress->stage = built_in ? STAGE_CHECK : STAGE_SEARCH;
-    progress->started = true;
+    if (!progress->started) {
+        progress->started = true;
+        progress->asked = bench->request;
+        progress->problem = bench->request.problem;
+        progress->launch = subject->launch;
+    }
     checkpoint_resume();
     // The supervisor can report a built-in kernel's hang by itself.
-    watch()->resumable = !built_in;
-
-    Launches *launches = search_launches();
+    watch()->resumable = subject->kind != SUBJECT_BUILTIN && progress->stage != STAGE_REPORT;
+    Sandbox sandbox = {.bench = bench};
     Reason why;
-    *launches = (Launches){1, 1, {subject->launch}};
-    if (subject_is_inferred(subject) && !infer_launches(&bench->request, &subject->signature,
-                                                        subject->static_shared, launches, &why))
-        return skip(result, why.text);
-    if (progress->stage < STAGE_CHECK) {
-        search_use_launch(subject, 0);
-        Sandbox sandbox = sandbox_open(bench, subject);
-        choose_launch(&sandbox, subject, progress);
-        sandbox_close(&sandbox);
-    }
-    if (subject->declined)
-        return skip(result, "gemmbench_launch does not support this problem");
-    search_use_launch(subject, progress->chosen);
-    subject_note_launch(subject, result);
-    if (progress->stage == STAGE_CHECK && !built_in && bench->request.verify != VERIFY_OFF) {
-        Trial trial = repeat_exact_pass(bench, subject);
-        if (trial.outcome == TRIAL_PASSED && subject->kind == SUBJECT_LAUNCHER)
-            trial = keeps_to_its_stream(bench, subject, &progress->findings);
-        if (trial.outcome != TRIAL_PASSED)
-            checkpoint_note_failure(&trial);
-    }
-    return progress->stage == STAGE_CHECK ? SCREENING_PASSED : SCREENING_FAILED;
+    const bool judged =
+        subject->kind == SUBJECT_BUILTIN || screen_user_code(&sandbox, subject, result, &why);
+    sandbox_close(&sandbox);
+    if (judged)
+        return progress->stage == STAGE_SCREEN ? SCREENING_PASSED : SCREENING_FAILED;
+    watch()->resumable = false;
+    TEXT_SET(result->detail, "%s", why.text);
+    return SCREENING_SKIPPED;
 }

@@ -1,6 +1,6 @@
 #include "tool/diagnose/search.h"
 
-#include "tool/diagnose/checkpoint.h"
+#include "tool/base/watch.h"
 
 // Each death costs a new worker.
 #define DEATH_LIMIT 8
@@ -11,19 +11,32 @@
 #define SOME_LIKENESS 0.25
 #define CLEARLY_CLOSER 0.05
 
-Launches *search_launches(void) {
-    static Launches launches;
-    return &launches;
+Candidates *search_candidates(void) {
+    static Candidates candidates;
+    return &candidates;
 }
 
-void search_use_launch(Subject *subject, int index) {
-    subject->launch = search_launches()->list[index];
+Launch candidate_launch(const Candidate *candidate, const Subject *subject,
+                        const Problem *problem) {
+    return subject_is_inferred(subject)
+               ? tiling_launch(&candidate->tiling, candidate->order.text, problem)
+               : subject->launch;
+}
+
+void pose(Sandbox *sandbox, Subject *subject, const Problem *problem, const Launch *launch) {
+    Case request = checkpoint()->asked;
+    Reason why;
+    request.problem = subject->problem = *problem;
+    subject->launch = *launch;
+    if (!workbench_for(sandbox->bench->machine, &request, &why))
+        machine_failed("%s", why.text);
+    sandbox_refit(sandbox, subject);
 }
 
 static bool strays_into_margins(const Sandbox *sandbox) {
     int64_t nearest = 0, count = 0;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        for (int side = 0; side < SIDE_COUNT; side++)
+        for (int side = 0; side < SIDE_PADDING; side++)
             count += sandbox_stray_writes(sandbox, operand, side, &nearest);
     return count > 0;
 }
@@ -53,59 +66,74 @@ Trial try_guard_pages(Sandbox *sandbox, Runner *runner) {
 
 static Trial try_launch(Sandbox *sandbox, const Subject *subject) {
     Trial trial = try_placed(sandbox, subject->runner, PLACE_BETWEEN, NAN);
+    const double seconds = trial.seconds;
     if (trial.outcome == TRIAL_PASSED && subject->staggered) {
         // That build may need more registers than the launch allows.
         const Trial staggered = try_placed(sandbox, subject->staggered, PLACE_BETWEEN, NAN);
         trial = staggered.outcome == TRIAL_WRONG ? staggered : trial;
     }
-    return trial.outcome == TRIAL_PASSED ? try_guard_pages(sandbox, subject->runner) : trial;
+    if (trial.outcome == TRIAL_PASSED)
+        trial = try_guard_pages(sandbox, subject->runner);
+    trial.seconds = trial.seconds > 0 ? fmin(trial.seconds, seconds) : seconds;
+    return trial;
 }
 
-// Whether an earlier launch shows that this one would only cost another worker. Within margins that
-// hold, an illegal access comes from the block; a misaligned one comes from the sizes.
-static bool is_doomed(const Sandbox *sandbox, int index) {
-    const Checkpoint *progress = checkpoint();
-    if (progress->deaths >= (sandbox->margins_hold ? DEATH_LIMIT : DEATH_LIMIT_WITHOUT_MARGINS))
-        return true;
-    const UserLaunch *how = &search_launches()->list[index].how;
-    for (int i = 0, hangs = 0; i < index; i++) {
-        const UserLaunch *earlier = &search_launches()->list[i].how;
-        const Ending ending = progress->attempts[i].ending;
-        const bool same_block =
-            dim_equal(earlier->block, how->block) && earlier->shared_bytes == how->shared_bytes;
+void attempt_once(Sandbox *sandbox, Subject *subject, const Candidate *candidate,
+                  const Problem *problem, Attempt *attempt) {
+    if (attempt->ending != ATTEMPT_UNTRIED)
+        return;
+    const Launch launch = candidate_launch(candidate, subject, problem);
+    checkpoint()->pending = attempt;
+    pose(sandbox, subject, problem, &launch);
+    const Trial trial = try_launch(sandbox, subject);
+    checkpoint()->pending = NULL;
+    TEXT_SET(attempt->why, "%s", trial.why.text);
+    attempt->cause = trial.why.cause;
+    attempt->by_host = subject->kind == SUBJECT_FUNCTION;
+    attempt->error = trial.verdict.worst;
+    attempt->seconds = trial.seconds;
+    attempt->ending = trial.outcome == TRIAL_PASSED    ? ATTEMPT_RIGHT
+                      : trial.outcome == TRIAL_REFUSED ? ATTEMPT_REFUSED
+                                                       : ATTEMPT_WRONG;
+}
+
+// Whether an earlier candidate shows that this one would only cost another worker. Within margins
+// that hold, an illegal access comes from the block; a misaligned one comes from the sizes.
+static bool is_doomed(int index) {
+    const Candidate *list = search_candidates()->list, *own = &list[index];
+    const bool margins_hold = sandbox_margins_hold(&own->problem);
+    for (int i = 0, hangs = 0, deaths = 0; i < index; i++) {
+        const Attempt *earlier = &checkpoint()->attempts[i];
         // Each hang takes the whole timeout. If the likeliest launch hangs, the kernel is to blame.
-        if (ending == ATTEMPT_HUNG && (i == 0 || ++hangs == HANG_LIMIT))
+        if (earlier->ending == ATTEMPT_HUNG && (i == 0 || ++hangs == HANG_LIMIT))
             return true;
-        const Cause cause = progress->attempts[i].cause;
+        deaths += attempt_was_fatal(earlier);
+        if (deaths >= (margins_hold ? DEATH_LIMIT : DEATH_LIMIT_WITHOUT_MARGINS))
+            return true;
+        const bool same_block = dim_equal(list[i].tiling.block, own->tiling.block) &&
+                                list[i].tiling.shared_bytes == own->tiling.shared_bytes;
+        const bool same_args = !strcmp(list[i].order.text, own->order.text);
+        // A function's own buffers have no margins.
         const bool overran =
-            ending == ATTEMPT_CRASHED && sandbox->margins_hold && cause == CAUSE_ILLEGAL_ADDRESS;
-        if (same_block && (ending == ATTEMPT_STRAYED || overran))
-            return true;
-        if (ending == ATTEMPT_CRASHED && cause == CAUSE_MISALIGNED_ADDRESS &&
-            !strcmp(earlier->args, how->args))
+            earlier->cause == CAUSE_ILLEGAL_ADDRESS && margins_hold && own->tiling.block.x;
+        if ((same_block && (earlier->ending == ATTEMPT_STRAYED || overran)) ||
+            (same_args && earlier->cause == CAUSE_MISALIGNED_ADDRESS &&
+             problem_equal(&list[i].problem, &own->problem)))
             return true;
     }
     return false;
 }
 
 int search_right(Sandbox *sandbox, Subject *subject, int first, int end) {
-    Checkpoint *progress = checkpoint();
-    int right = -1;
-    for (int i = first; i < end && right < 0; i++) {
-        Attempt *attempt = &progress->attempts[i];
-        if (attempt->ending != ATTEMPT_UNTRIED || is_doomed(sandbox, i))
-            continue;
-        progress->trying = i;
-        search_use_launch(subject, i);
-        const Trial trial = try_launch(sandbox, subject);
-        TEXT_SET(attempt->why, "%s", trial.why.text);
-        attempt->error = trial.verdict.worst;
-        attempt->ending = trial.outcome == TRIAL_PASSED    ? ATTEMPT_RIGHT
-                          : trial.outcome == TRIAL_REFUSED ? ATTEMPT_REFUSED
-                                                           : ATTEMPT_WRONG;
-        right = attempt->ending == ATTEMPT_RIGHT ? i : -1;
+    for (int i = first; i < end; i++) {
+        const Candidate *candidate = &search_candidates()->list[i];
+        Attempt *attempt = &checkpoint()->attempts[i];
+        if (!is_doomed(i))
+            attempt_once(sandbox, subject, candidate, &candidate->problem, attempt);
+        if (attempt->ending == ATTEMPT_RIGHT)
+            return i;
     }
-    return right;
+    return -1;
 }
 
 typedef struct {
@@ -126,55 +154,75 @@ static void expect(const Run *run, Expectation *expectation) {
     }
 }
 
-// The share of the sample that is right, and the correlation of all of it: 2 at best. A kernel
-// that drops terms gets nothing right, but under its own launch comes close.
+// A kernel that drops terms gets nothing right, but under its own launch comes close.
 static double closeness(const Run *run, const Expectation *expectation) {
     double right = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
     for (int i = 0; i < SAMPLE_COUNT; i++) {
         const double expected = expectation->expected[i],
                      raw = run_got(run, expectation->indices[i]);
         const double got = fabs(raw) < 1e6 ? raw : 0;
-        right += raw == expected;
+        right += values_agree(raw, expected);
         x += got, y += expected;
         xx += got * got, xy += got * expected, yy += expected * expected;
     }
     const double n = SAMPLE_COUNT;
     const double correlation = (n * xy - x * y) / sqrt((n * xx - x * x) * (n * yy - y * y));
     if (right == n)
-        return 2;
+        return CLOSENESS_EXACT;
     return correlation > SOME_LIKENESS ? right / n + correlation : 0;
 }
 
+// The gentle data and its right result, which candidates with the same problem share.
+typedef struct {
+    Run run;
+    Problem problem;
+    Expectation expectation;
+} Scorer;
+
+static void score(Sandbox *sandbox, Subject *subject, const Candidate *candidate, Scorer *scorer,
+                  Attempt *attempt) {
+    const Launch launch = candidate_launch(candidate, subject, &candidate->problem);
+    attempt->scored = true;
+    pose(sandbox, subject, &candidate->problem, &launch);
+    if (!sandbox_takes_runs(sandbox))
+        return;
+    if (!problem_equal(&scorer->problem, &candidate->problem)) {
+        const Inputs inputs = workbench_inputs(sandbox->bench, PASS_EXACT, POISON_FINITE);
+        run_free(&scorer->run);
+        *scorer = (Scorer){run_create(&inputs), .problem = candidate->problem};
+        run_fill_gentle(&scorer->run);
+        expect(&scorer->run, &scorer->expectation);
+    }
+    checkpoint()->pending = attempt;
+    if (sandbox_run(sandbox, subject->runner, &scorer->run, margins_of(0)))
+        attempt->closeness = closeness(&scorer->run, &scorer->expectation);
+    checkpoint()->pending = NULL;
+}
+
 int search_closest(Sandbox *sandbox, Subject *subject) {
-    Checkpoint *progress = checkpoint();
-    const int count = search_launches()->faithful;
+    const Candidates *candidates = search_candidates();
+    Attempt *attempts = checkpoint()->attempts;
     // With --verify off nothing has been tried, and this is how a launch is picked.
     const Ending wanted =
-        sandbox->bench->request.verify == VERIFY_OFF ? ATTEMPT_UNTRIED : ATTEMPT_WRONG;
-    if (count == 1 || !sandbox_takes_runs(sandbox))
+        checkpoint()->asked.verify == VERIFY_OFF ? ATTEMPT_UNTRIED : ATTEMPT_WRONG;
+    if (candidates->faithful == 1 && (!subject_is_inferred(subject) || wanted == ATTEMPT_UNTRIED ||
+                                      checkpoint()->asked.launch.block.x))
         return 0;
-    const Inputs inputs = workbench_inputs(sandbox->bench, PASS_EXACT, POISON_FINITE);
-    Run run = run_create(&inputs);
-    Expectation expectation;
-    run_fill_gentle(&run);
-    expect(&run, &expectation);
+    Scorer scorer = {0};
     int closest = 0;
-    for (int i = 0; i < count && progress->attempts[closest].closeness < 2; i++) {
-        Attempt *attempt = &progress->attempts[i];
-        if (attempt->ending == ATTEMPT_STRAYED) {
-            attempt->closeness = 2;
-        } else if (attempt->ending == wanted && !is_doomed(sandbox, i)) {
-            progress->trying = i;
-            search_use_launch(subject, i);
-            if (sandbox_run(sandbox, subject->runner, &run, margins_of(0)))
-                attempt->closeness = closeness(&run, &expectation);
-        }
-        const double margin = attempt->closeness < 2 ? CLEARLY_CLOSER : 0;
-        if (attempt->closeness > progress->attempts[closest].closeness + margin ||
-            (progress->attempts[closest].ending == ATTEMPT_REFUSED &&
-             attempt->ending != ATTEMPT_REFUSED && attempt->ending != ATTEMPT_UNTRIED))
+    for (int i = 0;
+         i < candidates->faithful && (!i || attempts[closest].closeness < CLOSENESS_EXACT); i++) {
+        Attempt *attempt = &attempts[i];
+        if (attempt->ending == ATTEMPT_STRAYED)
+            attempt->closeness = CLOSENESS_EXACT;
+        else if (attempt->ending == wanted && !attempt->scored && !is_doomed(i))
+            score(sandbox, subject, &candidates->list[i], &scorer, attempt);
+        const double margin = attempt->closeness < CLOSENESS_EXACT ? CLEARLY_CLOSER : 0;
+        if (attempt->closeness > attempts[closest].closeness + margin ||
+            (attempts[closest].ending == ATTEMPT_REFUSED && attempt->ending != ATTEMPT_REFUSED &&
+             attempt->ending != ATTEMPT_UNTRIED))
             closest = i;
     }
-    run_free(&run);
+    run_free(&scorer.run);
     return closest;
 }

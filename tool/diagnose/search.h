@@ -1,16 +1,28 @@
-// Tries the launches of a user's kernel. All progress is kept in the checkpoint.
+// Tries a subject's candidates. All progress is kept in the checkpoint.
 #pragma once
 
+#include "tool/diagnose/candidates.h"
 #include "tool/diagnose/sandbox.h"
-#include "tool/user/subject.h"
 
-Launches *search_launches(void);
-void search_use_launch(Subject *subject, int index);
+// How like the right result another is: the share of it that is right, plus their correlation.
+#define CLOSENESS_EXACT 2
 
-// Tries those from `first` to before `end` that are still untried. Gives one that is right, or -1.
+// The current case's. A subject that is not inferred has one, with no tiling.
+Candidates *search_candidates(void);
+Launch candidate_launch(const Candidate *candidate, const Subject *subject, const Problem *problem);
+
+// Sets the workbench, the sandbox and the subject up for a call.
+void pose(Sandbox *sandbox, Subject *subject, const Problem *problem, const Launch *launch);
+
+// Runs the exact pass between margins, on the staggered build and against guard pages, unless the
+// attempt has been made already.
+void attempt_once(Sandbox *sandbox, Subject *subject, const Candidate *candidate,
+                  const Problem *problem, Attempt *attempt);
+
+// Tries the candidates from `first` to before `end`. Gives one that is right, or -1.
 int search_right(Sandbox *sandbox, Subject *subject, int first, int end);
 
-// Of the launches that keep what the user stated, the one whose result is most like the right one.
+// Of the faithful candidates, the one whose result is most like the right one.
 int search_closest(Sandbox *sandbox, Subject *subject);
 
 // Runs the exact pass against each guard page. A stray access ends the worker.

@@ -28,7 +28,7 @@ static bool rerun(Inquiry *inquiry, Runner *runner, void *c, Margins margins) {
 static int64_t mark_changes(Inquiry *inquiry, int mark, bool only_to_nan) {
     const Run *base = &inquiry->base, *probe = &inquiry->probe;
     int64_t count = 0;
-    if (!memcmp(base->result, probe->result, problem_bytes(inquiry->problem, OPERAND_C)))
+    if (!memcmp(base->result, probe->result, run_bytes(base, OPERAND_C)))
         return 0;
     for (int64_t i = 0; i < inquiry->elements; i++)
         if (!same_element(base, base->result, probe->result, i) &&
@@ -46,9 +46,11 @@ void look_for_changed_inputs(Inquiry *inquiry) {
         char *now = workbench_download(sandbox->bench, sandbox->operands, operand);
         const char *was = inquiry->base.at[operand];
         int64_t count = 0, first = 0;
+        Position at;
         if (memcmp(now, was, problem_bytes(inquiry->problem, operand)) != 0)
-            for (int64_t i = 0; i < problem_elements(inquiry->problem, operand); i++)
-                if (memcmp(now + i * size, was + i * size, size) != 0 && !count++)
+            for (int64_t i = 0; i < problem_span(inquiry->problem, operand); i++)
+                if (memcmp(now + i * size, was + i * size, size) != 0 &&
+                    locate_element(inquiry->problem, operand, i, &at) && !count++)
                     first = i;
         free(now);
         if (count)
@@ -170,7 +172,7 @@ static void run_on_two_poisons(Inquiry *inquiry) {
     Run *probe = &inquiry->probe;
     const Run *base = &inquiry->base;
     const bool integers = format_is_integer(probe->inputs.out);
-    const size_t bytes = problem_bytes(inquiry->problem, OPERAND_C);
+    const size_t bytes = run_bytes(base, OPERAND_C);
     Runner *runner = inquiry->subject->runner;
 
     run_fill_constant(probe, OPERAND_C, integers ? POISON_LOUD_BITS : NAN);
@@ -232,21 +234,27 @@ void look_for_old_c(Inquiry *inquiry) {
 }
 
 static const char *side_name(int side) {
-    return side == SIDE_BEFORE ? "before the start" : "past the end";
+    return side == SIDE_BEFORE  ? "before the start"
+           : side == SIDE_AFTER ? "past the end"
+                                : "in the padding";
 }
 
 static void note_stray_writes(Inquiry *inquiry) {
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         for (int side = 0; side < SIDE_COUNT; side++) {
             int64_t nearest = 0;
-            const int64_t count = sandbox_stray_writes(inquiry->sandbox, operand, side, &nearest);
+            const int64_t count =
+                side == SIDE_PADDING
+                    ? sandbox_padding_writes(inquiry->sandbox, operand, &nearest)
+                    : sandbox_stray_writes(inquiry->sandbox, operand, side, &nearest);
             if (count)
                 note_evidence(
                     inquiry->findings, FAULT_OUT_OF_BOUNDS,
                     "it writes to %" PRId64 " place%s %s of %c, the nearest at index %" PRId64,
                     count, count > 1 ? "s" : "", side_name(side), 'A' + operand,
-                    side == SIDE_BEFORE ? -1 - nearest
-                                        : problem_elements(inquiry->problem, operand) + nearest);
+                    side == SIDE_BEFORE  ? -1 - nearest
+                    : side == SIDE_AFTER ? problem_span(inquiry->problem, operand) + nearest
+                                         : nearest);
         }
 }
 
@@ -264,6 +272,8 @@ void look_for_strays(Inquiry *inquiry) {
     bool placed = false;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         for (int side = 0; side < SIDE_COUNT; side++) {
+            if (side == SIDE_PADDING && problem_is_dense(inquiry->problem, operand))
+                continue;
             Margins margins = margins_of(0);
             margins.of[operand][side] = NAN;
             rerun(inquiry, runner, NULL, margins);

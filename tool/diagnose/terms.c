@@ -45,8 +45,7 @@ static bool holds_earlier(const Run *run, const Suspects *wrong, const double *s
             continue;
         const double carried =
             (run_got(run, earlier) - run_predict(run, earlier, 0)) / run->inputs.problem.alpha;
-        fits += fabs(carried) < INT32_MAX &&
-                run_got(run, index) == run_predict(run, index, sums[i] + carried);
+        fits += fabs(carried) < INT32_MAX && run_holds(run, index, sums[i] + carried);
     }
     // A thread's strip may wrap to another row.
     return 5 * fits >= 3 * wrong->count;
@@ -150,7 +149,7 @@ bool fits_some_terms(const Run *run, const Suspects *wrong, Findings *findings) 
     int64_t survivor = 0;
     for (int i = 0; i < wrong->count && survivor >= 0; i++) {
         const int64_t index = wrong->indices[i];
-        const Position at = matrix_position(problem_matrix(problem, OPERAND_C), index);
+        const Position at = c_position(problem, index);
         for (int64_t t = 0; t < k; t++)
             before[t + 1] = run_add_product(run, before[t], run_factor(run, OPERAND_A, at, t),
                                             run_factor(run, OPERAND_B, at, t));
@@ -161,8 +160,7 @@ bool fits_some_terms(const Run *run, const Suspects *wrong, Findings *findings) 
             refuted[guess] = refuted[guess] || t == 0 ||
                              (family == IN_STEPS && t / 2 >= LONGEST_PERIOD) ||
                              (family == IN_STEPS && t == period_of(t)) ||
-                             run_got(run, index) !=
-                                 run_predict(run, index, selected_sum(run, before, family, t));
+                             !run_holds(run, index, selected_sum(run, before, family, t));
             survivor = refuted[guess] ? survivor : guess;
         }
     }
@@ -195,9 +193,10 @@ TermCount count_terms(Inquiry *inquiry, const Suspects *suspects, double *terms,
     if (2 * off.count < suspects->count)
         return COUNT_RIGHT;
     *element = off.indices[0];
-    *terms = run_got(&inquiry->probe, *element) / inquiry->probe.inputs.problem.alpha;
+    const double sum = run_got(&inquiry->probe, *element) / inquiry->probe.inputs.problem.alpha;
+    *terms = rint(sum);
     // Only a sum of products vanishes with either factor.
-    const bool counts = *terms >= 0 && *terms == floor(*terms) && isfinite(*terms) &&
+    const bool counts = *terms >= 0 && values_agree(sum, *terms) &&
                         run_on_constants(inquiry, 1, 0, *element) == 0 &&
                         run_on_constants(inquiry, 0, 1, *element) == 0;
     return counts ? COUNT_WRONG : COUNT_MEANINGLESS;

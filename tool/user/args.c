@@ -1,13 +1,16 @@
 #include "tool/user/args.h"
 
+#include <omp.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #define SEPARATORS " \t\r\n,"
 
 static const char *const word_names[WORD_LITERAL] = {
-    "A",   "B",   "C",     "AB",     "M",      "N",      "K",     "MN",  "lda",
-    "ldb", "ldc", "batch", "tile_m", "tile_n", "tile_k", "alpha", "beta"};
+    "A",        "B",        "C",        "AB",      "M",       "N",       "K",
+    "MN",       "lda",      "ldb",      "ldc",     "pitch_a", "pitch_b", "pitch_c",
+    "stride_a", "stride_b", "stride_c", "trans_a", "trans_b", "batch",   "tile_m",
+    "tile_n",   "tile_k",   "threads",  "alpha",   "beta",    "bias"};
 
 const char *word_name(Word word) {
     return word == WORD_LITERAL ? "a number" : word_names[word];
@@ -75,19 +78,85 @@ bool args_use(const Arguments *arguments, Word word) {
     return false;
 }
 
+int args_sizes(const Arguments *arguments) {
+    int count = 0;
+    for (Word word = WORD_M; word <= WORD_MN; word++)
+        count += args_use(arguments, word);
+    return count;
+}
+
+bool args_give_ld(const Arguments *arguments, Operand operand) {
+    return args_use(arguments, WORD_LDA + operand) || args_use(arguments, WORD_PITCH_A + operand);
+}
+
+bool args_describe_storage(const Arguments *arguments, const Problem *problem, Reason *why) {
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const Matrix matrix = problem_matrix(problem, operand);
+        const int64_t lines = matrix_lines(matrix);
+        const char name = "ABC"[operand], letter = "abc"[operand];
+        if (operand != OPERAND_C && args_use(arguments, WORD_AB) &&
+            (!problem_is_dense(problem, operand) || problem->storage[operand].offset))
+            return refuse(why, "AB is one dense array, so %c can have no padding or offset", name);
+        // A number may stand for either.
+        if (args_use(arguments, WORD_LITERAL))
+            continue;
+        if (lines > 1 && matrix.ld != matrix_line_length(matrix) &&
+            !args_give_ld(arguments, operand))
+            return refuse(
+                why, "%c is padded (--ld%c %lld), but no parameter takes its leading dimension",
+                name, letter, (long long)matrix.ld);
+        if (problem->batch > 1 && matrix.stride != matrix.ld * lines &&
+            !args_use(arguments, WORD_STRIDE_A + operand))
+            return refuse(why,
+                          "the items of %c have a stride of their own (--stride-%c %lld), but no "
+                          "parameter takes it",
+                          name, letter, (long long)matrix.stride);
+    }
+    return true;
+}
+
+void args_row_lengths(const Arguments *arguments, const Signature *signature,
+                      int64_t lengths[OPERAND_COUNT]) {
+    for (int i = 0; i < arguments->count; i++)
+        if (arguments->list[i].word < WORD_AB)
+            lengths[arguments->list[i].word] = signature->fields[i].row_length;
+}
+
+bool pad_to_rows(Problem *problem, const int64_t lengths[OPERAND_COUNT]) {
+    bool fits = true;
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const int64_t line = matrix_line_length(problem_matrix(problem, operand));
+        if (lengths[operand])
+            problem->storage[operand].ld = lengths[operand] > line ? lengths[operand] : 0;
+        fits &= !lengths[operand] || lengths[operand] >= line;
+    }
+    return fits;
+}
+
 double argument_value(const Argument *argument, const Problem *problem, Tile tile) {
+    const Matrix a = problem_matrix(problem, OPERAND_A), b = problem_matrix(problem, OPERAND_B),
+                 c = problem_matrix(problem, OPERAND_C);
     const double values[] = {
         [WORD_M] = problem->m,
         [WORD_N] = problem->n,
         [WORD_K] = problem->k,
         [WORD_MN] = problem->m * problem->n,
-        [WORD_LDA] = problem_matrix(problem, OPERAND_A).ld,
-        [WORD_LDB] = problem_matrix(problem, OPERAND_B).ld,
-        [WORD_LDC] = problem->n,
+        [WORD_LDA] = a.ld,
+        [WORD_LDB] = b.ld,
+        [WORD_LDC] = c.ld,
+        [WORD_PITCH_A] = a.ld * type_bytes(problem->type),
+        [WORD_PITCH_B] = b.ld * type_bytes(problem->type),
+        [WORD_PITCH_C] = c.ld * type_bytes(problem->out),
+        [WORD_STRIDE_A] = a.stride,
+        [WORD_STRIDE_B] = b.stride,
+        [WORD_STRIDE_C] = c.stride,
+        [WORD_TRANS_A] = problem->a_transposed,
+        [WORD_TRANS_B] = problem->b_transposed,
         [WORD_BATCH] = problem->batch,
         [WORD_TILE_M] = tile.m,
         [WORD_TILE_N] = tile.n,
         [WORD_TILE_K] = tile.k,
+        [WORD_THREADS] = argument->word == WORD_THREADS ? omp_get_max_threads() : 0,
         [WORD_ALPHA] = problem->alpha,
         [WORD_BETA] = problem->beta,
         [WORD_LITERAL] = argument->literal,
@@ -128,6 +197,9 @@ static bool number_fits(const Argument *argument, const Field *field, const Prob
     const char *name = word_name(argument->word);
     const double value = argument_value(argument, problem, (Tile){0});
     const ValueType scalar = field->scalar;
+    if (argument->word == WORD_BIAS)
+        return (field->is_pointer && can_point_to(scalar, problem->out)) ||
+               refuse(why, "the bias is an array of %s", type_name(problem->out));
     if (field->is_pointer)
         return (argument->word == WORD_LITERAL && value == 0) ||
                refuse(why, "%s is not a pointer", name);
@@ -146,6 +218,10 @@ bool args_fit(const Arguments *arguments, const Signature *signature, const Prob
     if (arguments->count != signature->field_count)
         return refuse(why, "--args gives %d values for %d", arguments->count,
                       signature->field_count);
+    if (problem->epilogue && (signature->is_host || !args_use(arguments, WORD_BIAS)))
+        return refuse(why, "--epilogue needs a __global__ function with a parameter for the bias");
+    if (!problem->epilogue && args_use(arguments, WORD_BIAS))
+        return refuse(why, "it takes a bias, so give --epilogue, or 0 for it in --args");
     for (int i = 0; i < arguments->count; i++) {
         const Argument *argument = &arguments->list[i];
         const Field *field = &signature->fields[i];
@@ -160,6 +236,13 @@ bool args_fit(const Arguments *arguments, const Signature *signature, const Prob
     return true;
 }
 
+// BLAS takes a letter, CBLAS an enumerator from 111, and cuBLAS and most others 0 or 1.
+static int transpose_code(const Field *field, bool transposed) {
+    if (strstr(field->type_name, "char"))
+        return transposed ? 'T' : 'N';
+    return (strstr(field->type_name, "CBLAS") ? 111 : 0) + transposed;
+}
+
 void args_pack(const Arguments *arguments, const Signature *signature, const Problem *problem,
                Tile tile, void *const matrices[OPERAND_COUNT], Parameters *parameters) {
     for (int i = 0; i < arguments->count; i++) {
@@ -172,6 +255,8 @@ void args_pack(const Arguments *arguments, const Signature *signature, const Pro
         } value = {0};
         if (argument->word <= WORD_AB)
             value.pointer = matrices[argument->word == WORD_AB ? WORD_A : argument->word];
+        else if (argument->word == WORD_TRANS_A || argument->word == WORD_TRANS_B)
+            value.integer = transpose_code(field, argument_value(argument, problem, tile) != 0);
         else if (!field->is_pointer && field->scalar.kind == VALUE_REAL)
             element_store(type_info(field->scalar.type)->format, &value, 0,
                           argument_value(argument, problem, tile));
@@ -181,5 +266,14 @@ void args_pack(const Arguments *arguments, const Signature *signature, const Pro
         memcpy(parameter + field->offset, &value,
                field->is_pointer ? sizeof(void *) : MIN((size_t)field->scalar.bytes, sizeof value));
         parameters->addresses[field->parameter] = parameter;
+    }
+}
+
+void args_pack_bias(const Arguments *arguments, const Signature *signature, void *bias,
+                    Parameters *parameters) {
+    for (int i = 0; i < arguments->count; i++) {
+        const Field *field = &signature->fields[i];
+        if (arguments->list[i].word == WORD_BIAS)
+            memcpy(parameters->values[field->parameter] + field->offset, &bias, sizeof bias);
     }
 }

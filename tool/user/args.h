@@ -16,12 +16,22 @@ typedef enum {
     WORD_LDA,
     WORD_LDB,
     WORD_LDC,
+    WORD_PITCH_A, // a leading dimension in bytes
+    WORD_PITCH_B,
+    WORD_PITCH_C,
+    WORD_STRIDE_A,
+    WORD_STRIDE_B,
+    WORD_STRIDE_C,
+    WORD_TRANS_A,
+    WORD_TRANS_B,
     WORD_BATCH,
     WORD_TILE_M,
     WORD_TILE_N,
     WORD_TILE_K,
+    WORD_THREADS, // of the CPU
     WORD_ALPHA,
     WORD_BETA,
+    WORD_BIAS,
     WORD_LITERAL
 } Word;
 
@@ -42,10 +52,23 @@ const char *word_name(Word word);
 
 bool args_parse(const char *text, Arguments *arguments, Reason *why);
 bool args_use(const Arguments *arguments, Word word);
+// Counts the different ones of M, N, K and MN that they use.
+int args_sizes(const Arguments *arguments);
+// Whether they tell the kernel how far apart the operand's lines are.
+bool args_give_ld(const Arguments *arguments, Operand operand);
 
 // Whether the kernel can be given these arguments for this problem.
 bool args_fit(const Arguments *arguments, const Signature *signature, const Problem *problem,
               Reason *why);
+
+// Whether they tell the kernel all that it must know of where the operands' elements lie.
+bool args_describe_storage(const Arguments *arguments, const Problem *problem, Reason *why);
+
+// Of each operand, the length that its parameter's type gives a row, as in `int a[][100]`; or 0.
+void args_row_lengths(const Arguments *arguments, const Signature *signature,
+                      int64_t lengths[OPERAND_COUNT]);
+// Makes those the leading dimensions. False if a line is longer.
+bool pad_to_rows(Problem *problem, const int64_t lengths[OPERAND_COUNT]);
 
 // Of an argument that is not a matrix.
 double argument_value(const Argument *argument, const Problem *problem, Tile tile);
@@ -59,3 +82,6 @@ typedef struct {
 // The arguments must fit. AB is given the address of A.
 void args_pack(const Arguments *arguments, const Signature *signature, const Problem *problem,
                Tile tile, void *const matrices[OPERAND_COUNT], Parameters *parameters);
+// After that, for a kernel that takes one.
+void args_pack_bias(const Arguments *arguments, const Signature *signature, void *bias,
+                    Parameters *parameters);

@@ -15,8 +15,7 @@ typedef enum {
 } SubjectKind;
 
 // Its runners may point into it, so it stays where it is. What does not apply is 0.
-typedef struct Subject Subject;
-struct Subject {
+typedef struct {
     SubjectKind kind;
     Runner *runner;
     Runner *staggered; // as in Build; may be NULL
@@ -24,8 +23,7 @@ struct Subject {
     char kernel_name[256];
 
     // The search for a launch and a shape changes these two, and the runners read them on every
-    // call. Only a launch that is inferred changes, and only the problem of a subject that takes
-    // others.
+    // call. They change only for a kernel or a function.
     Problem problem;
     Launch launch;
 
@@ -36,8 +34,11 @@ struct Subject {
     // Of a launcher: it does not support the problem.
     bool declined;
 
-    // Of a program. `takes` says whether it can also run at those sizes, and may be NULL.
-    bool (*takes)(const Subject *self, const Problem *problem);
+    // Of a function that copies for itself: what was amiss with the copies of its last checked
+    // call.
+    char transfer[256];
+
+    // Of a program.
     char launch_place[128]; // such as "mine.cu:45"
     char remark[512];       // a sentence to end the report of a fault with
     Blob attachment;        // from malloc(): what a replay needs to open it again
@@ -45,7 +46,7 @@ struct Subject {
     // Makes the next call of the staggered runner run one block, which ends after so many barriers.
     // May be NULL.
     void (*cut_short)(Runner *staggered, int barriers);
-};
+} Subject;
 
 // Whether it is a kernel or a function, whose arguments may be ours to work out.
 bool subject_is_inferred(const Subject *subject);

@@ -1,0 +1,235 @@
+#include "tool/diagnose/shapes.h"
+
+#include "tool/diagnose/inquiry.h"
+#include "tool/user/hints.h"
+
+#include <inttypes.h>
+
+// A problem grows towards the default size only while a call is expected to take less.
+#define SLOW_SECONDS 0.6
+// For a function whose tiles, which we cannot see, are not powers of two.
+#define ROUND_UNIT 120
+#define PADDING 64
+#define BATCH 3
+
+typedef struct {
+    Sandbox *sandbox;
+    Subject *subject;
+    const Candidate *candidate;
+    int64_t unit;
+    int made; // attempts so far
+    Shapes shapes;
+} Tour;
+
+static Attempt *next_attempt(Tour *tour) {
+    return &checkpoint()->shapes[MIN(tour->made++, SHAPE_LIMIT - 1)];
+}
+
+static const Attempt *attempt_at(Tour *tour, Problem problem) {
+    Attempt *attempt = next_attempt(tour);
+    attempt_once(tour->sandbox, tour->subject, tour->candidate, &problem, attempt);
+    return attempt;
+}
+
+static bool is_right_at(Tour *tour, Problem problem) {
+    return attempt_at(tour, problem)->ending == ATTEMPT_RIGHT;
+}
+
+// False, with the failure, if it is wrong on a problem that it must get right.
+static bool require(Tour *tour, Problem problem) {
+    const Attempt *attempt = attempt_at(tour, problem);
+    if (attempt->ending != ATTEMPT_RIGHT)
+        tour->shapes = (Shapes){problem, .failure = attempt};
+    return attempt->ending == ATTEMPT_RIGHT;
+}
+
+static void add_limit(Tour *tour, const char *limit) {
+    TEXT_APPEND(tour->shapes.limits, "%s%s", *tour->shapes.limits ? "; " : "", limit);
+}
+
+static bool finds_other_unit(Tour *tour, const Attempt *first) {
+    const bool on_gpu = tour->sandbox->bench->machine->device.is_gpu;
+    const int64_t units[] = {on_gpu ? 2 * ROUND_UNIT : ROUND_UNIT, 2 * tour->unit};
+    if (tour->subject->kind != SUBJECT_FUNCTION || first->ending == ATTEMPT_HUNG)
+        return false;
+    for (int i = 0; i < (on_gpu ? 1 : COUNT_OF(units)); i++)
+        if (is_right_at(tour, candidate_at_home(tour->candidate, units[i]))) {
+            tour->unit = units[i];
+            return true;
+        }
+    return false;
+}
+
+// A parameter that is named for a scale, a leading dimension or the batch promises that it works.
+static bool keeps_its_promises(Tour *tour, Problem problem) {
+    const Signature *signature = &tour->subject->signature;
+    const Stated stated = checkpoint()->asked.stated;
+    const Hints hints = hints_read(signature);
+    Problem scaled = problem, padded = problem, batched = problem;
+    Arguments arguments;
+    Reason why;
+    args_parse(tour->candidate->order.text, &arguments, &why);
+    int lds = 0;
+    for (int i = 0; i < arguments.count; i++) {
+        const Word word = arguments.list[i].word;
+        const Role role = hints.of[i].role;
+        if (role == ROLE_ALPHA && word == WORD_ALPHA && !stated.alpha)
+            scaled.alpha = 2;
+        if (role == ROLE_BETA && word == WORD_BETA && !stated.beta)
+            scaled.beta = -2;
+        if (role == ROLE_BATCH && !stated.batch && (signature->is_host || signature->uses_block_z))
+            batched.batch = BATCH;
+        if (role != ROLE_UNKNOWN && word >= WORD_LDA && word <= WORD_PITCH_C)
+            lds |= 1 << (word - WORD_LDA) % OPERAND_COUNT;
+    }
+    for (Operand operand = 0; operand < OPERAND_COUNT && lds == (1 << OPERAND_COUNT) - 1; operand++)
+        padded.storage[operand].ld =
+            problem_matrix(&problem, operand).ld + (int64_t)(operand + 1) * PADDING;
+    const Problem promised[] = {scaled, padded, batched};
+    for (int i = 0; i < COUNT_OF(promised) && problem.op == OP_GEMM; i++)
+        if (!problem_equal(&promised[i], &problem) && !require(tour, promised[i]))
+            return false;
+    return true;
+}
+
+// --- Limits ---
+
+static const int64_t odd_parts[3] = {5, 3, 7};
+
+static Problem beyond_whole_tiles(const Tour *tour, const int64_t extra[3]) {
+    const int64_t unit = tour->unit;
+    return candidate_at(tour->candidate,
+                        (int64_t[]){2 * unit + extra[0], 3 * unit + extra[1], 2 * unit + extra[2]});
+}
+
+// What that side must be a multiple of.
+static int64_t multiple_needed(Tour *tour, int side) {
+    static const int primes[] = {2, 3, 5};
+    int64_t multiple = tour->unit, extra[3] = {0};
+    extra[side] = odd_parts[side];
+    if (is_right_at(tour, beyond_whole_tiles(tour, extra)))
+        return 1;
+    // From the largest down, since a failure may cost a worker.
+    for (int i = 0; i < COUNT_OF(primes); i++)
+        for (; multiple % primes[i] == 0 && multiple > primes[i]; multiple /= primes[i]) {
+            extra[side] = multiple / primes[i];
+            if (!is_right_at(tour, beyond_whole_tiles(tour, extra)))
+                break;
+        }
+    return multiple;
+}
+
+static void find_multiples(Tour *tour) {
+    const int *ties = tour->candidate->order.ties;
+    const int count = tour->candidate->problem.op == OP_ADD ? 2 : 3;
+    int64_t multiples[3] = {0};
+    bool all_equal = true;
+    char text[128] = "";
+    for (int side = 0; side < count; side++) {
+        int64_t *multiple = &multiples[ties[side]];
+        *multiple = *multiple ? *multiple : multiple_needed(tour, ties[side]);
+        all_equal &= *multiple == multiples[ties[0]];
+        if (*multiple > 1)
+            TEXT_APPEND(text, *text ? ", %c of %" PRId64 : "%c a multiple of %" PRId64, "MNK"[side],
+                        *multiple);
+    }
+    // If no side fails alone, only whole tiles are known to work.
+    if (all_equal)
+        TEXT_SET(text, "multiples of %" PRId64, *text ? multiples[ties[0]] : tour->unit);
+    add_limit(tour, text);
+}
+
+// The most telling fault on that problem, in a line.
+static void give_reason(Tour *tour, Problem problem, const Attempt *attempt) {
+    static Findings findings;
+    Attempt *inquiry = next_attempt(tour);
+    if (inquiry->ending == ATTEMPT_UNTRIED) {
+        const Launch launch = candidate_launch(tour->candidate, tour->subject, &problem);
+        findings = (Findings){0};
+        checkpoint()->pending = inquiry;
+        if (attempt->ending != ATTEMPT_WRONG) {
+            attempt_describe(attempt, &findings);
+        } else {
+            pose(tour->sandbox, tour->subject, &problem, &launch);
+            if (sandbox_takes_runs(tour->sandbox))
+                inquire(tour->sandbox, tour->subject, &(Trial){TRIAL_WRONG, .pass = PASS_EXACT},
+                        &findings);
+        }
+        checkpoint()->pending = NULL;
+        Result line = {0};
+        findings_record(&findings, &line);
+        const char *evidence = *line.detail ? line.detail : attempt->why;
+        TEXT_SET(inquiry->why, "%.*s", (int)strcspn(evidence, ";"), evidence);
+        inquiry->ending = ATTEMPT_RIGHT;
+    }
+    TEXT_SET(tour->shapes.reason, "at %s, %s", size_name(&problem).text, inquiry->why);
+}
+
+static void find_limits(Tour *tour) {
+    const Problem odd = beyond_whole_tiles(tour, odd_parts);
+    const Attempt *attempt = attempt_at(tour, odd);
+    if (attempt->ending == ATTEMPT_RIGHT)
+        return;
+    give_reason(tour, odd, attempt);
+    find_multiples(tour);
+}
+
+// --- The size to time ---
+
+static Problem cube(const Tour *tour, int64_t side) {
+    return candidate_at(tour->candidate, (int64_t[]){side, side, side});
+}
+
+// A size at which it is refused or crashes is a limit, as a fixed buffer or a thread for each
+// column sets. A wrong result is a fault at any size.
+static void choose_size(Tour *tour) {
+    const int64_t longest = candidate_side_limit(tour->candidate),
+                  asked = MIN(checkpoint()->asked.problem.n, longest);
+    const int64_t wanted = *tour->shapes.limits ? MAX(asked / tour->unit, 1) * tour->unit : asked;
+    const double power = tour->candidate->problem.op == OP_ADD ? 2 : 3;
+    int64_t right = 0, too_large = 0;
+    for (int64_t side = MIN(4 * tour->unit, wanted); side > right && side != too_large;) {
+        const Problem problem = cube(tour, side);
+        const Attempt *attempt = attempt_at(tour, problem);
+        if (attempt->ending == ATTEMPT_RIGHT) {
+            right = side;
+            const double sides_in_time =
+                pow(SLOW_SECONDS / attempt->seconds, 1 / power) * (double)side;
+            side = !too_large && sides_in_time >= (double)wanted ? wanted
+                   : sides_in_time >= 2.0 * (double)side         ? MIN(2 * side, wanted)
+                                                                 : side;
+        } else if (right &&
+                   (attempt->ending == ATTEMPT_REFUSED || attempt->ending == ATTEMPT_CRASHED)) {
+            too_large = side;
+            side = MIN(2 * right, too_large);
+            if (!*tour->shapes.reason || side == too_large)
+                TEXT_SET(tour->shapes.reason, "at %s, %s", size_name(&problem).text, attempt->why);
+        } else {
+            tour->shapes = (Shapes){problem, .failure = attempt};
+            return;
+        }
+    }
+    tour->shapes.problem = cube(tour, right);
+    char limit[64];
+    TEXT_SET(limit, "sizes up to %" PRId64, too_large ? right : longest);
+    if (too_large || longest < SIDE_LIMIT)
+        add_limit(tour, limit);
+}
+
+Shapes try_shapes(Sandbox *sandbox, Subject *subject, const Candidate *candidate,
+                  const Attempt *first) {
+    Tour tour = {sandbox, subject, candidate, candidate->unit,
+                 .shapes.problem = candidate->problem};
+    if (first->ending != ATTEMPT_RIGHT && !(tour.unit && finds_other_unit(&tour, first)))
+        return (Shapes){candidate->problem, .failure = first};
+    if (!tour.unit)
+        return tour.shapes;
+    // With the first shape, this has each side both above and below each other.
+    const Problem second =
+        candidate_at(candidate, (int64_t[]){3 * tour.unit, 2 * tour.unit, 4 * tour.unit});
+    if (require(&tour, second) && keeps_its_promises(&tour, second)) {
+        find_limits(&tour);
+        choose_size(&tour);
+    }
+    return tour.shapes;
+}

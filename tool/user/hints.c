@@ -1,0 +1,211 @@
+#include "tool/user/hints.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#define WORD_BYTES 32
+// From a matrix's name in a comment to the end of its shape.
+#define SHAPE_WORD_LIMIT 8
+
+// Whether `word` is in a list with spaces between its words.
+static bool is_among(const char *word, const char *list) {
+    const size_t length = strlen(word);
+    for (const char *at = list; length && (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
+}
+
+// Takes the next word of a name such as numARows or a_cols, in lower case. False at the end.
+static bool next_word(const char **name, char word[WORD_BYTES]) {
+    const unsigned char *at = (const unsigned char *)*name;
+    int length = 0;
+    while (*at && !isalpha(*at))
+        at++;
+    for (; isalpha(*at) && length < WORD_BYTES - 1; at++) {
+        if (length && isupper(*at) && (islower(at[-1]) || islower(at[1])))
+            break;
+        word[length++] = (char)tolower(*at);
+    }
+    word[length] = '\0';
+    *name = (const char *)at;
+    return length;
+}
+
+static bool has_word(const char *name, const char *list) {
+    for (char word[WORD_BYTES]; next_word(&name, word);)
+        if (is_among(word, list))
+            return true;
+    return false;
+}
+
+static Operand operand_in(const char *name) {
+    static const char *const words[OPERAND_COUNT] = {
+        "a at lda transa ta rowsa colsa lhs", "b bt ldb transb tb rowsb colsb rhs",
+        "c ldc rowsc colsc out output dst dest result res"};
+    Operand operand = 0;
+    while (operand < OPERAND_COUNT && !has_word(name, words[operand]))
+        operand++;
+    return operand;
+}
+
+static Role number_role(const Field *field) {
+    // The first that matches decides.
+    static const struct {
+        Role role;
+        const char *words;
+    } roles[] = {{ROLE_ALPHA, "alpha"},
+                 {ROLE_BETA, "beta"},
+                 {ROLE_TRANSPOSE, "trans transa transb transpose transposed ta tb op"},
+                 {ROLE_LD, "ld lda ldb ldc leading"},
+                 {ROLE_PITCH, "pitch"},
+                 {ROLE_STRIDE, "stride"},
+                 {ROLE_BATCH, "batch batches batchsize batchcount"},
+                 {ROLE_THREADS, "threads nthreads numthreads workers"},
+                 {ROLE_TILE, "tile tilesize block blocksize bs"},
+                 {ROLE_ROWS, "rows row nrows nrow rowsa rowsb rowsc height h"},
+                 {ROLE_COLUMNS, "cols col columns ncols ncol colsa colsb colsc width w"},
+                 {ROLE_INNER, "inner common depth"},
+                 {ROLE_M, "m"},
+                 {ROLE_K, "k"},
+                 {ROLE_N, "n"}};
+    for (int i = 0; i < COUNT_OF(roles); i++)
+        if (has_word(field->name, roles[i].words))
+            return roles[i].role;
+    return ROLE_UNKNOWN;
+}
+
+static int mentions(const char *text, const char *const *phrases) {
+    int count = 0;
+    for (; *phrases; phrases++)
+        for (const char *at = text; (at = strcasestr(at, *phrases)); at++)
+            count++;
+    return count;
+}
+
+static void read_order(const Signature *signature, Hints *hints) {
+    static const char *const by_rows[] = {"row-major", "row major", "row_major", "rowmajor", NULL};
+    static const char *const by_columns[] = {"column-major", "column major", "column_major",
+                                             "col-major",    "col major",    "col_major",
+                                             "colmajor",     "columnmajor",  NULL};
+    const int rows = mentions(signature->comments, by_rows) + mentions(signature->name, by_rows);
+    const int columns =
+        mentions(signature->comments, by_columns) + mentions(signature->name, by_columns);
+    hints->column_major = columns > rows;
+    hints->row_major = rows && !hints->column_major;
+    // A column-major operand beside row-major ones is a transposed one.
+    const bool transposes = columns || strcasestr(signature->comments, "transpos") ||
+                            strstr(signature->comments, "^T") ||
+                            strcasestr(signature->name, "transp");
+    hints->a_transposed |= transposes || has_word(signature->name, "tn tt atb");
+    hints->b_transposed |= transposes || has_word(signature->name, "nt tn tt abt bt linear");
+}
+
+// The integer parameter with that name, or -1.
+static int size_named(const Signature *signature, const char *name, size_t length) {
+    for (int i = 0; i < signature->field_count; i++) {
+        const Field *field = &signature->fields[i];
+        if (!field->is_pointer && length && strlen(field->name) == length &&
+            !strncasecmp(field->name, name, length))
+            return i;
+    }
+    return -1;
+}
+
+// The operand that a word of a comment names, or OPERAND_COUNT.
+static Operand matrix_named(const Signature *signature, const Hints *hints, const char *word,
+                            size_t length) {
+    if (length == 1 && strchr("ABC", *word))
+        return (Operand)(*word - 'A');
+    for (int i = 0; i < signature->field_count; i++) {
+        const Field *field = &signature->fields[i];
+        if (field->is_pointer && strlen(field->name) == length &&
+            !memcmp(field->name, word, length))
+            return hints->of[i].operand;
+    }
+    return OPERAND_COUNT;
+}
+
+// The parameters that a comment gives as a matrix's rows and columns.
+typedef struct {
+    int count, sides[2];
+} Shape;
+
+static void add_sides(const Signature *signature, const char *word, size_t length, Shape *shape) {
+    const char *cross = memchr(word, 'x', length);
+    const int whole = size_named(signature, word, length);
+    const int left = cross ? size_named(signature, word, cross - word) : -1;
+    const int right = cross ? size_named(signature, cross + 1, word + length - cross - 1) : -1;
+    if (whole >= 0)
+        shape->sides[shape->count++] = whole;
+    else if (left >= 0 && right >= 0)
+        *shape = (Shape){2, {left, right}};
+}
+
+// False unless A and B have one side in common, which is then K.
+static bool adopt_shapes(Shape a, Shape b, Hints *hints) {
+    for (int turn = 0; turn < 4 && a.count == 2 && b.count == 2; turn++) {
+        const int a_turned = turn / 2, b_turned = turn % 2;
+        const int m = a.sides[a_turned], k = a.sides[!a_turned], n = b.sides[!b_turned];
+        if (k != b.sides[b_turned] || m == k || n == k || m == n)
+            continue;
+        hints->of[m].documented = WORD_M;
+        hints->of[n].documented = WORD_N;
+        hints->of[k].documented = WORD_K;
+        hints->a_transposed |= a_turned;
+        hints->b_transposed |= b_turned;
+        return true;
+    }
+    return false;
+}
+
+// Looks for such as "A is M x N" and "b: [n, k]".
+static void read_shapes(const Signature *signature, Hints *hints) {
+    Shape shapes[OPERAND_COUNT] = {0}, shape = {0};
+    Operand subject = OPERAND_COUNT;
+    int words = 0;
+    for (const char *word = signature->comments, *before = ""; *word;) {
+        size_t length = 0;
+        while (isalnum((unsigned char)word[length]) || word[length] == '_')
+            length++;
+        const bool is_article = *word == 'a' && !strncmp(before, "is ", 3);
+        const Operand named =
+            length && !is_article ? matrix_named(signature, hints, word, length) : OPERAND_COUNT;
+        if (named != OPERAND_COUNT) {
+            subject = named;
+            shape.count = words = 0;
+        } else if (length && subject != OPERAND_COUNT && words++ < SHAPE_WORD_LIMIT) {
+            add_sides(signature, word, length, &shape);
+            shapes[subject] = shape.count == 2 ? shape : shapes[subject];
+            subject = shape.count == 2 ? OPERAND_COUNT : subject;
+            if (adopt_shapes(shapes[OPERAND_A], shapes[OPERAND_B], hints))
+                return;
+        }
+        before = length ? word : before;
+        word += MAX(length, 1);
+    }
+}
+
+Hints hints_read(const Signature *signature) {
+    Hints hints = {0};
+    for (int i = 0; i < signature->field_count; i++) {
+        const Field *field = &signature->fields[i];
+        const Operand operand = operand_in(field->name);
+        hints.of[i] =
+            (Meaning){field->is_pointer ? ROLE_MATRIX : number_role(field), operand, WORD_LITERAL};
+        if (!field->is_pointer)
+            continue;
+        if (has_word(field->name, "bias biases"))
+            hints.of[i].role = ROLE_BIAS;
+        const bool turned = has_word(field->name, "t at bt trans transposed");
+        hints.a_transposed |= turned && operand == OPERAND_A;
+        // A layer's weights have a row for each output.
+        hints.b_transposed |=
+            (turned && operand != OPERAND_A) || has_word(field->name, "w weight weights");
+    }
+    read_order(signature, &hints);
+    read_shapes(signature, &hints);
+    hints.adds = has_word(signature->name, "add addition sum matadd vecadd") &&
+                 !strcasestr(signature->name, "mul") && !strcasestr(signature->name, "gemm");
+    return hints;
+}
