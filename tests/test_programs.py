@@ -13,7 +13,9 @@ def simulated(pytestconfig, run):
     build = path_option(pytestconfig, "sanitized") or ROOT / "build"
     if not (build / "tests/programs/simulated").exists():
         pytest.skip("the simulator is built by `make test`, with a toolkit that has CUPTI")
-    return lambda *options, **keywords: run(SIMULATE, *options, env={"SIMULATOR": build}, **keywords)
+    return lambda *options, **keywords: run(
+        SIMULATE, *options, env={"SIMULATOR": build}, **keywords
+    )
 
 
 def check(variant, result):

@@ -91,7 +91,9 @@ SECOND = (
     "s += a[blockIdx.x * K + i] * b[i * N + threadIdx.x]; c[blockIdx.x * N + threadIdx.x] = s; }"
 )
 THEN_SECOND = {COPY_C: COPY_C + "second<<<M, N>>>(d_a, d_b, d_c);" + COPY_C}
-SWEEP = {LAUNCH: "for (int s : {20, 32, 48}) { " + LAUNCH.replace("M, N, K", "s, s, s") + COPY_C + "}"}
+SWEEP = {
+    LAUNCH: "for (int s : {20, 32, 48}) { " + LAUNCH.replace("M, N, K", "s, s, s") + COPY_C + "}"
+}
 
 PADDED = {
     "cudaMalloc(&d_a, a_bytes);": "cudaMalloc(&d_a, 80 * 48 * 4); cudaMemset(d_a, 0, 80 * 48 * 4);",
@@ -220,6 +222,17 @@ VARIANTS = {
     "edge_kernel": plain(kernel(SECOND.replace("blockIdx.x", "(64 + blockIdx.x)")),
                          {"(M + 15) / 16": "M / 16", LAUNCH: LAUNCH + "second<<<6, N>>>(d_a, d_b, d_c);"},
                          cells=OWN + " parts=1"),
+    "then_compared": plain(kernel("largest(const real *x, const real *y, real *gap, int n) { "
+                                  "*gap = x[n - 1] - y[0]; }"),
+                           before("printf", "real *e, *g; cudaMalloc(&e, c_bytes); cudaMalloc(&g, 4); "
+                                  "cudaMemset(e, 1, c_bytes); largest<<<1, 1>>>(d_c, e, g, M * N);"),
+                           cells=OWN + " parts=1"),
+    "then_summed": plain(kernel("checksum(const real *x, real *s) { *s = x[0] + x[1]; }"),
+                         {COPY_C: "real *s; cudaMalloc(&s, 4); checksum<<<1, 1>>>(d_c, s); "
+                          "cudaMemcpy(c, s, 4, cudaMemcpyDeviceToHost);"}, says="checksum, which follows"),
+    "padding_relied_on": plain(PADDED, {"int k) {": "int k, int lda, int ldb) {", "i < k": "i < lda",
+                                        "row * k": "row * lda", "i * n": "i * ldb", "row * n": "row * ldb",
+                                        "80, 64, 48);": "M, N, K, 48, 64);"}, cells="m=70 n=50 k=48"),
     "kernel_clears": plain(ACCUMULATES, kernel("zero(real *c) { c[blockIdx.x * N + threadIdx.x] = 0; }"),
                            before(LAUNCH, "zero<<<M, N>>>(d_c);"), cells="beta=1 parts=1"),
     "kernel_sets_all": plain(kernel("prepare(real *a, real *b, real *c) { int i = blockIdx.x; "
@@ -257,6 +270,9 @@ VARIANTS = {
     "managed_late_wait": Variant("managed", before("cudaDeviceSync", 'printf("%g", *c.data);'),
                                  "transfer"),
     "pitched": Variant("pitched", {}, "ok", "m=60 lda=128"),
+    "pitched_bytes": Variant("pitched", {"(float *a, size_t pa, float *b, size_t pb, float *c":
+                                         "(char *a, size_t pa, char *b, size_t pb, char *c",
+                                         "float *da": "char *da"}, "ok", "dtype=f32 m=60"),
     "pitch_ignored": Variant("pitched", {"db, pb, dc": "db, width, dc"}, "wrong-index"),
     "pitched_flat_copy": Variant("pitched", {"2D(db, pb, b.data(), width, width, n":
                                              "(db, b.data(), width * n"}, "transfer"),

@@ -72,22 +72,35 @@ static double likeness_to_output(const Pipeline *pipeline, int index) {
            0.01 * index;
 }
 
-// An untyped pointer is taken to be like its fellows.
+static bool is_known(ValueType type) {
+    return type.kind == VALUE_INTEGER ? type.bytes <= (int)sizeof(int64_t)
+                                      : type.kind == VALUE_REAL && type.type != TYPE_COUNT;
+}
+
+// A pointer to void, or to the bytes of a pitched matrix, has the type that the source measures.
 static void settle_types(Pipeline *pipeline) {
-    ValueType common = value_type_of(TYPE_F32);
-    for (int i = pipeline->array_count - 1; i >= 0; i--)
-        if (pipeline->arrays[i].type.kind != VALUE_OTHER)
-            common = pipeline->arrays[i].type;
-    for (int i = 0; i < pipeline->array_count; i++) {
-        ValueType *type = &pipeline->arrays[i].type;
-        if (type->kind == VALUE_OTHER || type->bytes > (int)sizeof(double) ||
-            (type->kind == VALUE_REAL && type->type == TYPE_COUNT)) {
-            *type = common.kind == VALUE_INTEGER || common.type != TYPE_COUNT
-                        ? common
-                        : value_type_of(TYPE_F32);
-            pipeline->arrays[i].is_untyped = true;
+    static const struct {
+        const char *words;
+        Type type;
+    } measured[] = {{"sizeof(int)", TYPE_I32},    {"sizeof(float)", TYPE_F32},
+                    {"sizeof(double)", TYPE_F64}, {"sizeof(half)", TYPE_F16},
+                    {"sizeof(__half)", TYPE_F16}, {"bfloat16", TYPE_BF16}};
+    Type likeliest = TYPE_F32;
+    int kinds = 0;
+    for (int i = 0; i < COUNT_OF(measured); i++)
+        if (strstr(pipeline->program->source, measured[i].words)) {
+            likeliest = measured[i].type;
+            kinds++;
         }
-    }
+    bool only_bytes = kinds == 1 && !type_is_integer(likeliest);
+    for (int i = 0; i < pipeline->array_count; i++)
+        only_bytes &=
+            pipeline->arrays[i].type.kind == VALUE_INTEGER && pipeline->arrays[i].type.bytes == 1;
+    for (Array *array = pipeline->arrays; array < pipeline->arrays + pipeline->array_count; array++)
+        if (only_bytes || !is_known(array->type)) {
+            array->type = value_type_of(likeliest);
+            array->is_untyped = kinds != 1;
+        }
 }
 
 // What a helper reads stands for what it gives to the main step.

@@ -1,6 +1,5 @@
 #include "tool/program/clues.h"
 
-#include "tool/program/reading.h"
 #include "tool/program/source.h"
 #include "tool/program/values.h"
 
@@ -142,4 +141,69 @@ bool problem_from_numbers(const Pipeline *pipeline, Problem *problem) {
         best = MAX(best, score);
     }
     return is_typed && best != NONE;
+}
+
+int64_t whole_root(double square) {
+    const double root = rint(sqrt(square));
+    return root <= SIDE_LIMIT && fabs(root * root - square) < 1e-9 * square ? (int64_t)root : 0;
+}
+
+// The counts of elements that one item of the operand may have.
+static SizeSet item_sizes(const ArrayClues *arrays, const Reading *reading, Operand operand) {
+    const ArrayClues *clues = &arrays[operand];
+    const int64_t batch = reading->problem.batch;
+    SizeSet totals = {0}, sizes = {0};
+    sizes_add(&totals, clues->width * clues->rows);
+    for (int i = 0; i < clues->ends.count; i++)
+        sizes_add(&totals, clues->ends.values[i] - reading->places[operand].start);
+    for (int i = 0; i < totals.count; i++) {
+        if (totals.values[i] % batch == 0)
+            sizes_add(&sizes, totals.values[i] / batch);
+        if (operand != OPERAND_C)
+            sizes_add(&sizes, totals.values[i]);
+    }
+    return sizes;
+}
+
+SizeSet possible_sides(const ArrayClues arrays[OPERAND_COUNT], const NumberClues *numbers,
+                       const Reading *reading) {
+    const SizeSet of[] = {item_sizes(arrays, reading, 0), item_sizes(arrays, reading, 1),
+                          item_sizes(arrays, reading, 2)};
+    SizeSet sides = numbers->sizes;
+    for (int combination = 0; combination < of[0].count * of[1].count * of[2].count;
+         combination++) {
+        const double a = (double)of[0].values[combination % of[0].count];
+        const int rest = combination / of[0].count;
+        const double b = (double)of[1].values[rest % of[1].count];
+        const int64_t elements = of[2].values[rest / of[1].count];
+        const double c = (double)elements;
+        const int64_t m = whole_root(a * c / b), n = whole_root(b * c / a),
+                      k = whole_root(a * b / c);
+        for (int i = 0; i < 3 && m && n && k; i++)
+            sizes_add(&sides, (int64_t[]){m, n, k}[i]);
+        // For operands that share an array.
+        sizes_add(&sides, whole_root(c));
+        sizes_add(&sides, whole_root(c / 3));
+        if (reading->problem.op == OP_ADD) {
+            sizes_add(&sides, 1);
+            sizes_add(&sides, elements);
+        }
+    }
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const ArrayClues *clues = &arrays[operand];
+        sizes_add(&sides, clues->width);
+        sizes_add(&sides, clues->rows);
+        sizes_add(&sides, clues->pitch);
+        sizes_add(&sides, clues->row_length);
+        for (int64_t line = 0, i = 0; i < 2; i++)
+            if ((line = i ? clues->pitch : clues->row_length) && clues->capacity % line == 0)
+                sizes_add(&sides, clues->capacity / line);
+    }
+    for (int i = 0; i < numbers->constants.count && !numbers->sizes.count; i++)
+        sizes_add(&sides, numbers->constants.values[i]);
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        for (int i = 0; i < numbers->sizes.count && of[operand].count; i++)
+            if (of[operand].values[0] % numbers->sizes.values[i] == 0)
+                sizes_add(&sides, of[operand].values[0] / numbers->sizes.values[i]);
+    return sides;
 }

@@ -1,7 +1,7 @@
 // What a program's allocations, copies and numbers say of the shapes of its matrices.
 #pragma once
 
-#include "tool/program/pipeline.h"
+#include "tool/program/reading.h"
 
 #define SIZE_SET_LIMIT 48
 
@@ -31,5 +31,11 @@ typedef struct {
     SizeSet batches;
 } NumberClues;
 
-ArrayClues array_clues(const Pipeline *pipeline, int array);
+ArrayClues array_clues(const Pipeline *pipeline, int index);
 NumberClues number_clues(const Pipeline *pipeline);
+
+// The numbers that M, N and K may be, with the reading's operation, batch and starts.
+SizeSet possible_sides(const ArrayClues arrays[OPERAND_COUNT], const NumberClues *numbers,
+                       const Reading *reading);
+// 0 if it has none.
+int64_t whole_root(double square);

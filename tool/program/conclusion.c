@@ -265,6 +265,9 @@ static const char *doubt_about(const Pipeline *pipeline, const Probe *probe,
     // A partial agreement shows that the reading is the right one.
     if (conclusion->fit == FIT_AGREES || reading->agreement > 0.75)
         return NULL;
+    if (behaviour->written >= 2 * problem_elements(&reading->problem, OPERAND_C) &&
+        behaviour->written == array_elements(&pipeline->arrays[pipeline->output]))
+        return "it fills an array that is several times the size of the product";
     if (pipeline->input_count > 2 && reading->addend == NONE)
         return "it has more inputs than a product takes";
     if (behaviour->ran && behaviour->alpha == NONE && mentions(source, TOPIC_ALPHA) &&
@@ -277,6 +280,13 @@ static const char *doubt_about(const Pipeline *pipeline, const Probe *probe,
         if (array_of(pipeline, reading, operand)->is_untyped)
             return "its parameters do not give the type of its matrices";
     return NULL;
+}
+
+// Such as comparing two results, whose sizes can fit some product by chance.
+static bool may_do_other_work(const Pipeline *pipeline, const Reading *reading) {
+    return pipeline->input_count < 2 || mentions(kernel_name(pipeline), TOPIC_OTHER_WORK) ||
+           (pipeline_takes_a_result(pipeline) &&
+            (reading->unexplained || problem_elements(&reading->problem, OPERAND_C) == 1));
 }
 
 // Strips of A and C with one B are one product.
@@ -299,7 +309,7 @@ Conclusion conclude(const Pipeline *pipeline, const Probe *probe, const Case *re
         choose(pipeline, probe, request, &readings, &conclusion);
     free(readings.items);
     if (conclusion.fit == FIT_MEANT && conclusion.reading.agreement < 0.25 &&
-        (pipeline->input_count < 2 || mentions(kernel_name(pipeline), TOPIC_OTHER_WORK)))
+        may_do_other_work(pipeline, &conclusion.reading))
         conclusion.fit = FIT_NONE;
     if (conclusion.fit < FIT_MEANT)
         return conclusion;

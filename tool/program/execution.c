@@ -51,7 +51,9 @@ static bool launches_every_kernel(const Program *program, const char *text) {
 
 static Progress progress_of(const Scratch *scratch, const Compiled *compiled) {
     const Blob text = scratch_read(scratch, RECORDING);
-    Program program = {compiled, .recording = recording_parse(text.bytes ? text.bytes : "")};
+    if (!text.bytes)
+        return NOT_LAUNCHED;
+    Program program = {compiled, .recording = recording_parse(text.bytes)};
     bool launched = false, has_result = false, shares_memory = false;
     for (int i = 0; i < program.recording.count; i++) {
         const Event *event = &program.recording.events[i];

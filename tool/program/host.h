@@ -3,6 +3,7 @@
 
 #include "tool/diagnose/findings.h"
 #include "tool/program/conclusion.h"
+#include "tool/program/traffic.h"
 
 // Notes what the host does wrong around a pipeline. Without a reading, that is only what is wrong
 // whatever the pipeline is for.
@@ -21,3 +22,6 @@ void blame(Findings *findings, Fault fault, const Event *event);
 void judge_transfers(const Pipeline *pipeline, const Conclusion *conclusion, Findings *findings);
 // Whether anything reads the result after the pipeline: the host, a copy or another kernel.
 bool result_is_used(const Pipeline *pipeline);
+
+// waits.c
+void judge_waits(const Traffic all[OPERAND_COUNT], Findings *findings);

@@ -8,6 +8,8 @@
 #define ARRAY_LIMIT 12
 #define NUMBER_LIMIT 32
 #define PARAMETER_LIMIT 64
+// Of each parameter and structure in the image.
+#define IMAGE_ALIGNMENT 64
 
 // A program, and what it did.
 typedef struct {
@@ -79,8 +81,8 @@ typedef struct {
 typedef struct {
     const Program *program;
     List steps;
-    int main; // the step that does the arithmetic
-    uint8_t *image;
+    int main;       // the step that does the arithmetic
+    uint8_t *image; // the bytes of all its parameters and structures
     size_t image_bytes;
     List structures, links, numbers;
     Array arrays[ARRAY_LIMIT];
@@ -110,6 +112,8 @@ int pipeline_last_launch(const Pipeline *pipeline);
 int pipeline_refusal(const Pipeline *pipeline);
 // Whether it lacks a matrix for the stray pointer. One beside three arrays may never be used.
 bool pipeline_has_stray(const Pipeline *pipeline);
+// Whether one of its inputs is what an earlier kernel made of two others.
+bool pipeline_takes_a_result(const Pipeline *pipeline);
 // Where each of a step's parameters lies in the image. Counts them.
 int step_parameters(const Pipeline *pipeline, const Step *step, size_t at[PARAMETER_LIMIT]);
 

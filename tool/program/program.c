@@ -1,19 +1,14 @@
 #include "tool/program/program.h"
 
 #include "lib/base/hash.h"
-#include "tool/base/notice.h"
 #include "tool/base/watch.h"
 #include "tool/program/execution.h"
 #include "tool/program/host.h"
+#include "tool/program/row.h"
 #include "tool/program/runner.h"
-#include "tool/program/source.h"
 #include "tool/program/survey.h"
-#include "tool/program/values.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-
-#define ADVICE "; to judge a kernel by itself, give --size"
 
 // The last program's run, which serves all its rows and all the workers that they take.
 typedef struct {
@@ -67,130 +62,6 @@ static Store *run_once(const Case *request, const Compiled *compiled, const Devi
     store->key = key;
     free(recording);
     return store;
-}
-
-static void report_findings(const Case *request, const Findings *findings, Result *result) {
-    result->status = STATUS_WRONG;
-    findings_record(findings, result);
-    const char *place = strrchr(findings->of[findings->root].place, ' ');
-    if (place)
-        TEXT_APPEND(result->detail, " (%s)", place + 1);
-    char text[8000];
-    TEXT_SET(text, "%s is wrong in its host code", request->kernel);
-    if (*result->entry)
-        TEXT_APPEND(text, ", around the launch of %s", result->entry);
-    findings_describe(findings, text, sizeof text);
-    notice("%s", text);
-}
-
-// A program that got none of the input that it asks for may do anything.
-static bool lacked_input(const Program *program) {
-    const Recording *recording = &program->recording;
-    bool is_senseless = false;
-    for (const Event *event = recording->events; event < recording->events + recording->count;
-         event++)
-        is_senseless |= (event->kind == EVENT_ALLOCATE && (event->error || !event->width));
-    return is_senseless && mentions(program->source, TOPIC_READS_INPUT);
-}
-
-static void list_launched(const Program *program, char *text, size_t size) {
-    int count = 0;
-    for (int i = 0; i < program->compiled->kernel_count; i++) {
-        const Signature *kernel = &program->compiled->kernels[i];
-        int at = 0;
-        while (at < program->recording.count && program_kernel(program, at) != kernel)
-            at++;
-        if (at < program->recording.count)
-            text_append(text, size, "%s%s", count++ ? ", " : "", kernel->name);
-    }
-}
-
-static ProgramEnd end_without_product(const Case *request, Result *result) {
-    const Program *program = &opened.program;
-    const Event *start = recording_last(&program->recording, EVENT_START);
-    const Event *ending = recording_last(&program->recording, EVENT_EXIT);
-    char launched[512] = "";
-    list_launched(program, launched, sizeof launched);
-    Findings findings = {0};
-    if (!lacked_input(program))
-        judge_host_alone(program, &findings);
-    if (start && start->error) {
-        TEXT_SET(result->detail, "main() cannot be watched here, for want of %s" ADVICE,
-                 start->call);
-    } else if (findings.has_root) {
-        report_findings(request, &findings, result);
-    } else if (lacked_input(program) ||
-               (!*launched && mentions(program->source, TOPIC_READS_INPUT))) {
-        TEXT_SET(result->detail, "main() needs input, but is run in an empty folder with no stdin; "
-                                 "give it arguments after --, with whole paths" ADVICE);
-    } else if (*launched) {
-        TEXT_SET(result->detail,
-                 "main() launches %s, but no product or sum of matrices was found" ADVICE,
-                 launched);
-    } else if (recording_last(&program->recording, EVENT_GRAPH)) {
-        TEXT_SET(result->detail,
-                 "main() builds a graph node by node, which is not recorded" ADVICE);
-    } else if (!ending || ending->value == ENDING_STOPPED) {
-        TEXT_SET(result->detail,
-                 "main() was stopped before its first launch; --timeout allows more" ADVICE);
-    } else if (ending->error) {
-        TEXT_SET(result->detail,
-                 "main() ended with status %d before any launch; its arguments follow --" ADVICE,
-                 (int)ending->error);
-    } else {
-        TEXT_SET(result->detail, "main() launches none of its kernels");
-        return PROGRAM_NOT_LAUNCHED;
-    }
-    return PROGRAM_JUDGED;
-}
-
-static void describe_unclear(const Pipeline *pipeline, const Conclusion *conclusion,
-                             Result *result) {
-    TEXT_SET(result->detail, "%s is launched on", result->entry);
-    for (int i = 0; i < pipeline->array_count; i++)
-        TEXT_APPEND(result->detail, "%s %s (%" PRId64 " elements)", i ? "," : "",
-                    pipeline->arrays[i].name, array_elements(&pipeline->arrays[i]));
-    TEXT_APPEND(result->detail, ": %s",
-                *conclusion->remark ? conclusion->remark : "no product or sum has those sizes");
-    if (!strstr(conclusion->remark, "give --"))
-        TEXT_APPEND(result->detail, ADVICE);
-}
-
-#define ADD_LIMIT(result, ...)                                                                     \
-    (TEXT_APPEND((result)->limits, "%s", *(result)->limits ? "; " : ""),                           \
-     TEXT_APPEND((result)->limits, __VA_ARGS__))
-
-static void note_limits(const Pipeline *pipeline, const Conclusion *conclusion, Result *result) {
-    const Program *program = pipeline->program;
-    const Recording *recording = &program->recording;
-    const Reading *reading = &conclusion->reading;
-    const Array *a = &pipeline->arrays[reading->places[OPERAND_A].array];
-    const Array *c = &pipeline->arrays[pipeline->output];
-    const Event *ending = recording_last(recording, EVENT_EXIT);
-    *result->limits = '\0';
-    if (reading->problem.beta != 0 && conclusion->behaviour.beta == NONE)
-        ADD_LIMIT(result, "it adds to C, which the host must set");
-    else if (conclusion->behaviour.spreads_nan)
-        ADD_LIMIT(result, "C holds no NaN or infinity before it");
-    if (!value_type_serves(a->type, reading->problem.type) ||
-        !value_type_serves(c->type, reading->problem.out))
-        ADD_LIMIT(result, "its %d-bit inputs and %d-bit C are checked as %s and %s",
-                  8 * a->type.bytes, 8 * c->type.bytes, type_name(reading->problem.type),
-                  type_name(reading->problem.out));
-    for (int i = pipeline_last_launch(pipeline) + 1;
-         i < recording->count && !is_download(recording, i); i++) {
-        const Signature *later = program_kernel(program, i);
-        if (later && !launches_are_alike(&recording->events[i], pipeline_launch(pipeline)) &&
-            !launch_points_to(recording, i, array_allocation(a)) &&
-            launch_points_to(recording, i, array_allocation(c))) {
-            ADD_LIMIT(result, "%s, which follows it, is not judged", later->name);
-            break;
-        }
-    }
-    if (!result_is_used(pipeline))
-        ADD_LIMIT(result, "the program was not seen to read C");
-    if (ending && ending->value == ENDING_FAILED)
-        ADD_LIMIT(result, "the program itself reports a failure");
 }
 
 // The blocks' share of C, if the grid's x goes with the columns or else with the rows.
@@ -358,8 +229,8 @@ ProgramEnd program_open(const Machine *machine, Case *request, const Compiled *c
         end = open_part(machine, request, part, bench, subject, result);
     else if (*request->entry && strcmp(request->entry, "all") != 0)
         TEXT_SET(result->detail, "main() launches no product with %s", request->entry);
-    else
-        end = end_without_product(request, result);
+    else if (describe_no_product(&opened.program, request, result))
+        end = PROGRAM_JUDGED;
     if (end == PROGRAM_OPEN)
         subject->attachment = attachment_of(part, store->recording);
     survey_free(survey);

@@ -70,8 +70,10 @@ static void add_placing(const Proposer *proposer, Operand operand, Matrix matrix
     const int64_t end = last_item + (lines - 1) * matrix.ld + length;
     const int64_t padded_end = last_item + MAX(lines * matrix.ld, matrix.stride);
     const bool fits = end <= clues->capacity, dense = matrix.ld == length;
-    const bool exact = sizes_have(&clues->ends, end) || sizes_have(&clues->ends, padded_end) ||
-                       (length == clues->width && lines * items == clues->rows);
+    const bool exact =
+        sizes_have(&clues->ends, end) || sizes_have(&clues->ends, padded_end) ||
+        ((length == clues->width || (length == clues->pitch && clues->pitch_binds)) &&
+         lines * items == clues->rows);
     const bool fills_rows =
         dense || length >= MAX(clues->width, clues->pitch ? 0 : clues->row_length);
     double score = TOO_LARGE;
@@ -105,11 +107,6 @@ static void add_strides(const Proposer *proposer, Operand operand, Matrix matrix
     matrix.stride = 0;
     if (batch > 1 && operand != OPERAND_C)
         add_placing(proposer, operand, matrix, 1, is_declared, placings);
-}
-
-static int64_t whole_root(double square) {
-    const double root = rint(sqrt(square));
-    return root <= SIDE_LIMIT && fabs(root * root - square) < 1e-9 * square ? (int64_t)root : 0;
 }
 
 static Placings placings_for(const Proposer *proposer, Operand operand, bool transposed) {
@@ -292,64 +289,6 @@ static void propose_shape(Proposer *proposer, int64_t m, int64_t n, int64_t k) {
         propose_layouts(proposer);
 }
 
-// The counts of elements that one item of the operand may have.
-static SizeSet item_sizes(const Proposer *proposer, Operand operand) {
-    const ArrayClues *clues = &proposer->arrays[operand];
-    const int64_t batch = proposer->reading.problem.batch;
-    SizeSet totals = {0}, sizes = {0};
-    sizes_add(&totals, clues->width * clues->rows);
-    for (int i = 0; i < clues->ends.count; i++)
-        sizes_add(&totals, clues->ends.values[i] - proposer->reading.places[operand].start);
-    for (int i = 0; i < totals.count; i++) {
-        if (totals.values[i] % batch == 0)
-            sizes_add(&sizes, totals.values[i] / batch);
-        if (operand != OPERAND_C)
-            sizes_add(&sizes, totals.values[i]);
-    }
-    return sizes;
-}
-
-static SizeSet possible_sides(const Proposer *proposer) {
-    const NumberClues *numbers = &proposer->numbers;
-    const SizeSet of[] = {item_sizes(proposer, 0), item_sizes(proposer, 1),
-                          item_sizes(proposer, 2)};
-    SizeSet sides = numbers->sizes;
-    for (int combination = 0; combination < of[0].count * of[1].count * of[2].count;
-         combination++) {
-        const double a = (double)of[0].values[combination % of[0].count];
-        const double b = (double)of[1].values[combination / of[0].count % of[1].count];
-        const double c = (double)of[2].values[combination / of[0].count / of[1].count];
-        const int64_t m = whole_root(a * c / b), n = whole_root(b * c / a),
-                      k = whole_root(a * b / c);
-        for (int i = 0; i < 3 && m && n && k; i++)
-            sizes_add(&sides, (int64_t[]){m, n, k}[i]);
-        // For operands that share an array.
-        sizes_add(&sides, whole_root(c));
-        sizes_add(&sides, whole_root(c / 3));
-        if (proposer->reading.problem.op == OP_ADD) {
-            sizes_add(&sides, 1);
-            sizes_add(&sides, (int64_t)c);
-        }
-    }
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        const ArrayClues *clues = &proposer->arrays[operand];
-        sizes_add(&sides, clues->width);
-        sizes_add(&sides, clues->rows);
-        sizes_add(&sides, clues->pitch);
-        sizes_add(&sides, clues->row_length);
-        for (int64_t line = 0, i = 0; i < 2; i++)
-            if ((line = i ? clues->pitch : clues->row_length) && clues->capacity % line == 0)
-                sizes_add(&sides, clues->capacity / line);
-    }
-    for (int i = 0; i < numbers->constants.count && !numbers->sizes.count; i++)
-        sizes_add(&sides, numbers->constants.values[i]);
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        for (int i = 0; i < numbers->sizes.count && of[operand].count; i++)
-            if (of[operand].values[0] % numbers->sizes.values[i] == 0)
-                sizes_add(&sides, of[operand].values[0] / numbers->sizes.values[i]);
-    return sides;
-}
-
 static void propose_shapes(Proposer *proposer) {
     Problem *problem = &proposer->reading.problem;
     const SizeSet *batches = &proposer->numbers.batches;
@@ -357,7 +296,8 @@ static void propose_shapes(Proposer *proposer) {
         problem->batch = batches->values[i];
         if (problem->batch > proposer->arrays[OPERAND_C].capacity)
             continue;
-        const SizeSet sides = possible_sides(proposer);
+        const SizeSet sides =
+            possible_sides(proposer->arrays, &proposer->numbers, &proposer->reading);
         for (int m = 0; m < sides.count; m++)
             for (int n = 0; n < sides.count; n++)
                 for (int k = 0; k < (problem->op == OP_GEMM ? sides.count : 1); k++)

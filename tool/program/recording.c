@@ -200,3 +200,10 @@ bool launch_points_to(const Recording *recording, int launch, int allocation) {
             return true;
     return false;
 }
+
+size_t read_parameter(const char **text, void *bytes) {
+    const size_t size = read_hex(*text, bytes);
+    *text += strcspn(*text, ",");
+    *text += **text == ',';
+    return size;
+}

@@ -54,3 +54,5 @@ bool event_reads(const Event *event, uint64_t address);
 size_t read_hex(const char *text, void *bytes);
 // Takes the next whole and aligned word from a launch's `bytes`. False at their end.
 bool next_word(const char **parameters, uint64_t *word);
+// Gives the size of the parameter that `*text` begins with, and moves on to the next.
+size_t read_parameter(const char **text, void *bytes);

@@ -25,9 +25,9 @@ static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_NONLINEAR] =
         {"[rg]elu|silu|sigmoid|tanh|softmax|bias|min.?plus|floyd|tropical|modul[ou]|"
          "quanti[sz]|satur|clamp|distance|boolean|" WORD("mod")},
-    [TOPIC_OTHER_PRODUCT] = {"triangular|trmm|syrk|banded|complex($|[^i])|hadamard|kronecker|" WORD(
-        "csr")},
-    [TOPIC_REARRANGEMENT] = {"tra[n]?sp|reduc|sum|combin|merge|pad|pack|crop|copy|partial|final"},
+    [TOPIC_OTHER_PRODUCT] = {"morton|z.?order|(tile|block).major|dp4a|triangular|trmm|syrk|banded|"
+                             "complex($|[^i])|hadamard|kronecker|" WORD("csr")},
+    [TOPIC_REARRANGEMENT] = {"tran?sp|pad|pack|crop|copy"},
     [TOPIC_LEADING_DIMENSION] = {"^ld|_ld|lead|pitch|stride|step|pad"},
     [TOPIC_OUTPUT] = {"out|res|dst|dest|prod|sum|(^|_|^d|^dev|^mat|^matrix)[cpz]($|_|[0-9]|d$)"},
     [TOPIC_ALPHA] = {"al(ph|f)a"},

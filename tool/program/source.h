@@ -10,7 +10,7 @@ typedef enum {
     TOPIC_ADDITION,
     TOPIC_OTHER_WORK,        // in a kernel's name: it does something else than multiply or add
     TOPIC_NONLINEAR,         // something may be applied to the product
-    TOPIC_OTHER_PRODUCT,     // it may be triangular, sparse or complex
+    TOPIC_OTHER_PRODUCT,     // it may be packed, triangular, sparse or complex
     TOPIC_REARRANGEMENT,     // in a kernel's name: it serves a product, and changes no value
     TOPIC_LEADING_DIMENSION, // in a parameter's name
     TOPIC_OUTPUT,            // in a parameter's name

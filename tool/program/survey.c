@@ -1,8 +1,6 @@
 #include "tool/program/survey.h"
 
 #include "lib/base/hash.h"
-#include "tool/base/watch.h"
-#include "tool/program/host.h"
 #include "tool/program/source.h"
 #include "tool/program/values.h"
 
@@ -11,7 +9,6 @@
 #define LAUNCH_KIND_LIMIT 4096
 // Of one kernel's sizes or block shapes, so many of the first and of the last are tried.
 #define SWEEP_ENDS 3
-#define PROBE_SECONDS 6.0
 
 // The first of the user's launches that are alike.
 typedef struct {
@@ -26,10 +23,6 @@ typedef struct {
     const Recording *recording;
     List kinds, candidates;
 } Search;
-
-Pipeline part_pipeline(const Program *program, const Part *part) {
-    return pipeline_create(program, part->launches.items, part->launches.count, part->main);
-}
 
 static Kind *kind_at(const Search *search, int index) {
     return &LIST_AT(&search->kinds, Kind, index);
@@ -64,76 +57,6 @@ static void list_kinds(Search *search) {
     }
 }
 
-static bool host_is_at_fault(const Surveyor *surveyor, const Pipeline *pipeline,
-                             const Conclusion *conclusion) {
-    Findings findings = {0};
-    judge_host(pipeline, conclusion, &surveyor->machine->device, &findings);
-    return findings.has_root;
-}
-
-// It would only hang again, or crash again for a reason that is already known.
-static bool needs_no_replay(const Surveyor *surveyor, const Pipeline *pipeline,
-                            const Conclusion *conclusion) {
-    const Recording *recording = &pipeline->program->recording;
-    const int end = launch_end(recording, pipeline_step(pipeline, pipeline->main)->first);
-    return end == recording->count ||
-           (recording->events[end].error && host_is_at_fault(surveyor, pipeline, conclusion));
-}
-
-static bool has_room(const Machine *machine, const Pipeline *pipeline) {
-    double bytes = 0;
-    for (int i = 0; i < pipeline->array_count; i++)
-        bytes += (double)pipeline->arrays[i].bytes +
-                 fmin(8.0 * (double)pipeline->arrays[i].bytes, 0x1p29);
-    return bytes < 0.8 * (double)machine->free_bytes();
-}
-
-static Conclusion experiment(const Surveyor *surveyor, const Pipeline *pipeline, bool sweep,
-                             Conclusion *fallback) {
-    const Case *request = surveyor->request;
-    const bool was_resumable = watch()->resumable;
-    *fallback = conclude(pipeline, NULL, request, sweep);
-    if (needs_no_replay(surveyor, pipeline, fallback) || !has_room(surveyor->machine, pipeline))
-        return *fallback;
-    watch()->resumable = surveyor->studies->is_probing = true;
-    Probe probe = probe_open(pipeline, surveyor->machine, surveyor->module,
-                             request->timeout > 0 ? request->timeout : PROBE_SECONDS);
-    Conclusion conclusion = *fallback = conclude(pipeline, &probe, request, sweep);
-    if (conclusion.fit == FIT_AGREES)
-        try_unequal_sides(&probe, &conclusion);
-    if (conclusion.fit == FIT_AGREES)
-        conclusion.loses_bits = probe_loses_bits(&probe, &conclusion.reading);
-    probe_close(&probe);
-    watch()->resumable = was_resumable;
-    surveyor->studies->is_probing = false;
-    return conclusion;
-}
-
-// Each experiment is made once. If it ends the worker, what was known before it stands.
-static Fit study(const Search *search, Part *part, bool sweep) {
-    Studies *studies = search->surveyor->studies;
-    const uint64_t key =
-        hash_bytes(HASH_START + sweep, part->launches.items, part->launches.count * sizeof(int));
-    int at = 0;
-    while (at < studies->count && studies->list[at].key != key)
-        at++;
-    part->conclusion = (Conclusion){0};
-    if (at == STUDY_LIMIT)
-        return FIT_NONE;
-    if (at == studies->count) {
-        Pipeline pipeline = part_pipeline(search->surveyor->program, part);
-        studies->list[at].key = key;
-        studies->list[at].conclusion = part->conclusion;
-        studies->count++;
-        if (pipeline.output != NONE && !pipeline_has_stray(&pipeline))
-            studies->list[at].conclusion =
-                experiment(search->surveyor, &pipeline, sweep, &studies->list[at].conclusion);
-        pipeline_free(&pipeline);
-    }
-    part->conclusion = studies->list[at].conclusion;
-    return part->conclusion.fit;
-}
-
 static Part part_of(const int *launches, int count) {
     Part part = {0};
     for (int i = 0; i < count; i++)
@@ -141,6 +64,7 @@ static Part part_of(const int *launches, int count) {
     return part;
 }
 
+// NOLINTBEGIN(clang-analyzer-core.NullDereference): a part has a launch
 static int first_launch(const Part *part) {
     return LIST_AT(&part->launches, int, 0);
 }
@@ -148,6 +72,8 @@ static int first_launch(const Part *part) {
 static int last_launch(const Part *part) {
     return LIST_AT(&part->launches, int, part->launches.count - 1);
 }
+
+// NOLINTEND(clang-analyzer-core.NullDereference)
 
 static bool is_blank(const Array *array) {
     return array->is_unset || array->is_zero;
@@ -234,21 +160,23 @@ static void consider(Search *search, Part part, bool sweep) {
     const bool is_candidate = was_refused || !sets_up(search, &pipeline);
     if (is_candidate && pipeline.output != NONE && pipeline.input_count >= 2) {
         Part wide = widened(search, &part, &pipeline);
-        const Fit widely =
-            wide.launches.count > part.launches.count ? study(search, &wide, sweep) : FIT_NONE;
-        const Fit narrowly = widely == FIT_AGREES ? FIT_NONE : study(search, &part, sweep);
+        const Fit widely = wide.launches.count > part.launches.count
+                               ? study(search->surveyor, &wide, sweep)
+                               : FIT_NONE;
+        const Fit narrowly =
+            widely == FIT_AGREES ? FIT_NONE : study(search->surveyor, &part, sweep);
         const bool takes_wide = widely == FIT_AGREES ||
-                                (widely == FIT_MEANT && helpers_only_rearrange(search, &wide)) ||
-                                (widely == FIT_MEANT && narrowly < FIT_MEANT);
+                                (widely == FIT_MEANT && wide.conclusion.reading.fits &&
+                                 (narrowly != FIT_AGREES || helpers_only_rearrange(search, &wide)));
         free(takes_wide ? part.launches.items : wide.launches.items);
         part = takes_wide ? wide : part;
     } else if (is_candidate) {
-        study(search, &part, sweep);
+        study(search->surveyor, &part, sweep);
     }
     const Signature *kernel = pipeline_step(&pipeline, 0)->kernel;
     const bool may_be_product =
         pipeline.array_count + pipeline_has_stray(&pipeline) >= OPERAND_COUNT &&
-        !mentions(kernel->name, TOPIC_OTHER_WORK);
+        !mentions(kernel->name, TOPIC_OTHER_WORK) && !pipeline_takes_a_result(&pipeline);
     if (is_candidate && (part.conclusion.fit != FIT_NONE || may_be_product || was_refused ||
                          pipeline_has_stray(&pipeline)))
         LIST_ADD(&search->candidates, Part) = part;
@@ -276,8 +204,8 @@ static bool are_pieces(const Search *search, const List *family, bool same_point
     for (int i = launches[0]; i < last; i++)
         downloads_between |= is_download(search->recording, i);
     Part alone = part_of(&last, 1), whole = part_of(launches, family->count);
-    bool pieces = !(same_pointers && study(search, &alone, true) == FIT_AGREES);
-    if (pieces && study(search, &whole, false) != FIT_AGREES)
+    bool pieces = !(same_pointers && study(search->surveyor, &alone, true) == FIT_AGREES);
+    if (pieces && study(search->surveyor, &whole, false) != FIT_AGREES)
         pieces = whole.conclusion.fit == FIT_MEANT &&
                  !(downloads_between && reuses_output(search, &whole));
     free(alone.launches.items);
@@ -320,7 +248,7 @@ static void join_neighbours(const Search *search) {
              end++)
             for (int i = 0; i < parts[end].launches.count; i++)
                 LIST_ADD(&joint.launches, int) = LIST_AT(&parts[end].launches, int, i);
-        if (end - first > 1 && study(search, &joint, false) == FIT_AGREES) {
+        if (end - first > 1 && study(search->surveyor, &joint, false) == FIT_AGREES) {
             for (int i = first; i < end; i++) {
                 free(parts[i].launches.items);
                 parts[i] = (Part){0};

@@ -3,148 +3,11 @@
 #include "tool/program/source.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-// Elements are sampled at the ends and the middle of so many lines.
-#define SAMPLED_LINES 1024
 // A program that reads back no more is only looking at a few elements.
 #define GLANCE_ELEMENTS 64
 // So many launches of one kind make a timing loop.
 #define TIMING_LAUNCHES 3
-
-typedef struct {
-    const Pipeline *pipeline;
-    const Recording *recording;
-    const Reading *reading;
-    Operand operand;
-    const Array *array;
-    int64_t bytes;      // of its elements
-    List writes, reads; // the copies and memsets that went into the array, and the copies out of it
-    char name[80];
-} Traffic;
-
-static const Event *event_at(const Traffic *traffic, const List *list, int index) {
-    return &traffic->recording->events[LIST_AT(list, int, index)];
-}
-
-static Traffic traffic_of(const Pipeline *pipeline, const Reading *reading, Operand operand) {
-    const Recording *recording = &pipeline->program->recording;
-    const Array *array = &pipeline->arrays[reading->places[operand].array];
-    const Matrix matrix = reading_matrix(reading, operand);
-    const int64_t items = matrix.stride ? reading->problem.batch : 1;
-    Traffic traffic = {pipeline, recording,
-                       reading,  operand,
-                       array,    .bytes = items * matrix.rows * matrix.columns * array->type.bytes};
-    TEXT_SET(traffic.name, "%c (%s)", 'A' + operand, array->name);
-    for (int i = 0; i < recording->count; i++) {
-        const Event *event = &recording->events[i];
-        if ((event->kind != EVENT_COPY && event->kind != EVENT_SET) || event->error)
-            continue;
-        // One copy may span several arrays of an allocation.
-        const uint64_t start = array_address(array, 0);
-        const bool alive = recording_allocation(recording, i, start) == array_allocation(array);
-        if (array_offset(recording, array, i, event->to) != NONE ||
-            (alive && event_writes(event, start)))
-            LIST_ADD(&traffic.writes, int) = i;
-        if (array_offset(recording, array, i, event->from) != NONE ||
-            (alive && event->from && event_reads(event, start)))
-            LIST_ADD(&traffic.reads, int) = i;
-    }
-    return traffic;
-}
-
-static void traffic_free(const Traffic *traffic) {
-    free(traffic->writes.items);
-    free(traffic->reads.items);
-}
-
-typedef bool Test(const Traffic *traffic, uint64_t address, int when);
-
-// The share of sampled elements that pass the test.
-static double share_of(const Traffic *traffic, Test *test, int when) {
-    const Matrix matrix = reading_matrix(traffic->reading, traffic->operand);
-    const int64_t lines = matrix_lines(matrix) * traffic->reading->problem.batch;
-    const int64_t length = matrix_line_length(matrix), sampled = MIN(lines, SAMPLED_LINES);
-    double passed = 0;
-    for (int64_t i = 0; i < 3 * sampled; i++) {
-        const int64_t line = sampled > 1 ? i / 3 * (lines - 1) / (sampled - 1) : 0;
-        const Position at = matrix_position(matrix, line * length + i % 3 * (length - 1) / 2);
-        const int64_t offset =
-            reading_index(traffic->reading, traffic->operand, at) * traffic->array->type.bytes;
-        passed += test(traffic, array_address(traffic->array, offset), when);
-    }
-    return passed / (double)(3 * sampled);
-}
-
-static bool is_written(const Traffic *traffic, uint64_t address, int after, int before) {
-    for (int i = 0; i < traffic->writes.count; i++) {
-        const int write = LIST_AT(&traffic->writes, int, i);
-        if (write > after && write < before &&
-            event_writes(event_at(traffic, &traffic->writes, i), address))
-            return true;
-    }
-    return false;
-}
-
-// Whether only copies and memsets can have written it before the pipeline.
-static bool is_copied_only(const Traffic *traffic) {
-    const Event *events = traffic->recording->events;
-    const int allocation = array_allocation(traffic->array);
-    bool only = events[allocation].memory == MEMORY_DEVICE && !traffic->array->symbol;
-    for (int i = allocation; i < pipeline_step(traffic->pipeline, 0)->first && only; i++)
-        only =
-            events[i].kind != EVENT_LAUNCH || !launch_points_to(traffic->recording, i, allocation);
-    return only;
-}
-
-// As seen at launch `when`, and not written between then and the pipeline's end.
-static bool is_unset(const Traffic *traffic, uint64_t address, int when) {
-    const Event *state = launch_state(traffic->recording, when,
-                                      recording_allocation(traffic->recording, when, address));
-    // Nothing is seen of a launch that goes into a graph.
-    if (!state)
-        return is_copied_only(traffic) &&
-               !is_written(traffic, address, NONE, pipeline_last_launch(traffic->pipeline));
-    for (const Event *area = state + 1; area->kind == EVENT_UNSET; area++)
-        if (event_writes(area, address))
-            return !is_written(traffic, address, (int)(state - traffic->recording->events),
-                               pipeline_last_launch(traffic->pipeline));
-    return false;
-}
-
-static bool is_not_copied_in(const Traffic *traffic, uint64_t address, int when) {
-    for (int i = 0; i < traffic->writes.count && LIST_AT(&traffic->writes, int, i) < when; i++) {
-        const Event *write = event_at(traffic, &traffic->writes, i);
-        if (write->kind == EVENT_COPY && event_writes(write, address))
-            return false;
-    }
-    return true;
-}
-
-static bool is_not_read(const Traffic *traffic, uint64_t address, int when) {
-    for (int i = 0; i < traffic->reads.count; i++)
-        if (LIST_AT(&traffic->reads, int, i) > when &&
-            event_reads(event_at(traffic, &traffic->reads, i), address))
-            return false;
-    return true;
-}
-
-// Adds up the copies between those events, and gives the last of them, or NULL.
-static const Event *copies_between(const Traffic *traffic, const List *list, int after, int before,
-                                   int64_t *bytes) {
-    const Event *last = NULL;
-    *bytes = 0;
-    for (int i = 0; i < list->count; i++) {
-        const Event *copy = event_at(traffic, list, i);
-        if (copy->kind != EVENT_COPY || LIST_AT(list, int, i) <= after ||
-            LIST_AT(list, int, i) >= before)
-            continue;
-        if (!last || last->to != copy->to)
-            *bytes += (int64_t)(copy->width * copy->rows);
-        last = copy;
-    }
-    return last;
-}
 
 static void note_short_copy(const Traffic *traffic, const Event *copy, int64_t bytes,
                             const char *whither, Findings *findings) {
@@ -182,10 +45,10 @@ static void judge_input(const Traffic *traffic, Findings *findings) {
     const int launch = pipeline_last_launch(traffic->pipeline);
     const Event *made = &events[array_allocation(traffic->array)];
     int64_t bytes = 0, late_bytes = 0;
-    const Event *copy = copies_between(traffic, &traffic->writes, NONE, launch, &bytes);
-    const Event *late = copies_between(traffic, &traffic->writes, launch, INT32_MAX, &late_bytes);
-    const double unset = share_of(traffic, is_unset, launch);
-    const double uncopied = share_of(traffic, is_not_copied_in, launch);
+    const Event *copy = traffic_copies(traffic, &traffic->writes, NONE, launch, &bytes);
+    const Event *late = traffic_copies(traffic, &traffic->writes, launch, INT32_MAX, &late_bytes);
+    const double unset = traffic_share(traffic, is_unset, launch);
+    const double uncopied = traffic_share(traffic, is_not_copied_in, launch);
     // Memory that began as zeros does not show what is missing. Zeros may also be padding.
     const bool lacks_copy =
         made->memory == MEMORY_DEVICE && !any_kernel_changes(traffic, launch) &&
@@ -219,8 +82,8 @@ static bool holds_earlier_result(const Traffic *c, const Traffic *a) {
     const Recording *recording = c->recording;
     const int launch = pipeline_first_launch(c->pipeline);
     for (int i = launch - 1; i > array_allocation(c->array); i--) {
-        if (is_written(c, array_address(c->array, 0), i - 1, i + 1) ||
-            is_written(a, array_address(a->array, 0), i - 1, i + 1))
+        if (traffic_writes(c, array_address(c->array, 0), i - 1, i + 1) ||
+            traffic_writes(a, array_address(a->array, 0), i - 1, i + 1))
             return false;
         if (recording->events[i].kind != EVENT_LAUNCH)
             continue;
@@ -242,11 +105,11 @@ static void judge_old_c(const Traffic *c, const Traffic *a, const Behaviour *beh
         behaviour->kept >= 0.5 || (behaviour->beta != NONE && c->reading->problem.beta != 0);
     if ((!keeps && !behaviour->spreads_nan) || c->reading->addend != NONE)
         return;
-    const double unset = share_of(c, is_unset, pipeline_step(pipeline, 0)->first);
+    const double unset = traffic_share(c, is_unset, pipeline_step(pipeline, 0)->first);
     const int launch = pipeline_first_launch(pipeline);
     const Event *last_write = NULL;
     for (int i = 0; i < c->writes.count && LIST_AT(&c->writes, int, i) < launch; i++)
-        last_write = event_at(c, &c->writes, i);
+        last_write = traffic_event(c, &c->writes, i);
     const char *use = keeps ? "adds to" : "multiplies by a beta of 0, which does not cancel a NaN,";
     if (unset > 0) {
         note_evidence(findings, FAULT_READS_C,
@@ -272,126 +135,6 @@ static void judge_old_c(const Traffic *c, const Traffic *a, const Behaviour *beh
                       c->name);
         note_cause(findings, FAULT_READS_C, "it must be cleared before every launch");
         blame(findings, FAULT_READS_C, pipeline_launch(pipeline));
-    }
-}
-
-// With several launches, each copy need only be in order with the one that uses its piece.
-static bool is_in_order(const Pipeline *pipeline, int event, bool all) {
-    const Recording *recording = &pipeline->program->recording;
-    for (int i = 0; i < pipeline->steps.count; i++) {
-        const int launch = pipeline_step(pipeline, i)->launch;
-        if (happens_before(recording, MIN(event, launch), MAX(event, launch)) != all)
-            return !all;
-    }
-    return all;
-}
-
-static bool is_used_whole(const Traffic *traffic) {
-    for (int i = 0; i < traffic->pipeline->links.count; i++) {
-        const Link link = LIST_AT(&traffic->pipeline->links, Link, i);
-        if (link.array == traffic->reading->places[traffic->operand].array && link.offset)
-            return false;
-    }
-    return traffic->writes.count == 1 && traffic->operand != OPERAND_C;
-}
-
-static void judge_order(const Traffic *traffic, bool is_output, Findings *findings) {
-    const Pipeline *pipeline = traffic->pipeline;
-    const List *list = is_output ? &traffic->reads : &traffic->writes;
-    for (int i = 0; i < list->count && !findings->has_root; i++) {
-        const int copy = LIST_AT(list, int, i);
-        if ((is_output ? copy < pipeline_first_launch(pipeline)
-                       : copy > pipeline_last_launch(pipeline)) ||
-            is_in_order(pipeline, copy, is_used_whole(traffic)))
-            continue;
-        note_evidence(findings, FAULT_TRANSFER,
-                      is_output ? "%s may be copied back before the kernel has ended"
-                                : "the kernel may start before %s is set",
-                      traffic->name);
-        note_cause(
-            findings, FAULT_TRANSFER,
-            "the copy and the launch are on different streams, and neither waits for the other");
-        blame(findings, FAULT_TRANSFER, &traffic->recording->events[copy]);
-    }
-}
-
-// The host's first use of memory that a launch or an asynchronous copy wrote.
-static void judge_waits(const Traffic *c, Findings *findings) {
-    const Recording *recording = c->recording;
-    const int launch = pipeline_last_launch(c->pipeline);
-    for (int touch = launch; touch < recording->count && !findings->has_root; touch++) {
-        const Event *event = &recording->events[touch];
-        if (event->kind != EVENT_TOUCH)
-            continue;
-        int writer = array_offset(recording, c->array, touch, event->to) != NONE ? launch : NONE;
-        for (int i = 0; i < c->reads.count && LIST_AT(&c->reads, int, i) < touch; i++)
-            if (event_writes(event_at(c, &c->reads, i), event->to))
-                writer = LIST_AT(&c->reads, int, i);
-        if (writer == NONE || happens_before(recording, writer, touch))
-            continue;
-        note_evidence(findings, FAULT_TRANSFER,
-                      "the host uses %s without waiting for the %s to end", c->name,
-                      writer == launch ? "kernel" : "asynchronous copy");
-        note_cause(
-            findings, FAULT_TRANSFER,
-            "a missing cudaDeviceSynchronize() or cudaStreamSynchronize(): the call returns at "
-            "once");
-        blame(findings, FAULT_TRANSFER, event);
-    }
-}
-
-// The host's first write to memory that a launch or an asynchronous copy reads.
-static void judge_overwrites(const Traffic *input, Findings *findings) {
-    const Recording *recording = input->recording;
-    for (int write = 0; write < recording->count && !findings->has_root; write++) {
-        const Event *event = &recording->events[write];
-        if (event->kind != EVENT_OVERWRITE)
-            continue;
-        const int launch = pipeline_first_launch(input->pipeline);
-        int reader =
-            launch < write && array_offset(recording, input->array, write, event->to) != NONE
-                ? launch
-                : NONE;
-        for (int i = 0; i < input->writes.count && LIST_AT(&input->writes, int, i) < write; i++)
-            if (event_at(input, &input->writes, i)->from &&
-                event_reads(event_at(input, &input->writes, i), event->to))
-                reader = LIST_AT(&input->writes, int, i);
-        if (reader == NONE || happens_before(recording, reader, write))
-            continue;
-        note_evidence(findings, FAULT_TRANSFER,
-                      "the host overwrites %s while the %s may still be reading it", input->name,
-                      reader == launch ? "kernel" : "asynchronous copy");
-        blame(findings, FAULT_TRANSFER, event);
-    }
-}
-
-// What one kernel makes for another.
-static void judge_launch_order(const Pipeline *pipeline, const Reading *reading,
-                               Findings *findings) {
-    const Recording *recording = &pipeline->program->recording;
-    const Event *events = recording->events;
-    for (int i = 0, writer = NONE; i < pipeline_last_launch(pipeline); i++) {
-        writer = events[i].kind == EVENT_LAUNCH ? i : writer;
-        for (int at = 0; at < pipeline->array_count && events[i].kind == EVENT_CHANGED; at++) {
-            const Array *array = &pipeline->arrays[at];
-            const Event *made = &events[array_allocation(array)];
-            if (made->to != events[i].to || allocation_bytes(made) != array->bytes ||
-                (at == pipeline->output && reading->problem.beta == 0))
-                continue;
-            for (int step = 0; step < pipeline->steps.count && !findings->has_root; step++) {
-                const int reader = pipeline_step(pipeline, step)->launch;
-                if (reader < writer || !strcmp(events[reader].symbol, events[writer].symbol) ||
-                    !launch_points_to(recording, reader, array_allocation(array)) ||
-                    happens_before(recording, writer, reader))
-                    continue;
-                note_evidence(findings, FAULT_TRANSFER,
-                              "the kernel may start before the one that writes %s has ended",
-                              array->name);
-                note_cause(findings, FAULT_TRANSFER,
-                           "they are on different streams, and neither waits for the other");
-                blame(findings, FAULT_TRANSFER, &events[reader]);
-            }
-        }
     }
 }
 
@@ -433,7 +176,7 @@ static void judge_sources(const Traffic *a, const Traffic *b, Findings *findings
     const char *source = a->pipeline->program->source;
     if (a->writes.count != 1 || b->writes.count != 1 || findings->has_root)
         return;
-    const Event *copies[] = {event_at(a, &a->writes, 0), event_at(b, &b->writes, 0)};
+    const Event *copies[] = {traffic_event(a, &a->writes, 0), traffic_event(b, &b->writes, 0)};
     Expression to[2], from[2];
     for (int i = 0; i < 2; i++) {
         to[i] = call_argument(source, copies[i]->place, "cudaMemcpy(", 0);
@@ -486,10 +229,10 @@ static void judge_missing_result(const Traffic *c, const Traffic *a, const Traff
                                  Findings *findings) {
     const int launch = pipeline_last_launch(c->pipeline);
     int64_t bytes = 0;
-    const Event *early = copies_between(c, &c->reads, NONE, launch, &bytes);
-    const Event *backwards = copies_between(c, &c->writes, launch, INT32_MAX, &bytes);
-    const Event *other = copies_between(a, &a->reads, launch, INT32_MAX, &bytes);
-    other = other ? other : copies_between(b, &b->reads, launch, INT32_MAX, &bytes);
+    const Event *early = traffic_copies(c, &c->reads, NONE, launch, &bytes);
+    const Event *backwards = traffic_copies(c, &c->writes, launch, INT32_MAX, &bytes);
+    const Event *other = traffic_copies(a, &a->reads, launch, INT32_MAX, &bytes);
+    other = other ? other : traffic_copies(b, &b->reads, launch, INT32_MAX, &bytes);
     const Event *instead = early ? early : backwards ? backwards : other;
     bool downloads = false;
     for (int i = launch; i < c->recording->count; i++)
@@ -512,14 +255,14 @@ static void judge_result(const Traffic *c, const Traffic *a, const Traffic *b, F
     const Event *ending = recording_last(c->recording, EVENT_EXIT);
     const int launch = pipeline_first_launch(c->pipeline);
     int64_t bytes = 0;
-    const Event *copy = copies_between(c, &c->reads, launch, INT32_MAX, &bytes);
+    const Event *copy = traffic_copies(c, &c->reads, launch, INT32_MAX, &bytes);
     const int64_t size = c->array->type.bytes;
     // Padded inputs make a padded result.
-    const bool is_padded = a->writes.count && (share_of(a, is_not_copied_in, launch) > 0 ||
-                                               share_of(b, is_not_copied_in, launch) > 0);
+    const bool is_padded = a->writes.count && (traffic_share(a, is_not_copied_in, launch) > 0 ||
+                                               traffic_share(b, is_not_copied_in, launch) > 0);
     const bool is_glance = bytes <= size * MAX(GLANCE_ELEMENTS, c->reading->problem.n) &&
                            bytes * size != c->bytes && (bytes != sizeof(void *) || size == 8);
-    if (copy && !is_padded && !is_glance && share_of(c, is_not_read, launch) > 0)
+    if (copy && !is_padded && !is_glance && traffic_share(c, is_not_read, launch) > 0)
         note_short_copy(c, copy, bytes, "back", findings);
     else if (!result_is_used(c->pipeline) && ending && ending->value <= ENDING_FAILED)
         judge_missing_result(c, a, b, findings);
@@ -529,7 +272,7 @@ static void judge_result(const Traffic *c, const Traffic *a, const Traffic *b, F
 static void judge_host_pitch(const Traffic *traffic, Findings *findings) {
     const List *list = traffic->operand == OPERAND_C ? &traffic->reads : &traffic->writes;
     for (int i = 0; i < list->count && !findings->has_root; i++) {
-        const Event *copy = event_at(traffic, list, i);
+        const Event *copy = traffic_event(traffic, list, i);
         if (copy->kind != EVENT_COPY || copy->value == COPY_ON_DEVICE ||
             copy->to_pitch != copy->from_pitch || copy->to_pitch <= copy->width ||
             !traffic->recording->events[array_allocation(traffic->array)].to_pitch)
@@ -579,15 +322,9 @@ void judge_transfers(const Pipeline *pipeline, const Conclusion *conclusion, Fin
         if (!findings->has_root)
             judge_old_c(c, a, &conclusion->behaviour, findings);
     }
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        judge_order(&all[operand], false, findings);
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         judge_host_pitch(&all[operand], findings);
-    }
-    judge_order(c, true, findings);
-    judge_launch_order(pipeline, &conclusion->reading, findings);
-    judge_overwrites(a, findings);
-    judge_overwrites(b, findings);
-    judge_waits(c, findings);
+    judge_waits(all, findings);
     judge_idle_downloads(pipeline, findings);
     // A program may give up when its kernel crashes.
     if (!findings->has_root &&

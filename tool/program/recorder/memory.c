@@ -109,7 +109,7 @@ static const uint64_t *download(const Allocation *allocation) {
     static uint64_t *words;
     static size_t capacity;
     const size_t needed = CEIL_DIV(allocation->bytes, sizeof *words);
-    if (needed > capacity)
+    if (!words || needed > capacity)
         words = grown(words, (capacity = needed) * sizeof *words);
     words[needed - 1] = 0;
     return driver.cuMemcpy((CUdeviceptr)words, allocation->address, allocation->bytes) ? NULL
@@ -196,7 +196,7 @@ void memory_log_changes(void) {
         const bool changed = words && digest(words, next->bytes) != next->digest;
         if (changed)
             log_event((Event){EVENT_CHANGED, .to = next->address});
-        if (words && next->kind != MEMORY_DEVICE && next->bytes > SMALL_BYTES * !changed)
+        if (words && next->kind != MEMORY_DEVICE && (changed || next->bytes > SMALL_BYTES))
             tripwire_add(next->address, next->bytes, !changed);
         next->reached = next->inspected = false;
     }
