@@ -144,11 +144,6 @@ PORTABLE Expected expected_element(const Inputs *inputs, Tolerance tolerance, Su
     return expected;
 }
 
-PORTABLE Expected expected_from(const Inputs *inputs, Tolerance tolerance, Sums sums, double old) {
-    const Addends addends = {old, 0};
-    return expected_element(inputs, tolerance, sums, addends);
-}
-
 // The error over its allowance: up to 1 is right. Never NaN.
 PORTABLE double error_ratio(Format out, Expected expected, double got) {
     const unsigned kind = isnan(got)   ? ALSO_NAN
