@@ -132,6 +132,10 @@ static void test_candidates_are_chosen_in_the_state_that_is_timed(void) {
         const Result row = row_of(runner(100 * US, COOL));
         CHECK_NEAR(row.cublas_us, i % 2 ? 103 : 100);
     }
+    bench->request.power = POWER_SUSTAINED;
+    bench->request.seconds = 0.05;
+    const Result quick = row_of(runner(100 * US, COOL));
+    CHECK_NEAR(quick.cublas_us, 150);
 }
 
 static void test_both_sides_are_launched_alike(void) {

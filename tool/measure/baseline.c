@@ -8,7 +8,7 @@
 // The choice has up to three stages: one call of each candidate, a race in rested bursts, and for
 // the sustained state a final in which each runs alone.
 #define RACE_BURST 0.5e-3
-#define FINAL_SECONDS 0.1
+#define FINAL_SECONDS 0.1 // for each finalist; a case that asks for less has no final
 // Of a lag in rested bursts, a thrifty kernel makes up only a few percent at the power limit.
 #define FINAL_MARGIN 1.04
 enum { FINALIST_LIMIT = 3 };
@@ -138,6 +138,10 @@ static int count_within(const Field *field, int limit, double seconds) {
     return count;
 }
 
+static bool has_final(const Workbench *bench) {
+    return sampling_is_sustained(bench) && bench->request.seconds >= FINAL_SECONDS;
+}
+
 static void rank(Workbench *bench, Field *field, Disturbance *disturbance) {
     const Candidate *best = field->candidates;
     workbench_fill_sets(bench);
@@ -152,7 +156,7 @@ static void rank(Workbench *bench, Field *field, Disturbance *disturbance) {
              (Quota){best->seconds > 2 * RACE_BURST ? 2 : 3, 0, disturbance});
     const int finalists =
         count_within(field, MIN(field->count, FINALIST_LIMIT), FINAL_MARGIN * best->seconds);
-    if (finalists > 1 && sampling_is_sustained(bench))
+    if (finalists > 1 && has_final(bench))
         run_final(bench, field, finalists, (Quota){3, FINAL_SECONDS, disturbance});
 }
 
@@ -188,9 +192,9 @@ Baseline *baseline_choose(Workbench *bench, Disturbance *disturbance) {
     Field *field = (Field *)bench->baseline;
     if (!field || !field->count)
         return NULL;
-    const unsigned needed = bench->request.seconds == 0    ? FIT_FOR_HASTE
-                            : sampling_is_sustained(bench) ? FIT_FOR_SUSTAINED
-                                                           : FIT_FOR_RESTED;
+    const unsigned needed = bench->request.seconds == 0 ? FIT_FOR_HASTE
+                            : has_final(bench)          ? FIT_FOR_SUSTAINED
+                                                        : FIT_FOR_RESTED;
     if (field->fitness != needed) {
         rank(bench, field, disturbance);
         field->fitness = disturbance->shared || disturbance->paused ? FIT_FOR_NOTHING : needed;

@@ -162,7 +162,7 @@ bool sample_rested(const Stopwatch *stopwatches, int count, Quota quota, Reading
 
 // True also where the sensors cannot tell.
 static bool may_be_at_power_limit(const Machine *machine) {
-    const double nearly = 0.9;
+    const double nearly = 0.97;
     Sensors sensors;
     machine->read_sensors(&sensors);
     return sensors.watts == 0 || sensors.watts >= nearly * sensors.limit_watts ||
