@@ -68,10 +68,12 @@ template <class Part> struct OwnChunks {
 
     // Visits each element's bits with the sign shifted out.
     template <class Visit> DEVICE void for_each_size(Visit visit) const {
+        // A factor that the compiler cannot see keeps this off the unit that compares.
+        const uint32_t two = 2 * blockDim.y;
         part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
 #pragma unroll
             for (int e = 0; e < 4; e++)
-                visit(2 * at[chunk.turn].at[e]);
+                visit(two * at[chunk.turn].at[e]);
         });
     }
 
@@ -140,7 +142,9 @@ DEVICE Method halve_windows(In *a, const WindowA &a_part, In *b, const WindowB &
         const int most = MAX(a_chunks.most_finite(), b_chunks.most_finite());
         fits = fit_tf32(least, most, most);
     }
-    return {__syncthreads_or(!fits) ? Method::ORDINARY : Method::TF32_HALVES};
+    // The compiler cannot see that a warp agrees on a barrier's vote, and would give the loop around
+    // this no uniform registers.
+    return {__reduce_max_sync(FULL_WARP, __syncthreads_or(!fits)) ? Method::ORDINARY : Method::TF32_HALVES};
 }
 
 // Adds 16 of K, which are two fragments of each operand.
