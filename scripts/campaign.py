@@ -189,7 +189,8 @@ def print_failures(rows: Sequence[Row], cases: dict[int, str], options: Sequence
         print(f"# case {number}: {why}")
         print("gemmbench", shlex.join(["-k", kernel, *UNTIMED, *options]), cases[number])
     if failures:
-        print()
+        own = sum(kernel != "cublas" for _, kernel in failures)
+        print(f"# {own} of these are kernels' failures, and {len(failures) - own} are cuBLAS's.\n")
     return len(failures)
 
 

@@ -13,8 +13,8 @@ typedef struct {
     int ulps_off;        // of the sum, in every element
     int last_term_twice; // 1: the last element repeats a term; -1: it drops it
     bool next_bias;      // each column takes its neighbour's
-    bool skips_activation;
-    double tanh_error; // relative
+    bool skips_activation, stores_before_epilogue;
+    double tanh_error; // relative, short of where tanh is 1
 } Arithmetic;
 
 typedef struct {
@@ -68,6 +68,8 @@ static double finished(const Simulated *self, Operands operands, int64_t column,
     const Arithmetic how = self->arithmetic;
     if (!operands.bias)
         return x;
+    if (how.stores_before_epilogue)
+        x = format_round(type_info(problem->out)->format, x);
     x = format_round(sum, format_round(sum, x) +
                               element_load(type_info(problem->out)->format, operands.bias,
                                            (column + how.next_bias) % problem->n));
@@ -75,7 +77,8 @@ static double finished(const Simulated *self, Operands operands, int64_t column,
         return x;
     if (problem->epilogue == EPILOGUE_BIAS_RELU)
         return fmax(x, 0);
-    const double slope = tanh(sqrt(2 / M_PI) * (x + 0.044715 * pow(x, 3))) * (1 - how.tanh_error);
+    const double slope = tanh(sqrt(2 / M_PI) * (x + 0.044715 * pow(x, 3))) *
+                         (1 - (fabs(x) < 6 ? how.tanh_error : 0));
     return x / 2 * format_round(sum, 1 + format_round(sum, slope));
 }
 
@@ -227,6 +230,11 @@ static void test_epilogues(void) {
             CHECK(judge(&request, (Arithmetic){.next_bias = true}, false).outcome == TRIAL_WRONG);
             CHECK((judge(&request, (Arithmetic){.skips_activation = true}, false).outcome ==
                    TRIAL_WRONG) == (epilogue != EPILOGUE_BIAS));
+            Case unfused = request;
+            unfused.problem.beta = 1;
+            expect_right(unfused,
+                         (Arithmetic){.rounds_product = true, .stores_before_epilogue = true},
+                         false);
             // Whether the element's sum is positive or not.
             for (request.seed = 1; request.seed < 9; request.seed++) {
                 const Trial dropped = judge(&request, (Arithmetic){.last_term_twice = -1}, false);
@@ -236,7 +244,16 @@ static void test_epilogues(void) {
     Case gelu = case_of(TYPE_F16, 24, 20, PATTERN_UNIFORM);
     gelu.problem.epilogue = EPILOGUE_BIAS_GELU;
     expect_right(gelu, (Arithmetic){.tanh_error = 0x1p-11}, false);
-    CHECK(judge(&gelu, (Arithmetic){.tanh_error = 0x1p-9}, false).outcome == TRIAL_WRONG);
+    CHECK(judge(&gelu, (Arithmetic){.tanh_error = 0x1p-7}, false).outcome == TRIAL_WRONG);
+    // What GELU is allowed must not hide narrowed inputs.
+    for (Type type = TYPE_F64; type <= TYPE_F32; type++) {
+        gelu = case_of(type, 12, 256, PATTERN_UNIFORM);
+        gelu.problem.epilogue = EPILOGUE_BIAS_GELU;
+        expect_right(gelu, (Arithmetic){.tanh_error = type == TYPE_F64 ? 0x1p-25 : 0x1p-17}, false);
+        CHECK(
+            judge(&gelu, (Arithmetic){.factor_bits = type == TYPE_F64 ? 40 : 10}, false).outcome ==
+            TRIAL_WRONG);
+    }
 }
 
 int main(void) {

@@ -10,13 +10,16 @@
 #define RMS_MARGIN 4
 // GELU's steepest slope.
 #define GELU_SLOPE 1.13
+// From here on, GELU's tanh is 1 or -1 however it is computed.
+#define GELU_CURVE_END 8
 
 // How far a sum may be from the reference before C's own rounding. All zero: it must be equal.
 typedef struct {
-    double per_magnitude;     // times the sum of |a b|
-    double underflow;         // absolute
-    double largest_sum;       // that the sum's type holds
-    double per_gelu_argument; // the error of GELU itself
+    double per_magnitude; // times the sum of |a b|
+    double underflow;     // absolute
+    double largest_sum;   // that the sum's type holds
+    // GELU's own error over its argument: from roundings, and where it curves from its tanh.
+    double gelu_rounding, gelu_curve;
     // A plain in-order sum's mean square error, over the square of the sum and over that of the sum
     // of |a b|. Both 0: the rms error is not judged.
     double variance_per_sum, variance_per_magnitude;
@@ -52,6 +55,11 @@ PORTABLE bool rounds_twice(const Inputs *inputs) {
     return inputs->problem.beta != 0 && inputs->out.bytes == 2;
 }
 
+// Where it cannot fuse an epilogue, cuBLASLt stores C and then applies it to what it stored.
+PORTABLE bool rounds_before_epilogue(const Inputs *inputs) {
+    return inputs->problem.epilogue != EPILOGUE_NONE && inputs->out.bytes == 2;
+}
+
 // alpha sum + beta old, where either term alone may overflow.
 PORTABLE double scaled_sum(const Problem *problem, double sum, double old) {
     const double value = problem->alpha * sum + problem->beta * old, shrink = power_of_two(-600);
@@ -80,11 +88,21 @@ PORTABLE unsigned overflows_on_the_way(const Inputs *inputs, Tolerance tolerance
         also |= overflows_of(problem->alpha * sums.sum, slack,
                              rounds_twice(inputs) ? inputs->out.highest : tolerance.largest_sum) |
                 overflows_of(problem->beta * addends.old, 0, tolerance.largest_sum);
+    if (rounds_before_epilogue(inputs))
+        also |=
+            overflows_of(scaled_sum(problem, sums.sum, addends.old), slack, inputs->out.highest);
     return also == both ? also | ALSO_NAN : also;
 }
 
+PORTABLE double gelu_error(Tolerance tolerance, double x) {
+    if (!isfinite(x))
+        return 0;
+    return fabs(x) *
+           (tolerance.gelu_rounding + (fabs(x) < GELU_CURVE_END ? tolerance.gelu_curve : 0));
+}
+
 // Carries the value, its slack and the other right results through the activation. As they are
-// commonly written, ReLU makes 0 of NaN, and GELU makes NaN of -Inf.
+// commonly written, ReLU makes 0 of NaN, and GELU makes NaN of -Inf and overflows with 2 x.
 PORTABLE Expected through_activation(Epilogue epilogue, Tolerance tolerance, Expected before) {
     if (epilogue != EPILOGUE_BIAS_RELU && epilogue != EPILOGUE_BIAS_GELU)
         return before;
@@ -92,11 +110,12 @@ PORTABLE Expected through_activation(Epilogue epilogue, Tolerance tolerance, Exp
     Expected after = before;
     after.value = activated(epilogue, before.value);
     if (isfinite(before.value))
-        after.slack =
-            relu ? fmax(0.0, before.slack + fmin(before.value, 0.0))
-                 : GELU_SLOPE * before.slack + tolerance.per_gelu_argument * fabs(before.value);
+        after.slack = relu ? fmax(0.0, before.slack + fmin(before.value, 0.0))
+                           : GELU_SLOPE * before.slack + gelu_error(tolerance, before.value);
     if (before.also & ALSO_MINUS_INFINITY || before.value - before.slack < -tolerance.largest_sum)
         after.also = (before.also & ~ALSO_MINUS_INFINITY) | ALSO_ZERO | (relu ? 0 : ALSO_NAN);
+    if (!relu && before.value + before.slack > tolerance.largest_sum / 2)
+        after.also |= ALSO_PLUS_INFINITY;
     if (relu && isnan(before.value))
         after.also |= ALSO_ZERO;
     return after;
@@ -130,6 +149,9 @@ PORTABLE Expected expected_element(const Inputs *inputs, Tolerance tolerance, Su
             expected.slack += format_ulp(inputs->out, fabs(problem->alpha * sums.sum) +
                                                           fabs(addends.bias) + expected.slack) /
                               2;
+        if (rounds_before_epilogue(inputs))
+            expected.slack +=
+                format_ulp(inputs->out, fabs(expected.value - addends.bias) + expected.slack) / 2;
     }
     expected.also = overflows_on_the_way(inputs, tolerance, sums, addends, expected.slack);
     expected = through_activation(problem->epilogue, tolerance, expected);
@@ -183,12 +205,17 @@ PORTABLE double plain_variance(const Inputs *inputs, Tolerance tolerance, Sums s
         tolerance.variance_per_sum * square(product) +
         tolerance.variance_per_magnitude * square(alpha * sums.magnitude) +
         tolerance.variance_of_scaling * (square(product) + square(old) + square(bias)) +
-        square(tolerance.per_gelu_argument * (product + old + bias)) / 3 +
+        square(gelu_error(tolerance, scaled_sum(problem, sums.sum, addends.old) + addends.bias) /
+               unit) /
+            3 +
         square(format_ulp(inputs->out, value) / unit) / 12;
     if (rounds_twice(inputs))
         variance +=
             square(format_ulp(inputs->out, fabs(problem->alpha * sums.sum) + fabs(addends.bias)) /
                    unit) /
             12;
+    if (rounds_before_epilogue(inputs))
+        variance +=
+            square(format_ulp(inputs->out, scaled_sum(problem, sums.sum, addends.old)) / unit) / 12;
     return variance;
 }

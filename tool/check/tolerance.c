@@ -7,8 +7,6 @@
 #define UNEVEN_WALK_MARGIN 5
 // The mean square of a rounding error over that of u times the value, across a binade.
 #define ROUNDING_VARIANCE 0.18
-// That of tanh.approx, by the PTX manual.
-#define HARDWARE_TANH_ERROR 0x1p-11
 
 // What is known of the terms of a sum.
 typedef enum {
@@ -73,6 +71,12 @@ static double short_sum_error(Terms terms) {
     return power_of_two(terms == TERMS_BALANCED ? -10 : terms == TERMS_UNKNOWN ? -6 : -8);
 }
 
+// The PTX manual promises 11 bits of tanh.approx, and f32 is held to the 16 that it gives. f64 may
+// keep GELU's constants as f32.
+static double tanh_error(Type type) {
+    return power_of_two(type == TYPE_F64 ? -24 : type == TYPE_F32 ? -16 : -11);
+}
+
 // What a term loses where a subnormal factor is cut to tf32. No pattern that meets the user's data
 // is taken to be larger than `wide`.
 static double subnormal_cut(const Inputs *inputs) {
@@ -135,9 +139,10 @@ Tolerance tolerance_for(const Inputs *inputs) {
     const double sides = problem->type == TYPE_F64 ? 2 : 1;
     if (problem->epilogue != EPILOGUE_NONE)
         tolerance.per_magnitude += sides * unit;
-    if (problem->epilogue == EPILOGUE_BIAS_GELU)
-        tolerance.per_gelu_argument =
-            sides * 8 * unit + (truncates(problem->type) ? HARDWARE_TANH_ERROR / 2 : 0);
+    if (problem->epilogue == EPILOGUE_BIAS_GELU) {
+        tolerance.gelu_rounding = sides * 8 * unit;
+        tolerance.gelu_curve = tanh_error(problem->type) / 2;
+    }
     if (pattern == PATTERN_EXACT)
         return tolerance;
     if (problem->type == TYPE_F64)
