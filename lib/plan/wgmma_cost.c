@@ -28,7 +28,6 @@ static const struct {
     double straddle_32, straddle_16; // how much dearer rows are that are only so aligned
     double straddle_across;          // the first of those, for an operand stored across K
     double part_slab;                // the same, for its tiles that start within a slab
-    double step_blend;               // see blend()
     double first_rate;               // bytes a clock of the first k-step, which nothing hides
     double pair_byte; // what a cluster of two loses on each that it multicasts at first
 
@@ -74,7 +73,6 @@ static const struct {
     .straddle_16 = 1.68,
     .straddle_across = 1.38,
     .part_slab = 1.46,
-    .step_blend = 6.96,
     .first_rate = 31.5,
     .pair_byte = 0.00166,
     .tile = 1.15e+03,
@@ -105,12 +103,14 @@ static const struct {
 // How long a kernel takes to settle.
 #define FIRST_STEPS 16
 
-// A maximum that feels the runners-up: the more so, the lower the power.
-static double blend(double power, const double *times, int count) {
+// A maximum that feels the runners-up, as their seventh powers do.
+static double blend(const double *times, int count) {
     double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += pow(times[i], power);
-    return pow(sum, 1 / power);
+    for (int i = 0; i < count; i++) {
+        const double cube = times[i] * times[i] * times[i];
+        sum += cube * cube * times[i];
+    }
+    return pow(sum, 1.0 / 7);
 }
 
 // The same with a power of 8, which is never more.
@@ -163,7 +163,7 @@ static double tensor_clocks(const Product *product, const Design *design, double
     if (design->promotion_steps)
         aside += fit.promotion * (two_slabs ? fit.promotion_by_slab : 1) * n / 128 /
                  design->promotion_steps;
-    const double clocks = instructions * fmax(n / 2, fit.operand_a + n / 4) +
+    const double clocks = instructions * MAX(n / 2, fit.operand_a + n / 4) +
                           aside * (design->consumers == 1 ? fit.lone_consumer : 1);
     return clocks * (1 + fit.slowdown * busy_share) *
            (design->stages < 4 ? 1 + fit.few_stages : 1) * (two_slabs ? 1 + fit.two_slabs : 1);
@@ -174,24 +174,24 @@ static double tensor_clocks(const Product *product, const Design *design, double
 static double gpc_bytes(const Device *device, const Product *product, const Design *design,
                         double a, double b, bool in_step) {
     const TileOrder *order = &design->order;
-    const double members = fmax(1, design->clusters * GPC_SIZE / device->processors);
+    const double members = MAX(1, design->clusters * GPC_SIZE / device->processors);
     if (!in_step)
         return members * (a + b);
-    const double tiles = fmin(design->clusters, (double)order->tiles_down * order->tiles_across *
-                                                    (double)product->problem.batch);
-    const double across = fmin(order->tiles_across, fmax(1, tiles / order->band_height)),
-                 down = fmin(order->tiles_down, tiles / across);
-    return a * distinct(fmax(1, design->clusters / across), members) +
-           b * distinct(fmax(1, design->clusters / down), members);
+    const double tiles = MIN(design->clusters, (double)order->tiles_down * order->tiles_across *
+                                                   (double)product->problem.batch);
+    const double across = MIN(order->tiles_across, MAX(1, tiles / order->band_height)),
+                 down = MIN(order->tiles_down, tiles / across);
+    return a * distinct(MAX(1, design->clusters / across), members) +
+           b * distinct(MAX(1, design->clusters / down), members);
 }
 
 // Multicast reads are never merged with others.
 static double neighbour_bytes(const Design *design, double a, double b) {
     const TileOrder *order = &design->order;
     const double size = design->cluster_m * design->cluster_n,
-                 members = fmax(1, fit.neighbours / size);
-    const double across = fmin(order->tiles_across, members / fmin(members, order->band_height)),
-                 down = fmin(order->tiles_down, members / across);
+                 members = MAX(1, fit.neighbours / size);
+    const double across = MIN(order->tiles_across, members / MIN(members, order->band_height)),
+                 down = MIN(order->tiles_down, members / across);
     const double a_reads = members - (design->cluster_n > 1 ? 0 : fit.merged) * (members - down);
     const double b_reads = members - (design->cluster_m > 1 ? 0 : fit.merged) * (members - across);
     return (a * a_reads + b * b_reads) * fit.neighbours / (members * size);
@@ -224,7 +224,7 @@ static double step_clocks(const Device *device, const Product *product, const De
         gpc_bytes(device, product, design, cluster_a, cluster_b, in_step) / fit.gpc_rate,
         neighbour_bytes(design, cluster_a, cluster_b) * pow(busy, fit.spread) / fit.neighbour_rate,
         waiting};
-    return blend(fit.step_blend, times, COUNT_OF(times));
+    return blend(times, COUNT_OF(times));
 }
 
 static double starting_clocks(const Product *product, const Design *design) {
@@ -248,7 +248,7 @@ static double epilogue_clocks(const Product *product, const Design *design) {
         product->transposed ? fit.store_transposed
                             : 1 + fit.store_narrow * ((double)ROW_BYTES / design->chunk_width - 1);
     const double held = (double)design->held_chunks / design->chunks;
-    return fit.held_late * fmax(0, design->held_chunks - order->k_steps) + fit.tile +
+    return fit.held_late * MAX(0, design->held_chunks - order->k_steps) + fit.tile +
            fit.chunk * design->chunks +
            (product->c.alignment < 32 ? fit.ragged_row * design->tile_m : 0) +
            bytes * misaligned * narrow * (held * fit.store_held + (1 - held) * fit.store);
@@ -266,8 +266,16 @@ static double memory_seconds(const Device *device, const Product *product, const
     // Lone blocks spread over the pairs of SMs; a cluster's fill them.
     const double busy_pairs =
         busy_share(device, design) * (design->cluster_m * design->cluster_n > 1 ? 1 : 2);
-    return (fit.memory + fit.idle_pairs * fmax(0, 1 - busy_pairs)) *
+    return (fit.memory + fit.idle_pairs * MAX(0, 1 - busy_pairs)) *
            least_memory_seconds(device, product);
+}
+
+// With `least`, by the next whole powers up, which are quick and never more.
+static double nearness_of(double compute, double memory, bool least) {
+    const double ratio = MIN(compute, memory) / MAX(compute, memory), square = ratio * ratio;
+    if (least)
+        return square * square * (compute > memory ? 1 : square);
+    return pow(ratio, compute > memory ? fit.compute_bound : fit.memory_bound);
 }
 
 static double seconds_of(const Device *device, const Product *product, const Design *design,
@@ -290,12 +298,10 @@ static double seconds_of(const Device *device, const Product *product, const Des
     }
     const double hertz = 1e6 * device->clock_mhz;
     const double compute = clocks / hertz, memory = memory_seconds(device, product, design);
-    const double nearness = least              ? 0
-                            : compute > memory ? pow(memory / compute, fit.compute_bound)
-                                               : pow(compute / memory, fit.memory_bound);
+    const double nearness = nearness_of(compute, memory, least);
     return fit.launch_seconds + (busy_share(device, design) > 0.5 ? fit.late_seconds : 0) +
            fit.cluster_seconds * __builtin_ctz(design->cluster_m * design->cluster_n) +
-           fmax(compute, memory) * (1 + fit.overlap * nearness) + unhidden / hertz;
+           MAX(compute, memory) * (1 + fit.overlap * nearness) + unhidden / hertz;
 }
 
 double design_seconds(const Device *device, const Product *product, const Design *design) {
@@ -317,13 +323,13 @@ double tile_least_seconds(const Device *device, const Product *product, const De
     const double memory = fit.memory * least_memory_seconds(device, product) * hertz;
     const double tile =
         (double)product_k_steps(product) *
-        least_blend(tensor_clocks(product, design, fmin(load, 1)), 0, waiting_clocks(design));
-    const double whole = fmax(memory, waves * (tile + ends));
+        least_blend(tensor_clocks(product, design, MIN(load, 1)), 0, waiting_clocks(design));
+    const double whole = MAX(memory, waves * (tile + ends));
     // Each further cluster on a tile shortens the pieces, and adds one to join.
     const double join = fit.share_byte * design->tile_m * design->tile_n * sizeof(float);
-    const double ways = fmax(1, fmin(1 / load, sqrt(tile / join)));
+    const double ways = MAX(1, MIN(1 / load, sqrt(tile / join)));
     const double streamed =
-        fit.share + fmax(memory + join, (load > 1 ? load * tile : tile / ways) + waves * ends +
-                                            join * fmax(1, ways - 1));
-    return fit.launch_seconds + (load > 0.5 ? fit.late_seconds : 0) + fmin(whole, streamed) / hertz;
+        fit.share + MAX(memory + join, (load > 1 ? load * tile : tile / ways) + waves * ends +
+                                           join * MAX(1, ways - 1));
+    return fit.launch_seconds + (load > 0.5 ? fit.late_seconds : 0) + MIN(whole, streamed) / hertz;
 }
