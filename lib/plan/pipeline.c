@@ -189,7 +189,6 @@ Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const 
     step_define(step, "A_ALIGNMENT", core->a.alignment);
     step_define(step, "B_ALIGNMENT", core->b.alignment);
     step_define(step, "C_ALIGNMENT", line_alignment(problem, OPERAND_C, 16));
-    step_define(step, "PREFETCH_C", request_setting(request, "PREFETCH_C", 1));
     step_define(step, "SLICED", schedule->slices > 1);
     const int64_t partials =
         ((int64_t)tile_count(problem, tile) - schedule->whole_tiles) * schedule->slices;

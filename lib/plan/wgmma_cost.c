@@ -37,6 +37,7 @@ static const struct {
     double store, store_held; // a byte of C
     double store_16, store_by_sectors, store_narrow, store_transposed; // how much dearer those are
     double ragged_row;        // the ends of a row that are part of a sector
+    double gelu;              // of an element
     double share, share_byte; // joining a shared tile; each byte from each peer
     double out_of_step;       // the loss where clusters are at different places along K
 
@@ -85,6 +86,7 @@ static const struct {
     .store_narrow = 0.0697,
     .store_transposed = 1.71,
     .ragged_row = 1.51,
+    .gelu = 0.05,
     .share = 2.62e+03,
     .share_byte = 0.0306,
     .out_of_step = 0.0742,
@@ -248,7 +250,10 @@ static double epilogue_clocks(const Product *product, const Design *design) {
         product->transposed ? fit.store_transposed
                             : 1 + fit.store_narrow * ((double)ROW_BYTES / design->chunk_width - 1);
     const double held = (double)design->held_chunks / design->chunks;
-    return fit.held_late * MAX(0, design->held_chunks - order->k_steps) + fit.tile +
+    const double activation = product->problem.epilogue == EPILOGUE_BIAS_GELU
+                                  ? fit.gelu * design->tile_m * design->tile_n
+                                  : 0;
+    return activation + fit.held_late * MAX(0, design->held_chunks - order->k_steps) + fit.tile +
            fit.chunk * design->chunks +
            (product->c.alignment < 32 ? fit.ragged_row * design->tile_m : 0) +
            bytes * misaligned * narrow * (held * fit.store_held + (1 - held) * fit.store);
@@ -281,11 +286,15 @@ static double nearness_of(double compute, double memory, bool least) {
 static double seconds_of(const Device *device, const Product *product, const Design *design,
                          bool least) {
     const TileOrder *order = &design->order;
-    const double k_step = step_clocks(device, product, design, true, least),
-                 epilogue = epilogue_clocks(product, design);
+    const double k_step = step_clocks(device, product, design, true, least);
+    const double whole_epilogue = epilogue_clocks(product, design);
+    // In ping-pong the other consumer's tile hides the storing of each but the last.
+    const double epilogue = design->ping_pong
+                                ? MAX(fit.tile, (whole_epilogue - order->k_steps * k_step) / 2)
+                                : whole_epilogue;
     double clocks =
         ceil((double)order->whole_tiles / design->clusters) * (order->k_steps * k_step + epilogue);
-    double unhidden = starting_clocks(product, design);
+    double unhidden = starting_clocks(product, design) + whole_epilogue - epilogue;
     if (order->share) {
         const bool in_step = order->k_steps % order->share == 0;
         const double peers = ceil((double)order->k_steps / order->share) - in_step;
@@ -319,7 +328,8 @@ double tile_least_seconds(const Device *device, const Product *product, const De
                  across = ceil((double)problem->n / design->tile_n);
     const double load = down * across * (double)problem->batch / device->processors,
                  waves = ceil(load);
-    const double ends = fit.tile + fit.chunk * design->chunks, hertz = 1e6 * device->clock_mhz;
+    const double ends = fit.tile + fit.chunk * design->chunks * !design->ping_pong,
+                 hertz = 1e6 * device->clock_mhz;
     const double memory = fit.memory * least_memory_seconds(device, product) * hertz;
     const double tile =
         (double)product_k_steps(product) *

@@ -1,9 +1,11 @@
 #include "lib/plan/wgmma_design.h"
 
-#include <stdlib.h>
+#include "lib/plan/grid.h"
 
 #define HELD_REGISTER_LIMIT 56
 #define FRAGMENT_REGISTERS 16
+// Only so many tiles, those with the least lower bounds, are weighed in full.
+#define TILES_TRIED 20
 // A band of tiles is about this many rows high, or twice that if it is then within BAND_BYTES: its
 // part of A stays in the cache from wave to wave.
 #define BAND_ROWS 1024
@@ -210,50 +212,68 @@ static void try_tile(const Request *request, const Product *product, Design desi
     }
 }
 
-static int least_first(const void *left, const void *right) {
-    const double a = ((const Design *)left)->seconds, b = ((const Design *)right)->seconds;
-    return (a > b) - (a < b);
+typedef struct {
+    Design at[5 * TILE_N_LIMIT / TILE_N_STEP];
+    int count;
+} Candidates;
+
+// Adds the tile if it fits and might take under `limit`, with a lower bound as its `seconds`.
+static void add_candidate(const Request *request, const Product *product, Design design,
+                          double limit, Candidates *list, Reason *why) {
+    design.promotion_steps = promotion_steps(request, product);
+    if (!fit_registers(product, &design, why) || !fit_shared_memory(request, product, &design, why))
+        return;
+    design.seconds = tile_least_seconds(request->device, product, &design);
+    if (design.seconds < limit)
+        list->at[list->count++] = design;
 }
 
-enum { CANDIDATE_LIMIT = 6 * TILE_N_LIMIT / TILE_N_STEP };
+// Ping-pong needs several tiles for each SM, tall enough to keep the tensor cores busy by
+// themselves, whose rows are whole chunks.
+static bool suits_ping_pong(const Request *request, const Product *product, int m, int n) {
+    return m == 2 * SLAB_ROWS && n >= 2 * SLAB_ROWS && n % SLAB_ROWS == 0 &&
+           tile_count(&product->problem, (Tile){m, n, 0}) > 3 * request->device->processors;
+}
 
-// Lists the tiles that fit and might take under `limit`, with lower bounds as their `seconds`.
-static int list_tiles(const Request *request, const Product *product, double limit, Design *tiles,
-                      Reason *why) {
+static void list_candidates(const Request *request, const Product *product, double limit,
+                            Candidates *list, Reason *why) {
     const Tile asked = orient_tile(product, request->tile);
-    const int ping_pong = request_setting(request, "PING_PONG", 0);
-    int count = 0;
+    const int ping_pong = request_setting(request, "PING_PONG", -1);
     // A tile gains nothing by being larger than the whole lines that cover C.
-    const int most_m = (int)MIN(
-                  4L * SLAB_ROWS,
-                  ROUND_UP(product->problem.m, MAX(SLAB_ROWS, line_length(&product->packed.a)))),
+    const int line = MAX(SLAB_ROWS, line_length(&product->packed.a));
+    const int most_m = (int)MIN(4L * SLAB_ROWS, ROUND_UP(product->problem.m, line)),
               most_n = (int)MIN(TILE_N_LIMIT, ROUND_UP(product->problem.n, SLAB_ROWS));
+    list->count = 0;
     for (int m = asked.m ? asked.m : SLAB_ROWS; m; m = asked.m || m == most_m ? 0 : m + SLAB_ROWS)
         for (int n = asked.n ? asked.n : most_n; n; n = asked.n ? 0 : n - TILE_N_STEP) {
-            Design design = {.tile_m = m,
-                             .tile_n = n,
-                             .ping_pong = ping_pong,
-                             .promotion_steps = promotion_steps(request, product)};
-            if (!fit_registers(product, &design, why) ||
-                !fit_shared_memory(request, product, &design, why))
-                continue;
-            design.seconds = tile_least_seconds(request->device, product, &design);
-            if (design.seconds < limit)
-                tiles[count++] = design;
+            if (ping_pong < 0 ? suits_ping_pong(request, product, m, n) : ping_pong)
+                add_candidate(request, product,
+                              (Design){.tile_m = m, .tile_n = n, .ping_pong = true}, limit, list,
+                              why);
+            if (ping_pong <= 0)
+                add_candidate(request, product, (Design){.tile_m = m, .tile_n = n}, limit, list,
+                              why);
         }
-    return count;
 }
 
 bool design_choose(const Request *request, const Product *product, double limit, Design *best,
                    Reason *why) {
-    Design tiles[CANDIDATE_LIMIT];
-    const int count = list_tiles(request, product, limit, tiles, NULL);
-    if (!count && isinf(limit))
-        return list_tiles(request, product, limit, tiles, why);
-    qsort(tiles, count, sizeof *tiles, least_first);
+    Candidates list;
+    list_candidates(request, product, limit, &list, NULL);
+    if (!list.count && isinf(limit)) {
+        list_candidates(request, product, limit, &list, why);
+        return false;
+    }
     best->seconds = limit;
-    for (int i = 0; i < count && tiles[i].seconds < best->seconds; i++)
-        try_tile(request, product, tiles[i], best);
+    for (int tried = 0; tried < MIN(list.count, TILES_TRIED); tried++) {
+        Design *next = list.at;
+        for (Design *other = list.at; other < list.at + list.count; other++)
+            next = other->seconds < next->seconds ? other : next;
+        if (next->seconds >= best->seconds)
+            break;
+        try_tile(request, product, *next, best);
+        next->seconds = INFINITY;
+    }
     return best->seconds < limit ||
            refuse(why, "wgmma cannot divide this problem among its clusters as asked");
 }

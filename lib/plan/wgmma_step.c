@@ -123,7 +123,7 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     define_design(step, product, &design);
     step_define(step, "C_ALIGNMENT", c_alignment);
     step_define(step, "OLD_C_STEPS",
-                has_old_c_map(product) ? MAX(0, request_setting(request, "OLD_C_STEPS", 32)) : 0);
+                has_old_c_map(product) ? MAX(0, request_setting(request, "OLD_C_STEPS", 12)) : 0);
     step_define(step, "PREFETCH_STEPS",
                 request_setting(request, "PREFETCH_STEPS", packed->in_place ? 4 : 0));
     const bool staggers = design.consumers == 2 && !design.ping_pong && !design.promotion_steps;

@@ -117,14 +117,3 @@ class WarpResults {
         });
     }
 };
-
-// Brings a block's tile of the old C to the L2 cache, while the tile is multiplied.
-DEVICE void prefetch_old_tile(const Gemm &gemm, Corner corner) {
-    constexpr int LINE = 128 / sizeof(Out), PER_ROW = CEIL_DIV(TILE_N, LINE) + (C_ALIGNMENT < 16);
-    const Shape &shape = gemm.shape;
-    const int last_column = MIN(corner.column + TILE_N, shape.n) - 1;
-#pragma unroll 1
-    for (int i = threadIdx.x; i < MIN(TILE_M, shape.m - corner.row) * PER_ROW; i += THREADS)
-        prefetch_line(gemm.c + index_of(shape.c, corner.item, corner.row + i / PER_ROW,
-                                        MIN(corner.column + i % PER_ROW * LINE, last_column)));
-}

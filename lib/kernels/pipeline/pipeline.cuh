@@ -77,8 +77,6 @@ template <class Core> DEVICE void multiply_share(Core &core, const Gemm &gemm, S
         if (stage < STAGES - 1)
             deliver(stage);
     }
-    if (READS_C && PREFETCH_C && share.first_k == 0)
-        prefetch_old_tile(gemm, share.corner);
     constexpr bool REARRANGES = FeedA::REARRANGES || FeedB::REARRANGES;
     await_copies<STAGES - 2 + Core::REFILLS_AT_ONCE>();
     __syncthreads();
