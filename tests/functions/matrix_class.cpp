@@ -1,4 +1,5 @@
 // Right. An overloaded operator of a class with private members, in a namespace.
+#include <iostream>
 #include <stdexcept>
 #include <vector>
 
@@ -8,8 +9,7 @@ class Matrix {
     std::vector<float> data_;
 
   public:
-    Matrix(size_t rows, size_t cols) : rows_{rows}, cols_{cols}, data_(rows * cols) {
-    }
+    Matrix(size_t rows, size_t cols) : rows_{rows}, cols_{cols}, data_(rows * cols) {}
     float &operator()(size_t i, size_t j) {
         return data_[i * cols_ + j];
     }

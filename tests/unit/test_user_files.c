@@ -112,9 +112,10 @@ static void test_a_program(void) {
         "namespace { __global__ void mm(float *a, float *b, float *c) { *c = **table; } }\n"
         "__global__ void idle(Grid *grid) { grid->at->x = 0; }\n"
         "void reference(float *a, float *b, float *c) {}\n"
-        "void solve(float *a, float *b, float *c, cudaStream_t on) { mm<<<1, 1, 0, on>>>(a, b, c); "
+        "void solve(float *a, float *b, float *c, int n, cudaStream_t on) { mm<<<1, 1, 0, on>>>(a, "
+        "b, c); "
         "}\n"
-        "int main() { solve(0, 0, 0, 0); }\n");
+        "int main() { solve(0, 0, 0, 0, 0); }\n");
     expect(&request, "", FORM_PROGRAM, "()");
     CHECK(compiled.kernel_count == 2 && compiled.variable_count == 1);
     CHECK(!strcmp(compiled.variables->name, "table") &&
@@ -129,7 +130,7 @@ static void test_a_program(void) {
 
     // Neither a size nor a launch can be forced on main().
     request.stated.size = true;
-    expect(&request, "", FORM_FUNCTION, "solve(float *a, float *b, float *c)");
+    expect(&request, "", FORM_FUNCTION, "solve(float *a, float *b, float *c, int n)");
     CHECK(!compiled.is_on_cpu && !compiled.takes_host_memory);
     request.launch.block = (Dim){16, 16, 1};
     expect(&request, "", FORM_KERNEL, "mm(float *a, float *b, float *c)");

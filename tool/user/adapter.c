@@ -81,7 +81,7 @@ static void write_takings(const Function *function, FILE *source) {
         write_vector_type(result, source);
         fprintf(source,
                 " gemmbench_vector; GemmbenchVector<gemmbench_vector, %d>::store("
-                "*(const gemmbench_vector *)(%s), gemmbench_matrix(%d)); }\n",
+                "*(const gemmbench_vector *)(%s), gemmbench_matrix(%d), false); }\n",
                 result->vector_depth, place, given);
     } else {
         fprintf(source, "gemmbench_take(%s, %d, gemmbench_matrix(%d));\n", place,

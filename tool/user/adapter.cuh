@@ -14,7 +14,15 @@ struct GemmbenchArguments {
     unsigned char *const *values;           // for each parameter, as args_pack() leaves them
     const struct GemmbenchMatrix *matrices; // for each field that is one
     int is_checked;                         // the result will be looked at
-    char failure[256];                      // empty if there was none
+    long long longest_side;                 // of M, N and K
+
+    // Hears of each of the function's own copies, unless it is NULL.
+    void (*note_copy)(void *copies, const void *to, const void *from, unsigned long long bytes,
+                      int uploads, const char *error);
+    void *copies;
+
+    char failure[256]; // empty if there was none
+    int strayed;       // the failure is a write out of bounds
 };
 
 #ifndef GEMMBENCH_TYPES_ONLY
@@ -87,36 +95,67 @@ template <class R, class P, class... Rest, int INDEX>
 struct GemmbenchParameter<R (*)(P, Rest...), INDEX>
     : GemmbenchParameter<R (*)(Rest...), INDEX - 1> {};
 
-template <class V> void gemmbench_load(V &to, const char *from, long long bytes) {
-    to.resize(bytes / sizeof to[0]);
+// In a checked call, a vector's spare capacity is a margin: a stray index there reads NaN, or a
+// null row, and cannot damage the heap.
+template <class V> void gemmbench_size(V &vector, long long count, long long margin, int byte) {
+    if (gemmbench_arguments->is_checked) {
+        vector.reserve(count + margin);
+        __builtin_memset((void *)(vector.data() + count), byte, margin * sizeof vector[0]);
+    }
+    vector.resize(count);
+}
+
+template <class V> void gemmbench_load(V &to, const char *from, long long bytes, long long margin) {
+    gemmbench_size(to, bytes / sizeof to[0], margin, 0xFF);
     __builtin_memcpy((void *)to.data(), from, bytes);
 }
 
-template <class V> void gemmbench_store(const V &from, char *to, long long bytes) {
+// `margin` is 0 for a vector that the function has made.
+template <class V>
+void gemmbench_store(const V &from, char *to, long long bytes, long long margin) {
     const long long held = from.size() * sizeof from[0];
     if (held)
         __builtin_memcpy(to, from.data(), held < bytes ? held : bytes);
+    if (!gemmbench_arguments->is_checked || held != bytes ||
+        from.capacity() != from.size() + margin)
+        return;
+    const unsigned char *beyond = (const unsigned char *)(from.data() + from.size());
+    for (unsigned long long i = 0; i < margin * sizeof from[0]; i++)
+        if (beyond[i] != 0xFF) {
+            gemmbench_fail("it writes past the end of a std::vector", "");
+            gemmbench_arguments->strayed = 1;
+            return;
+        }
 }
 
 // A std::vector of a matrix's elements (DEPTH 1) or of its lines (DEPTH 2).
 template <class V, int DEPTH> struct GemmbenchVector {
-    static void load(V &to, const GemmbenchMatrix *from) {
-        gemmbench_load(to, from->at, from->bytes);
+    static long long margin() {
+        const long long side = gemmbench_arguments->longest_side;
+        return side * (side < 2048 ? side : 1);
     }
-    static void store(const V &from, const GemmbenchMatrix *to) {
-        gemmbench_store(from, to->at, to->bytes);
+    static void load(V &to, const GemmbenchMatrix *from) {
+        gemmbench_load(to, from->at, from->bytes, margin());
+    }
+    static void store(const V &from, const GemmbenchMatrix *to, bool is_ours) {
+        gemmbench_store(from, to->at, to->bytes, is_ours ? margin() : 0);
     }
 };
 
 template <class V> struct GemmbenchVector<V, 2> {
-    static void load(V &to, const GemmbenchMatrix *from) {
-        to.resize(from->lines);
-        for (long long line = 0; line < from->lines; line++)
-            gemmbench_load(to[line], from->at + line * from->step, from->line_bytes);
+    static long long margin() {
+        const long long side = gemmbench_arguments->longest_side;
+        return side < 2048 ? side : 16;
     }
-    static void store(const V &from, const GemmbenchMatrix *to) {
+    static void load(V &to, const GemmbenchMatrix *from) {
+        gemmbench_size(to, from->lines, margin(), 0);
+        for (long long line = 0; line < from->lines; line++)
+            gemmbench_load(to[line], from->at + line * from->step, from->line_bytes, margin());
+    }
+    static void store(const V &from, const GemmbenchMatrix *to, bool is_ours) {
         for (long long line = 0; line < to->lines && line < (long long)from.size(); line++)
-            gemmbench_store(from[line], to->at + line * to->step, to->line_bytes);
+            gemmbench_store(from[line], to->at + line * to->step, to->line_bytes,
+                            is_ours ? margin() : 0);
     }
 };
 
@@ -132,7 +171,7 @@ template <class V, int DEPTH> struct GemmbenchHeld {
     }
     ~GemmbenchHeld() {
         if (is_writable)
-            GemmbenchVector<V, DEPTH>::store(*held, matrix);
+            GemmbenchVector<V, DEPTH>::store(*held, matrix, true);
         held->~V();
     }
 };
@@ -154,9 +193,32 @@ static inline void gemmbench_note(const char *what, cudaError_t error) {
         gemmbench_fail(what, cudaGetErrorString(error));
 }
 
+static inline cudaError_t gemmbench_copied(cudaError_t error, void *to, const void *from,
+                                           size_t bytes, cudaMemcpyKind kind) {
+    if (gemmbench_arguments && gemmbench_arguments->note_copy)
+        gemmbench_arguments->note_copy(gemmbench_arguments->copies, to, from, bytes,
+                                       kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDefault,
+                                       error == cudaErrorInvalidValue ? cudaGetErrorString(error)
+                                                                      : 0);
+    return error;
+}
+
 // The linker sends the function's own calls to these.
 extern "C" {
 cudaError_t __real_cudaMalloc(void **memory, size_t bytes);
+cudaError_t __real_cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind);
+cudaError_t __real_cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
+                                   cudaStream_t stream);
+
+cudaError_t __wrap_cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
+    return gemmbench_copied(__real_cudaMemcpy(to, from, bytes, kind), to, from, bytes, kind);
+}
+
+cudaError_t __wrap_cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
+                                   cudaStream_t stream) {
+    return gemmbench_copied(__real_cudaMemcpyAsync(to, from, bytes, kind, stream), to, from, bytes,
+                            kind);
+}
 
 // Fresh memory often holds zeros, or the last call's result, and either would hide a fault.
 cudaError_t __wrap_cudaMalloc(void **memory, size_t bytes) {

@@ -7,7 +7,8 @@
 // What the shared object exports: void ADAPTER_SYMBOL(struct GemmbenchArguments *).
 #define ADAPTER_SYMBOL "gemmbench_adapter"
 // What adapter.cuh needs of nvcc's linker.
-#define ADAPTER_LINKING " -Xlinker --wrap=cudaMalloc,--wrap=cudaDeviceReset"
+#define ADAPTER_LINKING                                                                            \
+    " -Xlinker --wrap=cudaMalloc,--wrap=cudaDeviceReset,--wrap=cudaMemcpy,--wrap=cudaMemcpyAsync"
 
 // It follows the user's source, which follows adapter.cuh.
 void adapter_write(const Outline *outline, const Function *function, Language language,

@@ -27,7 +27,10 @@ static bool refuse_with_messages(Builder *builder, const char *output, Reason *w
     while (line && line > messages && line[-1] != '\n')
         line--;
     line = line ? line : messages;
-    return refuse(why, "it does not compile: %.*s", (int)strcspn(line, "\n"), line);
+    const int length = (int)strcspn(line, "\n");
+    const bool lacks_header = memmem(line, length, "No such file", strlen("No such file"));
+    return refuse(why, "it does not compile: %.*s%s", length, line,
+                  lacks_header ? "; give its folder with -I" : "");
 }
 
 // The preprocessor only warns when a file overrides -D, and every row of a sweep would be the same.
@@ -63,7 +66,7 @@ static const char *preprocess(const Toolchain *toolchain, uint64_t *hash) {
         is_cuda ? toolchain_start(toolchain, "-E", views[0]) : 0,
         toolchain_start(toolchain, is_cuda ? "-E -Xcompiler -U__CUDA_ARCH__" : "-E -dD", views[1])};
     const char *failed = NULL;
-    *hash = toolchain->hash;
+    *hash = toolchain->hash + toolchain->is_cxx20;
     for (int i = !is_cuda; i < COUNT_OF(views); i++) {
         if (!program_wait(runs[i], 0) && !failed)
             failed = views[i];
@@ -81,8 +84,8 @@ static void forget_messages(Builder *builder) {
 
 bool builder_read(Builder *builder, const char *before, const char *after, Reason *why) {
     const Toolchain *toolchain = &builder->toolchain;
-    const uint64_t around =
-        hash_text(hash_text(hash_text(HASH_START, builder->includes), before), after);
+    const uint64_t around = hash_text(
+        hash_text(hash_text(HASH_START + toolchain->is_cxx20, builder->includes), before), after);
     forget_messages(builder);
     if (around == builder->around)
         return true;

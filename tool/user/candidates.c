@@ -2,10 +2,13 @@
 
 #include "tool/user/adapter.h"
 #include "tool/user/draft.h"
+#include "tool/user/ptx.h"
 
 #include <stdlib.h>
 
 #define CANDIDATE_LIMIT 128
+// Linking settles the references in debug information. Start-up files could add units to it.
+#define DESCRIBED "-gdwarf-4 -shared -fPIC -nostdlib"
 
 // Of a header's functions, templates are a library's and not the user's.
 static bool is_worth_asking(const Definition *definition, const Case *request, bool in_header) {
@@ -41,12 +44,31 @@ static void gather(const Source *source, bool in_header, Candidates *found) {
     }
 }
 
+// A wrapper that takes `void *` has its types only in the kernel that it launches.
+static void type_void_pointers(const char *ptx, Signature *wrapper) {
+    Signature *kernels = NULL;
+    const int count = ptx_kernels(ptx, &kernels);
+    const Signature *kernel = kernels;
+    while (kernel < kernels + count && signature_pointers(kernel) != signature_pointers(wrapper))
+        kernel++;
+    for (int i = 0, next = 0; i < wrapper->field_count && kernel < kernels + count; i++) {
+        if (!wrapper->fields[i].is_pointer)
+            continue;
+        while (!kernel->fields[next].is_pointer)
+            next++;
+        if (strstr(wrapper->fields[i].type_name, "void *"))
+            wrapper->fields[i].scalar = kernel->fields[next].scalar;
+        next++;
+    }
+    free(kernels);
+}
+
 // Asks the compiler for the types of some functions, and sets `readable` for each.
 static bool ask(Source *source, Function *functions, int count, bool *readable, Reason *why) {
     static const Recipe recipes[] = {
         [LANGUAGE_CUDA] = {.options = "-ptx -G"},
-        [LANGUAGE_CXX] = {.options = "-gdwarf-4 -shared -fPIC -nostdlib -fno-access-control"},
-        [LANGUAGE_C] = {.options = "-gdwarf-4 -shared -fPIC -nostdlib"}};
+        [LANGUAGE_CXX] = {.options = DESCRIBED " -fno-access-control -fno-use-cxa-atexit"},
+        [LANGUAGE_C] = {.options = DESCRIBED}};
     Builder *builder = &source->builder;
     const Language language = builder->toolchain.language;
     Blob declarations, product = {0};
@@ -60,8 +82,11 @@ static bool ask(Source *source, Function *functions, int count, bool *readable, 
     Dwarf dwarf = {0};
     const bool read = made && (language == LANGUAGE_CUDA ? dwarf_read_ptx(product.bytes, &dwarf)
                                                          : dwarf_read_elf(product, &dwarf));
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         readable[i] = read && function_read(&dwarf, i, &functions[i]);
+        if (readable[i] && language == LANGUAGE_CUDA)
+            type_void_pointers(product.bytes, &functions[i].signature);
+    }
     dwarf_free(&dwarf);
     free(product.bytes);
     free(declarations.bytes);
@@ -108,8 +133,18 @@ static void prefer(Candidates *found, Op op, Purpose least) {
         keep(found, kept);
 }
 
-// Of two where one calls the other, the outer one is what the user has. But on the CPU, one that
-// calls a whole product and does not name it, such as a matrix power, is some other computation.
+static bool has_selector(const Signature *signature) {
+    for (const Field *field = signature->fields; field < signature->fields + signature->field_count;
+         field++)
+        if (!field->is_pointer &&
+            name_has_word(field->name, "kernel version variant algo mode which impl method choice"))
+            return true;
+    return false;
+}
+
+// Of two where one calls the other, the outer one is what the user has, unless it only picks one.
+// And on the CPU, one that calls a whole product and does not name it, such as a matrix power, is
+// some other computation.
 static void keep_the_outermost(const Outline *outline, Op op, Candidates *found) {
     bool kept[CANDIDATE_LIMIT], any = false;
     memset(kept, true, sizeof kept);
@@ -125,7 +160,7 @@ static void keep_the_outermost(const Outline *outline, Op op, Candidates *found)
                 !caller->traits.uses_gpu &&
                 purpose_of(caller->definition, op) < purpose_of(called->definition, op) &&
                 called->signature.field_count <= caller->signature.field_count;
-            kept[builds_on_it ? outer : inner] = false;
+            kept[builds_on_it || has_selector(&caller->signature) ? outer : inner] = false;
         }
         free(reached);
     }
@@ -155,9 +190,15 @@ bool candidates_find(Source *source, Candidates *found, Reason *why) {
     return true;
 }
 
-void candidates_drop_copiers(Candidates *found) {
+// A program's main() is left out for the sake of timing its kernel, and not its copies, at another
+// size. And a wrapper that fixes the size cannot follow --size.
+void candidates_yield_to_kernel(const Source *source, Candidates *found) {
     bool kept[CANDIDATE_LIMIT] = {0};
-    for (int i = 0; i < found->count; i++)
-        kept[i] = !found->list[i].traits.uses_gpu || !function_takes_host_memory(&found->list[i]);
+    for (int i = 0; i < found->count; i++) {
+        const Function *function = &found->list[i];
+        kept[i] = !function->traits.launches ||
+                  !((function_takes_host_memory(function) && source_find(source, "main")) ||
+                    (source->request->stated.size && !signature_takes_sizes(&function->signature)));
+    }
     keep(found, kept);
 }

@@ -13,6 +13,6 @@ typedef struct {
 // Those that the entry names, or else those that a user would mean. False only if the file does not
 // compile. Free the list even then.
 bool candidates_find(Source *source, Candidates *found, Reason *why);
-// Those that bring the host's memory to the GPU.
-void candidates_drop_copiers(Candidates *found);
+// Drops those that would serve the case worse than their kernel alone.
+void candidates_yield_to_kernel(const Source *source, Candidates *found);
 bool candidates_file_compiles(Source *source, Reason *why);

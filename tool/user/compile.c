@@ -66,6 +66,8 @@ static bool compile_function(Source *source, const Function *function, Compiled 
                       has_row_table(&function->signature);
     TEXT_SET(compiled->entry, "%s", function->signature.name);
     source_note_comments(source, &compiled->signature);
+    if (!signature_takes_sizes(&compiled->signature))
+        note_constants(&source->outline, function->definition, &compiled->signature);
     if (!compiled->is_on_cpu && compiled->takes_host_memory)
         TEXT_SET(compiled->remark,
                  "%s takes the host's memory, so its time includes its own allocations and "
@@ -103,9 +105,8 @@ static Choice try_functions(Source *source, bool or_kernel, Compiled *compiled, 
     const Case *request = source->request;
     Candidates found;
     bool made = candidates_find(source, &found, why);
-    // A program's main() is left out for the sake of timing its kernel at another size.
-    if (or_kernel && source_find(source, "main"))
-        candidates_drop_copiers(&found);
+    if (or_kernel)
+        candidates_yield_to_kernel(source, &found);
     const bool is_left = made && !found.count && or_kernel;
     if (made && request->part < found.count) {
         compiled->parts = found.count;
@@ -169,9 +170,10 @@ static bool compile_cuda(Source *source, bool allows_main, Compiled *compiled, R
                  "%s is launched by gemmbench, so the file's own launch and copies are not "
                  "judged: %s",
                  compiled->entry,
-                 !main                  ? "no host function takes A, B and C"
-                 : request->stated.size ? "main() is run only if no size is given"
-                                        : "main() does not launch it");
+                 request->stated.size ? "it has no host function that takes device pointers and "
+                                        "sizes, and main() is run only if no size is given"
+                 : main               ? "main() does not launch it"
+                                      : "no host function takes A, B and C");
     return true;
 }
 
@@ -195,7 +197,9 @@ static bool compile_as(const Case *request, Language language, int arch, bool al
     if (!made && builder->messages && source.text.bytes) {
         usual_includes(&source.outline, language, request, source.text.bytes, builder->includes,
                        sizeof builder->includes);
-        made = *builder->includes && compile_source(&source, allows_main, compiled, why);
+        builder->toolchain.is_cxx20 = language != LANGUAGE_C && speaks_cxx20(&source.outline);
+        made = (*builder->includes || builder->toolchain.is_cxx20) &&
+               compile_source(&source, allows_main, compiled, why);
     }
     if (!made && builder->messages) {
         free(compiled->messages);

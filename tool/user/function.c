@@ -192,7 +192,9 @@ bool function_read(const Dwarf *dwarf, int number, Function *function) {
         const Resolved parameter = resolve_type(dwarf, child->type);
         const int index = function->formal_count++;
         Declared declared = {0};
-        if (child->tag != TAG_PARAMETER || index == FIELD_LIMIT)
+        // One that is given its grid has no launch of its own to judge.
+        if (child->tag != TAG_PARAMETER || index == FIELD_LIMIT ||
+            is_named(target_of(dwarf, parameter), "dim3"))
             return false;
         if (is_named(parameter, "GemmbenchMember")) {
             function->first_formal = 2;

@@ -3,6 +3,7 @@
 #include "tool/base/watch.h"
 #include "tool/user/adapter.h"
 #include "tool/user/args.h"
+#include "tool/user/host_copies.h"
 
 #define GEMMBENCH_TYPES_ONLY
 #include "tool/user/adapter.cuh"
@@ -12,59 +13,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// Around each copy on the host. It is NaN in every real type.
-#define MARGIN_BYTE 0xFF
-
 typedef struct {
     Runner runner;
-    const Subject *subject;
+    Subject *subject;
     void *library;
     void (*call)(struct GemmbenchArguments *arguments);
     bool is_checked, is_muted;
-
-    const Machine *distant;
-    char *copies;      // a margin, then each operand in a place of that size and another margin
-    size_t copy_bytes; // of each of those
+    HostCopies copies; // with no machine, the function is given the operands themselves
 } FunctionRunner;
 
-static char *copy_of(const FunctionRunner *self, Operand operand) {
-    return self->copies + (2 * operand + 1) * self->copy_bytes;
-}
-
-// Our own copying must not be timed, so a call that is not checked gets what the last one left.
-static void bring_to_host(FunctionRunner *self, Operands *operands) {
-    const Problem *problem = &self->subject->problem;
-    size_t largest = 0;
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        largest = MAX(largest, ROUND_UP(problem_bytes(problem, operand), 4096));
-    const size_t total = (2 * OPERAND_COUNT + 1) * largest;
-    const bool is_fresh = self->is_checked || largest != self->copy_bytes;
-    if (largest != self->copy_bytes) {
-        free(self->copies);
-        self->copies = allocate(total);
-        self->copy_bytes = largest;
-    }
-    if (is_fresh)
-        memset(self->copies, MARGIN_BYTE, total);
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        if (is_fresh)
-            self->distant->copy(copy_of(self, operand), operands->at[operand],
-                                problem_bytes(problem, operand));
-        operands->at[operand] = copy_of(self, operand);
-    }
-}
-
-static bool send_back(const FunctionRunner *self, Operands operands, Reason *why) {
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        const size_t bytes = problem_bytes(&self->subject->problem, operand);
-        const unsigned char *copy = (unsigned char *)copy_of(self, operand);
-        self->distant->copy(operands.at[operand], copy, bytes);
-        for (size_t beyond = bytes; beyond < 2 * self->copy_bytes; beyond++)
-            if (copy[beyond] != MARGIN_BYTE)
-                return refuse(why, "it writes past the %zu bytes of %c in the host's memory", bytes,
-                              'A' + operand);
-    }
-    return true;
+// The most rows or columns that sizes taken in the wrong order could make it expect.
+static long long longest_side(const Problem *problem) {
+    return MAX(MAX(problem->m, problem->n), problem->k);
 }
 
 static struct GemmbenchMatrix describe(const Problem *problem, Operand operand, char *at) {
@@ -75,15 +35,20 @@ static struct GemmbenchMatrix describe(const Problem *problem, Operand operand, 
                                     (long long)problem_bytes(problem, operand)};
 }
 
-static char **row_table(const struct GemmbenchMatrix *matrix) {
-    char **rows = allocate(matrix->lines * sizeof *rows);
+static char **row_table(const struct GemmbenchMatrix *matrix, const Problem *problem) {
+    // Null rows follow, so that reading too many is a crash and never a stray write.
+    char **rows = allocate((matrix->lines + longest_side(problem)) * sizeof *rows);
     for (long long line = 0; line < matrix->lines; line++)
         rows[line] = matrix->at + line * matrix->step;
     return rows;
 }
 
-static bool call(const FunctionRunner *self, const Arguments *arguments, Operands operands,
-                 Reason *why) {
+static void note_copy(void *copies, const void *to, const void *from, unsigned long long bytes,
+                      int uploads, const char *error) {
+    host_copies_note(copies, to, from, bytes, uploads, error);
+}
+
+static bool call(FunctionRunner *self, const Arguments *arguments, Operands operands, Reason *why) {
     const Subject *subject = self->subject;
     Problem problem = subject->problem;
     problem.alpha = operands.alpha;
@@ -103,15 +68,25 @@ static bool call(const FunctionRunner *self, const Arguments *arguments, Operand
             continue;
         matrices[i] = describe(&problem, (Operand)word, operands.at[word]);
         if (field->has_row_table) {
-            tables[i] = row_table(&matrices[i]);
+            tables[i] = row_table(&matrices[i], &problem);
             memcpy(values[field->parameter] + field->offset, &tables[i], sizeof tables[i]);
         }
     }
-    struct GemmbenchArguments given = {values, matrices, self->is_checked, ""};
+    struct GemmbenchArguments given = {
+        .values = values,
+        .matrices = matrices,
+        .is_checked = self->is_checked,
+        .longest_side = longest_side(&problem),
+        .note_copy = self->is_checked && self->copies.machine ? note_copy : NULL,
+        .copies = &self->copies};
     self->call(&given);
     for (int i = 0; i < arguments->count; i++)
         free(tables[i]);
-    return !*given.failure || refuse(why, "%s", given.failure);
+    if (*given.failure) {
+        refuse(why, "%s", given.failure);
+        why->cause = given.strayed ? CAUSE_ILLEGAL_ADDRESS : CAUSE_OTHER;
+    }
+    return !*given.failure;
 }
 
 // What it prints is seen once, not for each of thousands of calls.
@@ -130,13 +105,19 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
         return false;
     if (args_use(&arguments, WORD_AB))
         return refuse(why, "AB is for kernels; a host function takes A and B apart");
-    Operands given = operands;
-    if (self->distant)
-        bring_to_host(self, &given);
+    HostCopies *copies = &self->copies;
+    Subject *subject = self->subject;
+    const Operands given =
+        copies->machine ? host_copies_make(copies, &subject->problem, operands, self->is_checked)
+                        : operands;
     const bool called = call(self, &arguments, given, why);
-    if (!self->is_muted)
+    // An experiment that has its own use for stdout puts it back afterwards.
+    if (!self->is_muted || self->is_checked)
         mute(self);
-    return called && (!self->distant || !self->is_checked || send_back(self, operands, why));
+    if (!copies->machine || !self->is_checked)
+        return called;
+    host_copies_judge(copies, subject->transfer, sizeof subject->transfer);
+    return called && host_copies_return(copies, operands, why);
 }
 
 static void arrange(Runner *runner, Operands operands, bool undo) {
@@ -152,12 +133,11 @@ static void destroy(Runner *runner) {
         fflush(stdout);
         dup2(STDERR_FILENO, STDOUT_FILENO);
     }
-    free(self->copies);
+    host_copies_free(&self->copies);
     free(self);
 }
 
-Runner *function_runner(const char *path, const Subject *subject, const Machine *distant,
-                        Reason *why) {
+Runner *function_runner(const char *path, Subject *subject, const Machine *distant, Reason *why) {
     void *library = dlopen(path, RTLD_NOW);
     if (!library) {
         const char *error = dlerror();
@@ -171,7 +151,7 @@ Runner *function_runner(const char *path, const Subject *subject, const Machine 
         .runner = {.launch = launch, .arrange = arrange, .destroy = destroy, .unrecordable = true},
         .subject = subject,
         .library = library,
-        .distant = distant};
+        .copies.machine = distant};
     *(void **)&self->call = dlsym(library, ADAPTER_SYMBOL);
     return &self->runner;
 }

@@ -5,5 +5,4 @@
 
 // Each call takes its arguments from the subject's launch and problem as they then are. With a
 // `distant` machine, the operands lie on it and the function is given copies in the host's memory.
-Runner *function_runner(const char *path, const Subject *subject, const Machine *distant,
-                        Reason *why);
+Runner *function_runner(const char *path, Subject *subject, const Machine *distant, Reason *why);

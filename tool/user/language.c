@@ -48,6 +48,11 @@ Language language_of(const char *path) {
     return is_cuda ? LANGUAGE_CUDA : path_ends_in(path, "c") ? LANGUAGE_C : LANGUAGE_CXX;
 }
 
+bool speaks_cxx20(const Outline *outline) {
+    return outline_mentions(outline, "concept requires consteval span ranges views bit_cast "
+                                     "floating_point integral numbers jthread");
+}
+
 // Each serves the languages up to its own, in the order of Language.
 static const struct {
     Language last;

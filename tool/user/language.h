@@ -12,6 +12,8 @@ bool path_ends_in(const char *path, const char *endings);
 // shared object counts as CUDA. Runs no compiler.
 Language language_of(const char *path);
 
+bool speaks_cxx20(const Outline *outline);
+
 // Appends the #include lines that the file's words, or a template of the case's type, call for, if
 // `preprocessed` lacks them.
 void usual_includes(const Outline *outline, Language language, const Case *request,

@@ -5,7 +5,6 @@
 #include "tool/base/watch.h"
 #include "tool/user/fields.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$"
@@ -94,22 +93,12 @@ static void note_uses(Text function, const char *arrays, Signature *signature) {
         signature->has_dynamic_shared |= holds_name(function, name);
 }
 
-static void note_constant(long value, int constants[CONSTANT_LIMIT]) {
-    for (int i = 0; i < CONSTANT_LIMIT && value > 2 && value <= INT_MAX && value != constants[i];
-         i++)
-        if (value > constants[i]) {
-            const int smaller = constants[i];
-            constants[i] = (int)value;
-            value = smaller;
-        }
-}
-
 // The bounds that it compares with, and the strides that it multiplies an index by.
-static void note_constants(Text kernel, Signature *signature) {
+static void note_bounds(Text kernel, Signature *signature) {
     for (const char *line = kernel.begin; line < kernel.end; line = next_line(line)) {
         const char *last = memrchr(line, ' ', strcspn(line, "\n"));
         if (last && (!strncmp(line, "\tsetp.", 6) || !strncmp(line, "\tmul.lo.s32", 11)))
-            note_constant(strtol(last, NULL, 10), signature->constants);
+            signature_note_constant(signature, strtol(last, NULL, 10));
     }
 }
 
@@ -158,7 +147,7 @@ int ptx_kernels(const char *ptx, Signature **kernels) {
                  kernel.begin);
         TEXT_SET(signature->name, "%s", signature->symbol);
         note_uses(kernel, arrays, signature);
-        note_constants(kernel, signature);
+        note_bounds(kernel, signature);
         signature->max_threads = thread_bound(kernel);
         // Template libraries make symbols that are too long to hold.
         const Entry *function = dwarf_find(&dwarf, TAG_FUNCTION, signature->symbol);

@@ -122,17 +122,19 @@ pid_t scratch_start(const Scratch *scratch, const char *const *command, const ch
 }
 
 bool program_wait(pid_t program, double seconds) {
-    const double deadline = clock_seconds() + seconds;
-    for (;;) {
+    for (double waited = 0;;) {
+        const double start = clock_seconds();
         int status = 0;
         const pid_t ended = waitpid(program, &status, seconds > 0 ? WNOHANG : 0);
         if (ended == program)
             return WIFEXITED(status) && WEXITSTATUS(status) == 0;
         if (ended < 0 && errno != EINTR)
             return false;
-        if (seconds > 0 && clock_seconds() > deadline)
+        if (seconds > 0 && waited > seconds)
             kill(program, SIGKILL);
         usleep(5000);
+        // A longer step is a pause of this process, and not the program's doing.
+        waited += fmin(clock_seconds() - start, 0.1);
     }
 }
 

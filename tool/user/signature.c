@@ -1,10 +1,30 @@
 #include "tool/user/signature.h"
 
+#include <limits.h>
+
 int signature_pointers(const Signature *signature) {
     int count = 0;
     for (int i = 0; i < signature->field_count; i++)
         count += signature->fields[i].is_pointer;
     return count;
+}
+
+bool signature_takes_sizes(const Signature *signature) {
+    for (int i = 0; i < signature->field_count; i++)
+        if (!signature->fields[i].is_pointer && signature->fields[i].scalar.kind == VALUE_INTEGER)
+            return true;
+    return signature->knows_sizes;
+}
+
+void signature_note_constant(Signature *signature, long value) {
+    int *constants = signature->constants;
+    for (int i = 0; i < CONSTANT_LIMIT && value > 2 && value <= INT_MAX && value != constants[i];
+         i++)
+        if (value > constants[i]) {
+            const int smaller = constants[i];
+            constants[i] = (int)value;
+            value = smaller;
+        }
 }
 
 bool signature_matches(const Signature *signature, const char *entry) {

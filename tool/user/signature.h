@@ -41,8 +41,8 @@ typedef struct {
     bool uses_thread_x, uses_thread_z, uses_block_x, uses_block_z;
     bool uses_block_dim, uses_grid_dim, uses_barrier;
     int max_threads; // its __launch_bounds__, or 0
-    // The constants over 2 that it compares with or multiplies an int by, largest first. They end
-    // at a 0.
+    // The constants over 2 that a kernel compares with or multiplies an int by, or that a host
+    // function names, largest first. They end at a 0.
     int constants[CONSTANT_LIMIT];
     bool is_host;        // a host function, which takes arguments but no block or grid
     bool knows_sizes;    // its matrices are objects that carry their sizes
@@ -61,6 +61,8 @@ typedef struct {
 } Variable;
 
 int signature_pointers(const Signature *signature);
+bool signature_takes_sizes(const Signature *signature);
+void signature_note_constant(Signature *signature, long value);
 
 // Whether `entry` names this kernel: by its symbol, or with or without template arguments.
 bool signature_matches(const Signature *signature, const char *entry);

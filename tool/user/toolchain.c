@@ -164,6 +164,8 @@ pid_t toolchain_start(const Toolchain *toolchain, const char *options, const cha
     Blob words;
     FILE *line = draft_open(&words);
     fprintf(line, "%s %s -o %s -I.", languages[toolchain->language].copy, options, output);
+    if (toolchain->is_cxx20)
+        fputs(" -std=c++20", line);
     if (is_cuda)
         fprintf(line, " -gencode %s --expt-relaxed-constexpr --extended-lambda -Xcompiler -iquote,",
                 toolchain->target);

@@ -22,6 +22,7 @@ typedef struct {
     char *folders; // the file's own and then those of -I, each with a slash and a terminator
     int folder_count;
     char target[64];
+    bool is_cxx20; // not the compiler's own dialect
     uint64_t hash; // of the compiler and its settings
 } Toolchain;
 

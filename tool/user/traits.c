@@ -58,6 +58,39 @@ Traits traits_of(const Outline *outline, const Definition *function) {
     return traits;
 }
 
+// Of "512", "(512)" or "1 << 9"; otherwise 0.
+static long number_at(const Token *token) {
+    token += token_is(token, "(");
+    const long value = isdigit((unsigned char)*token->text) ? strtol(token->text, NULL, 0) : 0;
+    const bool is_shifted = value == 1 && token_is(token + 1, "<") && token_is(token + 2, "<");
+    return is_shifted ? 1L << MIN(labs(strtol(token[3].text, NULL, 0)), 32) : value;
+}
+
+static bool is_named_in(const Outline *outline, const bool *reached, const Token *word) {
+    for (int i = 0; i < outline->count; i++)
+        for (const Token *token = outline->definitions[i].body.begin;
+             reached[i] && token < outline->definitions[i].body.end; token++)
+            if (token_equal(token, word))
+                return true;
+    return false;
+}
+
+void note_constants(const Outline *outline, const Definition *function, Signature *signature) {
+    bool *reached = outline_reach(outline, function);
+    const Token *token = outline->tokens.list;
+    for (int i = 0; i < outline->count; i++) {
+        const Definition *definition = &outline->definitions[i];
+        for (; token < definition->name.begin; token++)
+            if (token_is_word(token) && token_is(token + 1, "=") && number_at(token + 2) &&
+                is_named_in(outline, reached, token))
+                signature_note_constant(signature, number_at(token + 2));
+        for (token = definition->body.begin; token < definition->body.end; token++)
+            if (reached[i])
+                signature_note_constant(signature, number_at(token));
+    }
+    free(reached);
+}
+
 bool name_has_word(const char *name, const char *starts) {
     for (const char *at = name; *at; at++) {
         const bool begins = at == name || !isalpha((unsigned char)at[-1]) ||

@@ -3,6 +3,7 @@
 
 #include "tool/base/case.h"
 #include "tool/user/outline.h"
+#include "tool/user/signature.h"
 
 // Each counts what the function calls, too.
 typedef struct {
@@ -12,6 +13,9 @@ typedef struct {
 } Traits;
 
 Traits traits_of(const Outline *outline, const Definition *function);
+
+// Notes the numbers that it and what it calls name, directly or as constants of the file.
+void note_constants(const Outline *outline, const Definition *function, Signature *signature);
 
 typedef enum {
     PURPOSE_OTHER,   // it sets up, checks or prints, or does some other sum

@@ -1,0 +1,139 @@
+"""Users' host functions, from the file to the verdict, with no options that describe them."""
+
+from pathlib import Path
+
+import pytest
+
+FUNCTIONS = Path(__file__).parent / "functions"
+
+PRODUCT = """
+void NAME(const float *a, const float *b, float *c, int n) {
+    for (int i = 0; i < n * n; i++) {
+        c[i] = START;
+        for (int k = 0; k < n; k++)
+            c[i] += a[i / n * n + k] * b[k * n + i % n];
+    }
+}
+"""
+
+
+def product(name, start="0"):
+    return PRODUCT.replace("NAME", name).replace("START", start)
+
+
+def verdicts(run):
+    """Each row's function, with its first fault or else its status."""
+    return {
+        row["kernel"].partition(":")[2] or row["chosen"]: row["fault"].split("|")[0]
+        or row["status"]
+        for row in run.rows
+    }
+
+
+@pytest.fixture
+def judge(gemmbench, tmp_path):
+    def run(name, text, *options, entry="", **settings):
+        (tmp_path / name).write_text(text)
+        kernel = f"{tmp_path / name}{entry}"
+        return gemmbench("-k", kernel, "-s", 40, "--seconds", 0, *options, **settings)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "dtype", "expected"),
+    [
+        ("variable_arrays.c", "60x44x52", "f64", {"product": "ok"}),
+        ("returns_rows.c", "60x44x52", "i32", {"multiply": "ok"}),
+        ("fortran_style.c", "60x44x52", "f64", {"dgemm_": "ok"}),
+        ("structs.h", "60x44x52", "f64", {"mat_mul": "ok"}),
+        ("nested_vectors.cpp", "60x44x52", "f64", {"multiply": "ok"}),
+        ("matrix_class.cpp", "60x44x52", "f32", {"linear::Matrix::operator*": "ok"}),
+        ("class_template.hpp", "60x44x52", "f32", {"gemm<float>": "ok"}),
+        ("fixed_arrays.cpp", None, "i32", {"matmul": "ok"}),
+        ("short_sum.cpp", "60x44x52", "f32", {"matmul": "k-range"}),
+        ("with_main.c", "50", "f32", {"mm_rows": "ok", "mm_dots": "transposed"}),
+    ],
+)
+def test_plain_functions(gemmbench, name, size, dtype, expected):
+    run = gemmbench("-k", FUNCTIONS / name, *(["-s", size] if size else []), "--seconds", 0)
+    assert verdicts(run) == expected, run
+    assert {(row["dtype"], row["block"]) for row in run.rows} == {(dtype, "")}
+    assert "corruption" not in run.stderr
+    assert run.stderr.count("multiplying") <= 1
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("streams.cu", {"ops::covering<float>": "ok", "turned": "unwritten"}),
+        ("host_structs.cu", {"MatMul": "ok"}),
+        ("host_vectors.cu", {"gpu_matmul": "ok"}),
+        ("handle.cu", {"sgemm": "ok"}),
+        ("short_copy.cu", {"matmul": "transfer"}),
+        ("large_block.cu", {"solve": "launch"}),
+    ],
+)
+def test_functions_that_launch(gemmbench, name, expected):
+    run = gemmbench("-k", FUNCTIONS / name, "--seconds", 0)
+    assert verdicts(run) == expected, run
+
+
+def test_a_function_is_picked_by_name_or_all_are_run(judge):
+    text = product("matmul") + product("other", start="1")
+    assert verdicts(judge("two.c", text, code=0)) == {"matmul": "ok"}
+    assert verdicts(judge("two.c", text, entry=":other", code=1)) == {"other": "stale-sum"}
+    assert verdicts(judge("two.c", text, entry=":all")) == {"matmul": "ok", "other": "stale-sum"}
+    assert 'no function "third"' in judge("two.c", text, entry=":third").row["detail"]
+
+
+def test_a_computation_that_builds_on_the_product_is_not_blamed(judge):
+    cube = "void cube(const float *a, float *square, float *c, int n) {\n"
+    cube += "    multiply(a, a, square, n); multiply(a, square, c, n); }\n"
+    assert verdicts(judge("cube.c", product("multiply") + cube)) == {"multiply": "ok"}
+
+
+def test_a_function_that_cannot_be_named_does_not_hide_the_others(judge):
+    text = "template <class M> void mul(M a, M b, typename M::Result c) {}\n" + product("mm")
+    assert verdicts(judge("odd.cpp", text)) == {"mm": "ok"}
+
+
+def test_a_size_that_the_file_fixes(gemmbench, tmp_path):
+    text = "enum { n = 1 << 5 };" + product("mm").replace(", int n", "")
+    (tmp_path / "fixed.c").write_text(text)
+    row = gemmbench("-k", tmp_path / "fixed.c", "--seconds", 0, code=0).row
+    assert (row["status"], row["m"], row["n"], row["k"]) == ("ok", "32", "32", "32")
+
+
+def test_a_cu_file_without_cuda_needs_no_gpu(judge):
+    assert verdicts(judge("plain.cu", "// no CUDA yet\n" + product("mm"))) == {"mm": "ok"}
+
+
+def test_include_folders(judge, tmp_path):
+    folder = tmp_path / "my $HOME, `false`"
+    folder.mkdir()
+    text = "#include <start.h>\n" + product("mm", start="FIRST")
+    assert "start.h" in judge("mm.c", text).row["detail"]
+    (folder / "start.h").write_text("#define FIRST 0\n")
+    right = judge("mm.c", text, "-I", folder, code=0).row
+    (folder / "start.h").write_text("#define FIRST 1\n")
+    assert judge("mm.c", text, "-I", folder, code=1).row["source_hash"] != right["source_hash"]
+    (folder / "start.h").write_text("typo\n#error here\n")
+    assert f"{folder}/start.h:2" in judge("mm.c", text, "-I", folder).row["detail"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "no function that takes A, B and C"),
+        ("void mul(float *a, int n) {}\nint main(void) {}", "It has mul(float *a, int n)"),
+        ("void mul(float *a, float *b, float *c, int n) {\n*c = typo; }", "bad.c:2"),
+        ("int x = ; void (((( { <<", "does not compile"),
+        ("void f(void); void mul(float *a, float *b, float *c, int n) { f(); }", "symbol: f"),
+    ],
+)
+def test_a_file_with_nothing_to_run_is_skipped(judge, text, words):
+    row = judge("bad.c", text).row
+    assert row["status"] == "skipped"
+    assert words in row["detail"]
