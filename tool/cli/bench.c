@@ -143,6 +143,8 @@ WorkerState bench_run(const Case *request) {
         return WORKER_SPENT;
     }
     watch()->resumable = false;
+    if (is_program(&setup))
+        program_conclude(request, result);
     if (request->explain && status_has_speed(result->status))
         explain(bench, subject, result);
     if (subject->runner != bench->baseline) // which the workbench owns

@@ -18,19 +18,24 @@
 #define RECORDING ".recording"
 #define OUTPUT ".output"
 
-// How long the program may take; --timeout raises the first three.
-#define SECONDS_TO_FIRST_LAUNCH 30.0
-#define SECONDS_FROM_FIRST_LAUNCH 6.0
-#define SECONDS_WITHOUT_CUDA 4.0
-// Once it has launched every kernel and has taken a result, only its own check can be left.
-#define SECONDS_FOR_OWN_CHECK 1.0
 #define POLL_SECONDS 0.2
 #define RECORDING_BYTE_LIMIT (16 << 20)
 #define OUTPUT_BYTE_LIMIT (256 << 20)
 
 enum { SHOWN_LINES = 6, SHOWN_COLUMNS = 160, VERDICT_BYTES = 4096 };
 
-typedef enum { NOT_LAUNCHED, IN_A_KERNEL, AT_WORK, DONE_WITH_CUDA } Progress;
+// How long the program may yet take depends on what there is still to see.
+typedef struct {
+    bool has_launched;
+    double seconds;       // from its start, or from its first launch
+    double quiet_seconds; // with no call of CUDA
+} Patience;
+
+static const Patience before_any_launch = {false, 30, INFINITY};
+static const Patience with_kernels_to_come = {true, 14, 8};
+static const Patience for_the_result = {true, 6, 4};
+// Only its own check, or more of the same, can be left.
+static const Patience after_the_result = {true, 6, 1};
 
 static size_t file_bytes(const Scratch *scratch, const char *name) {
     char path[PATH_MAX];
@@ -40,40 +45,30 @@ static size_t file_bytes(const Scratch *scratch, const char *name) {
     return status.st_size;
 }
 
-static bool launches_every_kernel(const Program *program, const char *text) {
-    for (int i = 0; i < program->compiled->kernel_count; i++) {
-        const Signature *kernel = &program->compiled->kernels[i];
-        if (!is_library_kernel(kernel->symbol) && !strstr(text, kernel->symbol))
-            return false;
-    }
-    return true;
-}
-
-static Progress progress_of(const Scratch *scratch, const Compiled *compiled) {
+static Patience patience_for(const Scratch *scratch, const Compiled *compiled, double timeout) {
     const Blob text = scratch_read(scratch, RECORDING);
-    if (!text.bytes)
-        return NOT_LAUNCHED;
-    Program program = {compiled, .recording = recording_parse(text.bytes)};
-    bool launched = false, has_result = false, shares_memory = false;
+    Program program = {compiled, .recording = recording_parse(text.bytes ? text.bytes : "")};
+    bool launched = false, has_result = false, shares_memory = false, in_a_kernel = false;
     for (int i = 0; i < program.recording.count; i++) {
         const Event *event = &program.recording.events[i];
         shares_memory |= event->memory == MEMORY_MANAGED;
         has_result |=
             is_download(&program.recording, i) || (event->kind == EVENT_WAIT && shares_memory);
+        in_a_kernel = event->kind == EVENT_LAUNCH || (in_a_kernel && event->kind != EVENT_END);
         if (program_kernel(&program, i)) {
             launched = true;
             has_result = false;
         }
     }
-    const Event *launch = recording_last(&program.recording, EVENT_LAUNCH);
-    const Progress progress = !launched ? NOT_LAUNCHED
-                              : launch > recording_last(&program.recording, EVENT_END) ? IN_A_KERNEL
-                              : has_result && launches_every_kernel(&program, text.bytes)
-                                  ? DONE_WITH_CUDA
-                                  : AT_WORK;
+    Patience patience = !launched                       ? before_any_launch
+                        : kernel_not_launched(&program) ? with_kernels_to_come
+                        : has_result                    ? after_the_result
+                                                        : for_the_result;
+    patience.seconds = fmax(patience.seconds, timeout);
+    patience.quiet_seconds = in_a_kernel ? INFINITY : fmax(patience.quiet_seconds, timeout);
     recording_free(&program.recording);
     free(text.bytes);
-    return progress;
+    return patience;
 }
 
 // False if it had to be stopped.
@@ -81,7 +76,7 @@ static bool await_program(pid_t child, const Scratch *scratch, const Compiled *c
                           double timeout, int *status) {
     double start = clock_seconds(), last_growth = start, last_look = start;
     size_t bytes = 0;
-    Progress progress = NOT_LAUNCHED;
+    Patience patience = patience_for(scratch, compiled, timeout);
     while (waitpid(child, status, WNOHANG) != child) {
         usleep(5000);
         const double now = clock_seconds();
@@ -90,17 +85,13 @@ static bool await_program(pid_t child, const Scratch *scratch, const Compiled *c
         if (bytes != file_bytes(scratch, RECORDING)) {
             bytes = file_bytes(scratch, RECORDING);
             last_growth = now;
-            const bool had_launched = progress;
-            progress = progress_of(scratch, compiled);
-            start = progress && !had_launched ? now : start;
+            const bool had_launched = patience.has_launched;
+            patience = patience_for(scratch, compiled, timeout);
+            start = patience.has_launched && !had_launched ? now : start;
         }
         last_look = clock_seconds();
-        const double allowed = progress ? SECONDS_FROM_FIRST_LAUNCH : SECONDS_TO_FIRST_LAUNCH;
-        const double quiet = progress == DONE_WITH_CUDA ? SECONDS_FOR_OWN_CHECK
-                                                        : fmax(timeout, SECONDS_WITHOUT_CUDA);
-        if (now - start > fmax(timeout, allowed) ||
-            (progress >= AT_WORK && now - last_growth > quiet) || bytes > RECORDING_BYTE_LIMIT ||
-            file_bytes(scratch, OUTPUT) > OUTPUT_BYTE_LIMIT) {
+        if (now - start > patience.seconds || now - last_growth > patience.quiet_seconds ||
+            bytes > RECORDING_BYTE_LIMIT || file_bytes(scratch, OUTPUT) > OUTPUT_BYTE_LIMIT) {
             kill(child, SIGKILL);
             waitpid(child, status, 0);
             return false;
@@ -145,9 +136,11 @@ static Event ending_of(bool ended, int status, Blob output) {
         return (Event){.value = ENDING_KILLED, .error = signal_number};
     if (!ended)
         return (Event){.value = ENDING_STOPPED};
-    return (Event){.value = code || gave_up || mentions(words, TOPIC_FAILED) ? ENDING_FAILED
-                            : mentions(words, TOPIC_PASSED)                  ? ENDING_PASSED
-                                                                             : ENDING_EXITED,
+    return (Event){.value = (code && !mentions(words, TOPIC_PASSED)) || gave_up ||
+                                    mentions(words, TOPIC_FAILED)
+                                ? ENDING_FAILED
+                            : mentions(words, TOPIC_PASSED) ? ENDING_PASSED
+                                                            : ENDING_EXITED,
                    .error = gave_up ? 128 + SIGABRT : code};
 }
 

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-bool is_library_kernel(const char *symbol) {
+// Those of Thrust and CUB are compiled into the user's module.
+static bool is_library_kernel(const char *symbol) {
     return !strncmp(symbol, "_ZN3cub", strlen("_ZN3cub")) ||
            !strncmp(symbol, "_ZN6thrust", strlen("_ZN6thrust"));
 }
@@ -15,6 +16,22 @@ const Signature *program_kernel(const Program *program, int launch) {
     for (int i = 0; i < program->compiled->kernel_count; i++)
         if (!strcmp(program->compiled->kernels[i].symbol, symbol))
             return &program->compiled->kernels[i];
+    return NULL;
+}
+
+bool program_launches(const Program *program, const Signature *kernel) {
+    for (int i = 0; i < program->recording.count; i++)
+        if (program_kernel(program, i) == kernel)
+            return true;
+    return false;
+}
+
+const Signature *kernel_not_launched(const Program *program) {
+    for (int i = 0; i < program->compiled->kernel_count; i++) {
+        const Signature *kernel = &program->compiled->kernels[i];
+        if (!is_library_kernel(kernel->symbol) && !program_launches(program, kernel))
+            return kernel;
+    }
     return NULL;
 }
 

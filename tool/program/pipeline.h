@@ -94,10 +94,12 @@ typedef struct {
     int output; // NONE if it has no array that it can write
 } Pipeline;
 
-// Those of Thrust and CUB are compiled into the user's module.
-bool is_library_kernel(const char *symbol);
 // The user's own kernel of that launch, or NULL for a library's.
 const Signature *program_kernel(const Program *program, int launch);
+
+bool program_launches(const Program *program, const Signature *kernel);
+// One of the user's kernels that it has not launched, or NULL.
+const Signature *kernel_not_launched(const Program *program);
 
 // `launches` are the first of their kinds, in order.
 Pipeline pipeline_create(const Program *program, const int *launches, int count, int main);

@@ -75,7 +75,13 @@ static Tile guess_tile(const Problem *problem, Dim grid, Dim block) {
         double sides[2], misfit = 0;
         for (int i = 0; i < 2; i++) {
             sides[i] = threads[i] * exp2(rint(log2(shares[i] / threads[i])));
-            misfit += fabs(log2(shares[i] / sides[i])) + 0.01 * fabs(log2(sides[i] / threads[i]));
+            // A grid that is rounded up needs no excuse.
+            const double blocks = (double)(i ? problem->n : problem->m) / shares[i];
+            if (ceil(shares[i] * blocks / threads[i]) == rint(blocks))
+                sides[i] = threads[i];
+            else
+                misfit +=
+                    fabs(log2(shares[i] / sides[i])) + 0.01 * fabs(log2(sides[i] / threads[i]));
         }
         if (misfit < least)
             best = (Tile){(int)fmax(sides[0], 1), (int)fmax(sides[1], 1), 0};
@@ -236,6 +242,10 @@ ProgramEnd program_open(const Machine *machine, Case *request, const Compiled *c
     survey_free(survey);
     free(survey);
     return end;
+}
+
+void program_conclude(const Case *request, Result *result) {
+    heed_own_check(&opened.program, request, result);
 }
 
 Workbench *program_reopen(const Machine *machine, const Case *request, const Compiled *compiled,

@@ -18,6 +18,9 @@ typedef enum {
 ProgramEnd program_open(const Machine *machine, Case *request, const Compiled *compiled,
                         Workbench **bench, Subject *subject, Result *result);
 
+// Follows the measuring of an open subject, and may withdraw its `ok`.
+void program_conclude(const Case *request, Result *result);
+
 // The same subject in a fresh copy of this program, from its Subject.attachment. Nothing is run.
 Workbench *program_reopen(const Machine *machine, const Case *request, const Compiled *compiled,
                           Blob attachment, Subject *subject, Reason *why);

@@ -88,7 +88,8 @@ static bool any_way_is_right(Search *search, const int64_t *sides, bool all_ways
     const Reading reading = resized(search, sides);
     const double elements = (double)problem_elements(&reading.problem, OPERAND_C);
     double best = -INFINITY;
-    for (int way = 0; way < (int)pow(SIDE_COUNT, search->count); way++) {
+    // Downwards, so that M, N, K comes first.
+    for (int way = (int)pow(SIDE_COUNT, search->count) - 1; way >= 0; way--) {
         for (int rule = 0; rule < COUNT_OF(grid_rules); rule++) {
             Resizing resizing;
             double naming = 0;

@@ -34,10 +34,7 @@ static void list_launched(const Program *program, char *text, size_t size) {
     int count = 0;
     for (int i = 0; i < program->compiled->kernel_count; i++) {
         const Signature *kernel = &program->compiled->kernels[i];
-        int at = 0;
-        while (at < program->recording.count && program_kernel(program, at) != kernel)
-            at++;
-        if (at < program->recording.count)
+        if (program_launches(program, kernel))
             text_append(text, size, "%s%s", count++ ? ", " : "", kernel->name);
     }
 }
@@ -124,6 +121,28 @@ void note_limits(const Pipeline *pipeline, const Conclusion *conclusion, Result 
     }
     if (!result_is_used(pipeline))
         ADD_LIMIT(result, "the program was not seen to read C");
+    if (ending && ending->value == ENDING_STOPPED && kernel_not_launched(program))
+        ADD_LIMIT(result, "main() was stopped, and had not launched %s",
+                  kernel_not_launched(program)->name);
     if (ending && ending->value == ENDING_FAILED)
         ADD_LIMIT(result, "the program itself reports a failure");
+}
+
+void heed_own_check(const Program *program, const Case *request, Result *result) {
+    const Event *ending = recording_last(&program->recording, EVENT_EXIT);
+    if (!ending || ending->value != ENDING_FAILED || result->status != STATUS_OK ||
+        result->parts > 1 || *request->entry || request->stated.layout)
+        return;
+    const Result measured = *result;
+    *result = result_blank();
+    result->device = measured.device;
+    result->launch = measured.launch;
+    result->restated = measured.restated;
+    result->problem = measured.problem;
+    TEXT_SET(result->detail,
+             "%s is right as the program launches it, and no fault is seen in its copies, yet the "
+             "program reports a failure: its check is too strict or wrong, or the host's arrays do "
+             "not have the kernel's type and layout; -k FILE:%s times the kernel all the same",
+             measured.entry, measured.entry);
+    memcpy(result->entry, measured.entry, sizeof result->entry);
 }

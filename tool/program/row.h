@@ -15,3 +15,7 @@ bool lacked_input(const Program *program);
 bool describe_no_product(const Program *program, const Case *request, Result *result);
 void describe_unclear(const Pipeline *pipeline, const Conclusion *conclusion, Result *result);
 void note_limits(const Pipeline *pipeline, const Conclusion *conclusion, Result *result);
+// A kernel may be right while the host has put the wrong data in its place, which only the
+// program's own check can see. If that fails, and no other row can account for it, the row is not
+// `ok`.
+void heed_own_check(const Program *program, const Case *request, Result *result);

@@ -260,8 +260,11 @@ static void judge_result(const Traffic *c, const Traffic *a, const Traffic *b, F
     // Padded inputs make a padded result.
     const bool is_padded = a->writes.count && (traffic_share(a, is_not_copied_in, launch) > 0 ||
                                                traffic_share(b, is_not_copied_in, launch) > 0);
-    const bool is_glance = bytes <= size * MAX(GLANCE_ELEMENTS, c->reading->problem.n) &&
-                           bytes * size != c->bytes && (bytes != sizeof(void *) || size == 8);
+    // Not the size of one row, of a pointer, or of C without its sizeof.
+    const bool is_glance = copy && ((int64_t)copy->width == size ||
+                                    (bytes <= MIN(size * GLANCE_ELEMENTS, c->bytes / 8) &&
+                                     bytes != size * c->reading->problem.n &&
+                                     bytes != sizeof(void *) && bytes * size != c->bytes));
     if (copy && !is_padded && !is_glance && traffic_share(c, is_not_read, launch) > 0)
         note_short_copy(c, copy, bytes, "back", findings);
     else if (!result_is_used(c->pipeline) && ending && ending->value <= ENDING_FAILED)

@@ -32,7 +32,7 @@ static Kernel *kernel_for(CUfunction handle) {
     if (driver.cuKernelGetFunction(&kernel->function, (CUkernel)handle))
         kernel->function = handle;
     CUmodule module = NULL;
-    if (kernel->inspections < INSPECTION_LIMIT)
+    if (!capturing && kernel->inspections < INSPECTION_LIMIT)
         kernel->is_users =
             !driver.cuFuncGetModule(&module, kernel->function) && memory_add_variables(module);
     return kernel;
@@ -86,6 +86,9 @@ void launch_begin(Event launch, CUfunction function, void **parameters) {
 void launch_end(CUresult result) {
     // After a fault every call fails, and this launch is not to blame.
     const CUresult fault = capturing ? CUDA_SUCCESS : driver.cuCtxSynchronize();
+    // Whatever spoiled the capture, it was not this launch.
+    if (result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED)
+        result = CUDA_SUCCESS;
     if (inspected)
         memory_log_changes();
     log_event((Event){EVENT_END, .value = result && !fault, .error = fault ? fault : result});

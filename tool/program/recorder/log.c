@@ -63,7 +63,7 @@ void log_call(Event event) {
     unsigned flags = 0;
     if (event.stream == (uint64_t)CU_STREAM_LEGACY)
         event.stream = 0;
-    if (event.stream && event.stream != ALL_STREAMS && !event.error &&
+    if (event.stream && event.stream != ALL_STREAMS && !event.error && !capturing &&
         !driver.cuStreamGetFlags(pointer_to(event.stream), &flags))
         event.unordered = flags & CU_STREAM_NON_BLOCKING;
     log_event(event);
