@@ -51,3 +51,12 @@ __global__ void tiny(MATRICES) {
         sum += A[threadIdx.y * 4 + k] * B[k * 4 + threadIdx.x];
     C[threadIdx.y * 4 + threadIdx.x] = sum;
 }
+
+__global__ void sized_by_grid(MATRICES) {
+    const int n = gridDim.x * blockDim.x;
+    const int i = blockIdx.y * blockDim.y + threadIdx.y, j = blockIdx.x * blockDim.x + threadIdx.x;
+    float sum = 0;
+    for (int k = 0; k < n; k++)
+        sum += A[i * n + k] * B[k * n + j];
+    C[i * n + j] = sum;
+}

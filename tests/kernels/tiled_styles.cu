@@ -99,3 +99,23 @@ __global__ void unusual(PARAMETERS, int first) {
     term = A[(blockIdx.y + first) * K] * B[blockIdx.x];
     C[blockIdx.y * N + blockIdx.x] = term;
 }
+
+// With two warps or fewer, its steps would need no barriers.
+__global__ void racy_reduction(PARAMETERS) {
+    volatile __shared__ float parts[256];
+    float sum = 0;
+    for (int k = threadIdx.x; k < K; k += blockDim.x)
+        sum += A[blockIdx.y * K + k] * B[k * N + blockIdx.x];
+    parts[threadIdx.x] = sum;
+    __syncthreads();
+    for (int step = blockDim.x / 2; step; step /= 2)
+        if (threadIdx.x < step)
+            parts[threadIdx.x] += parts[threadIdx.x + step];
+    if (!threadIdx.x)
+        C[blockIdx.y * N + blockIdx.x] = parts[0];
+}
+
+__global__ void row_pointers(float **A, float **B, float **C, int n) {
+    for (int k = 0; k < n; k++)
+        C[blockIdx.x][threadIdx.x] += A[blockIdx.x][k] * B[k][threadIdx.x];
+}

@@ -9,7 +9,6 @@
 // A block for all of C, or a single thread, takes only a small problem.
 #define LONE_BLOCK_UNIT 8
 #define UNIT_LIMIT 1024
-#define AMPLE_SHARED_BYTES ((size_t)48 << 10)
 #define PROBLEM_LIMIT 16
 #define TILING_CHOICE_LIMIT 24
 
@@ -159,15 +158,18 @@ static void add_plain(const Lister *self, Tilings *tilings, Dim block, Tile tile
         first = last = GRID_FLAT;
     for (GridRule rule = first; rule <= last; rule++)
         add_tiling(self, tilings,
-                   (SurveyedTiling){plain_tiling(signature, block, tile, rule), false, is_sure});
+                   (SurveyedTiling){plain_tiling(signature, block, tile, rule), is_sure});
 }
 
 static void add_usual(const Lister *self, Tilings *tilings) {
     static const int sides[] = {USUAL_SIDE, 32, 8};
     const Subject *subject = self->subject;
+    const int side = self->survey->tile_side;
     const bool is_sure = subject->signature.uses_block_dim && !subject->uses_shared;
     if (!subject->signature.uses_thread_y && !subject->signature.uses_block_y)
         add_plain(self, tilings, (Dim){USUAL_SIDE * USUAL_SIDE, 1, 1}, (Tile){0}, is_sure);
+    if (side)
+        add_plain(self, tilings, (Dim){0}, (Tile){side, side, 0}, true);
     for (int i = 0; i < COUNT_OF(sides); i++)
         add_plain(self, tilings, (Dim){0}, (Tile){sides[i], sides[i], 0}, is_sure);
 }
@@ -184,7 +186,7 @@ static Tilings list_tilings(const Lister *self) {
     const Dim block = self->stated.block;
     Tilings tilings = {0};
     if (self->subject->kind == SUBJECT_FUNCTION)
-        return (Tilings){1, {{{.tile = function_tile(&checkpoint()->asked)}, true, true}}};
+        return (Tilings){1, {{{.tile = function_tile(&checkpoint()->asked)}, true}}};
     for (const SurveyedTiling *found = survey->tilings; found < survey->tilings + survey->count;
          found++) {
         const Tile tile = found->tiling.tile;
@@ -216,12 +218,25 @@ static int list_orders(const Lister *self, const Problem *problem, Order orders[
            args_describe_storage(&arguments, problem, why);
 }
 
+// All orders of the sizes are tried, and only names can give the rest.
+static bool arguments_are_sure(const Signature *signature, const Arguments *arguments) {
+    const Hints hints = hints_read(signature);
+    for (int i = 0; i < arguments->count; i++)
+        if (arguments->list[i].word > WORD_MN && hints.of[i].role == ROLE_UNKNOWN)
+            return false;
+    return !args_use(arguments, WORD_AB);
+}
+
 static void add_candidate(const Lister *self, Candidate candidate, Reason *why) {
     Candidates *candidates = self->candidates;
     const Case *asked = &checkpoint()->asked;
     Arguments arguments;
     args_parse(candidate.order.text, &arguments, why);
-    const int sizes = self->subject->signature.knows_sizes ? 3 : args_sizes(&arguments);
+    const int sizes = self->subject->signature.knows_sizes
+                          ? 3
+                          : args_sizes(&arguments) + self->survey->is_sized_by_grid;
+    if (self->survey->is_sized_by_grid)
+        memset(candidate.order.ties, 0, sizeof candidate.order.ties);
     if (candidate.problem.column_major != asked->problem.column_major) {
         // On a square, a column-major product is just B times A, which is more often a slip.
         if (sizes < 2 && !hints_read(&self->subject->signature).column_major)
@@ -230,6 +245,8 @@ static void add_candidate(const Lister *self, Candidate candidate, Reason *why) 
                                ? candidate.tiling
                                : tiling_transposed(candidate.tiling);
     }
+    candidate.is_sure &=
+        *self->stated.args || arguments_are_sure(&self->subject->signature, &arguments);
     args_row_lengths(&arguments, &self->subject->signature, candidate.row_lengths);
     if (!self->any_shape && !pad_to_rows(&candidate.problem, candidate.row_lengths) && sizes) {
         refuse(why, "its arrays have rows of a fixed length, which %s does not fit",

@@ -11,7 +11,7 @@ typedef struct {
     Problem problem; // on which it is first tried
     int64_t unit;    // of the sides of the shapes that it may be given; 0 if it gets no others
     int64_t row_lengths[OPERAND_COUNT]; // that its parameters' types fix, and no side may exceed
-    bool is_sure; // its tiling is the user's own, or must be the one that was meant
+    bool is_sure; // its launch is the user's own, or must be the one that was meant
 } Candidate;
 
 // In three parts, each with the likeliest first.

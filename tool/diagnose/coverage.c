@@ -148,7 +148,8 @@ void suggest_stray_cause(const Subject *subject, const Problem *problem, Finding
     else if (found(findings, FAULT_UNWRITTEN))
         note_cause(findings, FAULT_OUT_OF_BOUNDS,
                    "the row or the column is miscalculated, so the threads work beside the matrix");
-    else if (launch->how.block.x && (problem->m % launch->tile.m || problem->n % launch->tile.n))
+    else if (subject->kind == SUBJECT_KERNEL &&
+             (problem->m % launch->tile.m || problem->n % launch->tile.n))
         note_cause(
             findings, FAULT_OUT_OF_BOUNDS,
             "tiles of %dx%d overhang the %" PRId64 "x%" PRId64

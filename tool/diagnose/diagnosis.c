@@ -77,7 +77,7 @@ static void experiment(Sandbox *sandbox, Subject *subject, Checkpoint *progress)
             checkpoint_crash(&printed.why);
     }
     if (!found(&progress->findings, FAULT_OUT_OF_BOUNDS) && progress->failure.pass == PASS_EXACT)
-        try_guard_pages(sandbox, subject->runner);
+        touch_guard_pages(sandbox, subject->runner);
 }
 
 // What is known of the user's own host code.

@@ -104,6 +104,10 @@ static bool make_probe(Prober *prober, const Launch *launch, Probe probe) {
     return run_silently(prober, margins);
 }
 
+double footprint_terms(const Footprint *print) {
+    return print->value / (PROBE_A * PROBE_B);
+}
+
 Footprint footprint_of(Prober *prober, const Launch *launch, Probe probe) {
     Checkpoint *progress = checkpoint();
     if (prober->made == PROBE_LIMIT)

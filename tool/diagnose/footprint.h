@@ -30,5 +30,8 @@ void prober_open(Prober *prober, const Workbench *bench, Subject *subject);
 void prober_set_problem(Prober *prober, const Problem *problem);
 void prober_close(Prober *prober);
 
+// How many terms make the value of its first element.
+double footprint_terms(const Footprint *print);
+
 // Empty if the call did not end well.
 Footprint footprint_of(Prober *prober, const Launch *launch, Probe probe);

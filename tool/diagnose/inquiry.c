@@ -10,7 +10,7 @@
 #define BRIEF_SECONDS 0.05
 #define PATIENT_SECONDS 1.0
 // No further experiment is started after this.
-#define INQUIRY_SECONDS 12
+#define INQUIRY_SECONDS 10
 
 void inquiry_probe(Inquiry *inquiry, double margin) {
     sandbox_run(inquiry->sandbox, inquiry->subject->runner, &inquiry->probe, margins_of(margin));
@@ -83,6 +83,7 @@ static void explain_values(Inquiry *inquiry, const Suspects *suspects, const Sus
     Findings *findings = inquiry->findings;
     const double k = (double)inquiry->problem->k;
     if (fits_other_scales(&inquiry->probe, gentle, findings) ||
+        fits_other_signs(&inquiry->probe, gentle, findings) ||
         fits_carried_sum(&inquiry->probe, gentle, findings) ||
         fits_some_terms(&inquiry->base, suspects, findings) ||
         fits_some_terms(&inquiry->probe, gentle, findings))

@@ -4,7 +4,6 @@
 #include "tool/base/watch.h"
 #include "tool/diagnose/launcher_rules.h"
 #include "tool/diagnose/shapes.h"
-#include "tool/user/hints.h"
 
 #define REPEAT_LIMIT 32
 #define REPEAT_SECONDS 0.05
@@ -18,21 +17,6 @@ static bool find_candidates(const Workbench *bench, Subject *subject, Reason *wh
     candidates->faithful = candidates->stated = candidates->count = 1;
     candidates->list[0] = (Candidate){.problem = bench->request.problem, .is_sure = true};
     return true;
-}
-
-// Whether we can be sure of the arguments: all orders of the sizes were tried, and the names give
-// the rest.
-static bool arguments_are_sure(const Subject *subject, const Candidate *candidate) {
-    const Hints hints = hints_read(&subject->signature);
-    Arguments arguments;
-    Reason why;
-    if (!subject_is_inferred(subject) || *checkpoint()->asked.launch.args)
-        return true;
-    args_parse(candidate->order.text, &arguments, &why);
-    for (int i = 0; i < arguments.count; i++)
-        if (arguments.list[i].word > WORD_MN && hints.of[i].role == ROLE_UNKNOWN)
-            return false;
-    return !args_use(&arguments, WORD_AB);
 }
 
 // An order that the names contradict is never passed, but neither is a kernel blamed that it suits.
@@ -97,8 +81,7 @@ static bool choose(Sandbox *sandbox, Subject *subject, Shapes *shapes, Reason *w
         return false;
     progress->problem = shapes->problem;
     progress->launch = candidate_launch(candidate, subject, &shapes->problem);
-    progress->launch_is_a_guess = shapes->failure == attempt &&
-                                  !(candidate->is_sure && arguments_are_sure(subject, candidate));
+    progress->launch_is_a_guess = shapes->failure == attempt && !candidate->is_sure;
     return true;
 }
 
@@ -144,7 +127,8 @@ static bool screen_user_code(Sandbox *sandbox, Subject *subject, Result *result,
     if (shapes.failure)
         checkpoint_note_ending(shapes.failure);
     pose(sandbox, subject, &progress->problem, &progress->launch);
-    if (shapes.failure && !attempt_was_fatal(shapes.failure) && subject->kind == SUBJECT_FUNCTION)
+    if (shapes.failure && !attempt_was_fatal(shapes.failure) && subject->kind == SUBJECT_FUNCTION &&
+        bench->machine->device.is_gpu)
         note_transfer(sandbox, subject);
     if (progress->stage == STAGE_SCREEN && verifies)
         note_unless_passed(repeat_exact_pass(bench, subject));

@@ -6,7 +6,9 @@
 #define DEATH_LIMIT 8
 #define DEATH_LIMIT_WITHOUT_MARGINS 12
 #define HANG_LIMIT 2
-#define SAMPLE_COUNT 512
+#define SAMPLE_LIMIT 512
+#define FEWEST_SAMPLES 32
+#define SAMPLE_TERMS (1 << 24)
 // A correlation that chance does not reach on such a sample.
 #define SOME_LIKENESS 0.25
 #define CLEARLY_CLOSER 0.05
@@ -56,12 +58,24 @@ static Trial try_placed(Sandbox *sandbox, Runner *runner, Placement placement, d
     return trial;
 }
 
-Trial try_guard_pages(Sandbox *sandbox, Runner *runner) {
+static Trial try_guard_pages(Sandbox *sandbox, Runner *runner) {
     if (!sandbox->is_open)
         return (Trial){.outcome = TRIAL_PASSED};
     const Trial at_end = try_placed(sandbox, runner, PLACE_AT_END, NAN);
     const Trial at_start = try_placed(sandbox, runner, PLACE_AT_START, POISON_FINITE_VALUE);
     return at_end.outcome == TRIAL_PASSED ? at_start : at_end;
+}
+
+void touch_guard_pages(Sandbox *sandbox, Runner *runner) {
+    for (Placement placement = PLACE_AT_END; placement <= PLACE_AT_START && sandbox->is_open;
+         placement++) {
+        sandbox_place(sandbox, placement, margins_of(0));
+        checkpoint()->against_guards = true;
+        const Trial call = trial_call(sandbox->bench, runner, sandbox->operands);
+        if (call.outcome == TRIAL_FAULTED)
+            checkpoint_crash(&call.why);
+        checkpoint()->against_guards = false;
+    }
 }
 
 static Trial try_launch(Sandbox *sandbox, const Subject *subject) {
@@ -137,16 +151,18 @@ int search_right(Sandbox *sandbox, Subject *subject, int first, int end) {
 }
 
 typedef struct {
-    int64_t indices[SAMPLE_COUNT];
-    double expected[SAMPLE_COUNT];
+    int count;
+    int64_t indices[SAMPLE_LIMIT];
+    double expected[SAMPLE_LIMIT];
 } Expectation;
 
 static void expect(const Run *run, Expectation *expectation) {
     const Problem *problem = &run->inputs.problem;
     const int64_t elements = problem_elements(problem, OPERAND_C);
     const int64_t corners[] = {problem->n - 1, elements - problem->n, elements - 1};
+    expectation->count = (int)MAX(FEWEST_SAMPLES, MIN(SAMPLE_LIMIT, SAMPLE_TERMS / problem->k));
 #pragma omp parallel for if (problem->k > 1024)
-    for (int i = 0; i < SAMPLE_COUNT; i++) {
+    for (int i = 0; i < expectation->count; i++) {
         const int64_t index =
             i < COUNT_OF(corners) ? corners[i] : (int64_t)(scramble(i) % (uint64_t)elements);
         expectation->indices[i] = index;
@@ -157,7 +173,7 @@ static void expect(const Run *run, Expectation *expectation) {
 // A kernel that drops terms gets nothing right, but under its own launch comes close.
 static double closeness(const Run *run, const Expectation *expectation) {
     double right = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
-    for (int i = 0; i < SAMPLE_COUNT; i++) {
+    for (int i = 0; i < expectation->count; i++) {
         const double expected = expectation->expected[i],
                      raw = run_got(run, expectation->indices[i]);
         const double got = fabs(raw) < 1e6 ? raw : 0;
@@ -165,7 +181,7 @@ static double closeness(const Run *run, const Expectation *expectation) {
         x += got, y += expected;
         xx += got * got, xy += got * expected, yy += expected * expected;
     }
-    const double n = SAMPLE_COUNT;
+    const double n = expectation->count;
     const double correlation = (n * xy - x * y) / sqrt((n * xx - x * x) * (n * yy - y * y));
     if (right == n)
         return CLOSENESS_EXACT;
@@ -205,8 +221,7 @@ int search_closest(Sandbox *sandbox, Subject *subject) {
     // With --verify off nothing has been tried, and this is how a launch is picked.
     const Ending wanted =
         checkpoint()->asked.verify == VERIFY_OFF ? ATTEMPT_UNTRIED : ATTEMPT_WRONG;
-    if (candidates->faithful == 1 && (!subject_is_inferred(subject) || wanted == ATTEMPT_UNTRIED ||
-                                      checkpoint()->asked.launch.block.x))
+    if (candidates->faithful == 1 && (wanted == ATTEMPT_UNTRIED || candidates->list[0].is_sure))
         return 0;
     Scorer scorer = {0};
     int closest = 0;

@@ -25,5 +25,5 @@ int search_right(Sandbox *sandbox, Subject *subject, int first, int end);
 // Of the faithful candidates, the one whose result is most like the right one.
 int search_closest(Sandbox *sandbox, Subject *subject);
 
-// Runs the exact pass against each guard page. A stray access ends the worker.
-Trial try_guard_pages(Sandbox *sandbox, Runner *runner);
+// Makes a call against each guard page, on whatever lies there. A stray access ends the worker.
+void touch_guard_pages(Sandbox *sandbox, Runner *runner);

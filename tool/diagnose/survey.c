@@ -1,7 +1,7 @@
 #include "tool/diagnose/survey.h"
 
 #include "tool/diagnose/candidates.h"
-#include "tool/diagnose/tiles.h"
+#include "tool/diagnose/surveyor.h"
 #include "tool/user/hints.h"
 #include "tool/user/orders.h"
 
@@ -11,26 +11,9 @@
 #define FUNCTION_PROBE_SIDE 256
 #define SERIAL_PROBE_SIDE 96
 #define FIXED_SIDE_LIMIT 8192
-#define UNHINTED_FIXED_SIDE 2048
-// As much as any GPU gives unasked.
-#define AMPLE_SHARED_BYTES ((size_t)48 << 10)
-#define DEATH_LIMIT 6
-
-typedef struct {
-    const Case *asked;
-    const Subject *subject;
-    const Device *device;
-    Prober prober;
-    Problem shape; // the probes' problem, as the kernel sees it
-    Order orders[ORDER_LIMIT];
-    int order_count;
-    const char *args; // under which it writes to C
-    bool is_fixed;    // its size is its own
-    Blocks blocks;
-    int measured_count;
-    Measured measured[BLOCK_LIMIT];
-    Survey survey;
-} Surveyor;
+#define UNHINTED_FIXED_SIDE 4096
+// A constant that is no larger is taken for a tile.
+#define LARGEST_TILE_CONSTANT 32
 
 bool size_is_open(const Case *asked) {
     return !asked->stated.size && !asked->stated.storage && !*asked->input_paths[0];
@@ -180,8 +163,14 @@ static int64_t fixed_pitch(Surveyor *self, const Tiling *tiling, const Footprint
     return largest_side(signature) ? largest_side(signature) : self->shape.n;
 }
 
-// Learns all but the tiling, from a block that need not be the right one. Gives its footprint.
-static Footprint get_acquainted(Surveyor *self, const Tiling *tiling) {
+static bool takes_size_from_grid(Surveyor *self, const Tiling *tiling, const Footprint *one) {
+    const Signature *signature = &self->subject->signature;
+    return signature->uses_grid_dim && signature->uses_block_y &&
+           largest_side(signature) <= LARGEST_TILE_CONSTANT &&
+           probe_blocks(self, tiling, 2, 2, PROBE_PLAIN).count == 4 * one->count;
+}
+
+Footprint get_acquainted(Surveyor *self, const Tiling *tiling) {
     Footprint one = first_footprint(self, tiling);
     if (one.count && self->survey.op == OP_GEMM && !self->asked->stated.op &&
         !*self->asked->input_paths[0] && looks_like_addition(self, one.value) &&
@@ -195,139 +184,18 @@ static Footprint get_acquainted(Surveyor *self, const Tiling *tiling) {
                            (isnan(filled.value) || filled.value == one.value + PROBE_OLD_C);
     if (self->survey.op == OP_ADD && self->subject->kind == SUBJECT_KERNEL)
         choose_addition_size(self, tiling);
-    if (self->is_fixed)
+    if (self->is_fixed && takes_size_from_grid(self, tiling, &one))
+        self->survey.is_sized_by_grid = true;
+    else if (self->is_fixed)
         self->shape.n = self->prober.pitch = MIN(fixed_pitch(self, tiling, &one), self->shape.m);
     return one;
 }
 
-static double terms_in(const Footprint *print) {
-    return print->value / (PROBE_A * PROBE_B);
-}
-
-// Whether every element that a block writes has all its terms.
-static bool is_complete(const Surveyor *self, const Measured *measured) {
-    const Footprint *one = &measured->one;
-    if (self->survey.op == OP_ADD)
-        return one->uniform && one->value == PROBE_A + PROBE_B;
-    return one->uniform &&
-           terms_in(one) == (double)(self->is_fixed ? self->shape.n : self->shape.k);
-}
-
-// Whether no other block can do better.
-static bool is_settled(const Surveyor *self, const Measured *measured) {
-    const Dim block = measured->tiling.block;
-    const bool hinted = block_is_hinted(&self->blocks, block), finite = measured->one.finite;
-    const bool each_has_an_element = measured->one.count >= (int64_t)block.x * block.y;
-    const bool adapts = self->subject->signature.uses_block_dim;
-    return measured->fits &&
-           (is_complete(self, measured) ||
-            (each_has_an_element &&
-             (adapts && self->subject->uses_shared ? hinted && finite : hinted || finite)));
-}
-
-static bool is_doomed(const Surveyor *self, Dim block) {
-    int deaths = 0;
-    for (const Measured *old = self->measured; old < self->measured + self->measured_count; old++) {
-        const Dim earlier = old->tiling.block;
-        deaths +=
-            attempt_was_fatal(&old->failure) + DEATH_LIMIT * (old->failure.ending == ATTEMPT_HUNG);
-        if (old->failure.cause == CAUSE_ILLEGAL_ADDRESS && block.x >= earlier.x &&
-            block.y >= earlier.y)
-            return true;
-    }
-    return deaths >= DEATH_LIMIT;
-}
-
-static Measured measure_block(Surveyor *self, int index, bool *acquainted) {
-    const Signature *signature = &self->subject->signature;
-    Tiling start = plain_tiling(signature, self->blocks.list[index], (Tile){0}, GRID_COLS);
-    start.shared_bytes = self->survey.shared_bytes;
-    if (!*acquainted) {
-        const Footprint one = get_acquainted(self, &start);
-        if (!one.count)
-            return (Measured){start, .failure = one.attempt};
-        *acquainted = true;
-        if (self->is_fixed && !self->asked->launch.block.x) {
-            self->blocks = usual_blocks(self->subject, self->shape.n);
-            return measure_block(self, index, acquainted);
-        }
-    }
-    Blocks unused = self->blocks;
-    return measure_tiling(&self->prober, self->args, start, &self->shape, self->is_fixed,
-                          self->asked->launch.block.x ? &unused : &self->blocks, index + 1);
-}
-
-static void measure_blocks(Surveyor *self) {
-    const UserLaunch *stated = &self->asked->launch;
-    const size_t own = self->subject->static_shared;
-    const bool infers_shared =
-        self->subject->signature.has_dynamic_shared && !stated->shared_bytes && !stated->block.x;
-    const unsigned most = (unsigned)(self->device->shared_bytes_per_block - own);
-    bool acquainted = false;
-    self->blocks =
-        stated->block.x ? (Blocks){1, .list = {stated->block}} : usual_blocks(self->subject, 0);
-    if (infers_shared)
-        self->survey.shared_bytes =
-            own < AMPLE_SHARED_BYTES ? (unsigned)(AMPLE_SHARED_BYTES - own) : most;
-    for (int i = 0; i < self->blocks.count; i++) {
-        if (is_doomed(self, self->blocks.list[i]))
-            continue;
-        Measured measured = measure_block(self, i, &acquainted);
-        if (measured.failure.cause == CAUSE_ILLEGAL_ADDRESS && infers_shared &&
-            self->survey.shared_bytes < most) {
-            self->survey.shared_bytes = most;
-            measured = measure_block(self, i, &acquainted);
-        }
-        self->measured[self->measured_count++] = measured;
-        if (is_settled(self, &measured))
-            return;
-    }
-}
-
-static int merit(const Surveyor *self, const Measured *measured) {
-    return !measured->one.count
-               ? 0
-               : 1 + block_is_hinted(&self->blocks, measured->tiling.block) +
-                     2 * measured->one.finite + 4 * measured->fits + 8 * is_settled(self, measured);
-}
-
-static void add_tiling(Surveyor *self, const Measured *measured, Tiling tiling) {
-    const Subject *subject = self->subject;
-    const bool adapts = subject->signature.uses_block_dim;
-    const bool is_sure =
-        block_is_hinted(&self->blocks, tiling.block) ||
-        (measured->fits ? !adapts || measured->one.finite : adapts && !subject->uses_shared);
-    if (self->shape.column_major != self->asked->problem.column_major)
-        tiling = tiling_transposed(tiling);
-    if (self->survey.count < TILING_LIMIT)
-        self->survey.tilings[self->survey.count++] =
-            (SurveyedTiling){tiling, measured->fits, is_sure};
-}
-
-// Adds the tiling, and those that the probes cannot tell from it.
-static void add_tilings(Surveyor *self, const Measured *measured) {
-    Tiling tiling = measured->tiling;
-    const double terms = terms_in(&measured->one);
-    if (self->subject->signature.uses_block_z && self->survey.reads_c && measured->fits &&
-        terms >= 1 && terms < (double)self->shape.k) {
-        Tiling by_depth = tiling, by_count = tiling;
-        by_depth.depth = (int)terms;
-        by_count.slices = (int)CEIL_DIV(self->shape.k, by_depth.depth);
-        add_tiling(self, measured, by_depth);
-        add_tiling(self, measured, by_count);
-    }
-    add_tiling(self, measured, tiling);
-    if (tiling.spread == SPREAD_COLUMNS_ROWS) {
-        tiling.spread = SPREAD_ROWS_COLUMNS;
-        add_tiling(self, measured, tiling);
-    }
-}
-
 // One that has no bounds check writes as many rows as it is launched for.
-static void note_fixed_size(Surveyor *self, const Footprint *print, int64_t rows) {
+void note_fixed_size(Surveyor *self, const Footprint *print, int64_t rows) {
     Survey *survey = &self->survey;
     const int64_t n = self->shape.n, largest = largest_side(&self->subject->signature);
-    const double terms = terms_in(print);
+    const double terms = footprint_terms(print);
     survey->n = n;
     survey->k = survey->op == OP_ADD                           ? 1
                 : terms >= 1 && terms <= (double)self->shape.k ? (int64_t)terms
@@ -335,27 +203,6 @@ static void note_fixed_size(Surveyor *self, const Footprint *print, int64_t rows
     const bool is_a_side = largest == self->shape.m && largest != n * n &&
                            largest != n * survey->k && largest != survey->k;
     survey->m = rows && (rows < self->shape.m || is_a_side) ? rows : n;
-}
-
-static void survey_kernel(Surveyor *self) {
-    measure_blocks(self);
-    bool taken[BLOCK_LIMIT] = {0};
-    for (int place = 0; place < self->measured_count; place++) {
-        int best = -1;
-        for (int i = 0; i < self->measured_count; i++)
-            if (!taken[i] && merit(self, &self->measured[i]) >
-                                 (best < 0 ? 0 : merit(self, &self->measured[best])))
-                best = i;
-        // One that leaves gaps cannot be right, and serves only to describe a fault.
-        if (best < 0 || (place && !self->measured[best].fits))
-            return;
-        const Measured *measured = &self->measured[best];
-        taken[best] = true;
-        add_tilings(self, measured);
-        if (!place && self->is_fixed)
-            note_fixed_size(self, &measured->one,
-                            measured->fits && !measured->tiling.spread ? measured->rows : 0);
-    }
 }
 
 static void survey_function(Surveyor *self) {

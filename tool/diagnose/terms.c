@@ -36,6 +36,33 @@ bool fits_other_scales(const Run *run, const Suspects *wrong, Findings *findings
     return false;
 }
 
+bool fits_other_signs(const Run *run, const Suspects *wrong, Findings *findings) {
+    static const struct {
+        double a, b;
+        const char *evidence;
+    } slips[] = {{1, -1, "the result is A - B"},
+                 {-1, 1, "the result is B - A"},
+                 {1, 0, "B is left out"},
+                 {0, 1, "A is left out"}};
+    const Problem *problem = &run->inputs.problem;
+    for (int i = 0;
+         i < COUNT_OF(slips) && problem->op == OP_ADD && suspects_suffice(wrong, problem); i++) {
+        int fits = 0;
+        for (const int64_t *index = wrong->indices; index < wrong->indices + wrong->count;
+             index++) {
+            const Position at = c_position(problem, *index);
+            fits += run_holds(run, *index,
+                              slips[i].a * run_factor(run, OPERAND_A, at, 0) +
+                                  slips[i].b * run_factor(run, OPERAND_B, at, 0));
+        }
+        if (fits == wrong->count) {
+            note_evidence(findings, FAULT_SCALING, "%s", slips[i].evidence);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool holds_earlier(const Run *run, const Suspects *wrong, const double *sums, int64_t step) {
     const int64_t elements = problem_elements(&run->inputs.problem, OPERAND_C);
     int fits = 0;

@@ -66,6 +66,9 @@ static void add_lines(Blocks *blocks, const Subject *subject, int64_t side) {
     const int tile = shared_side(subject);
     blocks->hinted[0] = (Dim){signature->max_threads, 1, 1};
     blocks->hinted[1] = (Dim){tile * tile, 1, 1};
+    // A place for each thread, as a reduction has.
+    blocks->hinted[2] =
+        (Dim){subject->static_shared / type_bytes(type_info(subject->problem.type)->sum), 1, 1};
     add_block(blocks, signature->max_threads, 1);
     if (!signature->uses_block_x)
         add_block(blocks, side * side, 1);
@@ -96,8 +99,10 @@ Blocks usual_blocks(const Subject *subject, int64_t side) {
 }
 
 bool block_is_hinted(const Blocks *blocks, Dim block) {
-    return blocks->count == 1 || dim_equal(block, blocks->hinted[0]) ||
-           dim_equal(block, blocks->hinted[1]);
+    for (int i = 0; i < COUNT_OF(blocks->hinted); i++)
+        if (dim_equal(block, blocks->hinted[i]))
+            return true;
+    return blocks->count == 1;
 }
 
 Launch probe_launch(const Tiling *tiling, const char *args, unsigned x, unsigned y) {

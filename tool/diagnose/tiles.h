@@ -10,7 +10,7 @@
 typedef struct {
     int count;
     Dim list[BLOCK_LIMIT];
-    Dim hinted[2]; // by its __launch_bounds__ or the size of its shared memory
+    Dim hinted[3]; // by its __launch_bounds__ or the size of its shared memory
 } Blocks;
 
 // `side` is that of a kernel whose size is fixed, and otherwise 0.

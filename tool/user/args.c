@@ -175,6 +175,15 @@ static bool can_point_to(ValueType pointee, Type type) {
     return type == TYPE_I32 && pointee.bytes == 4;
 }
 
+// Only a function's matrices are put into such forms.
+static bool leads_to_pointers(const Signature *signature, const Field *field) {
+    bool leads = field->has_row_table;
+    for (int i = 0; i < signature->pointee_count; i++)
+        leads |= signature->pointees[i].parameter == field->parameter &&
+                 signature->pointees[i].is_pointer;
+    return leads && !signature->is_host;
+}
+
 static bool matrix_fits(Word word, const Field *field, const Problem *problem, Reason *why) {
     const Type type = word == WORD_C ? problem->out : problem->type;
     if (!field->is_pointer)
@@ -228,6 +237,11 @@ bool args_fit(const Arguments *arguments, const Signature *signature, const Prob
         Reason cause;
         if (argument->parameter != field->parameter || argument->in_struct != field->in_struct)
             return refuse(why, "the braces of --args must enclose the members of each struct");
+        if (argument->word <= WORD_AB && leads_to_pointers(signature, field))
+            return refuse(why,
+                          "parameter %d, `%s`, leads to further pointers, which only a main() or a "
+                          "gemmbench_launch in the file can set up",
+                          field->parameter + 1, field->name);
         if (!(argument->word <= WORD_AB ? matrix_fits(argument->word, field, problem, &cause)
                                         : number_fits(argument, field, problem, &cause)))
             return refuse(why, "parameter %d is `%s%s`, but %s", field->parameter + 1,
