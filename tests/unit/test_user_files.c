@@ -39,8 +39,7 @@ static void expect(Case *request, const char *entry, Form form, const char *sign
     signature_describe(&compiled.signature, text, sizeof text);
     CHECK_THAT(compiled.form == form && !strcmp(text, signature), "form %d, %s", compiled.form,
                text);
-    CHECK(compiled.images[BUILD_PLAIN].bytes &&
-          (compiled.is_on_cpu || compiled.images[BUILD_STAGGERED].bytes));
+    CHECK(compiled.images[BUILD_PLAIN].bytes);
 }
 
 static bool holds_symbol(Blob image, const char *symbol) {
@@ -102,6 +101,7 @@ static void test_a_fragment(void) {
                         "    *c = FLT_MAX / TILE; }\n");
     expect(&request, "", FORM_KERNEL,
            "mm<float,16>(const half *a, const half *b, float *c, uint32_t n)");
+    CHECK(!compiled.images[BUILD_STAGGERED].bytes);
 }
 
 static void test_a_program(void) {
@@ -110,7 +110,7 @@ static void test_a_program(void) {
         "struct Grid { int side; float4 *at; };\n"
         "__device__ double table[4][4];\n"
         "namespace { __global__ void mm(float *a, float *b, float *c) { *c = **table; } }\n"
-        "__global__ void idle(Grid *grid) { grid->at->x = 0; }\n"
+        "__global__ void idle(Grid *grid) { grid->at->x = 0; __syncthreads(); }\n"
         "void reference(float *a, float *b, float *c) {}\n"
         "void solve(float *a, float *b, float *c, int n, cudaStream_t on) { mm<<<1, 1, 0, on>>>(a, "
         "b, c); "

@@ -133,7 +133,10 @@ bool builder_make(Builder *builder, const Recipe *recipes, int count, Blob *prod
     forget_messages(builder);
     for (int i = 0; i < count; i++) {
         Step *step = &steps[i];
-        TEXT_SET(step->options, "%s%s", recipes[i].options,
+        if (recipes[i].is_staggered && builder->has_no_barrier)
+            continue;
+        TEXT_SET(step->options, "%s%s%s", recipes[i].options,
+                 recipes[i].is_staggered ? " -DGEMMBENCH_STAGGER" : "",
                  recipes[i].links ? builder->libraries : "");
         TEXT_SET(step->output, "product%d", i);
         if (cache_load(hash_text(builder->hash, step->options), &products[i]))
@@ -146,12 +149,14 @@ bool builder_make(Builder *builder, const Recipe *recipes, int count, Blob *prod
             continue;
         ran = true;
         products[i] = finish(toolchain, &recipes[i], &steps[i]);
-        if (made && !products[i].bytes && !recipes[i].is_optional)
+        if (made && !products[i].bytes && !recipes[i].is_staggered)
             made = refuse_with_messages(builder, steps[i].output, why);
     }
-    // A header may have been saved meanwhile. The 0 is stored too, since PTX is read as text.
+    // One of the user's headers may have been saved meanwhile. The 0 is stored too, since PTX is
+    // read as text.
     uint64_t after = 0;
-    if (made && ran && !preprocess(toolchain, &after) && after == builder->hash)
+    if (made && ran &&
+        (!builder->has_own_headers || (!preprocess(toolchain, &after) && after == builder->hash)))
         for (int i = 0; i < count; i++)
             if (steps[i].run && products[i].bytes)
                 cache_store(hash_text(builder->hash, steps[i].options),

@@ -9,14 +9,16 @@
 
 typedef struct {
     const char *options;
-    bool links;       // with the file's libraries
-    bool is_optional; // its failure leaves its product empty
+    bool links;        // with the file's libraries
+    bool is_staggered; // its product is empty if it fails, or could not differ from the plain one
 } Recipe;
 
 typedef struct {
     Toolchain toolchain;
     char includes[2048]; // lines of ours that the file needs before it
     char libraries[256];
+    bool has_no_barrier;
+    bool has_own_headers;
     uint64_t around; // a hash of our own text around the file, as it was last read; 0: never
     uint64_t hash;   // of all that the products are made from
     char *messages;  // the compiler's, if the last step failed

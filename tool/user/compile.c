@@ -38,8 +38,7 @@ static bool defines_launcher(const Source *source) {
 }
 
 static bool compile_launcher(Source *source, Compiled *compiled, Reason *why) {
-    static const Recipe recipes[BUILD_COUNT] = {{LAUNCHER, true, false},
-                                                {LAUNCHER STAGGER, true, true}};
+    static const Recipe recipes[BUILD_COUNT] = {{LAUNCHER, true, false}, {LAUNCHER, true, true}};
     compiled->form = FORM_LAUNCHER;
     return builder_make(&source->builder, recipes, BUILD_COUNT, compiled->images, why);
 }
@@ -54,7 +53,7 @@ static bool has_row_table(const Signature *signature) {
 static bool compile_function(Source *source, const Function *function, Compiled *compiled,
                              Reason *why) {
     static const Recipe recipes[][BUILD_COUNT] = {
-        [LANGUAGE_CUDA] = {{GPU_FUNCTION, true, false}, {GPU_FUNCTION STAGGER, true, true}},
+        [LANGUAGE_CUDA] = {{GPU_FUNCTION, true, false}, {GPU_FUNCTION, true, true}},
         [LANGUAGE_CXX] = {{CPU_FUNCTION " -fno-access-control", true, false}},
         [LANGUAGE_C] = {{CPU_FUNCTION, true, false}}};
     const Language language = source->builder.toolchain.language;

@@ -13,11 +13,11 @@ enum { PRODUCT_PTX = BUILD_COUNT, PRODUCT_EXECUTABLE, PRODUCT_COUNT };
 
 static const Recipe recipes[PRODUCT_COUNT] = {
     [BUILD_PLAIN] = {.options = "-cubin -lineinfo"},
-    [BUILD_STAGGERED] = {.options = "-cubin -lineinfo" STAGGER, .is_optional = true},
+    [BUILD_STAGGERED] = {.options = "-cubin -lineinfo", .is_staggered = true},
     [PRODUCT_PTX] = {.options = "-ptx -G"},
     // Each of its CUDA calls can be traced to a source line by the return addresses.
     [PRODUCT_EXECUTABLE] = {.options =
-                                "-g -O2 -lineinfo -Xcompiler "
+                                "-lineinfo -O2 -Xcompiler -g1,"
                                 "-fno-omit-frame-pointer,-fno-optimize-sibling-calls,-no-pie",
                             .links = true}};
 
@@ -53,12 +53,6 @@ static bool make(Source *source, const char *after, char *entry, size_t entry_si
     return made;
 }
 
-// Thrust and CUB bring kernels of their own.
-static bool is_the_users(const Signature *kernel) {
-    return strncmp(kernel->symbol, "_ZN3cub", 7) != 0 &&
-           strncmp(kernel->symbol, "_ZN6thrust", 10) != 0;
-}
-
 static const char *unique_name(const Compiled *compiled, const Signature *kernel) {
     for (const Signature *other = compiled->kernels;
          other < compiled->kernels + compiled->kernel_count; other++)
@@ -74,7 +68,7 @@ static bool refuse_with_list(const Case *request, Compiled *compiled, Reason *wh
     Blob text;
     FILE *list = draft_open(&text);
     for (int i = 0; i < compiled->kernel_count; i++) {
-        if (!is_the_users(&compiled->kernels[i]))
+        if (is_thrust_or_cub(compiled->kernels[i].symbol))
             continue;
         const char *name = unique_name(compiled, &compiled->kernels[i]);
         fprintf(list, "%s:%s\n", request->kernel, name);
@@ -99,7 +93,7 @@ static int select_kernels(Compiled *compiled, const char *entry, int pointers, i
     int count = 0;
     for (int i = 0; i < compiled->kernel_count; i++) {
         const Signature *kernel = &compiled->kernels[i];
-        if ((*entry ? signature_matches(kernel, entry) : is_the_users(kernel)) &&
+        if ((*entry ? signature_matches(kernel, entry) : !is_thrust_or_cub(kernel->symbol)) &&
             signature_pointers(kernel) >= pointers && count++ == number) {
             compiled->signature = *kernel;
             TEXT_SET(compiled->entry, "%s", unique_name(compiled, kernel));
@@ -183,7 +177,7 @@ bool compile_program(Source *source, const Definition *start, Compiled *compiled
     if (!make(source, main, entry, sizeof entry, compiled, why))
         return false;
     for (int i = 0; i < compiled->kernel_count; i++)
-        if (is_the_users(&compiled->kernels[i]))
+        if (!is_thrust_or_cub(compiled->kernels[i].symbol))
             source_note_comments(source, &compiled->kernels[i]);
     return !names_kernel || choose(source, entry, compiled, why);
 }

@@ -27,6 +27,11 @@ void signature_note_constant(Signature *signature, long value) {
         }
 }
 
+bool is_thrust_or_cub(const char *symbol) {
+    return !strncmp(symbol, "_ZN3cub", strlen("_ZN3cub")) ||
+           !strncmp(symbol, "_ZN6thrust", strlen("_ZN6thrust"));
+}
+
 bool signature_matches(const Signature *signature, const char *entry) {
     if (!strcmp(entry, signature->symbol))
         return true;

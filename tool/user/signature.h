@@ -64,6 +64,9 @@ int signature_pointers(const Signature *signature);
 bool signature_takes_sizes(const Signature *signature);
 void signature_note_constant(Signature *signature, long value);
 
+// They compile kernels of their own into a user's file.
+bool is_thrust_or_cub(const char *symbol);
+
 // Whether `entry` names this kernel: by its symbol, or with or without template arguments.
 bool signature_matches(const Signature *signature, const char *entry);
 

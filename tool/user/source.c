@@ -30,6 +30,12 @@ bool source_read(Source *source, Reason *why) {
         machine_failed("%s wrote no output", builder->toolchain.program);
     source->outline = outline_read(
         tokens_of_preprocessed(source->text.bytes, builder->toolchain.shown_path, LINK_PREFIX));
+    builder->has_own_headers = strstr(source->text.bytes, LINK_PREFIX);
+    // The staggered build also serves to look for a race in shared memory that has no barrier.
+    builder->has_no_barrier =
+        source_has_kernel(source, true) &&
+        !outline_mentions(&source->outline,
+                          "shared __syncthreads... __barrier... sync cub cutlass");
     *builder->libraries = '\0';
     usual_libraries(&source->outline, builder->toolchain.language, builder->libraries,
                     sizeof builder->libraries);

@@ -4,9 +4,6 @@
 #include "tool/user/builder.h"
 #include "tool/user/compile.h"
 
-// The options of the staggered build.
-#define STAGGER " -DGEMMBENCH_STAGGER"
-
 typedef struct {
     const Case *request;
     Builder builder;
