@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 KERNELS = ROOT / "tests/kernels"
 EXAMPLES = ROOT / "examples"
 MANIFEST = list(csv.DictReader((KERNELS / "manifest.csv").read_text().splitlines()))
+BARE = list(csv.DictReader((KERNELS / "bare.csv").read_text().splitlines()))
 
 pytestmark = pytest.mark.gpu
 
@@ -38,12 +39,40 @@ def test_the_first_fault_is_the_manifests(bench, entry):
         assert (run.row["fault"] or "unknown").split("|")[0] in entry["fault"].split("|"), run
 
 
+@pytest.mark.parametrize("entry", BARE, ids=lambda e: e["kernel"])
+def test_a_bare_kernel_with_no_options(bench, entry):
+    run = bench(entry["kernel"])
+    row = run.row
+    verdict = (row["status"], row["fault"].split("|")[0], row["limits"])
+    assert verdict == (entry["status"], entry["fault"], entry["limits"]), run
+    assert row["block"] == entry["block"] or not entry["block"]
+    assert row["tile"].startswith(entry["tile"])
+    assert f"{row['m']}x{row['n']}x{row['k']}".startswith(entry["size"])
+
+
+def test_an_early_return_is_not_taken_for_a_missing_barrier(bench):
+    text = bench("slips.cu", "-s 100x140x150 -D SLIP=EARLY_RETURN", code=1).stderr
+    assert "must not return early" in text
+    assert "missing __syncthreads" not in text
+    assert "no barrier separates" not in text
+
+
+@pytest.mark.parametrize(
+    ("kernel", "options"),
+    [
+        ("strided", "-s 100x60x70 --lda 80 --ldb 64 --ldc 77 --offset-a 3"),
+        ("with_bias", "-s 200 --epilogue bias-relu"),
+    ],
+)
+def test_storage_and_a_bias_reach_a_kernel(bench, kernel, options):
+    assert bench(f"plain_styles.cu:{kernel}", options, code=0).row["status"] == "ok"
+
+
 @pytest.mark.parametrize(
     ("file", "size", "dtype", "args", "block", "grid"),
     [
         ("case01.cu", "200x136x168", "f32", "A B C M N K", "16x16", "rows"),
         ("case03.cu", "100x72x90", "i32", "A B C M K N", "16x16", "cols"),
-        ("case19.cu", "128", "i32", "A B C N", "16x16", "cols"),
     ],
 )
 def test_a_plain_kernel_needs_no_option(bench, file, size, dtype, args, block, grid):
@@ -58,8 +87,9 @@ def test_a_plain_kernel_needs_no_option(bench, file, size, dtype, args, block, g
         ("case01.cu", "-s 200x136x168 --grid cols", "right with --grid rows"),
         ("case03.cu", "-s 100x72x90 --args A,B,C,M,N,K", 'right with --args "A B C M K N"'),
         ("case05.cu", "-s 96 --tile 8", "right with --block 16x16"),
-        ("dynamic_shared.cu", "-s 64", "right with --smem"),
-        ("case14.cu", "-s 96x80x64", "--beta 1 will time it"),
+        ("dynamic_shared.cu", "-s 64 --block 16x16", "right with --smem"),
+        ("case14.cu", "-s 96x80x64 --block 16x16", "--beta 1 will time it"),
+        ("cheating_launcher.cu", "-s 256 -D KEPT_INPUTS", "keeps its first call's pointers"),
         ("case20.cu", "-s 150x130x203", "only its first 192 terms"),
         ("case09.cu", "-s 256 -b 144 --block 32x32 --grid 144 --init ones", "race: "),
     ],
@@ -131,7 +161,7 @@ def test_explain_covers_any_kernel(gemmbench, kernel):
     ("file", "options", "said", "unsaid"),
     [
         ("case01.cu", "", "not coalesced", "repeated stores"),
-        ("case14.cu", "--beta 1", "repeated stores", "not coalesced"),
+        ("case14.cu", "--beta 1 --block 16x16", "repeated stores", "not coalesced"),
     ],
 )
 def test_explain_reads_the_counters(bench, tmp_path, file, options, said, unsaid):

@@ -35,13 +35,15 @@ typedef enum {
     INTEGER_SUM,
     TF32_INPUTS,
     SIGNED_BYTES,
+    EMULATED,
     SHORT_SUM,
     NO_ALPHA,
     NO_BETA,
     PLUS_FOR_TIMES,
     DROPS_SIGNS,
     // The rest.
-    FOLLOWS_GRID,
+    WRITES_PADDING,
+    IGNORES_LDA,
     SKIPS_DIAGONAL,
     WRITES_PAST_C,
     CLEARS_A,
@@ -52,7 +54,6 @@ typedef struct {
     Runner runner;
     Slip slip;
     Problem problem;
-    const Launch *launch;
     uint64_t calls;
 } Faulty;
 
@@ -90,6 +91,7 @@ static double factor(const Faulty *self, Operands operands, Operand operand, Pos
     if (is_b && slip == B_TRANSPOSED)
         matrix.ld = matrix_line_length(matrix);
     matrix.ld = is_b && slip == B_PITCH ? self->problem.m : matrix.ld;
+    matrix.ld = !is_b && slip == IGNORES_LDA ? matrix_line_length(matrix) : matrix.ld;
     const double value = element_load(
         format, operands.at[slip == B_TIMES_A ? !is_b : is_b],
         matrix_index(matrix, is_b && slip == FIRST_B ? 0 : at.item, at.row, at.column));
@@ -129,6 +131,8 @@ static void store(const Faulty *self, Operands operands, Position at, double sum
     const int64_t index = matrix_index(c, at.item, at.row, at.column);
     const double beta = slip == ADDS_INTO_C ? 1 : slip == NO_BETA ? 0 : operands.beta;
     sum *= slip == NO_ALPHA ? 1 : operands.alpha;
+    // Whole numbers too come out a little off.
+    sum *= slip == EMULATED ? 1 - 0x1p-14 : 1;
     if (beta != 0 || slip == SCALES_OLD_C)
         sum += beta * element_load(out, operands.at[OPERAND_C], index);
     element_store(out, operands.at[OPERAND_C], index, sum);
@@ -139,15 +143,12 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
     Faulty *self = (Faulty *)runner;
     const Problem *problem = &self->problem;
     const Slip slip = self->slip;
-    const UserLaunch *how = &self->launch->how;
     const int64_t elements = problem_elements(problem, OPERAND_C);
     double sum = 0;
     self->calls++;
     for (int64_t index = 0; index < elements; index++) {
-        const Position at = matrix_position(problem_matrix(problem, OPERAND_C), index);
-        if ((slip == SKIPS_DIAGONAL && at.row == at.column) ||
-            (slip == FOLLOWS_GRID && (at.row >= (int64_t)how->grid.x * how->block.x ||
-                                      at.column >= (int64_t)how->grid.y * how->block.y)))
+        const Position at = c_position(problem, index);
+        if (slip == SKIPS_DIAGONAL && at.row == at.column)
             continue;
         sum = summed(self, operands, at,
                      slip == CARRIES_SUM && at.column % 4 ? sum : slip == STARTS_AT_ONE);
@@ -155,6 +156,9 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
     }
     if (slip == WRITES_PAST_C)
         element_store(type_info(problem->out)->format, operands.at[OPERAND_C], elements + 2, 7);
+    if (slip == WRITES_PADDING)
+        element_store(type_info(problem->out)->format, operands.at[OPERAND_C],
+                      matrix_line_length(problem_matrix(problem, OPERAND_C)), 0);
     if (slip == CLEARS_A)
         element_store(type_info(problem->type)->format, operands.at[OPERAND_A], 3, 0);
     return true;
@@ -172,19 +176,20 @@ static Problem scaled(double alpha, double beta) {
     return problem;
 }
 
-// The kernel takes x for the row.
-static Result investigated(Slip slip, Problem problem, UserLaunch stated) {
+static Result investigated(Slip slip, Problem problem) {
     const Case request = {.problem = problem,
                           .kernel = "faulty",
                           .stated = {.size = true},
                           .cache = CACHE_WARM,
                           .seed = 1,
-                          .launch = stated};
+                          .is_user_kernel = true};
     Reason why;
     Workbench *bench = workbench_for(cpu_machine(), &request, &why);
     CHECK(bench);
-    Subject subject = {.kind = SUBJECT_PROGRAM, .problem = problem, .launch = {stated, {8, 8, 8}}};
-    Faulty faulty = {{.launch = launch}, slip, problem, &subject.launch, 0};
+    Subject subject = {.kind = SUBJECT_PROGRAM,
+                       .problem = problem,
+                       .launch = {{.block = {8, 8, 1}, .grid = {3, 3, 1}}, {8, 8, 8}}};
+    Faulty faulty = {{.launch = launch}, slip, problem, 0};
     subject.runner = &faulty.runner;
     Result result = result_blank();
     memset(watch(), 0, sizeof(Watch));
@@ -206,8 +211,7 @@ static bool was_said(const char *words) {
 }
 
 static void expect(Slip slip, Problem problem, const char *fault, const char *words) {
-    const Result result =
-        investigated(slip, problem, (UserLaunch){"", {8, 8, 1}, GRID_NUMBERS, {3, 3, 1}, 0});
+    const Result result = investigated(slip, problem);
     CHECK_THAT(result.status == (slip == RIGHT ? STATUS_OK : STATUS_WRONG) &&
                    !strcmp(result.fault, fault) &&
                    (was_said(words) || strstr(result.detail, words)),
@@ -269,11 +273,40 @@ static void test_precision(void) {
     expect(FLOAT_SUM, product(TYPE_F64, 8, 8, 64), "precision", "representable in f32");
     expect(INTEGER_SUM, product(TYPE_F32, 8, 8, 64), "precision", "kept in an integer");
     expect(TF32_INPUTS, product(TYPE_F32, 8, 8, 64), "precision", "rounded to tf32");
+    expect(EMULATED, product(TYPE_F32, 12, 20, 64), "precision", "about 14 bits");
+    expect(EMULATED, product(TYPE_F64, 12, 20, 64), "precision", "about 14 bits");
     expect(SIGNED_BYTES, product(TYPE_U8, 8, 8, 64), "precision", "taken as signed");
     expect(SHORT_SUM, product(TYPE_U8, 8, 8, 64), "precision", "low 16 bits");
 }
 
+static void test_storage(void) {
+    for (int by_columns = 0; by_columns < 2; by_columns++) {
+        Problem padded = product(TYPE_F32, 12, 20, 40);
+        padded.column_major = by_columns;
+        padded.batch = 2;
+        padded.storage[OPERAND_A] = (Storage){.ld = 47, .offset = 3};
+        padded.storage[OPERAND_B] = (Storage){.ld = 44, .shared = true};
+        padded.storage[OPERAND_C] = (Storage){.ld = 50, .stride = 25};
+        expect(RIGHT, padded, "", "");
+        expect(FIRST_TILES, padded, "k-range", "only its first 32 terms");
+        expect(A_TILE_STUCK, padded, "wrong-index", "[5] takes the place of A[");
+        expect(SKIPS_DIAGONAL, padded, "unwritten", "24 of the 480 elements");
+        expect(ADDS_INTO_C, padded, "reads-c", "it adds into C");
+        expect(WRITES_PADDING, padded, "out-of-bounds", "1 place in the padding of C");
+        expect(IGNORES_LDA, padded, "wrong-index|out-of-bounds", "not 47 (lda)");
+    }
+}
+
+// The example is free of the poison, and of the checker's full-range integers.
+static void test_example(void) {
+    investigated(FIRST_TILES, product(TYPE_I32, 12, 20, 40));
+    const char *numbers = strstr(checkpoint()->findings.example, " is ");
+    CHECK(numbers && labs(strtol(numbers + strlen(" is "), NULL, 10)) <= 4L * 40);
+}
+
 int main(void) {
+    test_storage();
+    test_example();
     test_in_every_kind_of_type();
     test_particular_problems();
     test_precision();

@@ -1,0 +1,117 @@
+"""How a user's code is called where no option says, shown on CPU functions, which need no GPU."""
+
+import pytest
+
+PARAMETERS = "const float *A, const float *B, float *C"
+
+
+def loops(term="A[i * K + k] * B[k * N + j]", store="C[i * N + j] = sum", depth="K", rows="M"):
+    return f"""{{
+        for (int i = 0; i < {rows}; i++)
+            for (int j = 0; j < N; j++) {{
+                float sum = 0;
+                for (int k = 0; k < {depth}; k++)
+                    sum += {term};
+                {store};
+            }}
+    }}"""
+
+
+def product(extra="", **changes):
+    return f"void mm({PARAMETERS}, int M, int N, int K{extra}) {loops(**changes)}"
+
+
+@pytest.fixture
+def judge(gemmbench, tmp_path):
+    def call(source, *options, code):
+        path = tmp_path / "mm.c"
+        path.write_text(source)
+        return gemmbench("-k", path, "--seconds", 0, *options, code=code)
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("source", "limits", "reason"),
+    [
+        (product(depth="K / 8 * 8"), "K a multiple of 8", "only its first 128 terms"),
+        (product(rows="M / 20 * 20"), "M a multiple of 20", "were written"),
+        (product(store="C[i * N + j] += sum"), "C zeroed beforehand", "timed at beta 1"),
+    ],
+    ids=["depth", "rows", "adds"],
+)
+def test_what_is_right_within_limits_says_so(judge, source, limits, reason):
+    row = judge(source, code=0).row
+    assert (row["status"], row["limits"]) == ("ok", limits)
+    assert reason in row["detail"]
+
+
+def test_a_stated_size_or_beta_is_no_limit(judge):
+    assert judge(product(depth="K / 8 * 8"), "-s", 60, code=1).row["fault"] == "k-range"
+    assert judge(product(store="C[i * N + j] += sum"), "-s", 60, code=1).row["fault"] == "reads-c"
+
+
+@pytest.mark.parametrize(
+    ("source", "fault"),
+    [
+        (product(term="A[i * K + k] * B[k * K + j]"), "wrong-index"),
+        (product(rows="(M < N ? M : N)"), "unwritten"),
+        (product(term="A[i * K + k] * B[j * K + k]"), "transposed"),
+        (product(", float alpha"), "scaling"),
+        (product(", int lda, int ldb, int ldc"), "wrong-index"),
+        (product(store="C[i * N + j] += sum", depth="K - 1"), "k-range"),
+    ],
+    ids=["pitch", "tall", "transposed", "alpha", "ld", "adds"],
+)
+def test_a_fault_that_a_square_hides_gets_the_row_that_shows_it(judge, source, fault):
+    row = judge(source, code=1).row
+    assert (row["status"], row["fault"].split("|")[0], row["limits"]) == ("wrong", fault, "")
+    assert len({row["m"], row["n"], row["k"]}) == 3
+
+
+OTHER_LETTERS = f"void mm({PARAMETERS}, int M, int K, int N) {loops()}".translate(
+    str.maketrans("NK", "KN")
+)
+
+
+def test_an_order_that_the_names_contradict_is_neither_passed_nor_blamed(judge):
+    row = judge(OTHER_LETTERS, code=2).row
+    assert (row["status"], row["fault"]) == ("skipped", "")
+    assert '--args "A B C M K N"' in row["detail"]
+
+
+@pytest.mark.parametrize(
+    ("source", "column", "value"),
+    [
+        ("// A is M x N, and B is an NxK matrix.\n" + OTHER_LETTERS, "args", "A B C M K N"),
+        ("// B is stored transposed.\n" + product(term="A[i*K+k] * B[j*K+k]"), "layout", "nt"),
+        (product(term="A[k * M + i] * B[j * K + k]", store="C[j * M + i] = sum"), "order", "col"),
+        (product(", int block_size"), "args", "A B C M N K tile_m"),
+    ],
+    ids=["letters", "layout", "order", "tile"],
+)
+def test_the_file_says_what_it_means(judge, source, column, value):
+    assert judge(source, code=0).row[column] == value
+
+
+def test_a_fixed_size_is_measured(judge):
+    source = f"enum {{ M = 30, N = 50, K = 70 }};\nvoid mm({PARAMETERS}) {loops()}"
+    row = judge(source, code=0).row
+    assert (row["m"], row["n"], row["k"]) == ("30", "50", "70")
+
+
+def test_rows_of_a_fixed_length_are_the_leading_dimension(judge):
+    body = loops("A[i][k] * B[k][j]", "C[i][j] = sum")
+    source = f"void mm(float A[][100], float B[][100], float C[][100], int M, int N, int K) {body}"
+    assert judge(source, code=0).row["limits"] == "sizes up to 100"
+    assert judge(source, "-s", "20x30x40", code=0).row["ldb"] == "100"
+    assert "does not fit" in judge(source, "-s", 101, code=2).row["detail"]
+
+
+def test_padding_needs_a_leading_dimension(judge):
+    assert "A is padded" in judge(product(), "-s", 20, "--lda", 24, code=2).row["detail"]
+
+
+def test_a_read_past_the_end_meets_a_guard_page(judge):
+    source = product(term="A[i * K + k] * B[k * N + j], ((volatile const float *)A)[i * K + k + 1]")
+    assert judge(source, "-s", 32, code=1).row["fault"] == "out-of-bounds"
