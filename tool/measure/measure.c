@@ -27,6 +27,7 @@ Trial measure(Workbench *bench, Runner *runner, Result *result) {
         result->cublas_rms_error = isnan(timing.speed_up) ? NAN : bench->baseline_rms_error;
     }
     if (*timing.baseline_remark.text)
-        TEXT_SET(result->detail, "%s", timing.baseline_remark.text);
+        TEXT_APPEND(result->detail, "%s%s", *result->detail ? "; " : "",
+                    timing.baseline_remark.text);
     return after;
 }
