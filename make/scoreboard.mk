@@ -1,5 +1,6 @@
-# `make scoreboard GROUP=dense,f32 ARGS='--seconds 0.05'`; see scripts/scoreboard.py --help.
+# `make scoreboard GROUP=dense,f32 ARGS='--seconds 0.05'`, and likewise `make workloads`; see
+# scripts/scoreboard.py --help.
 
-.PHONY: scoreboard
-scoreboard: $(PROGRAM)
-	@GEMMBENCH='$(abspath $(PROGRAM))' scripts/scoreboard.py $(if $(filter command line,$(origin GROUP)),--group '$(GROUP)') $(ARGS)
+.PHONY: scoreboard workloads
+scoreboard workloads: $(PROGRAM)
+	@GEMMBENCH='$(abspath $(PROGRAM))' scripts/scoreboard.py --board $@ $(if $(filter command line,$(origin GROUP)),--group '$(GROUP)') $(ARGS)

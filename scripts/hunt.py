@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Hunts for holes: runs random problems and prints the failures and the worst ratios to cuBLAS.
 
-M, N, K and the batch are log-uniform. One seed always draws the same problems. The exit code is 1
+M, N, K and the batch are log-uniform, and every other problem has aligned sides. Some get a beta,
+realistic data, an epilogue or padding. One seed always draws the same problems. The exit code is 1
 if a row is not `ok`.
 """
 
@@ -25,7 +26,10 @@ from results import InputError, Problem, Row, grouped
 
 TYPES = ("f64", "f32", "tf32", "f16", "bf16", "e4m3", "i32", "i8", "u8")
 LAYOUTS = ("nn", "nt", "tn", "tt")
-LEVEL = 0.95  # of cuBLAS: anything lower is a hole
+DATA = ("relu", "heavy", "triangular")
+EPILOGUES = ("bias", "bias-relu", "bias-gelu")
+ALIGNED = 16  # sides that are multiples of this are where cuBLAS is strongest
+LEVELS = (0.97, 0.95)  # of cuBLAS: anything below the last is a hole
 LATENCY_US = 10  # a call this short is bound by latency, whatever the roofline says
 MOST_PROBLEMS = 50_000  # with --best, that is gemmbench's limit on a sweep
 MOST_TRIES = 10_000
@@ -43,11 +47,11 @@ def log_uniform(generator: random.Random, low: int, high: int) -> int:
     return min(high, int(low * ((high + 1) / low) ** generator.random()))
 
 
-def draw(generator: random.Random, limits: argparse.Namespace) -> Problem:
+def draw(generator: random.Random, limits: argparse.Namespace, multiple: int) -> Problem:
     fewest, most = limits.batch
     for _ in range(MOST_TRIES):
         sides = [log_uniform(generator, *limits.sides) for _ in range(3)]
-        m, n, k = (side + -side % limits.multiple for side in sides)
+        m, n, k = (side + -side % multiple for side in sides)
         room = min(
             limits.max_flops / (2 * m * n * k), limits.max_elements / (m * k + k * n + m * n)
         )
@@ -60,12 +64,40 @@ def draw(generator: random.Random, limits: argparse.Namespace) -> Problem:
     raise InputError("next to no problem of these sizes fits --max-flops and --max-elements")
 
 
+def draw_padding(generator: random.Random, problem: Problem, multiple: int) -> dict[str, int]:
+    """It keeps the sides' alignment, and at most doubles a matrix."""
+    a_length = problem.m if problem.layout[0] == "t" else problem.k
+    b_length = problem.k if problem.layout[1] == "t" else problem.n
+    return {
+        name: length + multiple * generator.randint(1, min(length // multiple, 8))
+        for name, length in (("lda", a_length), ("ldb", b_length), ("ldc", problem.n))
+    }
+
+
+def draw_case(generator: random.Random, limits: argparse.Namespace, number: int) -> str:
+    multiple = limits.multiple or (ALIGNED if number % 2 and not limits.plain else 1)
+    problem = draw(generator, limits, multiple)
+    if limits.plain:
+        return problem.options()
+    is_real = problem.dtype[0] not in "iu"
+    settings: dict[str, object] = {}
+    if generator.random() < 1 / 3:
+        settings["beta"] = 1
+    if is_real and generator.random() < 1 / 2:
+        settings["init"] = generator.choice(DATA)
+    if is_real and generator.random() < 1 / 4:
+        settings["epilogue"] = generator.choice(EPILOGUES)
+    if generator.random() < 1 / 4:
+        settings.update(draw_padding(generator, problem, multiple))
+    return " ".join([problem.options(), *(f"--{name} {value}" for name, value in settings.items())])
+
+
 def print_failures(failures: Sequence[Row]) -> None:
     print_table(
         ["not ok", "chosen", "status", "why"],
         "<<<<",
         (
-            [row.problem.options(), row["chosen"], row["status"], f"{row['fault']} {row['detail']}"]
+            [row.options(), row["chosen"], row["status"], f"{row['fault']} {row['detail']}"]
             for row in failures
         ),
     )
@@ -78,7 +110,7 @@ def print_lowest(title: str, rows: Sequence[Row], column: str, count: int) -> No
         "<<<>>>>",
         (
             [
-                *(row.problem.options(), row["chosen"], row["tile"]),
+                *(row.options(), row["chosen"], row["tile"]),
                 *(shown(row.figure(name), "{:.1f}") for name in ("time_us", "cublas_us")),
                 shown(row.figure("vs_cublas"), "{:.2f}x"),
                 shown(row.figure("pct_roofline"), "{:.1f}"),
@@ -90,15 +122,15 @@ def print_lowest(title: str, rows: Sequence[Row], column: str, count: int) -> No
 
 
 def print_against_best(rows: Sequence[Row], best_rows: Sequence[Row], count: int) -> None:
-    best = {row.problem: row for row in best_rows}
-    pairs = [(row, best[row.problem]) for row in rows if row.problem in best]
+    best = {row.options(): row for row in best_rows}
+    pairs = [(row, best[row.options()]) for row in rows if row.options() in best]
     shares = [(own.figure("gflops") / top.figure("gflops"), own, top) for own, top in pairs]
     shares.sort(key=lambda entry: entry[0])
     print_table(
         ["furthest from --tile best", "chosen", "tile", "best", "of its speed"],
         "<<<<>",
         (
-            [own.problem.options(), own["chosen"], own["tile"], top["tile"], f"{share:.0%}"]
+            [own.options(), own["chosen"], own["tile"], top["tile"], f"{share:.0%}"]
             for share, own, top in shares[:count]
         ),
     )
@@ -106,9 +138,22 @@ def print_against_best(rows: Sequence[Row], best_rows: Sequence[Row], count: int
     print(f"Against --tile best: {mean:.1%} in geometric mean over {len(shares)}.\n")
 
 
+def print_shares(rated: Sequence[Row]) -> None:
+    ratios = [row.figure("vs_cublas") for row in rated]
+    for level in LEVELS:
+        count = sum(ratio >= level for ratio in ratios)
+        share = f"{count} of {len(ratios)} ({count / len(ratios):.1%})"
+        print(f"Against cuBLAS: {share} at {level}x or better.")
+    print(
+        f"The geometric mean is {geometric_mean(ratios):.2f}x, and the lowest is "
+        f"{min(ratios):.2f}x: {rated[ratios.index(min(ratios))].options()}"
+    )
+
+
 def report(rows: Sequence[Row], count: int) -> int:
     failures = [row for row in rows if row["status"] != "ok"]
-    by_tag = grouped((row for row in rows if row["status"] == "ok"), lambda r: r["tag"] == BEST_TAG)
+    trusted = [row for row in rows if row["status"] == "ok" and not row["disturbed"]]
+    by_tag = grouped(trusted, lambda row: row["tag"] == BEST_TAG)
     own, best = by_tag.get(False, []), by_tag.get(True, [])
     if failures:
         print_failures(failures)
@@ -119,12 +164,9 @@ def report(rows: Sequence[Row], count: int) -> int:
         print_lowest("furthest from the roofline, with no cuBLAS", alone, "pct_roofline", count)
     if rated := [row for row in own if row["vs_cublas"]]:
         print_lowest("slowest against cuBLAS", rated, "vs_cublas", count)
-        ratios = [row.figure("vs_cublas") for row in rated]
-        level = sum(ratio >= LEVEL for ratio in ratios)
-        print(
-            f"Against cuBLAS: {level} of {len(ratios)} ({level / len(ratios):.0%}) at {LEVEL}x or "
-            f"better; geometric mean {geometric_mean(ratios):.2f}x; lowest {min(ratios):.2f}x."
-        )
+        print_shares(rated)
+    if disturbed := len(rows) - len(failures) - len(trusted):
+        print(f"Rows left out because their timing was disturbed: {disturbed}.")
     print(f"{len(rows) - len(failures)} of {len(rows)} rows are ok.")
     return int(bool(failures))
 
@@ -138,15 +180,15 @@ def main() -> int:
     add(
         "--multiple",
         type=int,
-        default=1,
         choices=(1, 8, 16, 32, 64, 128),
-        help="round sides up to it (1)",
+        help=f"round sides up to it ({ALIGNED} for every other problem)",
     )
     add("-b", "--batch", type=span, default="1:262144", metavar="LOW:HIGH", help="(%(default)s)")
     add("-d", "--dtype", type=list_of(TYPES), default=TYPES, metavar="LIST", help="(all)")
     add("-l", "--layout", type=list_of(LAYOUTS), default=LAYOUTS, metavar="LIST", help="(all)")
     add("--max-flops", type=float, default=2e11, metavar="X", help="of a problem (%(default)g)")
     add("--max-elements", type=float, default=1e8, metavar="X", help="in A, B, C (%(default)g)")
+    add("--plain", action="store_true", help="draw only sizes, types and layouts, and align none")
     add("--best", action="store_true", help="run each problem with --tile best too, and compare")
     add("--worst", type=int, default=15, metavar="N", help="lines in each table (%(default)s)")
     add("--dry-run", action="store_true", help="print the problems as a --cases file")
@@ -156,9 +198,9 @@ def main() -> int:
         raise InputError(f"--count takes 1 to {MOST_PROBLEMS}")
 
     generator = random.Random(arguments.seed)
-    problems = [draw(generator, arguments) for _ in range(arguments.count)]
+    problems = [draw_case(generator, arguments, number) for number in range(arguments.count)]
     variants = ["", f" --tile best --tag {BEST_TAG}"] if arguments.best else [""]
-    cases = [problem.options() + variant for problem in problems for variant in variants]
+    cases = [problem + variant for problem in problems for variant in variants]
     if arguments.dry_run:
         print("\n".join(cases))
         return 0

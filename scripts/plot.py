@@ -5,7 +5,7 @@ bars        one size: a bar for each kernel, tile or type
 sizes       speed against size or batch, with cuBLAS and the peak
 tiles       a heat map of tiles
 roofline    unrelated shapes: speed against operations per byte
-scoreboard  the problems of `make scoreboard` against cuBLAS and their goals
+scoreboard  the problems of `make scoreboard` or `make workloads` against cuBLAS and their goals
 workload    the rows of --workload or --trace: where the time goes
 """
 

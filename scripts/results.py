@@ -53,6 +53,13 @@ SETTINGS = (
     *("order", *LEADS_AND_STRIDES, *OFFSETS, "power", "input_hash", "arguments", "epilogue"),
 )
 
+# Those that describe the product itself, each named as its option is, with their defaults.
+PROBLEM_SETTINGS = {
+    **{"out": "", "alpha": "1", "beta": "0", "init": "uniform", "epilogue": "", "order": "row"},
+    **{name: DEFAULTS[name] for name in (*LEADS_AND_STRIDES, *OFFSETS)},
+}
+USUAL_OUTS = {"e4m3": "bf16", "i8": "i32", "u8": "i32"}  # any other type's is itself
+
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -98,6 +105,16 @@ class Row:
         m, n, k, batch = (int(self[column]) for column in COUNTS)
         return Problem(self["dtype"], m, n, k, self["layout"], batch)
 
+    def settings(self, columns: Iterable[str] = PROBLEM_SETTINGS) -> dict[str, str]:
+        """Those that are not at their defaults."""
+        defaults = PROBLEM_SETTINGS | {"out": USUAL_OUTS.get(self["dtype"], self["dtype"])}
+        return {name: self[name] for name in columns if self[name] not in ("", defaults[name])}
+
+    def options(self) -> str:
+        """What asks gemmbench for this product."""
+        more = (f"--{name.replace('_', '-')} {value}" for name, value in self.settings().items())
+        return " ".join([self.problem.options(), *more])
+
 
 def read_results(paths: Sequence[str], needed: Sequence[str] = ()) -> list[Row]:
     """The rows of all the files, each of which must have the `needed` columns."""
@@ -140,6 +157,11 @@ def varying(rows: Sequence[Row], columns: Iterable[str], given: Sequence[str] = 
         if any(row[column] != group[0][column] for group in groups for row in group):
             found.append(column)
     return found
+
+
+def undisturbed(rows: Sequence[Row]) -> list[Row]:
+    """All of them, if none is."""
+    return [row for row in rows if not row["disturbed"]] or list(rows)
 
 
 def median(rows: Iterable[Row], column: str) -> float:

@@ -1,18 +1,20 @@
 #!/usr/bin/env python3
-"""Runs the problems of scoreboard.csv and prints each against its goal, then the geometric means.
+"""Runs a board's problems and prints each against its goal, then the geometric means.
 
-The exit code is 1 if a row is missing or not `ok`. A goal that is not met does not change it.
+scoreboard  plain products of every type and kind of shape, on uniform data
+workloads   products as programs make them: with beta, epilogues, padding and realistic data
+
+The exit code is 1 if a row is missing, disturbed or not `ok`. A goal that is not met does not
+change it.
 """
 
 from __future__ import annotations
 
-import csv
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from boards import BOARDS, Goal, Score, board_of, read_goals, score
 from command import (
-    SCRIPTS,
     add_run_options,
     execute,
     geometric_mean,
@@ -22,66 +24,8 @@ from command import (
     run_or_read,
     shown,
 )
-from results import InputError, Problem, Row, grouped, median
-
-
-@dataclass(frozen=True)
-class Goal:
-    """Has either a ratio to cuBLAS or, where cuBLAS has no such call, a speed. The other is NaN."""
-
-    group: str
-    problem: Problem
-    cublas_us: float  # as recorded on an H100 SXM
-    ratio: float
-    gflops: float
-
-
-@dataclass(frozen=True)
-class Score:
-    goal: Goal
-    runs: Sequence[Row]
-
-    @property
-    def status(self) -> str:
-        statuses = [row["status"] for row in self.runs] or ["missing"]
-        return next((status for status in statuses if status != "ok"), "ok")
-
-    def figure(self, column: str) -> float:
-        """The median of the runs. Only a problem that was right every time scores."""
-        return median(self.runs, column) if self.status == "ok" else math.nan
-
-    @property
-    def share_of_goal(self) -> float:
-        if math.isnan(self.goal.ratio):
-            return self.figure("gflops") / self.goal.gflops
-        return self.figure("vs_cublas") / self.goal.ratio
-
-
-def read_goals() -> list[Goal]:
-    with open(SCRIPTS / "scoreboard.csv", encoding="utf-8", newline="") as file:
-        return [
-            Goal(
-                row["group"],
-                row.problem,
-                *map(row.figure, ("cublas_us", "goal_vs_cublas", "goal_gflops")),
-            )
-            for row in map(Row, csv.DictReader(file))
-        ]
-
-
-def score(goals: Sequence[Goal], rows: Sequence[Row]) -> dict[str, list[Score]]:
-    """By group, leaving out the groups of which nothing was run."""
-    runs = grouped(rows, lambda row: row.problem)
-    groups: dict[str, list[Score]] = {}
-    for goal in goals:
-        groups.setdefault(goal.group, []).append(Score(goal, runs.get(goal.problem, [])))
-    groups = {name: scores for name, scores in groups.items() if any(s.runs for s in scores)}
-    if not groups:
-        raise InputError("none of the rows is a problem of the scoreboard")
-    for goal in goals:
-        if len(kernels := grouped(runs.get(goal.problem, []), lambda row: row["kernel"])) > 1:
-            raise InputError(f"{goal.problem} has rows of several kernels: {', '.join(kernels)}")
-    return groups
+from pairing import setting
+from results import InputError, Row
 
 
 def row_line(each: Score) -> list[str]:
@@ -89,7 +33,7 @@ def row_line(each: Score) -> list[str]:
     last = each.runs[-1] if each.runs else Row({})
     return [
         goal.group,
-        str(goal.problem),
+        str(goal),
         f"{last['chosen'] or last['kernel']} {last['tile']}",
         shown(each.figure("time_us"), "{:.1f}"),
         shown(each.figure("gflops"), "{:.0f}"),
@@ -116,25 +60,41 @@ def summary_line(name: str, scores: Sequence[Score]) -> list[str]:
     ]
 
 
-def main() -> int:
-    goals = read_goals()
+def choose_goals(board: str, groups: Sequence[str] | None) -> list[Goal]:
+    goals = read_goals(board)
     names = list(dict.fromkeys(goal.group for goal in goals))
+    if unknown := [name for name in groups or [] if name not in names]:
+        raise InputError(f"--board {board} has no group {unknown[0]}; it has {', '.join(names)}")
+    return [goal for goal in goals if goal.group in (groups or names)]
+
+
+def main() -> int:
+    names = list(dict.fromkeys(goal.group for board in BOARDS for goal in read_goals(board)))
     parser = new_parser(__doc__)
-    parser.add_argument(
-        "-g", "--group", type=list_of(names), default=names, metavar="LIST", help=", ".join(names)
-    )
+    add = parser.add_argument
+    add("--board", choices=BOARDS, type=str.lower, help="(scoreboard, or what --report's rows fit)")
+    add("-g", "--group", type=list_of(names), metavar="LIST", help=", ".join(names))
+    add("--power", choices=("burst", "sustained"), type=str.lower, help="to run in, or to report")
+    add("--dry-run", action="store_true", help="print the problems as a --cases file")
     add_run_options(parser)
     arguments, options = parser.parse_known_args()
 
-    goals = [goal for goal in goals if goal.group in arguments.group]
-    cases = (goal.problem.options() for goal in goals)
-    rows, code = run_or_read("scoreboard", cases, arguments, options)
-    groups = score(goals, rows)
+    board, power = arguments.board or BOARDS[0], arguments.power
+    goals = [] if arguments.report else choose_goals(board, arguments.group)
+    cases = [goal.case.options() + (f" --power {power}" if power else "") for goal in goals]
+    if arguments.dry_run:
+        print("\n".join(cases))
+        return 0
+    rows, code = run_or_read(board, cases, arguments, options)
+    rows = [row for row in rows if power in (None, setting(row, "power"))]
+    groups = score(goals or choose_goals(arguments.board or board_of(rows), arguments.group), rows)
     scores = [each for group in groups.values() for each in group]
 
     header = "group,problem,chosen,us,GFLOP/s,vs cuBLAS,goal,of goal,cuBLAS us,vs recorded,"
     print_table(header.split(","), "<<<>>>>>>><", map(row_line, scores))
-    print("\nGeometric means. `all` is of the rows whose goal is a ratio to cuBLAS.")
+    states = {row["power"] or "not stated" for each in scores for row in each.runs}
+    print(f"\nPower state: {', '.join(sorted(states))}.")
+    print("Geometric means. `all` is of the rows whose goal is a ratio to cuBLAS.")
     summaries = {**groups, "all": [each for each in scores if each.goal.ratio > 0]}
     print_table(
         ["group", "scored", "vs cuBLAS", "goal", "lowest", "of goal", "lowest"],

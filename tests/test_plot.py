@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 import plot
+from boards import read_goals
 from result_files import FORMAT_1, row, script, write
 from results import InputError, read_results
-from scoreboard import read_goals
 
 pytest.importorskip("matplotlib", reason="the plots need matplotlib")
 
@@ -70,9 +70,13 @@ def draw(tmp_path, monkeypatch):
             ["Where the time goes", "cuBLAS: 339 ms in all", "auto: 271 ms in all", "wrong"],
         ),
         ([row(size, calls=1) for size in range(1, 100)], ["80 more products"]),
+        (
+            [row(**goal.case.cells) for goal in read_goals("workloads")],
+            [f"Workloads: 1.25{TIMES} cuBLAS in geometric mean over 28 problems"],
+        ),
         (SHAPES, ["Roofline", "tiny", "100 GB/s"]),
         (
-            [row(**goal.problem._asdict()) for goal in read_goals()],
+            [row(**goal.case.problem._asdict()) for goal in read_goals()],
             [f"Scoreboard: 1.25{TIMES} cuBLAS in geometric mean over 59 problems"],
         ),
     ],

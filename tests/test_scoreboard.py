@@ -5,27 +5,31 @@ import shlex
 
 import pytest
 
+from boards import BOARDS, read_goals
 from result_files import line_with, row, script, write
 from results import read_results
-from scoreboard import read_goals
 
 
 def goal_rows(*groups):
     goals = [goal for goal in read_goals() if goal.group in groups]
-    return [row(**goal.problem._asdict()) for goal in goals]
+    return [row(**goal.case.problem._asdict()) for goal in goals]
 
 
 @pytest.fixture
 def report(run, tmp_path):
-    def report(name, rows, code):
-        return run(*script(name), "--report", write(tmp_path / "a.csv", rows), code=code).stdout
+    def report(name, rows, *options, code):
+        result = run(
+            *script(name), "--report", write(tmp_path / "a.csv", rows), *options, code=code
+        )
+        return result.stdout + result.stderr
 
     return report
 
 
-def test_every_problem_has_one_goal():
-    goals = read_goals()
-    assert len({goal.problem for goal in goals}) == len(goals)
+@pytest.mark.parametrize("board", BOARDS)
+def test_every_problem_has_one_goal(board):
+    goals = read_goals(board)
+    assert len({str(goal) for goal in goals}) == len(goals)
     assert all(math.isnan(goal.ratio) != math.isnan(goal.gflops) for goal in goals)
 
 
@@ -58,6 +62,48 @@ def test_scoreboard_runs_a_group_and_passes_options_on(run, program, tmp_path):
     assert "skipped" in line_with(result.stdout, "f32    f32 nn 1024x")
 
 
+@pytest.mark.parametrize("board", BOARDS)
+def test_each_case_of_a_dry_run_scores_for_its_own_goal(run, scripted_program, tmp_path, board):
+    options = ("--board", board, "--power", "sustained", "--dry-run")
+    cases = run(*script("scoreboard.py"), *options, code=0).stdout
+    run(scripted_program, "--cases", "-", "-o", tmp_path / "a.csv", input=cases, code=0)
+    rows = read_results([tmp_path / "a.csv"])
+    assert [[row for row in rows if goal.takes(row)] for goal in read_goals(board)] == [
+        [each] for each in rows
+    ]
+    text = run(*script("scoreboard.py"), "--report", tmp_path / "a.csv", code=0).stdout
+    assert "Power state: sustained." in text
+    assert line_with(text, "all ")[1] == {"scoreboard": "59/59", "workloads": "28/28"}[board]
+
+
+def test_power_states_are_not_pooled(report):
+    rows = [each | {"power": "burst"} for each in goal_rows("dense")]
+    rows += [each | {"power": "sustained", "vs_cublas": 2} for each in rows]
+    assert "both power states" in report("scoreboard.py", rows, code=2)
+    text = report("scoreboard.py", rows, "--power", "sustained", code=0)
+    assert line_with(text, "all ")[2] == "2.000x"
+
+
+def test_only_undisturbed_rows_of_the_latest_source_score(report):
+    old = [each | {"source_hash": "aa", "disturbed": ""} for each in goal_rows("dense")]
+    new = [each | {"source_hash": "bb", "vs_cublas": 2} for each in old]
+    new[0] |= {"disturbed": "shared", "vs_cublas": 9}
+    assert line_with(report("scoreboard.py", old + new, code=1), "all ")[1:3] == ["9/10", "2.000x"]
+
+
+def test_the_hunt_draws_what_programs_ask_for(run, scripted_program):
+    cases = run(*script("hunt.py"), "--dry-run", code=0).stdout
+    rows = run(scripted_program, "--cases", "-", input=cases, code=0).rows
+    assert len(rows) == 200
+    assert {each["beta"] for each in rows} == {"0", "1"}
+    assert {each["init"] for each in rows} == {"uniform", "relu", "heavy", "triangular"}
+    assert {each["epilogue"] for each in rows} == {"", "bias", "bias-relu", "bias-gelu"}
+    assert 25 < sum(bool(each["lda"]) for each in rows) < 75
+    lengths = ("m", "n", "k", "lda", "ldb", "ldc")
+    assert sum(all(int(each[name] or 0) % 16 == 0 for name in lengths) for each in rows) == 100
+    assert "--" not in run(*script("hunt.py"), "--dry-run", "--plain", code=0).stdout
+
+
 def test_an_old_file_is_neither_overwritten_nor_reported(run, program, tmp_path):
     old = write(tmp_path / "old.csv", goal_rows("dense"))
     result = run(*script("scoreboard.py"), "-o", old, code=2)
@@ -70,7 +116,7 @@ def test_the_draw_is_seeded_varied_and_capped(run):
         return run(*script("hunt.py"), "--dry-run", "--max-flops", 1e9, *options, code=0).stdout
 
     assert draw() == draw("--seed", 1) != draw("--seed", 2)
-    cases = [shlex.split(line)[1::2] for line in draw().splitlines()]
+    cases = [shlex.split(line)[1:8:2] for line in draw().splitlines()]
     sizes = [[*map(int, size.split("x")), int(batch)] for size, _, _, batch in cases]
     assert len(cases) == 200
     assert all(2 * math.prod(size) <= 1e9 for size in sizes)
@@ -97,7 +143,9 @@ def test_hunt_reports_failures_holes_and_the_best_tile(report):
     text = report("hunt.py", rows, code=1)
     assert "timeout" in line_with(text, "-s 5x5x5")
     assert text.split("slowest against cuBLAS")[1].splitlines()[1].startswith("-s 2x2x2")
-    assert "3 of 4 (75%) at 0.95x or better" in text
+    assert "3 of 4 (75.0%) at 0.95x or better" in text
+    assert "2 of 4 (50.0%) at 0.97x or better" in text
+    assert "lowest is 0.50x: -s 2x2x2" in text
     assert "--tile best: 50.0%" in text
 
 

@@ -1,4 +1,4 @@
-"""Each problem of the scoreboard as a bar from cuBLAS's speed, with its goal."""
+"""Each problem of a board as a bar from cuBLAS's speed, with its goal."""
 
 from __future__ import annotations
 
@@ -8,24 +8,27 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
+from boards import Score, board_of, read_goals, score
 from command import geometric_mean, shown
 from pictures.canvas import ALARM, COLOURS, FAINT, INK, MUTED, TIMES, Picture, new_figure
-from pictures.series import CONDITIONS, figure_text, scale_of
-from results import COUNTS, Row, varying
-from scoreboard import Score, read_goals, score
+from pictures.series import figure_text, scale_of
+from results import InputError, Row, varying
 
 Groups = dict[str, list[Score]]
 
 
 def suits(rows: Sequence[Row]) -> bool:
-    """Whether one kernel ran nothing but the scoreboard's problems, each in one way, and all of
-    some group."""
-    goals, ran = read_goals(), {row.problem for row in rows}
-    if len({row["kernel"] for row in rows}) > 1 or not ran <= {goal.problem for goal in goals}:
+    """Whether one kernel ran nothing but a board's problems, each in one way, and all of some
+    group."""
+    goals = read_goals(board_of(rows))
+    if not all(any(goal.takes(row) for goal in goals) for row in rows):
         return False
-    if varying(rows, CONDITIONS, ("dtype", "layout", *COUNTS)):
+    if any(varying(rows, [name]) for name in ("kernel", "device", "power")):
         return False
-    groups = score(goals, rows).values()
+    try:
+        groups = score(goals, rows).values()
+    except InputError:
+        return False
     return any(all(each.runs for each in group) for group in groups)
 
 
@@ -65,7 +68,7 @@ def draw_panel(axes: Axes, groups: Groups, lines: int) -> None:
         )
         for each in scores:
             place += 1
-            labels[place] = str(each.goal.problem).replace("x", TIMES)
+            labels[place] = str(each.goal).replace("x", TIMES)
             draw_score(axes, place, each)
         place += 2
     axes.set_yticks(list(labels), list(labels.values()), size=8.5)
@@ -82,14 +85,16 @@ def count_lines(groups: Groups) -> int:
 
 
 def draw(rows: Sequence[Row]) -> Picture:
-    groups = score(read_goals(), rows)
+    board = board_of(rows)
+    groups = score(read_goals(board), rows)
     columns: list[Groups] = [{}]
     for name, scores in groups.items():
         if count_lines(columns[-1]) + len(scores) / 2 > max(count_lines(groups) / 2, 25):
             columns.append({})
         columns[-1][name] = scores
     lines = max(map(count_lines, columns))
-    figure, axes = new_figure([""] * len(columns), 6.4, 0.6 + 0.19 * lines)
+    width = 4 + 0.07 * max(34, *(len(str(s.goal)) for group in groups.values() for s in group))
+    figure, axes = new_figure([""] * len(columns), width, 0.6 + 0.19 * lines)
 
     scores = [each for group in groups.values() for each in group]
     ratios = [ratio(each) for each in scores if ratio(each) > 0]
@@ -104,4 +109,4 @@ def draw(rows: Sequence[Row]) -> Picture:
         panel.xaxis.set_minor_locator(NullLocator())
         panel.set_xlim(min(ends) / 1.1, max(ends) * 1.7)
     summary = f": {{:.2f}}{TIMES} cuBLAS in geometric mean over {len(ratios)} problems"
-    return Picture(figure, "Scoreboard" + shown(geometric_mean(ratios), summary))
+    return Picture(figure, board.capitalize() + shown(geometric_mean(ratios), summary))

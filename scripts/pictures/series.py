@@ -19,6 +19,7 @@ from results import (
     grouped,
     median,
     split_by,
+    undisturbed,
     varying,
 )
 
@@ -40,8 +41,7 @@ class Scale(NamedTuple):
 
     def speed(self, runs: Sequence[Row]) -> float:
         """NaN unless the case passed every time."""
-        timed = [row for row in runs if row.timed]
-        timed = [row for row in timed if not row["disturbed"]] or timed
+        timed = undisturbed([row for row in runs if row.timed])
         return math.nan if failure(runs) else median(timed, self.column) / self.divisor
 
     def cublas(self, rows: Sequence[Row]) -> float:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from pictures.canvas import ALARM, COLOURS, MUTED, Picture, new_figure
 from pictures.series import CONDITIONS, describe, failure, figure_text, panels, plain
-from results import COUNTS, InputError, Row, grouped, median, split_by, varying
+from results import COUNTS, InputError, Row, grouped, median, split_by, undisturbed, varying
 
 MOST_BARS = 20
 
@@ -32,8 +32,7 @@ def suits(rows: Sequence[Row]) -> bool:
 
 def cost_of(runs: Sequence[Row], columns: Sequence[str]) -> Cost:
     first = runs[0]
-    timed = [] if failure(runs) else [row for row in runs if row.timed]
-    timed = [row for row in timed if not row["disturbed"]] or timed
+    timed = [] if failure(runs) else undisturbed([row for row in runs if row.timed])
     ours, cublas = (
         first.figure("calls") * median(timed, c) / 1e3 for c in ("time_us", "cublas_us")
     )
