@@ -25,7 +25,8 @@ int64_t inquiry_count(const Inquiry *inquiry, int marks, int without) {
 
 Suspects inquiry_suspects(const Inquiry *inquiry, int marks, int without) {
     const int64_t count = inquiry_count(inquiry, marks, without);
-    const int64_t wanted = MIN(count, suspect_limit(inquiry->problem));
+    const int limit = suspect_limit(inquiry->problem);
+    const int64_t wanted = MIN(count, limit);
     Suspects suspects = {0};
     // One at random from each equal share, since an even step could keep to one column.
     for (int64_t i = 0, seen = 0; suspects.count < wanted; i++) {

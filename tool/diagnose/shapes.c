@@ -22,7 +22,8 @@ typedef struct {
 } Tour;
 
 static Attempt *next_attempt(Tour *tour) {
-    return &checkpoint()->shapes[MIN(tour->made++, SHAPE_LIMIT - 1)];
+    tour->made = MIN(tour->made + 1, SHAPE_LIMIT);
+    return &checkpoint()->shapes[tour->made - 1];
 }
 
 static const Attempt *attempt_at(Tour *tour, Problem problem) {

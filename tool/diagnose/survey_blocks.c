@@ -44,23 +44,27 @@ static bool is_doomed(const Surveyor *self, Dim block) {
     return deaths >= DEATH_LIMIT;
 }
 
-static Measured measure_block(Surveyor *self, int index, bool *acquainted) {
-    const Signature *signature = &self->subject->signature;
-    Tiling start = plain_tiling(signature, self->blocks.list[index], (Tile){0}, GRID_COLS);
+static Tiling start_tiling(const Surveyor *self, int index) {
+    Tiling start =
+        plain_tiling(&self->subject->signature, self->blocks.list[index], (Tile){0}, GRID_COLS);
     start.shared_bytes = self->survey.shared_bytes;
+    return start;
+}
+
+static Measured measure_block(Surveyor *self, int index, bool *acquainted) {
+    const bool is_stated = self->asked->launch.block.x;
     if (!*acquainted) {
+        const Tiling start = start_tiling(self, index);
         const Footprint one = get_acquainted(self, &start);
         if (!one.count || self->survey.is_sized_by_grid)
             return (Measured){start, .failure = one.attempt};
         *acquainted = true;
-        if (self->is_fixed && !self->asked->launch.block.x) {
+        if (self->is_fixed && !is_stated)
             self->blocks = usual_blocks(self->subject, self->shape.n);
-            return measure_block(self, index, acquainted);
-        }
     }
     Blocks unused = self->blocks;
-    return measure_tiling(&self->prober, self->args, start, &self->shape, self->is_fixed,
-                          self->asked->launch.block.x ? &unused : &self->blocks, index + 1);
+    return measure_tiling(&self->prober, self->args, start_tiling(self, index), &self->shape,
+                          self->is_fixed, is_stated ? &unused : &self->blocks, index + 1);
 }
 
 static void measure_blocks(Surveyor *self) {
