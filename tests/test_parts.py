@@ -1,6 +1,7 @@
 """A user's file with several rows, and what a terminal shows of it, against scripted_bench.c."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -98,10 +99,10 @@ def test_a_table_that_outgrows_its_header_gets_another(gemmbench):
 def test_a_terminal_gets_a_table_and_a_sentence(gemmbench, on_terminal):
     header, _, _, sentence = on_terminal("-k", "one.cu", code=0).splitlines()
     assert header.split()[:2] == ["kernel", "problem"]
-    assert sentence == (
+    assert re.sub(r"worker \d+ prepared \d+", "DETAIL", sentence) == (
         "one.cu is right at f32 100000x4096x4096, with blocks of 16x16 threads in a grid of 8x4, "
-        "within limits (multiples of 16): it takes 65.0 us (20.0 GFLOP/s), and cuBLAS is 4.00 "
-        "times as fast."
+        "within limits (multiples of 16; DETAIL): it takes 65.0 us (20.0 GFLOP/s), and cuBLAS is "
+        "4.00 times as fast."
     )
     assert on_terminal("-k", "one.cu", "--format", "csv", code=0).startswith("kernel,dtype")
     assert on_terminal("-k", "naive", code=0).startswith("kernel,dtype")

@@ -127,15 +127,16 @@ static const Option options[] = {
     OPTION("explain", 0, NULL, set_explain, "say on stderr what limits the kernel"),
     OPTION("tag", 0, "TEXT", set_tag, "a label for the tag column"),
 
-    OPTION("args", 0, "TEXT", set_args, "the kernel's parameters, in order",
-           "A, B, C, M, N, K, lda, ldb, ldc, alpha, beta, batch, tile_m, tile_n, tile_k, AB, MN, "
-           "numbers, structs such as {A,M,K}",
-           "inferred", .heading = "Your own kernel"),
+    OPTION(
+        "args", 0, "TEXT", set_args, "the kernel's parameters, in order",
+        "A, B, C, M, N, K, lda, stride_a, alpha, beta, batch, bias, tile_m, numbers, structs such "
+        "as {A,M,K}, and more that docs/faults.md lists",
+        "inferred", .heading = "Your own kernel"),
     OPTION("block", 0, "SHAPE", set_block, "the threads of a block", "X, XxY, XxYxZ",
            "the tile, or inferred"),
     OPTION("grid", 0, "RULE", set_grid, "how blocks cover C",
            "cols (x runs along columns), rows, flat, X, XxY, XxYxZ", "inferred"),
-    OPTION("smem", 0, "BYTES", set_smem, "dynamic shared memory", NULL, "0"),
+    OPTION("smem", 0, "BYTES", set_smem, "dynamic shared memory", NULL, "inferred; 0 with --block"),
     OPTION("define", 'D', "MACRO", set_define,
            "a macro for your kernel or a setting of a built-in one, as often as needed",
            "NAME, NAME=VALUE"),

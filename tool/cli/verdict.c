@@ -13,6 +13,7 @@ typedef struct {
     Row telling; // the first that failed, or else the fastest
     int rows, failed, timed;
     char limits[sizeof((Result){0}.limits)]; // the first that any row had
+    char reason[sizeof((Result){0}.detail)]; // for those limits
 } Verdict;
 
 void verdicts_add(List *verdicts, const Row *row) {
@@ -25,8 +26,10 @@ void verdicts_add(List *verdicts, const Row *row) {
     Verdict *verdict = &LIST_AT(verdicts, Verdict, at);
     if (result_beats(&row->result, &verdict->telling.result))
         verdict->telling = *row;
-    if (!*verdict->limits)
+    if (!*verdict->limits && *row->result.limits) {
         TEXT_SET(verdict->limits, "%s", row->result.limits);
+        TEXT_SET(verdict->reason, "%s", row->result.detail);
+    }
     verdict->rows++;
     verdict->failed += status_is_failure(row->result.status);
     verdict->timed += status_has_speed(row->result.status);
@@ -79,7 +82,8 @@ static void say_success(char *sentence, const Verdict *verdict) {
     else
         say_where(sentence, row);
     if (*verdict->limits)
-        SAY(sentence, ", within limits (%s)", verdict->limits);
+        SAY(sentence, ", within limits (%s%s%s)", verdict->limits, *verdict->reason ? "; " : "",
+            verdict->reason);
     if (verdict->rows > 1) {
         SAY(sentence, ", and does best");
         say_where(sentence, row);
