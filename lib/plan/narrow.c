@@ -11,10 +11,10 @@ static void define_window(Step *step, char name, const Window *window) {
 
 // As many slices as keep the loop's body to a few hundred instructions.
 static int slices_to_unroll(const Layout *layout) {
-    const int products = layout->part_m * layout->part_n;
-    const int body =
-        layout->a.accesses + layout->b.accesses +
-        (layout->design.tensor ? products / (layout->halves ? 10 : 32) : products * layout->slice);
+    const int products = layout->design.part_m * layout->design.part_n;
+    const int body = layout->a.accesses + layout->b.accesses +
+                     (layout->design.tensor ? products / (layout->halves ? 10 : 32)
+                                            : products * layout->design.slice);
     return MAX(MIN(320 / body, 8), 1);
 }
 
@@ -38,7 +38,7 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {
         {"WAYS_M", design->ways_m},
         {"WAYS_N", design->ways_n},
         {"WAYS_K", design->ways_k},
-        {"SLICE", layout->slice},
+        {"SLICE", layout->design.slice},
         {"UNROLL", slices_to_unroll(layout)},
         {"SPLITS", design->splits},
         {"CLUSTER", design->cluster},

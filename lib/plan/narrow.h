@@ -25,6 +25,9 @@ typedef struct {
     int ways_m, ways_n, ways_k;
     int threads, items;
     int splits, cluster, stages;
+    // What follows from the tile and its ways. A `slice` is how much of K a worker takes at once.
+    int part_m, part_n, slice;
+    int64_t tiles; // of one item
 } Design;
 
 typedef struct {
@@ -53,7 +56,7 @@ typedef struct {
 // All that follows from a design.
 typedef struct {
     Design design;
-    int part_m, part_n, slice, depth;
+    int depth;
     int copies; // of the tile, staged by workers that share it
     Window a, b, c;
     int64_t steps, blocks;  // k-steps of one block
@@ -72,6 +75,7 @@ typedef struct {
 
 #define OPTION_COUNT 4
 #define SHORTLIST_LIMIT 20
+#define OPTIONS_LIMIT 512 // of the combinations of their values
 
 // A kernel's further choices, each numbered from 0, in a way that means much the same for any tile.
 typedef struct {
@@ -82,6 +86,7 @@ typedef struct {
 typedef struct {
     bool is_tiny;
     int values[OPTION_COUNT]; // how many each option has
+    Options doubling;         // the step that makes one block of two
     // What bounds the search: the covers of C that it looks at, and the effort that it spends.
     int shortlist_length, effort;
     // Where tuning starts, with `small` blocks or large ones.
@@ -98,9 +103,11 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout);
 Product narrow_product(const Request *request);
 // The type in which the tensor cores multiply a type's elements.
 Type narrow_product_type(Type type);
-// How much of K a worker takes at once.
+// How much of K a warp takes at once.
 int narrow_warp_slice(const Product *product);
-int narrow_slice(const Product *product, const Design *design);
+// The design of a tile and its workers alone, for one item at a time and all of K.
+Design narrow_design(const Product *product, bool tensor, int ways_m, int part_m, int ways_n,
+                     int part_n);
 // False if the design does not fit the GPU. Padding against bank conflicts takes a search: without
 // `paddings` it is assumed to be free and perfect.
 bool narrow_lay_out(const Product *product, const Design *design, Paddings *paddings,

@@ -41,7 +41,8 @@ Work loading_work(const Window *window, bool halves) {
 // Loading a pair of windows and multiplying them.
 static Work step_work(const Product *product, const Layout *layout) {
     const Design *design = &layout->design;
-    const int part_m = layout->part_m, part_n = layout->part_n, slice = layout->slice;
+    const int part_m = layout->design.part_m, part_n = layout->design.part_n,
+              slice = layout->design.slice;
     const double tasks = warp_tasks(design);
     const int rounds = CEIL_DIV(layout->depth, slice * design->ways_k);
     Work round = reading_work(product, design->tensor, &layout->a, part_m, slice);
@@ -55,17 +56,22 @@ static Work step_work(const Product *product, const Layout *layout) {
 }
 
 // Staging and storing the block's tiles.
-static Work store_work(const Layout *layout) {
+static Work store_work(const Product *product, const Layout *layout) {
     const Design *design = &layout->design;
     const Window *c = &layout->c;
     const double tasks = warp_tasks(design), chunk = c->layout.chunk;
-    const double sums = layout->part_m * layout->part_n / (design->tensor ? 32.0 : 1);
+    const double sums = layout->design.part_m * layout->design.part_n / (design->tensor ? 32.0 : 1);
     const double shuffles = sums * __builtin_ctz(design->ways_k / layout->copies);
+    // Counted, not fitted. With several copies of a sum, it is done for only one.
+    static const double epilogues[] = {
+        [EPILOGUE_BIAS] = 2, [EPILOGUE_BIAS_RELU] = 3, [EPILOGUE_BIAS_GELU] = 11};
+    const Epilogue epilogue = product->request->problem.epilogue;
+    const double finishing = epilogue ? epilogues[epilogue] / design->ways_k / design->splits : 0;
     const double stores = c->chunks / 32.0;
     const double added = layout->copies * design->cluster > 1 ? layout->copies * chunk : 0;
     const double ends =
         c->layout.segments > 1 ? c->layout.segments * c->layout.segment_pieces / 32.0 : 0;
-    return (Work){tasks * (2 * sums + c->accesses + 2 * shuffles) +
+    return (Work){tasks * ((2 + finishing) * sums + c->accesses + 2 * shuffles) +
                       stores * (fit.store + added * fit.add_copy) + ends * fit.store_ends +
                       design->threads / 32.0 * fit.warp_start,
                   tasks * (c->accesses * c->turns + shuffles) + stores * (8 + added),
@@ -75,7 +81,7 @@ static Work store_work(const Layout *layout) {
 // The busiest SM's: the waits of one block after another, or all its blocks' work.
 static double work_clocks(const Product *product, const Layout *layout) {
     const Design *design = &layout->design;
-    const Work step = step_work(product, layout), store = store_work(layout);
+    const Work step = step_work(product, layout), store = store_work(product, layout);
     const double step_busy = busy_clocks(step), store_busy = busy_clocks(store);
     const double warps = design->threads / 32.0, steps = (double)layout->steps;
     const double step_alone = fit.step_wait + layout->halves * fit.halves_wait +

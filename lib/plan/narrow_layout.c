@@ -95,7 +95,8 @@ static Access warp_access(Window *window, bool k_major, int part) {
 // As lib/kernels/narrow/thread_worker.cuh reads it.
 static Access thread_access(Window *window, const Layout *layout, bool is_a, bool k_major) {
     const Design *design = &layout->design;
-    const int part = is_a ? layout->part_m : layout->part_n, slice = layout->slice;
+    const int part = is_a ? layout->design.part_m : layout->design.part_n,
+              slice = layout->design.slice;
     const int width = thread_load_width(window->layout, k_major, part, slice);
     Access access = {
         width * window->stream->bytes,
@@ -120,9 +121,10 @@ static void lay_out_input(const Product *product, Layout *layout, Operand operan
     Window *window = is_a ? &layout->a : &layout->b;
     open_window(window, &product->streams[operand], layout->halves, design->items,
                 k_major ? extent : layout->depth, k_major ? layout->depth : extent);
-    const Access access = design->tensor
-                              ? warp_access(window, k_major, is_a ? layout->part_m : layout->part_n)
-                              : thread_access(window, layout, is_a, k_major);
+    const Access access =
+        design->tensor
+            ? warp_access(window, k_major, is_a ? layout->design.part_m : layout->design.part_n)
+            : thread_access(window, layout, is_a, k_major);
     window->accesses *= layout->halves ? 2 : 1;
     settle_window(window, operand, &access, paddings);
 }
@@ -145,9 +147,10 @@ static int lay_out_c(const Product *product, Layout *layout, Paddings *paddings)
     open_window(c, stream, true, design->items, (int)MIN(problem->m, design->tile.m),
                 (int)MIN(problem->n, design->tile.n));
 
-    const int across =
-        design->tensor ? 2 : thread_group(&layout->b, product->k_major[OPERAND_B], layout->part_n);
-    const int down = thread_group(&layout->a, product->k_major[OPERAND_A], layout->part_m);
+    const int across = design->tensor ? 2
+                                      : thread_group(&layout->b, product->k_major[OPERAND_B],
+                                                     layout->design.part_n);
+    const int down = thread_group(&layout->a, product->k_major[OPERAND_A], layout->design.part_m);
     const int width = MIN(across, c->layout.align), access_bytes = MIN(width * bytes, 16);
     const Access access = design->tensor
                               ? (Access){access_bytes, bytes, {{4, .elements = 2}, {8, .lines = 1}}}
@@ -157,7 +160,7 @@ static int lay_out_c(const Product *product, Layout *layout, Paddings *paddings)
                                           {design->ways_m, .lines = down},
                                           {.base = design->ways_k},
                                           {32, .items = 1}}};
-    c->accesses = layout->part_m * layout->part_n / (design->tensor ? 32 : 1) / width;
+    c->accesses = layout->design.part_m * layout->design.part_n / (design->tensor ? 32 : 1) / width;
     settle_window(c, OPERAND_C, &access, paddings);
     return layout->copies * c->layout.space * bytes;
 }
@@ -172,26 +175,44 @@ int narrow_warp_slice(const Product *product) {
                : MAX(32 / product->streams[OPERAND_A].bytes, 8);
 }
 
-int narrow_slice(const Product *product, const Design *design) {
-    const Problem *problem = &product->request->problem;
-    const int bytes = product->streams[OPERAND_A].bytes;
-    if (design->tensor)
-        return narrow_warp_slice(product);
+static int thread_slice(const Product *product, int sides) {
     // One load's worth, where an operand's loads run along K.
-    const bool along_k = !problem->a_transposed || problem->b_transposed;
-    const int part = design->tile.m / design->ways_m + design->tile.n / design->ways_n;
-    return along_k ? shared_power(problem->k, MIN(16 / bytes, part > 6 ? 4 : 8)) : 1;
+    if (!product->k_major[OPERAND_A] && !product->k_major[OPERAND_B])
+        return 1;
+    const int chunk = 16 / product->streams[OPERAND_A].bytes;
+    return shared_power(product->request->problem.k, MIN(chunk, sides > 6 ? 4 : 8));
+}
+
+Design narrow_design(const Product *product, bool tensor, int ways_m, int part_m, int ways_n,
+                     int part_n) {
+    const Problem *problem = &product->request->problem;
+    const Tile tile = {ways_m * part_m, ways_n * part_n, 0};
+    return (Design){.tensor = tensor,
+                    .tile = tile,
+                    .ways_m = ways_m,
+                    .ways_n = ways_n,
+                    .ways_k = 1,
+                    .items = 1,
+                    .splits = 1,
+                    .cluster = 1,
+                    .stages = 1,
+                    .part_m = part_m,
+                    .part_n = part_n,
+                    .slice = tensor ? narrow_warp_slice(product)
+                                    : thread_slice(product, part_m + part_n),
+                    .tiles = CEIL_DIV(problem->m, tile.m) * CEIL_DIV(problem->n, tile.n)};
 }
 
 // A generous guess, which __launch_bounds__ then enforces.
 static int registers_of(const Problem *problem, const Layout *layout) {
     const int words = problem->type == TYPE_F64 ? 2 : 1;
-    const int sums = layout->part_m * layout->part_n, sides = layout->part_m + layout->part_n;
+    const int sums = layout->design.part_m * layout->design.part_n,
+              sides = layout->design.part_m + layout->design.part_n;
     const int loads = (layout->a.chunks + layout->b.chunks) / layout->design.threads;
     const int fragments = layout->halves ? MAX(sides / 2 + 24, 4 * loads)
                                          : sides / 4 * (problem->type == TYPE_E4M3 ? 3 : 2);
     const int working =
-        layout->design.tensor ? sums / 32 + fragments : sums + sides * MAX(layout->slice, 2);
+        layout->design.tensor ? sums / 32 + fragments : sums + sides * MAX(layout->design.slice, 2);
     return ROUND_UP(36 + working * words + (layout->steps > 1 && !layout->halves ? 2 * loads : 0),
                     8);
 }
@@ -208,9 +229,6 @@ bool narrow_lay_out(const Product *product, const Design *design, Paddings *padd
     const Device *device = product->request->device;
     layout->design = *design;
     layout->halves = design->tensor && problem->type == TYPE_F32;
-    layout->part_m = design->tile.m / design->ways_m;
-    layout->part_n = design->tile.n / design->ways_n;
-    layout->slice = narrow_slice(product, design);
     layout->depth = (int)MIN(problem->k, design->tile.k);
     layout->copies =
         design->ways_k /
@@ -219,10 +237,8 @@ bool narrow_lay_out(const Product *product, const Design *design, Paddings *padd
     const double elements =
         (double)design->items * layout->depth *
         (double)(MIN(problem->m, design->tile.m) + MIN(problem->n, design->tile.n));
-    const int64_t tiles =
-        CEIL_DIV(problem->m, design->tile.m) * CEIL_DIV(problem->n, design->tile.n);
     const int64_t groups = CEIL_DIV(problem->batch, design->items);
-    const double blocks = (double)tiles * (double)groups * design->splits;
+    const double blocks = (double)design->tiles * (double)groups * design->splits;
     if (elements > (double)device->shared_bytes_per_block || blocks > GRID_BLOCK_LIMIT)
         return false;
     layout->blocks = (int64_t)blocks;
@@ -257,17 +273,10 @@ Layout narrow_typical_layout(const Product *product, Operand operand, bool tenso
                              int part) {
     const Problem *problem = &product->request->problem;
     const int ways_m = operand == OPERAND_A ? ways : 2, ways_n = operand == OPERAND_B ? ways : 2;
-    Layout layout = {.design = {.tensor = tensor,
-                                .tile = {ways_m * part, ways_n * part, 0},
-                                .ways_m = ways_m,
-                                .ways_n = ways_n,
-                                .ways_k = WARP_THREADS,
-                                .items = 1},
-                     .part_m = part,
-                     .part_n = part,
+    Layout layout = {.design = narrow_design(product, tensor, ways_m, part, ways_n, part),
                      .depth = (int)MIN(problem->k, 64),
                      .halves = tensor && problem->type == TYPE_F32};
-    layout.slice = narrow_slice(product, &layout.design);
+    layout.design.ways_k = WARP_THREADS;
     lay_out_input(product, &layout, operand, NULL);
     return layout;
 }

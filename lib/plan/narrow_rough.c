@@ -16,15 +16,16 @@ Cover rough_cover(const Product *product, Operand operand, bool tensor, int ways
     const double extent = (double)MIN(side, tile), start = fit.l2_line + is_odd * fit.odd_line;
     const int64_t tiles = CEIL_DIV(side, tile);
     const int bytes = window->stream->bytes;
-    const Work reading = reading_work(product, tensor, window, part, layout.slice);
+    const Work reading = reading_work(product, tensor, window, part, layout.design.slice);
     return (Cover){
         .tensor = tensor,
         .ways = ways,
         .part = part,
         .tiles = (double)tiles,
         .extent = extent,
-        .reading = work_plus((Work){0}, 1.0 / layout.slice, reading),
+        .reading = work_plus((Work){0}, 1.0 / layout.design.slice, reading),
         .loading = work_plus((Work){0}, 1.0 / layout.depth, loading_work(window, layout.halves)),
+        .multiplying = multiplying_work(product, tensor),
         .k_bytes = extent * bytes + each_k_starts * start,
         .step_bytes = k_major * extent * start,
         .memory_bytes = product->elements[operand] *
@@ -40,17 +41,10 @@ static double warps_across(const Cover *row, const Cover *column) {
 }
 
 // Of one tile, for each k.
-static Work work_of(const Product *product, const Cover *row, const Cover *column) {
+static Work work_of(const Cover *row, const Cover *column) {
     const Work warp = work_plus(work_plus(row->reading, 1, column->reading),
-                                row->part * column->part, multiplying_work(product, row->tensor));
+                                row->part * column->part, row->multiplying);
     return work_plus(work_plus(row->loading, 1, column->loading), warps_across(row, column), warp);
-}
-
-double rough_least_seconds(const Product *product, const Cover *row, const Cover *column) {
-    const Work work = work_of(product, row, column);
-    const double busy = MAX(MAX(work.issued * fit.issue, work.turns), work.arithmetic);
-    const double all = tiles_of(product, row, column) * (double)product->request->problem.k * busy;
-    return (fit.launch + all / product->request->device->processors) / product->hertz;
 }
 
 // One tile's part of C.
@@ -128,7 +122,8 @@ static Guess best_split(const Product *product, const Outline *outline, double i
     return best;
 }
 
-Guess rough_guess(const Product *product, bool is_tiny, const Cover *row, const Cover *column) {
+static Guess guess_of(const Product *product, bool is_tiny, const Cover *row, const Cover *column,
+                      Work by_k) {
     const Problem *problem = &product->request->problem;
     const Device *device = product->request->device;
     const bool tensor = row->tensor;
@@ -144,13 +139,14 @@ Guess rough_guess(const Product *product, bool is_tiny, const Cover *row, const 
     const double sums = row->part * column->part / (tensor ? 32.0 : 1);
     const double staging = sums * (across < 1 && !is_tiny ? 6 : 2.5) + fit.warp_start;
     const double registers = warps * WARP_THREADS * (48 + 1.5 * sums * product->sums.bytes / 4);
-    const double shared_bytes = MAX(MIN(input_bytes, STAGES_BYTES), stores.bytes);
+    const double shared_bytes =
+        MIN(MAX(MIN(input_bytes, STAGES_BYTES), stores.bytes), (double)device->shared_bytes_per_sm);
     Outline outline = {
         .tiles = tiles_of(product, row, column),
         .steps = is_tiny || input_bytes <= MOST_STEP_BYTES ? 1 : input_bytes / STEP_BYTES,
         .resident =
             MIN(MIN((double)device->shared_bytes_per_sm / shared_bytes, 65536 / registers), 16),
-        .busy = k * busy_clocks(work_of(product, row, column)),
+        .busy = k * busy_clocks(by_k),
         .store = fit.issue * (warps * staging + stores.bytes / 512 * fit.store +
                               (stores.align < 16) * stores.starts * fit.store_ends / 4),
         .step_wait = fit.step_wait + (tensor && problem->type == TYPE_F32) * fit.halves_wait};
@@ -162,4 +158,14 @@ Guess rough_guess(const Product *product, bool is_tiny, const Cover *row, const 
     const double work = fourth_power(item + outline.step_wait) +
                         fourth_power(ceil(outline.tiles / device->processors) * item);
     return (Guess){(fit.launch + fourth_root(work + outline.transfer)) / product->hertz, 1, false};
+}
+
+Guess rough_guess(const Product *product, bool is_tiny, const Cover *row, const Cover *column,
+                  double limit) {
+    const Work by_k = work_of(row, column);
+    const double busy = MAX(MAX(by_k.issued * fit.issue, by_k.turns), by_k.arithmetic);
+    const double all = tiles_of(product, row, column) * (double)product->request->problem.k * busy;
+    if (all >= (limit * product->hertz - fit.launch) * product->request->device->processors)
+        return (Guess){.seconds = INFINITY};
+    return guess_of(product, is_tiny, row, column, by_k);
 }

@@ -10,11 +10,12 @@ typedef struct {
     int ways, part;
     double tiles, extent;       // how many span the side, and how much of one lies within it
     Work reading, loading;      // a warp's and a block's, for each k
+    Work multiplying;           // a warp's, for each k and each element of a part
     double k_bytes, step_bytes; // that a block moves for each k, and more for each k-step
     double memory_bytes;        // of the whole operand
 } Cover;
 
 Cover rough_cover(const Product *product, Operand operand, bool tensor, int ways, int part);
-// Quicker still, and never above rough_guess().
-double rough_least_seconds(const Product *product, const Cover *row, const Cover *column);
-Guess rough_guess(const Product *product, bool is_tiny, const Cover *row, const Cover *column);
+// It gives up, with an infinite time, once it sees that it cannot get under `limit`.
+Guess rough_guess(const Product *product, bool is_tiny, const Cover *row, const Cover *column,
+                  double limit);

@@ -4,7 +4,7 @@
 #include "lib/plan/narrow_rough.h"
 
 #define COVER_LIMIT 72
-#define TUNED_IN_A_ROUND 3
+#define TUNED_IN_A_ROUND 2
 // How far above the quickest a rough guess, or a design that is not yet tuned, may be and still
 // win.
 #define ROUGH_MARGIN 1.3
@@ -20,10 +20,10 @@ typedef struct {
 } Entry;
 
 typedef struct {
-    const Design *cover;
+    int entry; // on the shortlist
     Options options;
     double seconds;
-    enum { KNOWN_NOT, KNOWN_UNPADDED, KNOWN_PADDED, KNOWN_TUNED } known;
+    enum { KNOWN_UNPADDED, KNOWN_PADDED, KNOWN_TUNED } known;
 } Candidate;
 
 typedef struct {
@@ -32,10 +32,11 @@ typedef struct {
     Layout *best;
     int effort;
 
-    double rough_limit; // the guess from which a cover misses the shortlist
+    double rough_floor, rough_limit; // the guesses between which a cover makes the shortlist
     int entry_count, candidate_count;
     Entry shortlist[SHORTLIST_LIMIT]; // the quickest first
     Candidate candidates[2 * SHORTLIST_LIMIT];
+    uint64_t tried[SHORTLIST_LIMIT][OPTIONS_LIMIT / 64]; // a bit for each set of options
     Paddings paddings;
 } Search;
 
@@ -86,9 +87,7 @@ static void shortlist(Search *search, Entry entry) {
     list[place] = entry;
     if (search->entry_count == length)
         search->rough_limit = MIN(search->rough_limit, list[length - 1].guess.seconds);
-    // The few covers of a tile that was asked for all stay, since the quickest may not fit.
-    if (!search->product->request->tile.m)
-        search->rough_limit = MIN(search->rough_limit, ROUGH_MARGIN * entry.guess.seconds);
+    search->rough_limit = MIN(search->rough_limit, ROUGH_MARGIN * entry.guess.seconds);
     while (list[search->entry_count - 1].guess.seconds > search->rough_limit)
         search->entry_count--;
 }
@@ -102,22 +101,16 @@ static void shortlist_covers(Search *search, bool tensor) {
     for (int i = row_count - 1; i >= 0; i--)
         for (int j = column_count - 1; j >= 0; j--) {
             const Cover *row = &rows[i], *column = &columns[j];
-            if (row->ways * column->ways > (tensor ? 8 : 256) ||
-                rough_least_seconds(search->product, row, column) >= search->rough_limit)
+            if (row->ways * column->ways > (tensor ? 8 : 256))
                 continue;
-            search->effort += GUESS_EFFORT;
-            const Guess guess = rough_guess(search->product, is_tiny, row, column);
-            if (guess.seconds >= search->rough_limit)
+            const Guess guess =
+                rough_guess(search->product, is_tiny, row, column, search->rough_limit);
+            search->effort += isinf(guess.seconds) ? 0 : GUESS_EFFORT;
+            if (guess.seconds <= search->rough_floor || guess.seconds >= search->rough_limit)
                 continue;
-            const Design cover = {.is_tiny = is_tiny,
-                                  .tensor = tensor,
-                                  .tile = {row->ways * row->part, column->ways * column->part, 0},
-                                  .ways_m = row->ways,
-                                  .ways_n = column->ways,
-                                  .items = 1,
-                                  .splits = 1,
-                                  .cluster = 1,
-                                  .stages = 1};
+            Design cover = narrow_design(search->product, tensor, row->ways, row->part,
+                                         column->ways, column->part);
+            cover.is_tiny = is_tiny;
             shortlist(search, (Entry){cover, guess});
         }
 }
@@ -134,18 +127,26 @@ static double estimate(Search *search, const Design *design, bool padded) {
     return layout.seconds;
 }
 
-static bool are_same(Options left, Options right) {
-    return !memcmp(&left, &right, sizeof left);
+// Notes the options as tried, and says whether they were before.
+static bool was_tried(Search *search, int entry, Options options) {
+    int number = 0;
+    for (int i = 0; i < OPTION_COUNT; i++)
+        number = number * search->family->values[i] + options.at[i];
+    uint64_t *word = &search->tried[entry][number / 64];
+    const bool was = *word >> number % 64 & 1;
+    *word |= 1ULL << number % 64;
+    return was;
 }
 
-// Gives the candidate these options if they make it quicker. One that is unpadded may instead take
-// the nearest options that it can have.
-static bool try_options(Search *search, Candidate *candidate, Options options, bool padded) {
-    Design design = *candidate->cover;
-    const Options asked = options;
+// Gives the candidate these options, or the nearest that it can have, if they make it quicker.
+static bool try_options(Search *search, Candidate *candidate, Options asked, bool padded) {
+    if (was_tried(search, candidate->entry, asked))
+        return false;
+    Design design = search->shortlist[candidate->entry].cover;
+    Options options = asked;
     if (!search->family->complete(search->product, &options, &design) ||
-        (padded && !are_same(asked, options)) ||
-        (candidate->known != KNOWN_NOT && are_same(options, candidate->options)))
+        (memcmp(&options, &asked, sizeof asked) != 0 &&
+         was_tried(search, candidate->entry, options)))
         return false;
     double seconds = estimate(search, &design, false);
     if (padded && seconds < candidate->seconds)
@@ -153,40 +154,43 @@ static bool try_options(Search *search, Candidate *candidate, Options options, b
     if (seconds >= candidate->seconds)
         return false;
     *candidate =
-        (Candidate){candidate->cover, options, seconds, padded ? KNOWN_PADDED : KNOWN_UNPADDED};
+        (Candidate){candidate->entry, options, seconds, padded ? KNOWN_PADDED : KNOWN_UNPADDED};
     return true;
 }
 
-// Whether another value of one option is quicker. The other options give way where they must.
+// Whether another value of one option is quicker.
 static bool tune_option(Search *search, Candidate *candidate, int option) {
-    const Options start = candidate->options;
-    Options last = start;
+    Options options = candidate->options;
     bool gained = false;
-    for (int value = 0; value < search->family->values[option]; value++) {
-        Options options = start;
-        Design design = *candidate->cover;
-        options.at[option] = value;
-        if (value == start.at[option] ||
-            !search->family->complete(search->product, &options, &design) ||
-            are_same(options, start) || are_same(options, last))
-            continue;
-        last = options;
+    for (options.at[option] = 0; options.at[option] < search->family->values[option];
+         options.at[option]++)
         gained |= try_options(search, candidate, options, true);
-    }
     return gained;
 }
 
-// Some gains take two options at once, such as shallower k-steps and more stages of them.
-static void tune_pairs(Search *search, Candidate *candidate) {
-    const int *values = search->family->values;
+static void try_step(Search *search, Candidate *candidate, Options step) {
+    for (int sign = -1; sign <= 1; sign += 2) {
+        Options options = candidate->options;
+        bool exists = true;
+        for (int i = 0; i < OPTION_COUNT; i++) {
+            options.at[i] += sign * step.at[i];
+            exists &= options.at[i] >= 0 && options.at[i] < search->family->values[i];
+        }
+        if (exists)
+            try_options(search, candidate, options, true);
+    }
+}
+
+// Some gains take several options at once, such as shallower k-steps and more stages of them.
+static void tune_together(Search *search, Candidate *candidate) {
+    try_step(search, candidate, search->family->doubling);
     for (int i = 0; i < OPTION_COUNT; i++)
         for (int j = 0; j < i; j++)
-            for (int signs = 0; signs < 4; signs++) {
-                Options options = candidate->options;
-                const int first = options.at[i] += signs & 1 ? 1 : -1;
-                const int second = options.at[j] += signs & 2 ? 1 : -1;
-                if (first >= 0 && second >= 0 && first < values[i] && second < values[j])
-                    try_options(search, candidate, options, true);
+            for (int sign = -1; sign <= 1; sign += 2) {
+                Options step = {{0}};
+                step.at[i] = 1;
+                step.at[j] = sign;
+                try_step(search, candidate, step);
             }
 }
 
@@ -194,7 +198,7 @@ static void tune(Search *search, Candidate *candidate) {
     for (int option = 0, settled = 0; settled < OPTION_COUNT; option = (option + 1) % OPTION_COUNT)
         settled = tune_option(search, candidate, option) ? 1 : settled + 1;
     if (candidate->seconds <= search->best->seconds)
-        tune_pairs(search, candidate);
+        tune_together(search, candidate);
     candidate->known = KNOWN_TUNED;
 }
 
@@ -214,7 +218,7 @@ static Candidate *next_to_tune(Search *search) {
             return NULL;
         if (next->known != KNOWN_UNPADDED)
             return next;
-        Design design = *next->cover;
+        Design design = search->shortlist[next->entry].cover;
         search->family->complete(search->product, &next->options, &design);
         next->seconds = estimate(search, &design, true);
         next->known = KNOWN_PADDED;
@@ -231,7 +235,7 @@ static void search_in_rounds(Search *search) {
             const Options options =
                 search->family->first_options(search->product, &entry->cover, entry->guess, small);
             Candidate *candidate = &search->candidates[search->candidate_count++];
-            *candidate = (Candidate){&entry->cover, options, INFINITY, KNOWN_NOT};
+            *candidate = (Candidate){i, options, INFINITY, KNOWN_PADDED};
             try_options(search, candidate, options, false);
         }
     for (;;) {
@@ -252,8 +256,7 @@ static void search_in_rounds(Search *search) {
 static void search_all(Search *search) {
     const int *values = search->family->values;
     for (int i = 0; i < search->entry_count; i++) {
-        Candidate candidate = {.cover = &search->shortlist[i].cover,
-                               .seconds = search->best->seconds};
+        Candidate candidate = {.entry = i, .seconds = search->best->seconds};
         for (int number = 0; number < values[0] * values[1] * values[2] * values[3]; number++) {
             Options options;
             for (int option = 0, rest = number; option < OPTION_COUNT; rest /= values[option++])
@@ -279,17 +282,24 @@ bool narrow_search(const Product *product, const Family *family, Layout *best, R
         return refuse(
             why, "TENSOR=1: this GPU's tensor cores cannot take this type, or f32 with K under %d",
             HALVES_LEAST_K);
-    Search search = {product, family, best, .rough_limit = ROUGH_MARGIN * request_limit(request)};
     best->seconds = INFINITY;
-    if (tensor != 0 && suits_tensor_cores(product))
-        shortlist_covers(&search, true);
-    if (tensor != 1)
-        shortlist_covers(&search, false);
-    // Whoever asks for a tile wants the best that it can do.
-    if (request->tile.m)
-        search_all(&search);
-    else
-        search_in_rounds(&search);
+    // Where no cover on a shortlist fits, the next are listed.
+    for (double floor = 0; isinf(best->seconds);) {
+        Search search = {product, family, best, .rough_floor = floor,
+                         .rough_limit = ROUGH_MARGIN * request_limit(request)};
+        if (tensor != 0 && suits_tensor_cores(product))
+            shortlist_covers(&search, true);
+        if (tensor != 1)
+            shortlist_covers(&search, false);
+        // Whoever asks for a tile wants the best that it can do.
+        if (request->tile.m)
+            search_all(&search);
+        else
+            search_in_rounds(&search);
+        if (!search.entry_count || request->seconds_to_beat)
+            break;
+        floor = search.shortlist[search.entry_count - 1].guess.seconds;
+    }
     if (isfinite(best->seconds))
         return true;
     if (request->seconds_to_beat)

@@ -19,14 +19,20 @@ typedef struct {
     int least, most;
 } Depths;
 
+// Of a pair of windows.
+static int bytes_per_k(const Product *product, const Design *design) {
+    const Problem *problem = &product->request->problem;
+    const int64_t sides = MIN(design->tile.m, problem->m) + MIN(design->tile.n, problem->n);
+    return (int)sides * product->streams[OPERAND_A].bytes;
+}
+
 // A pair of windows has 4 to 48 KB, or twice that if it holds all of K: less is mostly barriers,
 // more is mostly waiting.
 static Depths depths_of(const Product *product, const Design *design) {
     const Problem *problem = &product->request->problem;
     const int bytes = product->streams[OPERAND_A].bytes;
-    const int per_k =
-        (int)(MIN(design->tile.m, problem->m) + MIN(design->tile.n, problem->n)) * bytes;
-    const int shortest = log2_of(MAX(narrow_slice(product, design) * design->ways_k, 32 / bytes));
+    const int per_k = bytes_per_k(product, design);
+    const int shortest = log2_of(MAX(design->slice * design->ways_k, 32 / bytes));
     const int all = MAX(log2_of(2 * problem->k - 1), shortest);
     return (Depths){MIN(MAX(shortest, 12 - log2_of(per_k)), all),
                     (int64_t)per_k << all <= 96 << 10 ? all : log2_of(MAX((48 << 10) / per_k, 1))};
@@ -44,7 +50,8 @@ static void choose_splits(const Product *product, int64_t steps, int *option, De
     }
     if (*option == 0)
         return;
-    const double share = device->processors / tile_count(&product->request->problem, design->tile);
+    const double share =
+        device->processors / ((double)design->tiles * (double)product->request->problem.batch);
     int clusters = 0;
     while (has_clusters && 2 << clusters <= MIN(CLUSTER_LIMIT, steps) && 1 << clusters < 4 * share)
         clusters++;
@@ -76,25 +83,33 @@ static bool divide_k(const Product *product, Options *options, Design *design) {
     return depths.least <= depths.most;
 }
 
+// No more than there are k-steps, or than shared memory could hold.
+static void choose_stages(const Product *product, int *option, Design *design) {
+    static const int stages[] = {2, 3, 4, 6};
+    const Request *request = product->request;
+    const int64_t steps = CEIL_DIV(CEIL_DIV(request->problem.k, design->tile.k), design->splits);
+    const size_t bytes = (size_t)bytes_per_k(product, design) * design->tile.k;
+    while (*option > 0 &&
+           (stages[*option - 1] >= steps ||
+            MIN(stages[*option], steps) * bytes > request->device->shared_bytes_per_block))
+        --*option;
+    design->stages = (int)MIN(stages[*option], steps);
+}
+
 static bool complete_skinny(const Product *product, Options *options, Design *design) {
     const Problem *problem = &product->request->problem;
     const int across = design->ways_m * design->ways_n * (design->tensor ? WARP_THREADS : 1);
     // Workers along K stop once half of them would have nothing to do.
-    const int64_t busy = across * ((2 * problem->k - 1) / narrow_slice(product, design));
     design->threads = MAX(64 << options->at[OPTION_THREADS], across);
-    while (design->threads > MAX(MAX(across, 64), busy))
+    while (design->threads > MAX(across, 64) &&
+           design->threads * design->slice >= 2 * problem->k * across)
         design->threads /= 2;
     options->at[OPTION_THREADS] = log2_of(design->threads / 64);
     design->ways_k = design->threads / across;
     if (!divide_k(product, options, design))
         return false;
 
-    static const int stages[] = {2, 3, 4, 6};
-    const int64_t steps = CEIL_DIV(CEIL_DIV(problem->k, design->tile.k), design->splits);
-    int *option = &options->at[OPTION_STAGES];
-    while (*option > 0 && stages[*option - 1] >= steps)
-        --*option;
-    design->stages = (int)MIN(stages[*option], steps);
+    choose_stages(product, &options->at[OPTION_STAGES], design);
     return true;
 }
 
@@ -109,14 +124,16 @@ static Options first_options(const Product *product, const Design *design, Guess
                       [OPTION_THREADS] = 2 - small}};
 }
 
-static const Family family = {.values = {[OPTION_SPLITS] = FIRST_GATHERED + 3,
-                                         [OPTION_DEPTH] = 5,
-                                         [OPTION_STAGES] = 4,
-                                         [OPTION_THREADS] = 3},
-                              .shortlist_length = SHORTLIST_LIMIT,
-                              .effort = 1300,
-                              .first_options = first_options,
-                              .complete = complete_skinny};
+static const Family family = {
+    .values = {[OPTION_SPLITS] = FIRST_GATHERED + 3,
+               [OPTION_DEPTH] = 5,
+               [OPTION_STAGES] = 4,
+               [OPTION_THREADS] = 3},
+    .doubling = {{[OPTION_SPLITS] = -1, [OPTION_DEPTH] = -1, [OPTION_THREADS] = 1}},
+    .shortlist_length = SHORTLIST_LIMIT,
+    .effort = 1000,
+    .first_options = first_options,
+    .complete = complete_skinny};
 
 static void add_steps(Plan *plan, const Request *request, const Layout *layout) {
     const Problem *problem = &request->problem;

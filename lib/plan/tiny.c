@@ -17,7 +17,7 @@ enum { OPTION_WAYS_K, OPTION_TURNS, OPTION_THREADS };
 static bool complete_tiny(const Product *product, Options *options, Design *design) {
     const Problem *problem = &product->request->problem;
     const int across = design->ways_m * design->ways_n * (design->tensor ? WARP_THREADS : 1);
-    const int64_t most_ways = MIN(problem->k / narrow_slice(product, design), 256 / across);
+    const int64_t most_ways = MIN(problem->k / design->slice, 256 / across);
     int *at = options->at;
     while (at[OPTION_WAYS_K] > 0 && 1 << at[OPTION_WAYS_K] > most_ways)
         at[OPTION_WAYS_K]--;
@@ -50,6 +50,7 @@ static Options first_options(const Product *product, const Design *design, Guess
 static const Family family = {
     .is_tiny = true,
     .values = {[OPTION_WAYS_K] = 9, [OPTION_TURNS] = 5, [OPTION_THREADS] = 3, 1},
+    .doubling = {{[OPTION_THREADS] = 1}},
     .shortlist_length = 10,
     .effort = 400,
     .first_options = first_options,
