@@ -87,6 +87,7 @@ typedef struct {
     bool is_tiny;
     int values[OPTION_COUNT]; // how many each option has
     Options doubling;         // the step that makes one block of two
+    Options shrinking;        // the step that saves most shared memory
     // What bounds the search: the covers of C that it looks at, and the effort that it spends.
     int shortlist_length, effort;
     // Where tuning starts, with `small` blocks or large ones.

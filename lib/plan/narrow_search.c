@@ -168,15 +168,20 @@ static bool tune_option(Search *search, Candidate *candidate, int option) {
     return gained;
 }
 
+// False if that leaves the values that the options have.
+static bool take_step(const Family *family, Options *options, int sign, Options step) {
+    bool exists = true;
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        options->at[i] += sign * step.at[i];
+        exists &= options->at[i] >= 0 && options->at[i] < family->values[i];
+    }
+    return exists;
+}
+
 static void try_step(Search *search, Candidate *candidate, Options step) {
     for (int sign = -1; sign <= 1; sign += 2) {
         Options options = candidate->options;
-        bool exists = true;
-        for (int i = 0; i < OPTION_COUNT; i++) {
-            options.at[i] += sign * step.at[i];
-            exists &= options.at[i] >= 0 && options.at[i] < search->family->values[i];
-        }
-        if (exists)
+        if (take_step(search->family, &options, sign, step))
             try_options(search, candidate, options, true);
     }
 }
@@ -232,11 +237,13 @@ static void search_in_rounds(Search *search) {
     for (int small = 0; small < 2; small++)
         for (int i = 0; i < search->entry_count; i++) {
             const Entry *entry = &search->shortlist[i];
-            const Options options =
+            Options options =
                 search->family->first_options(search->product, &entry->cover, entry->guess, small);
             Candidate *candidate = &search->candidates[search->candidate_count++];
             *candidate = (Candidate){i, options, INFINITY, KNOWN_PADDED};
-            try_options(search, candidate, options, false);
+            while (!try_options(search, candidate, options, false) &&
+                   take_step(search->family, &options, 1, search->family->shrinking))
+                continue;
         }
     for (;;) {
         const Candidate *leader = NULL;

@@ -130,6 +130,7 @@ static const Family family = {
                [OPTION_STAGES] = 4,
                [OPTION_THREADS] = 3},
     .doubling = {{[OPTION_SPLITS] = -1, [OPTION_DEPTH] = -1, [OPTION_THREADS] = 1}},
+    .shrinking = {{[OPTION_DEPTH] = 1}},
     .shortlist_length = SHORTLIST_LIMIT,
     .effort = 1000,
     .first_options = first_options,

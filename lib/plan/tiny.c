@@ -51,6 +51,7 @@ static const Family family = {
     .is_tiny = true,
     .values = {[OPTION_WAYS_K] = 9, [OPTION_TURNS] = 5, [OPTION_THREADS] = 3, 1},
     .doubling = {{[OPTION_THREADS] = 1}},
+    .shrinking = {{[OPTION_TURNS] = -1}},
     .shortlist_length = 10,
     .effort = 400,
     .first_options = first_options,
