@@ -222,6 +222,30 @@ VARIANTS = {
     "own_check_fails": plain({"return 0": 'puts("FAILED")'}, verdict="skipped", says="too strict"),
     "one_row_downloaded": plain({"d_c, c_bytes, cuda": "d_c, N * 4, cuda"}, verdict="transfer"),
     "one_element_downloaded": plain({"d_c, c_bytes, cuda": "d_c + 5, 4, cuda"}),
+    "never_launched": plain({LAUNCH: ""}, verdict="launch"),
+    "second_not_downloaded": plain(
+        kernel(SECOND),
+        {
+            COPY_C: COPY_C
+            + "real *e; cudaMalloc(&e, c_bytes); second<<<M, N>>>(d_a, d_b, e);"
+            + COPY_C
+        },
+        verdict="transfer",
+    ),
+    "table_of_items": plain(
+        GRID_Z,
+        {
+            "const real *a, const real *b, real *c": "real **as, real **bs, real **cs",
+            "real sum": "real *a = as[blockIdx.z], *b = bs[blockIdx.z], *c = cs[blockIdx.z], sum",
+            LAUNCH: "real *h[9], **d; for (int i = 0; i < 9; i++) { "
+            "size_t bytes = i < 3 ? a_bytes : "
+            "i < 6 ? b_bytes : c_bytes; cudaMalloc(&h[i], bytes); cudaMemset(h[i], 1, bytes); } "
+            "cudaMalloc(&d, sizeof h); cudaMemcpy(d, h, sizeof h, cudaMemcpyHostToDevice); "
+            "multiply<<<grid, block>>>(d, d + 3, d + 6, M, N, K);",
+            COPY_C: "for (int i = 6; i < 9; i++)" + COPY_C.replace("d_c", "h[i]"),
+        },
+        cells=OWN + " batch=3",
+    ),
     "long_own_check": plain(before("return 0", "for (volatile int i = 0; !i;) {}")),
     "square_hides_stride": plain(
         SQUARE, {"i * n": "i * k"}, verdict="wrong-index|out-of-bounds", says="own size, 48x48x48"
@@ -421,6 +445,18 @@ VARIANTS = {
     ),
     "managed": Variant("managed", {}, "ok", "dtype=f64 m=40 n=56 k=24 parts=1"),
     "managed_square": Variant("managed", {"m = 40, n = 56": "m = 24, n = 24"}, "ok", "m=24"),
+    "managed_with_strides": Variant(
+        "managed",
+        {
+            "m = 40, n = 56": "m = 24, n = 24",
+            "rows, cols;": "rows, cols, stride;",
+            "{rows, cols}": "{rows, cols, cols}",
+            "row * left.cols": "row * left.stride",
+            "i * right.cols": "i * right.stride",
+        },
+        "ok",
+        "m=24",
+    ),
     "managed_no_wait": Variant(
         "managed", {"cudaDeviceSynchronize();": ""}, "transfer", says=".cu:34"
     ),
@@ -454,6 +490,42 @@ VARIANTS = {
         "transfer",
     ),
     "variables": Variant("variables", {}, "ok", "m=48 n=48 k=48"),
+    "variables_for_two": Variant(
+        "variables",
+        {
+            "result[SIDE][SIDE];": "result[SIDE][SIDE], other[SIDE][SIDE];",
+            "float host": "__global__ void add() { int r = blockIdx.x, c = threadIdx.x; "
+            "other[r][c] = left[r][c] + right[r][c]; }\nfloat host",
+            "cudaMemcpyFromSymbol": "add<<<SIDE, SIDE>>>(); "
+            "cudaMemcpyFromSymbol(host, other, sizeof host);"
+            "cudaMemcpyFromSymbol",
+        },
+        "ok",
+        "op=add parts=2",
+    ),
+    "variables_set_by_a_kernel": Variant(
+        "variables",
+        {
+            "__constant__": "__device__",
+            "float host": "__global__ void prepare() { left[blockIdx.x][threadIdx.x] = 1; "
+            "right[blockIdx.x][threadIdx.x] = 2; }\nfloat host",
+            "cudaMemcpyToSymbol(left, host, sizeof host);": "prepare<<<SIDE, SIDE>>>();",
+            "cudaMemcpyToSymbol(right, host, sizeof host);": "",
+        },
+        "ok",
+        "m=48 parts=1",
+    ),
+    "variables_larger_than_needed": Variant(
+        "variables",
+        {
+            "i < SIDE": "i < 37",
+            "<<<SIDE, SIDE>>>": "<<<37, 37>>>",
+            "multiply() {": "multiply(int n) {",
+            ">>>()": ">>>(37)",
+        },
+        "ok",
+        "m=37",
+    ),
     "variable_not_copied": Variant(
         "variables", {"cudaMemcpyToSymbol(right, host, sizeof host);": ""}, "transfer"
     ),

@@ -133,12 +133,12 @@ void pipeline_assign_roles(Pipeline *pipeline) {
         for (int i = 0; i < pipeline->array_count; i++)
             if (i != pipeline->output && pipeline->arrays[i].position == position)
                 pipeline->inputs[pipeline->input_count++] = i;
-    // Beyond two, what is blank or is written is workspace, and what comes last is another
-    // kernel's.
+    // Beyond two, what is blank or is written is workspace, or another kernel's result.
+    const Recording *recording = &pipeline->program->recording;
     for (int at = pipeline->input_count - 1; at >= 0 && pipeline->input_count > 2; at--) {
         const Array *array = &pipeline->arrays[pipeline->inputs[at]];
         if (array->is_changed || array->is_unset || (array->is_zero && !array->is_const) ||
-            (array->symbol && pipeline->input_count > OPERAND_COUNT))
+            (array->symbol && array_is_downloaded(recording, array, 0, recording->count)))
             memmove(&pipeline->inputs[at], &pipeline->inputs[at + 1],
                     (--pipeline->input_count - at) * sizeof(int));
     }

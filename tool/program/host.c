@@ -205,7 +205,17 @@ static void judge_ending(const Program *program, Findings *findings) {
 }
 
 void judge_host_alone(const Program *program, Findings *findings) {
-    judge_calls(&program->recording, findings);
+    const Recording *recording = &program->recording;
+    judge_calls(recording, findings);
+    const Event *copy = recording_last(recording, EVENT_COPY);
+    const int number = copy ? (int)(copy - recording->events) : NONE;
+    if (copy && !findings->has_root && is_download(recording, number) &&
+        !recording_last(recording, EVENT_LAUNCH) && !recording_last(recording, EVENT_GRAPH) &&
+        !is_ever_used(recording, recording_allocation(recording, number, copy->from))) {
+        note_evidence(findings, FAULT_LAUNCH,
+                      "a result is copied back, but no kernel has been launched");
+        blame(findings, FAULT_LAUNCH, copy);
+    }
     if (!findings->has_root)
         judge_ending(program, findings);
 }

@@ -23,5 +23,8 @@ void judge_transfers(const Pipeline *pipeline, const Conclusion *conclusion, Fin
 // Whether anything reads the result after the pipeline: the host, a copy or another kernel.
 bool result_is_used(const Pipeline *pipeline);
 
+// Whether anything but its allocation and copies out of it ever names it.
+bool is_ever_used(const Recording *recording, int allocation);
+
 // waits.c
 void judge_waits(const Traffic all[OPERAND_COUNT], Findings *findings);

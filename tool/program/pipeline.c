@@ -2,16 +2,10 @@
 
 #include <stdlib.h>
 
-// Those of Thrust and CUB are compiled into the user's module.
-static bool is_library_kernel(const char *symbol) {
-    return !strncmp(symbol, "_ZN3cub", strlen("_ZN3cub")) ||
-           !strncmp(symbol, "_ZN6thrust", strlen("_ZN6thrust"));
-}
-
 const Signature *program_kernel(const Program *program, int launch) {
     const Event *event = &program->recording.events[launch];
     const char *symbol = event->symbol;
-    if (event->kind != EVENT_LAUNCH || is_library_kernel(symbol))
+    if (event->kind != EVENT_LAUNCH || is_thrust_or_cub(symbol))
         return NULL;
     for (int i = 0; i < program->compiled->kernel_count; i++)
         if (!strcmp(program->compiled->kernels[i].symbol, symbol))
@@ -29,7 +23,7 @@ bool program_launches(const Program *program, const Signature *kernel) {
 const Signature *kernel_not_launched(const Program *program) {
     for (int i = 0; i < program->compiled->kernel_count; i++) {
         const Signature *kernel = &program->compiled->kernels[i];
-        if (!is_library_kernel(kernel->symbol) && !program_launches(program, kernel))
+        if (!is_thrust_or_cub(kernel->symbol) && !program_launches(program, kernel))
             return kernel;
     }
     return NULL;

@@ -1,7 +1,7 @@
 // Turns the stacks of a recording into lines of the user's file, with addr2line.
 #include "tool/base/list.h"
-#include "tool/base/watch.h"
 #include "tool/program/execution.h"
+#include "tool/user/draft.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,17 +27,10 @@ static Stack *find_stack(const List *stacks, const char *text) {
     return NULL;
 }
 
-static FILE *open_text(Blob *text) {
-    FILE *stream = open_memstream(&text->bytes, &text->size);
-    if (!stream)
-        machine_failed("out of host memory");
-    return stream;
-}
-
 static List list_stacks(const char *text, const Scratch *scratch) {
     List stacks = {0};
     Blob addresses = {0};
-    FILE *stream = open_text(&addresses);
+    FILE *stream = draft_open(&addresses);
     while ((text = strstr(text, STACK_FIELD)) && stacks.count < STACK_LIMIT) {
         text += strlen(STACK_FIELD);
         if (find_stack(&stacks, text))
@@ -101,7 +94,7 @@ char *recording_with_places(const char *text, const Scratch *scratch, const char
         free(report);
     }
     Blob placed = {0};
-    FILE *stream = open_text(&placed);
+    FILE *stream = draft_open(&placed);
     for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
         const char *field = memmem(text, end - text, STACK_FIELD, strlen(STACK_FIELD));
         const Stack *stack = field ? find_stack(&stacks, field + strlen(STACK_FIELD)) : NULL;

@@ -148,6 +148,16 @@ static void follow_table(Builder *builder, Site site, size_t bytes) {
     }
 }
 
+// Tables that share an allocation end where the next begins.
+static size_t table_bytes(const Builder *builder, const Site *site, uint64_t address, size_t room) {
+    const char *parameters =
+        builder->recording->events[pipeline_step(builder->pipeline, site->step)->launch].bytes;
+    for (uint64_t word = 0; next_word(&parameters, &word);)
+        if (word > address)
+            room = MIN(room, word - address);
+    return room;
+}
+
 static bool holds_pointers(const Builder *builder, const Site *site, const Event *state) {
     const Signature *kernel = pipeline_step(builder->pipeline, site->step)->kernel;
     uint64_t *words = allocate(read_hex(state->bytes, NULL) + 1);
@@ -205,7 +215,8 @@ static void follow_structure(Builder *builder, Site site, int allocation, const 
     site.slot *= 1021;
     site.depth++;
     if (site.field && site.field->has_row_table)
-        follow_table(builder, site, structure.bytes - skipped);
+        follow_table(builder, site,
+                     table_bytes(builder, &site, state->to + skipped, structure.bytes - skipped));
     else if (has_pointers || !site.field)
         scan(builder, site, structure.bytes - skipped, kernel->pointees,
              site.depth == 1 ? kernel->pointee_count : 0);

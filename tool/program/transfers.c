@@ -138,8 +138,7 @@ static void judge_old_c(const Traffic *c, const Traffic *a, const Behaviour *beh
     }
 }
 
-// Whether anything but its allocation and copies out of it ever names it.
-static bool is_ever_used(const Recording *recording, int allocation) {
+bool is_ever_used(const Recording *recording, int allocation) {
     for (int i = allocation + 1; i < recording->count; i++) {
         const Event *event = &recording->events[i];
         if (event->kind == EVENT_LAUNCH
@@ -225,6 +224,19 @@ static bool is_timing_loop(const Pipeline *pipeline) {
     return launches >= TIMING_LAUNCHES;
 }
 
+// It takes an array of C's size to the host for a second time, though nothing has changed it.
+static bool repeats_download(const Traffic *c, int number) {
+    const Event *events = c->recording->events, *copy = &events[number];
+    const int source = recording_allocation(c->recording, number, copy->from);
+    for (int i = number - 1; i > source && (int64_t)copy->width == c->bytes; i--) {
+        if (events[i].kind == EVENT_LAUNCH && launch_points_to(c->recording, i, source))
+            return false;
+        if (events[i].kind == EVENT_COPY && events[i].from == copy->from)
+            return true;
+    }
+    return false;
+}
+
 static void judge_missing_result(const Traffic *c, const Traffic *a, const Traffic *b,
                                  Findings *findings) {
     const int launch = pipeline_last_launch(c->pipeline);
@@ -233,10 +245,14 @@ static void judge_missing_result(const Traffic *c, const Traffic *a, const Traff
     const Event *backwards = traffic_copies(c, &c->writes, launch, INT32_MAX, &bytes);
     const Event *other = traffic_copies(a, &a->reads, launch, INT32_MAX, &bytes);
     other = other ? other : traffic_copies(b, &b->reads, launch, INT32_MAX, &bytes);
-    const Event *instead = early ? early : backwards ? backwards : other;
+    const Event *again = NULL;
     bool downloads = false;
     for (int i = launch; i < c->recording->count; i++)
-        downloads |= is_download(c->recording, i);
+        if (is_download(c->recording, i)) {
+            downloads = true;
+            again = repeats_download(c, i) ? &c->recording->events[i] : again;
+        }
+    const Event *instead = early ? early : backwards ? backwards : other ? other : again;
     const bool has_failed = recording_last(c->recording, EVENT_EXIT)->value == ENDING_FAILED;
     // A benchmark need not look at its result, nor at that of every kernel.
     if (!instead &&
@@ -246,7 +262,7 @@ static void judge_missing_result(const Traffic *c, const Traffic *a, const Traff
     note_cause(findings, FAULT_TRANSFER, "%s",
                early       ? "it is copied back before the launch"
                : backwards ? "the copy goes the other way, and overwrites it"
-               : other     ? "an input is copied back in its place"
+               : instead   ? "another array is copied back in its place"
                            : "a missing cudaMemcpy() to the host");
     blame(findings, FAULT_TRANSFER, instead ? instead : pipeline_launch(c->pipeline));
 }

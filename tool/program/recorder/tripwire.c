@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #define TRIPWIRE_LIMIT 32
+#define STACK_BYTES ((uint64_t)8 << 20)
 
 typedef struct {
     uint64_t address;
@@ -50,11 +51,15 @@ static void on_fault(int signal_number, siginfo_t *info, void *context) {
 }
 
 void tripwires_open(void) {
-    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO},
+    sigaction(SIGSEGV,
+              &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER},
               &programs_handler);
 }
 
 void tripwire_add(uint64_t address, size_t bytes, bool may_read) {
+    // A stack cannot be protected, since the handler needs it.
+    if (address - (uint64_t)&address < STACK_BYTES)
+        return;
     for (Tripwire *wire = tripwires; wire < tripwires + TRIPWIRE_LIMIT; wire++)
         if (wire->bytes && wire->address == address) {
             *wire = (Tripwire){address, bytes, may_read && wire->may_read};
