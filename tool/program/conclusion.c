@@ -4,6 +4,7 @@
 
 #include "tool/program/source.h"
 #include "tool/program/values.h"
+#include "tool/user/hints.h"
 
 #include <stdlib.h>
 
@@ -127,15 +128,19 @@ static void weigh_unspoken_layout(const Pipeline *pipeline, const Reading *found
                             ? problem->m == problem->n && problem->n == problem->k
                             : (!problem->a_transposed || problem->m == problem->k) &&
                                   (!problem->b_transposed || problem->n == problem->k);
+    // Such as the name of a layer's weights.
+    const Hints hints = hints_read(pipeline_step(pipeline, pipeline->main)->kernel);
+    const bool is_hinted = !problem->column_major && hints.a_transposed >= problem->a_transposed &&
+                           hints.b_transposed >= problem->b_transposed;
     char options[64];
     TEXT_SET(options, "--layout %s%s", problem_layout(problem),
              problem->column_major ? " --order col" : "");
     if (square || (ending && ending->value == ENDING_FAILED)) {
         TEXT_SET(conclusion->remark, "If the matrices are meant to be stored that way, give %s",
                  options);
-    } else if (ending && ending->value == ENDING_PASSED &&
-               data_is_varied(pipeline, found, OPERAND_A) &&
-               data_is_varied(pipeline, found, OPERAND_B)) {
+    } else if (is_hinted || (ending && ending->value == ENDING_PASSED &&
+                             data_is_varied(pipeline, found, OPERAND_A) &&
+                             data_is_varied(pipeline, found, OPERAND_B))) {
         conclusion->fit = FIT_AGREES;
         conclusion->reading = *found;
     } else {
