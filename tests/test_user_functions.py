@@ -1,5 +1,6 @@
 """Users' host functions, from the file to the verdict, with no options that describe them."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,9 @@ def judge(gemmbench, tmp_path):
         ("matrix_class.cpp", "60x44x52", "f32", {"linear::Matrix::operator*": "ok"}),
         ("class_template.hpp", "60x44x52", "f32", {"gemm<float>": "ok"}),
         ("fixed_arrays.cpp", None, "i32", {"matmul": "ok"}),
+        ("standard_arrays.cpp", None, "f64", {"matmul": "ok"}),
+        ("square_vectors.cpp", None, "i32", {"operator*": "ok"}),
+        ("friend_operator.cpp", "60x44x52", "f64", {"operator*": "ok"}),
         ("short_sum.cpp", "60x44x52", "f32", {"matmul": "k-range"}),
         ("with_main.c", "50", "f32", {"mm_rows": "ok", "mm_dots": "transposed"}),
     ],
@@ -97,6 +101,16 @@ def test_a_computation_that_builds_on_the_product_is_not_blamed(judge):
 def test_a_function_that_cannot_be_named_does_not_hide_the_others(judge):
     text = "template <class M> void mul(M a, M b, typename M::Result c) {}\n" + product("mm")
     assert verdicts(judge("odd.cpp", text)) == {"mm": "ok"}
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a race needs two cores")
+@pytest.mark.parametrize(("clause", "right"), [("private(k)", True), ("", False)])
+def test_a_loop_variable_that_threads_share(gemmbench, tmp_path, clause, right):
+    text = product("mm").replace("int k = 0", "k = 0")
+    text = text.replace("{", f"{{ int k;\n#pragma omp parallel for {clause}", 1)
+    (tmp_path / "omp.c").write_text(text)
+    run = gemmbench("-k", tmp_path / "omp.c", "-s", 400, "--seconds", 0, env={"OMP_NUM_THREADS": 4})
+    assert (run.row["status"] == "ok") == right, run
 
 
 def test_a_size_that_the_file_fixes(gemmbench, tmp_path):

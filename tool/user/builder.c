@@ -133,7 +133,7 @@ bool builder_make(Builder *builder, const Recipe *recipes, int count, Blob *prod
     forget_messages(builder);
     for (int i = 0; i < count; i++) {
         Step *step = &steps[i];
-        if (recipes[i].is_staggered && builder->has_no_barrier)
+        if (recipes[i].is_staggered && builder->cannot_race)
             continue;
         TEXT_SET(step->options, "%s%s%s", recipes[i].options,
                  recipes[i].is_staggered ? " -DGEMMBENCH_STAGGER" : "",

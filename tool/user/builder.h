@@ -17,7 +17,7 @@ typedef struct {
     Toolchain toolchain;
     char includes[2048]; // lines of ours that the file needs before it
     char libraries[256];
-    bool has_no_barrier;
+    bool cannot_race;
     bool has_own_headers;
     uint64_t around; // a hash of our own text around the file, as it was last read; 0: never
     uint64_t hash;   // of all that the products are made from

@@ -17,8 +17,9 @@
 #define GPU_FUNCTION                                                                               \
     LAUNCHER "," HIDDEN ",-ffunction-sections,-fno-strict-aliasing -Xlinker "                      \
              "--gc-sections" ADAPTER_LINKING
-#define CPU_FUNCTION                                                                               \
-    "-shared -O3 -fPIC " HIDDEN " -ffunction-sections -fno-strict-aliasing -Wl,--gc-sections"
+#define C_FUNCTION                                                                                 \
+    "-shared -fPIC " HIDDEN " -ffunction-sections -fno-strict-aliasing -Wl,--gc-sections"
+#define CXX_FUNCTION C_FUNCTION " -fno-access-control"
 
 bool case_states_launch(const Case *request) {
     const UserLaunch *launch = &request->launch;
@@ -54,8 +55,8 @@ static bool compile_function(Source *source, const Function *function, Compiled 
                              Reason *why) {
     static const Recipe recipes[][BUILD_COUNT] = {
         [LANGUAGE_CUDA] = {{GPU_FUNCTION, true, false}, {GPU_FUNCTION, true, true}},
-        [LANGUAGE_CXX] = {{CPU_FUNCTION " -fno-access-control", true, false}},
-        [LANGUAGE_C] = {{CPU_FUNCTION, true, false}}};
+        [LANGUAGE_CXX] = {{CXX_FUNCTION " -O3", true, false}, {CXX_FUNCTION " -Og", true, true}},
+        [LANGUAGE_C] = {{C_FUNCTION " -O3", true, false}, {C_FUNCTION " -Og", true, true}}};
     const Language language = source->builder.toolchain.language;
     compiled->form = FORM_FUNCTION;
     compiled->signature = function->signature;
@@ -78,7 +79,8 @@ static bool compile_function(Source *source, const Function *function, Compiled 
     fclose(stream);
     const bool made =
         builder_read(&source->builder, embedded_text(ADAPTER_HEADER), call.bytes, why) &&
-        builder_make(&source->builder, recipes[language], compiled->is_on_cpu ? 1 : BUILD_COUNT,
+        builder_make(&source->builder, recipes[language],
+                     compiled->is_on_cpu && language == LANGUAGE_CUDA ? 1 : BUILD_COUNT,
                      compiled->images, why);
     free(call.bytes);
     return made;
@@ -238,7 +240,7 @@ void compiled_free(Compiled *compiled) {
     free(compiled->variables);
     free(compiled->executable.bytes);
     free(compiled->messages);
-    *compiled = (Compiled){0};
+    memset(compiled, 0, sizeof *compiled);
 }
 
 static uint64_t hash_file(const Case *request) {

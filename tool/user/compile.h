@@ -10,7 +10,9 @@
 
 typedef enum {
     BUILD_PLAIN,
-    BUILD_STAGGERED, // with warps held back after each barrier; see prelude.cuh
+    // Makes a race show. In CUDA, warps are held back after each barrier; see prelude.cuh. With
+    // OpenMP, variables that threads share stay in memory, not in registers.
+    BUILD_STAGGERED,
     BUILD_COUNT
 } Build;
 

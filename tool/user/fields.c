@@ -108,6 +108,15 @@ ValueType type_leaf(const Dwarf *dwarf, Resolved type) {
     return leaf_within(dwarf, type, 0);
 }
 
+Resolved type_unwrapped(const Dwarf *dwarf, Resolved type) {
+    const Entry *only = type_is_struct(type) ? next_member(dwarf, type, NULL) : NULL;
+    if (!only || next_member(dwarf, type, only))
+        return type;
+    Resolved array = resolve_type(dwarf, only->type);
+    array.is_const |= type.is_const;
+    return array.tag == TAG_ARRAY ? array : type;
+}
+
 void field_point_to(const Dwarf *dwarf, Resolved pointee, Field *field) {
     field->is_pointer = true;
     field->has_row_table = pointee.tag == TAG_POINTER;
@@ -117,7 +126,7 @@ void field_point_to(const Dwarf *dwarf, Resolved pointee, Field *field) {
     for (int depth = 0; pointee.tag == TAG_ARRAY && depth < DEPTH_LIMIT; depth++) {
         for (const Entry *side = NULL; (side = dwarf_next_child(dwarf, pointee.entry, side));)
             field->row_length = side->length;
-        pointee = resolve_type(dwarf, pointee.entry->type);
+        pointee = type_unwrapped(dwarf, resolve_type(dwarf, pointee.entry->type));
         field->points_to_const |= pointee.is_const;
     }
     field->scalar = type_scalar(pointee);

@@ -18,6 +18,9 @@ bool type_is_struct(Resolved type);
 ValueType type_scalar(Resolved type);
 ValueType type_leaf(const Dwarf *dwarf, Resolved type);
 
+// The array that a struct such as std::array consists of, or else the type as it is.
+Resolved type_unwrapped(const Dwarf *dwarf, Resolved type);
+
 // Adds one field at `place`, which gives its parameter and name, or one for each member of a
 // struct.
 void fields_add(const Dwarf *dwarf, Resolved type, Field place, Signature *signature);

@@ -12,8 +12,9 @@ bool function_name(const Outline *outline, const Definition *definition, const C
     const bool is_template = definition->template_parameters.begin;
     const bool is_qualified = definition->name.begin != definition->word;
     text_set(name, size, "%s", definition->owner);
-    if (definition->is_kernel || definition->is_device_only || (is_template && is_qualified) ||
-        token_is(definition->word, definition->owner) ||
+    if (definition->is_kernel || definition->is_device_only ||
+        (definition->friend_type.begin && definition->owner_template.begin) ||
+        (is_template && is_qualified) || token_is(definition->word, definition->owner) ||
         (is_qualified && token_equal(definition->word, definition->word - 3)) ||
         token_find(definition->parameters.begin, definition->parameters.end, "auto") ||
         !guess_template_arguments(definition->owner_template, request, name, size))
@@ -44,6 +45,13 @@ void function_declare(const Outline *outline, const Function *function, Language
     }
     // Its parameters' types are named as its own namespace knows them.
     const char *space = definition->space;
+    if (definition->friend_type.begin) {
+        // Until it is declared outside its class, only a call can find it.
+        char head[2048] = "";
+        tokens_spell(definition->friend_type.begin, definition->parameters.end + 1, head,
+                     sizeof head);
+        fprintf(source, *space ? "namespace %s { %s; }\n" : "%s%s;\n", space, head);
+    }
     fprintf(source, "namespace %s%sgemmbench_%d { decltype(gemmbench_plain(", space,
             *space ? "::" : "", number);
     if (is_overloaded(outline, definition)) {
@@ -116,9 +124,13 @@ static Formal read_formal(const Dwarf *dwarf, Resolved type, Declared declared, 
         return formal;
     }
     formal.slot = place.parameter;
-    if (type.tag == TAG_ARRAY && signature->field_count < FIELD_LIMIT) {
-        formal.passing = PASS_ARRAY;
-        field_point_to(dwarf, type, &place);
+    const Resolved array = type_unwrapped(dwarf, target.entry ? target : type);
+    if (array.tag == TAG_ARRAY && target.tag != TAG_ARRAY && signature->field_count < FIELD_LIMIT) {
+        formal.passing = target.entry ? PASS_VALUE : PASS_ARRAY;
+        field_point_to(dwarf, array, &place);
+        // The length of a flat array is not that of a row.
+        if (place.row_length * place.scalar.bytes == (target.entry ? target : type).entry->bytes)
+            place.row_length = 0;
         signature->fields[signature->field_count++] = place;
         return formal;
     }
@@ -172,6 +184,20 @@ static bool can_be_given(Signature *signature) {
     return !signature->too_large && tables != 1;
 }
 
+// One that never asks how long a row is was written for square matrices. A lone size, which it is
+// not passed, says so.
+static void tie_sizes(Signature *signature) {
+    const bool knew_sizes = signature->knows_sizes;
+    signature->knows_sizes = false;
+    if (!knew_sizes || signature_takes_sizes(signature) || signature->field_count == FIELD_LIMIT)
+        return;
+    const Field side = {.parameter = next_slot(signature),
+                        .scalar = {VALUE_INTEGER, sizeof(int), true, TYPE_I32},
+                        .name = "n",
+                        .type_name = "int "};
+    signature->fields[signature->field_count++] = side;
+}
+
 bool function_read(const Dwarf *dwarf, int number, Function *function) {
     char name[64];
     TEXT_SET(name, "gemmbench_function_%d", number);
@@ -209,6 +235,8 @@ bool function_read(const Dwarf *dwarf, int number, Function *function) {
                 : read_formal(dwarf, parameter, declared, pointers, signature);
     }
     const bool can = can_be_given(signature);
+    if (!function->traits.measures_rows)
+        tie_sizes(signature);
     read_result(dwarf, target_of(dwarf, type), function);
     return can;
 }

@@ -55,6 +55,11 @@ static bool read_function(Passage head, Definition *function) {
     function->word = word;
     function->name = (Passage){at, opening};
     function->parameters = inside(opening);
+    const Token *keyword = token_find(head.begin, at, "friend");
+    if (keyword) {
+        function->friend_type = (Passage){keyword + 1, at};
+        *function->owner = '\0';
+    }
     function->is_kernel = has_attribute(head, "global");
     function->is_device_only = has_attribute(head, "device") && !has_attribute(head, "host");
     return true;

@@ -15,8 +15,9 @@ typedef struct {
     char space[SCOPE_LIMIT]; // its named namespaces, as in "a::b"
     char owner[SCOPE_LIMIT]; // the class in whose braces it stands
     Passage owner_template;
-    Passage name;      // with any qualifiers before it
-    const Token *word; // the name's last word, which a call would use
+    Passage friend_type; // what it returns, if it is a friend that a class defines
+    Passage name;        // with any qualifiers before it
+    const Token *word;   // the name's last word, which a call would use
     // Each lies within its brackets.
     Passage template_parameters, parameters, body;
     bool is_kernel, is_device_only;

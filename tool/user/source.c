@@ -19,6 +19,15 @@ void source_close(Source *source) {
     builder_close(&source->builder);
 }
 
+// In a way that the staggered build would show.
+static bool may_race(const Source *source) {
+    if (source->builder.toolchain.language != LANGUAGE_CUDA)
+        return strstr(source->text.bytes, "#pragma omp parallel");
+    return !source_has_kernel(source, true) ||
+           outline_mentions(&source->outline,
+                            "shared __syncthreads... __barrier... sync cub cutlass");
+}
+
 bool source_read(Source *source, Reason *why) {
     Builder *builder = &source->builder;
     if (!builder_read(builder, "", "", why))
@@ -31,11 +40,7 @@ bool source_read(Source *source, Reason *why) {
     source->outline = outline_read(
         tokens_of_preprocessed(source->text.bytes, builder->toolchain.shown_path, LINK_PREFIX));
     builder->has_own_headers = strstr(source->text.bytes, LINK_PREFIX);
-    // The staggered build also serves to look for a race in shared memory that has no barrier.
-    builder->has_no_barrier =
-        source_has_kernel(source, true) &&
-        !outline_mentions(&source->outline,
-                          "shared __syncthreads... __barrier... sync cub cutlass");
+    builder->cannot_race = !may_race(source);
     *builder->libraries = '\0';
     usual_libraries(&source->outline, builder->toolchain.language, builder->libraries,
                     sizeof builder->libraries);

@@ -48,6 +48,9 @@ Traits traits_of(const Outline *outline, const Definition *function) {
             traits.launches |=
                 is_triple(token, "<") || token_is(token, "cudaLaunch... cuLaunch... cutlass");
             traits.uses_gpu |= token_is(token, "cuda... cublas... thrust");
+            traits.measures_rows |= token_is(token, "auto") ||
+                                    (token_is(token, "size") && token_is(token + 1, "(") &&
+                                     (!token_is(token - 1, ".") || !token_is_word(token - 2)));
             allocates |= token_is(token, "cudaMalloc... cudaMemcpyToSymbol " SHARING_WORDS);
             crosses |= token_is(token, CROSSING_WORDS);
         }

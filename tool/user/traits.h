@@ -7,9 +7,10 @@
 
 // Each counts what the function calls, too.
 typedef struct {
-    bool launches; // a kernel
-    bool uses_gpu; // in any way
-    bool copies;   // its matrices between the host and the GPU
+    bool launches;      // a kernel
+    bool uses_gpu;      // in any way
+    bool copies;        // its matrices between the host and the GPU
+    bool measures_rows; // it may ask a row for its length, as in a[0].size()
 } Traits;
 
 Traits traits_of(const Outline *outline, const Definition *function);

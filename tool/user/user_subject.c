@@ -13,6 +13,8 @@
 #include <stdio.h>
 
 #define LEAST_WORKSPACE ((size_t)64 << 20)
+// The CPU's staggered build is barely optimised, and on more work could outlast the timeout.
+#define CPU_STAGGERED_FLOPS 3e8
 
 typedef struct {
     uint64_t key;
@@ -143,7 +145,8 @@ bool user_subject_open(const Workbench *bench, const Compiled *compiled, Subject
     TEXT_SET(subject->kernel_name, "%s", compiled->signature.name);
     Reason unused;
     subject->runner = open_image(bench, compiled, compiled->images[BUILD_PLAIN], subject, why);
-    if (subject->runner && compiled->images[BUILD_STAGGERED].bytes)
+    if (subject->runner && compiled->images[BUILD_STAGGERED].bytes &&
+        (!compiled->is_on_cpu || problem_flops(&request->problem) <= CPU_STAGGERED_FLOPS))
         subject->staggered =
             open_image(bench, compiled, compiled->images[BUILD_STAGGERED], subject, &unused);
     return subject->runner;
