@@ -9,13 +9,14 @@ static void define_window(Step *step, char name, const Window *window) {
                 name, window->layout.pitch, name, window->layout.swizzle);
 }
 
-// As many slices as keep the loop's body to a few hundred instructions.
+// As many slices as keep the loop's body to a few hundred instructions. Two of f32 in halves
+// are often a whole k-step, whose addresses are then constants.
 static int slices_to_unroll(const Layout *layout) {
     const int products = layout->design.part_m * layout->design.part_n;
     const int body = layout->a.accesses + layout->b.accesses +
                      (layout->design.tensor ? products / (layout->halves ? 10 : 32)
                                             : products * layout->design.slice);
-    return MAX(MIN(320 / body, 8), 1);
+    return MAX(MIN(320 / body, 8), 1 + layout->halves);
 }
 
 Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {

@@ -102,7 +102,7 @@ static bool complete_skinny(const Product *product, Options *options, Design *de
     // Workers along K stop once half of them would have nothing to do.
     design->threads = MAX(64 << options->at[OPTION_THREADS], across);
     while (design->threads > MAX(across, 64) &&
-           design->threads * design->slice >= 2 * problem->k * across)
+           (int64_t)design->threads * design->slice >= 2 * problem->k * across)
         design->threads /= 2;
     options->at[OPTION_THREADS] = log2_of(design->threads / 64);
     design->ways_k = design->threads / across;

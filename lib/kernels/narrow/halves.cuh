@@ -142,9 +142,10 @@ DEVICE Method halve_windows(In *a, const WindowA &a_part, In *b, const WindowB &
         const int most = MAX(a_chunks.most_finite(), b_chunks.most_finite());
         fits = fit_tf32(least, most, most);
     }
-    // The compiler cannot see that a warp agrees on a barrier's vote, and would give the loop around
-    // this no uniform registers.
-    return {__reduce_max_sync(FULL_WARP, __syncthreads_or(!fits)) ? Method::ORDINARY : Method::TF32_HALVES};
+    // The compiler cannot see that a warp agrees on a barrier's vote, and would give the loop
+    // around this no uniform registers.
+    return {__reduce_max_sync(FULL_WARP, __syncthreads_or(!fits)) ? Method::ORDINARY
+                                                                  : Method::TF32_HALVES};
 }
 
 // Adds 16 of K, which are two fragments of each operand.

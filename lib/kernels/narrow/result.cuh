@@ -161,7 +161,10 @@ struct Storer {
         if constexpr (ADDS_OLD) {
 #pragma unroll
             for (int turn = 0; turn < TURNS; turn += BATCH)
-                for_whole_chunks(turn, [](int, Chunk, const Stored *c) { prefetch_line(c); });
+                for_whole_chunks(turn, [](int, Chunk chunk, const Stored *c) {
+                    if ((uint64_t)c % 128 == 0 || chunk.first > -CHUNK) // the first in a cache line
+                        prefetch_line(c);
+                });
 #pragma unroll 1
             for (int turn = 0; turn < PIECE_TURNS; turn += PIECE_BATCH)
                 for_pieces(turn, [](int, Piece, const Stored *c) { prefetch_line(c); });

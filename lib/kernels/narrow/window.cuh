@@ -159,7 +159,6 @@ template <class T, class Rules> struct Window {
         constexpr bool SINGLE = SEGMENTS == 1;
         constexpr bool REGULAR =
             SINGLE || (IS_EVENLY_SPACED && (MOVERS % WIDTH == 0 || WIDTH % MOVERS == 0));
-        mover %= MOVERS; // once the compiler knows that, most tests of a full window go
 #pragma unroll
         for (unsigned turn = 0; turn < COUNT; turn += MOVERS) {
             if (turn + MOVERS > COUNT && turn + mover >= COUNT)
