@@ -12,7 +12,7 @@ override LDLIBS += -fopenmp -lm -ldl
 
 # A tool/*/gpu/ folder needs the toolkit, and its absent.c stands in for it where there is none.
 STAND_INS := $(wildcard tool/*/gpu/absent.c)
-LIBRARY_SOURCES := $(wildcard lib/*/*.c)
+LIBRARY_SOURCES := $(wildcard lib/base/*.c lib/plan/*.c lib/runtime/*.c lib/api/*.c)
 PORTABLE_LIBRARY_SOURCES := $(wildcard lib/base/*.c lib/plan/*.c) lib/api/call.c
 CUDA_SOURCES := $(filter-out $(STAND_INS) $(PORTABLE_LIBRARY_SOURCES),$(LIBRARY_SOURCES) $(wildcard tool/*/gpu/*.c))
 SOURCES := cpu_ref.c report.c $(PORTABLE_LIBRARY_SOURCES) $(wildcard tool/*/*.c tool/*/cpu/*.c)
