@@ -74,6 +74,15 @@ OTHER_LETTERS = f"void mm({PARAMETERS}, int M, int K, int N) {loops()}".translat
 )
 
 
+SQUARE_BY_COLUMNS = f"void mm(int N, {PARAMETERS}) " + loops(
+    "B[i * N + k] * A[k * N + j]", depth="N", rows="N"
+)
+
+
+def test_exchanged_operands_on_a_square_are_a_fault(judge):
+    assert "B x A" in judge(SQUARE_BY_COLUMNS, code=1).row["detail"]
+
+
 def test_an_order_that_the_names_contradict_is_neither_passed_nor_blamed(judge):
     row = judge(OTHER_LETTERS, code=2).row
     assert (row["status"], row["fault"]) == ("skipped", "")
@@ -86,9 +95,10 @@ def test_an_order_that_the_names_contradict_is_neither_passed_nor_blamed(judge):
         ("// A is M x N, and B is an NxK matrix.\n" + OTHER_LETTERS, "args", "A B C M K N"),
         ("// B is stored transposed.\n" + product(term="A[i*K+k] * B[j*K+k]"), "layout", "nt"),
         (product(term="A[k * M + i] * B[j * K + k]", store="C[j * M + i] = sum"), "order", "col"),
+        (SQUARE_BY_COLUMNS.replace("N", "lda"), "order", "col"),
         (product(", int block_size"), "args", "A B C M N K tile_m"),
     ],
-    ids=["letters", "layout", "order", "tile"],
+    ids=["letters", "layout", "order", "lda", "tile"],
 )
 def test_the_file_says_what_it_means(judge, source, column, value):
     assert judge(source, code=0).row[column] == value
@@ -98,6 +108,12 @@ def test_a_fixed_size_is_measured(judge):
     source = f"enum {{ M = 30, N = 50, K = 70 }};\nvoid mm({PARAMETERS}) {loops()}"
     row = judge(source, code=0).row
     assert (row["m"], row["n"], row["k"]) == ("30", "50", "70")
+
+
+def test_a_fixed_size_is_found_though_terms_are_lost(judge):
+    body = loops(term="k < 60 ? 0 : A[i * K + k] * B[k * N + j]")
+    row = judge(f"enum {{ M = 70, N = 70, K = 70 }};\nvoid mm({PARAMETERS}) {body}", code=1).row
+    assert (row["m"], row["n"], row["k"], row["fault"]) == ("70", "70", "70", "k-range")
 
 
 def test_rows_of_a_fixed_length_are_the_leading_dimension(judge):

@@ -9,7 +9,7 @@
 // A block for all of C, or a single thread, takes only a small problem.
 #define LONE_BLOCK_UNIT 8
 #define UNIT_LIMIT 1024
-#define PROBLEM_LIMIT 16
+#define PROBLEM_LIMIT 20
 #define TILING_CHOICE_LIMIT 24
 
 typedef struct {
@@ -106,16 +106,18 @@ static void add_layouts(Lister *self, Problem problem) {
 static void add_fixed_sizes(Lister *self, Problem problem) {
     const Survey *survey = self->survey;
     const int *constants = self->subject->signature.constants;
-    int64_t depths[3] = {survey->m == survey->n ? survey->n : survey->k, survey->k, survey->k};
-    for (int i = 0; i < CONSTANT_LIMIT; i++)
-        if (constants[i] > survey->k && constants[i] <= 2 * survey->k)
-            depths[2] = constants[i];
+    int64_t depths[] = {survey->m == survey->n ? survey->n : survey->k, survey->k, survey->k,
+                        survey->k};
+    for (int i = 0; i < CONSTANT_LIMIT && constants[i] > survey->k; i++) {
+        depths[2] = constants[i];
+        if (constants[i] != survey->m && constants[i] != survey->n)
+            depths[3] = constants[i];
+    }
     problem.m = survey->m;
     problem.n = survey->n;
-    for (int i = 0; i < (problem.op == OP_ADD ? 1 : COUNT_OF(depths)); i++) {
+    for (int i = 0; i < COUNT_OF(depths); i++) {
         problem.k = problem.op == OP_ADD ? 1 : depths[i];
-        if (!i || (depths[i] != depths[0] && depths[i] != depths[i - 1]))
-            add_layouts(self, problem);
+        add_layouts(self, problem);
     }
 }
 

@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     Attempt attempt;            // right if it ran
     int64_t count, first, last; // the elements, as the checker numbers them
-    int64_t second;             // the next after the first
+    int64_t period;             // how far on its first few values come again, if they differ; or 0
     int64_t second_run;         // the first after a gap
     int64_t rows;               // that it touched
     double value;               // of the first

@@ -10,6 +10,8 @@
 
 // A kernel's probe is a few blocks' work, or a small problem's.
 #define KERNEL_SECONDS 3
+// So many do not come again by chance.
+#define PERIOD_VALUES 4
 
 void prober_open(Prober *prober, const Workbench *bench, Subject *subject) {
     *prober = (Prober){.subject = subject,
@@ -43,6 +45,16 @@ void prober_set_problem(Prober *prober, const Problem *problem) {
     free(zeros);
 }
 
+static int64_t period_of(const Run *run) {
+    const size_t size = run->inputs.out.bytes, bytes = run_bytes(run, OPERAND_C),
+                 start = PERIOD_VALUES * size;
+    const char *values = run->result;
+    for (size_t at = size; at + start <= bytes; at += size)
+        if (!memcmp(values, values + at, start))
+            return at == size ? 0 : (int64_t)(at / size);
+    return 0;
+}
+
 static void read_footprint(const Run *run, int64_t pitch, Footprint *print) {
     const int64_t elements = problem_elements(&run->inputs.problem, OPERAND_C);
     print->uniform = print->finite = true;
@@ -60,7 +72,6 @@ static void read_footprint(const Run *run, int64_t pitch, Footprint *print) {
             print->rows++;
             row_end = (i / pitch + 1) * pitch;
         }
-        print->second = print->count == 2 ? i : print->second;
         print->last = i;
         print->uniform &= value == print->value;
         print->finite &= isfinite(value);
@@ -95,9 +106,11 @@ static bool make_probe(Prober *prober, const Launch *launch, Probe probe) {
         *run = run_create(&inputs);
     }
     const double old_c = type_is_integer(problem->type) ? PROBE_OLD_C : NAN;
+    if (probe == PROBE_VARIED_B)
+        run_fill_gentle(run);
     run_fill_constant(run, OPERAND_A, PROBE_A);
-    run_fill_constant(run, OPERAND_B, probe == PROBE_FIRST_OF_B ? 0 : PROBE_B);
-    element_store(run->inputs.in, run->at[OPERAND_B], 0, PROBE_B);
+    if (probe != PROBE_VARIED_B)
+        run_fill_constant(run, OPERAND_B, PROBE_B);
     run_fill_constant(run, OPERAND_C, probe == PROBE_FILLED_C ? old_c : 0);
     Margins margins = margins_of(0);
     margins.shared = probe == PROBE_STAINED ? LOUD_SHARED : 0;
@@ -119,6 +132,8 @@ Footprint footprint_of(Prober *prober, const Launch *launch, Probe probe) {
     const bool ran = make_probe(prober, launch, probe);
     if (ran)
         read_footprint(&prober->run, prober->pitch, print);
+    if (ran && probe == PROBE_VARIED_B)
+        print->period = period_of(&prober->run);
     print->attempt.ending = ran ? ATTEMPT_RIGHT : ATTEMPT_REFUSED;
     progress->pending = NULL;
     return *print;

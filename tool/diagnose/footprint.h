@@ -11,9 +11,9 @@
 
 typedef enum {
     PROBE_PLAIN,
-    PROBE_STAINED,    // shared memory starts as NaN
-    PROBE_FILLED_C,   // C starts as NaN, or as PROBE_OLD_C among integers
-    PROBE_FIRST_OF_B, // the rest of B is zero, so that only C's first column is not
+    PROBE_STAINED,  // shared memory starts as NaN
+    PROBE_FILLED_C, // C starts as NaN, or as PROBE_OLD_C among integers
+    PROBE_VARIED_B, // B is random, so that each row of C is the same run of different values
 } Probe;
 
 typedef struct {

@@ -73,6 +73,10 @@ static void run_base(Inquiry *inquiry, Pass pass) {
     mark_wrong(inquiry, pass, filled);
 }
 
+static bool has_time(const Inquiry *inquiry) {
+    return clock_seconds() < inquiry->deadline;
+}
+
 static Suspects run_gently(Inquiry *inquiry, const Suspects *suspects) {
     run_fill_gentle(&inquiry->probe);
     inquiry_probe(inquiry, 0);
@@ -87,7 +91,7 @@ static void explain_values(Inquiry *inquiry, const Suspects *suspects, const Sus
         fits_other_signs(&inquiry->probe, gentle, findings) ||
         fits_carried_sum(&inquiry->probe, gentle, findings) ||
         fits_some_terms(&inquiry->base, suspects, findings) ||
-        fits_some_terms(&inquiry->probe, gentle, findings))
+        fits_some_terms(&inquiry->probe, gentle, findings) || !has_time(inquiry))
         return;
     double terms = k;
     int64_t element = 0;
@@ -148,10 +152,6 @@ static Suspects wrong_in(Inquiry *inquiry, Pass pass) {
     return inquiry_suspects(inquiry, MARK_WRONG, 0);
 }
 
-static bool has_time(const Inquiry *inquiry) {
-    return clock_seconds() < inquiry->deadline;
-}
-
 // An element that a person can check by hand, with no poison in it.
 static void give_example(Inquiry *inquiry) {
     const Run *probe = &inquiry->probe;
@@ -179,10 +179,11 @@ static void inquire_on_whole_numbers(Inquiry *inquiry, const Trial *failure) {
     for (int i = 0; i < COUNT_OF(experiments) && has_time(inquiry); i++)
         if (is_plain || experiments[i] != look_for_leftovers)
             experiments[i](inquiry);
-    if (!has_time(inquiry))
-        return;
+    // These take few calls, and are the most telling.
     if (!findings->has_root && is_plain)
         explain_exact_pass(inquiry);
+    if (!has_time(inquiry))
+        return;
     if (is_plain)
         give_example(inquiry);
     if (found_any(findings) || inquiry_count(inquiry, MARK_WRONG, 0))

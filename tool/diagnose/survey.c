@@ -148,11 +148,11 @@ static int64_t fixed_pitch(Surveyor *self, const Tiling *tiling, const Footprint
     // A run of threads takes many blocks to reach the second row.
     for (unsigned blocks = 1; self->survey.op == OP_GEMM && blocks <= FIXED_SIDE_LIMIT;
          blocks *= 4) {
-        const Footprint column = probe_blocks(
-            self, tiling, blocks, signature->uses_block_y ? MIN(blocks, 2) : 1, PROBE_FIRST_OF_B);
-        if (column.second > column.first + 1)
-            return column.second - column.first;
-        if (column.count != 1 || !signature->uses_block_x)
+        const Footprint rows = probe_blocks(
+            self, tiling, blocks, signature->uses_block_y ? MIN(blocks, 2) : 1, PROBE_VARIED_B);
+        if (rows.period)
+            return rows.period;
+        if (!rows.count || !signature->uses_block_x || rows.last > 2 * self->shape.n)
             break;
     }
     if (one->second_run)

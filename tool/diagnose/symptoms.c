@@ -143,14 +143,20 @@ void look_for_race(Inquiry *inquiry, double seconds) {
             staggered = mark_changes(inquiry, MARK_UNSTEADY, false);
     if (!plain && !staggered)
         return;
+    const bool is_cpu_function =
+        subject->kind == SUBJECT_FUNCTION && !inquiry->sandbox->bench->machine->device.is_gpu;
     note_evidence(inquiry->findings, FAULT_RACE,
                   "%" PRId64 " of %" PRId64
                   " elements %s, on inputs whose sums are exact in any order",
                   plain + staggered, inquiry->elements,
-                  plain ? "differ from one run to the next"
-                        : "change when some warps are held back after each barrier");
+                  plain             ? "differ from one run to the next"
+                  : is_cpu_function ? "change when it is built with little optimisation"
+                                    : "change when some warps are held back after each barrier");
     note_cause(inquiry->findings, FAULT_RACE, "%s",
-               subject->uses_shared
+               is_cpu_function
+                   ? "a variable that the threads share, such as an inner loop's counter or the "
+                     "sum: declare it inside the loop, or list it in private()"
+               : subject->uses_shared
                    ? "a missing __syncthreads(): a shared tile needs one after it is filled, and "
                      "another after it is used, before the next fill"
                    : "several threads write one element of C, or add to it without atomics");

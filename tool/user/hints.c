@@ -186,6 +186,23 @@ static void read_shapes(const Signature *signature, Hints *hints) {
     }
 }
 
+// The only integer is the side of a square, whatever its name. One that BLAS has named suggests
+// BLAS's order.
+static void read_lone_size(const Signature *signature, Hints *hints) {
+    int count = 0, last = 0;
+    for (int i = 0; i < signature->field_count; i++)
+        if (!signature->fields[i].is_pointer && signature->fields[i].scalar.kind == VALUE_INTEGER) {
+            count++;
+            last = i;
+        }
+    Meaning *meaning = &hints->of[last];
+    if (count != 1 || signature->knows_sizes ||
+        (meaning->role != ROLE_LD && meaning->role != ROLE_STRIDE))
+        return;
+    hints->column_major |= meaning->role == ROLE_LD && !hints->row_major;
+    meaning->role = ROLE_N;
+}
+
 Hints hints_read(const Signature *signature) {
     Hints hints = {0};
     for (int i = 0; i < signature->field_count; i++) {
@@ -204,6 +221,7 @@ Hints hints_read(const Signature *signature) {
             (turned && operand != OPERAND_A) || has_word(field->name, "w weight weights");
     }
     read_order(signature, &hints);
+    read_lone_size(signature, &hints);
     read_shapes(signature, &hints);
     hints.adds = has_word(signature->name, "add addition sum matadd vecadd") &&
                  !strcasestr(signature->name, "mul") && !strcasestr(signature->name, "gemm");
