@@ -177,8 +177,8 @@ static void add_guard(const Problem *problem, const Side *sides, Packed *packed,
                                             .rows = (int)factors->rows,
                                             .cell_step = operand == OPERAND_A ? cells_across : 1};
         factors->source = operand_address(operand);
-        factors->scales =
-            plan_workspace(plan, row_scale_bytes(bytes) * factors->rows * problem->batch);
+        factors->scales = plan_workspace(
+            plan, row_scale_bytes(bytes) * (factors->rows * problem->batch + SCALE_OVERHANG));
         if (packed->scheme.kind == SCHEME_RESIDUES)
             factors->magnitudes =
                 plan_workspace(plan, sides[operand].job.plane_bytes * problem->batch);

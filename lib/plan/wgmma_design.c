@@ -229,9 +229,12 @@ static void add_candidate(const Request *request, const Product *product, Design
 }
 
 // Ping-pong needs several tiles for each SM, tall enough to keep the tensor cores busy by
-// themselves, whose rows are whole chunks.
+// themselves, whose rows are whole chunks. With a long K it has little to hide, and its
+// smaller tiles cost more power.
 static bool suits_ping_pong(const Request *request, const Product *product, int m, int n) {
-    return m == 2 * SLAB_ROWS && n >= 2 * SLAB_ROWS && n % SLAB_ROWS == 0 &&
+    const int64_t k_steps = product_k_steps(product);
+    return k_steps > 2 && k_steps <= 32 && m == 2 * SLAB_ROWS && n >= 2 * SLAB_ROWS &&
+           n % SLAB_ROWS == 0 &&
            tile_count(&product->problem, (Tile){m, n, 0}) > 3 * request->device->processors;
 }
 

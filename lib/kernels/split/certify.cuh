@@ -132,19 +132,39 @@ DEVICE bool try_all_terms(const Guard &guard, int64_t item, Doubts<COUNT> &doubt
 }
 
 // Undoes the scaling of a warp's sums, and makes sure of each. sum(i) is a lane's sum number i, and
-// locate(i) its place. False if the warp must leave them all to the native kernel.
-template <int COUNT, class SumAt, class Locate>
+// locate(i) its place. They come in squares of four, ROW_SUMS to a row, as tensor cores leave them.
+// False if the warp must leave them all to the native kernel.
+template <int ROW_SUMS, int COUNT, class SumAt, class Locate>
 DEVICE bool unscale_and_certify(const Guard &guard, int64_t item, SumAt sum, Locate locate) {
-    Doubts<COUNT> doubts;
+    // A first test of each lane's extremes is far cheaper, and mostly enough.
+    float least = 0x1p127F;
+    float row_need = NEEDS_NOTHING, column_need = NEEDS_NOTHING;
 #pragma unroll
     for (int i = 0; i < COUNT; i++) {
         const Element at = locate(i);
-        const auto a = scale_at(guard.a, item, at.row), b = scale_at(guard.b, item, at.column);
-        if (fabsf(sum(i)) < a.need() + b.need())
-            doubts.words[i / 32] |= 1U << i % 32;
-        sum(i) = sum(i) * a.undo() * b.undo();
+        least = fminf(least, fabsf(sum(i)));
+        if (i % (2 * ROW_SUMS) < 4 && i % 2 == 0)
+            row_need = fmaxf(row_need, stored_scale(guard.a, item, at.row).need());
+        if (i < 2 * ROW_SUMS && i % 4 < 2)
+            column_need = fmaxf(column_need, stored_scale(guard.b, item, at.column).need());
     }
-    if (!__any_sync(FULL_WARP, doubts.first() >= 0))
+    const bool looks_closer = __any_sync(FULL_WARP, least < row_need + column_need);
+    Doubts<COUNT> doubts;
+    if (looks_closer)
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) {
+            const Element at = locate(i);
+            if (fabsf(sum(i)) <
+                scale_at(guard.a, item, at.row).need() + scale_at(guard.b, item, at.column).need())
+                doubts.words[i / 32] |= 1U << i % 32;
+        }
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) {
+        const Element at = locate(i);
+        sum(i) = sum(i) * stored_scale(guard.a, item, at.row).undo() *
+                 stored_scale(guard.b, item, at.column).undo();
+    }
+    if (!looks_closer)
         return true;
     return try_first_terms(guard, item, doubts, locate) &&
            try_all_terms(guard, item, doubts, locate, [&](int index, float value) {

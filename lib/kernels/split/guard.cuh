@@ -38,10 +38,15 @@ DEVICE RowScale<Real> *scales_of(const GuardedOperand &operand, int64_t item) {
     return (RowScale<Real> *)operand.scales + item * operand.rows;
 }
 
+// Up to SCALE_OVERHANG rows beyond the matrix may be read, and give anything.
+DEVICE RowScale<float> stored_scale(const GuardedOperand &operand, int64_t item, int row) {
+    return scales_of<float>(operand, item)[row];
+}
+
 // Rows beyond the matrix need nothing.
 DEVICE RowScale<float> scale_at(const GuardedOperand &operand, int64_t item, int row) {
-    const RowScale<float> nearest = scales_of<float>(operand, item)[MIN(row, operand.rows - 1)];
-    return row < operand.rows ? nearest : RowScale<float>::of(1, NEEDS_NOTHING);
+    const RowScale<float> stored = stored_scale(operand, item, row);
+    return row < operand.rows ? stored : RowScale<float>::of(1, NEEDS_NOTHING);
 }
 
 // For any other positive normal number, this is up to an eighth above its inverse.

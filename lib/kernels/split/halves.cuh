@@ -48,7 +48,7 @@ DEVICE RowPlan plan_row(const RowMeasure &row, int depth) {
         row.largest ? 1.01F * too_small * QUANTUM * LARGEST / (budget / 2) : NEEDS_NOTHING;
     const bool in_range = !row.largest || (exponent >= -RANGE && exponent <= RANGE);
     return {inverse_power_of_two(undo), RowScale<float>::of(undo, need),
-            in_range ? 0 : OUT_OF_RANGE, too_small >= 8};
+            in_range ? 0 : OUT_OF_RANGE, too_small >= depth / 4};
 }
 
 // The whole block computes one element of C from its first row, whose plan thread 0 has. True if
@@ -61,7 +61,7 @@ DEVICE bool sample_is_doubtful(const Guard &guard, int item, int row, const RowP
     const GuardedOperand &own = IS_B ? guard.b : guard.a, &other = IS_B ? guard.a : guard.b;
     Terms terms(own, other, item, row, (row * 0x9E3779B1U >> 8) % other.rows);
     float largest = 0;
-#pragma unroll 1
+#pragma unroll 8
     for (int k = threadIdx.x; k < guard.depth; k += PACK_THREADS) {
         terms.add<1>(own, other, {}, k, 0, guard.depth);
         largest = fmaxf(largest, fabsf(terms.b[(int64_t)k * other.k_step]));

@@ -42,7 +42,7 @@ struct HalvesCore : TensorCore {
 
     DEVICE bool conclude(const Guard &guard, Corner corner) {
         const int top = corner.row + warp_start<true>(), left = corner.column + warp_start<false>();
-        const bool certified = unscale_and_certify<4 * DOWN * ACROSS>(
+        const bool certified = unscale_and_certify<2 * ACROSS, 4 * DOWN * ACROSS>(
             guard, corner.item, [&](int i) -> float & { return sums[i / 4][i % 4]; },
             [&](int i) {
                 return Element{top + i / 4 / ACROSS * 16 + row_of(i % 4),

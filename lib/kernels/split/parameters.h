@@ -33,6 +33,9 @@ typedef struct {
     int64_t cells_per_item;
 } Guard;
 
+// The scales are followed by this many that are never set, so that a cluster's tiles may overhang.
+enum { SCALE_OVERHANG = 4096 };
+
 RULE int row_scale_bytes(int element_bytes) {
     return element_bytes == 8 ? 16 : 4;
 }

@@ -73,7 +73,7 @@ class OperandA {
 
     DEVICE void start_tile(const Guard &guard, int item, int top) {
         const auto scale = [&](int row) {
-            return inverse_power_of_two(scale_at(guard.a, item, row).undo());
+            return inverse_power_of_two(stored_scale(guard.a, item, row).undo());
         };
 #pragma unroll
         for (int slab = 0; A_UNCUT && slab < SLABS; slab++) {

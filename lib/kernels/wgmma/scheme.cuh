@@ -74,7 +74,7 @@ DEVICE void prefetch_scales(const Guard &guard, int item, int top, int left) {
 DEVICE bool finish_sums(Sums &sums, const Guard &guard, int item, int top, int left) {
     bool stores = true;
 #if SCHEME == SCHEME_HALVES
-    stores = unscale_and_certify<SLABS * SLAB_SUMS>(
+    stores = unscale_and_certify<SLAB_SUMS / 2, SLABS * SLAB_SUMS>(
         guard, item, [&](int i) -> float & { return sums[i / SLAB_SUMS][i % SLAB_SUMS]; },
         [&](unsigned i) {
             return Element{top + (int)(i / SLAB_SUMS * SLAB_ROWS) + row_of_sum(i % SLAB_SUMS),
