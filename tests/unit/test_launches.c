@@ -1,11 +1,15 @@
 // Kernels that add two matrices, run thread by thread on the CPU, have their launches inferred.
 #include "tests/unit/check.h"
 #include "tool/base/watch.h"
-#include "tool/diagnose/checkpoint.h"
 #include "tool/diagnose/diagnosis.h"
 #include "tool/diagnose/screening.h"
 #include "tool/machine/cpu/cpu.h"
 #include "tool/user/args.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 typedef enum {
     X_IS_ROW,
@@ -118,23 +122,40 @@ static Case case_of(int64_t m, int64_t n, bool stated) {
         .seed = 1};
 }
 
-static Result judged(Style style, Case request) {
+static void work(Style style, const Case *request) {
     Reason why;
-    Workbench *bench = workbench_for(cpu_machine(), &request, &why);
+    Workbench *bench = workbench_for(cpu_machine(), request, &why);
     CHECK(bench);
-    static Subject subject;
+    Subject subject;
     Adder adder = {{.launch = launch}, style, .subject = &subject};
     subject = (Subject){SUBJECT_KERNEL, &adder.runner, .uses_shared = style == SCATTERED,
                         .signature = signature_of(style)};
-    Result result = result_blank();
-    memset(watch(), 0, sizeof(Watch));
-    const Screening screening = screen(bench, &subject, &result);
+    Result *result = &watch()->result;
+    const Screening screening = screen(bench, &subject, result);
     if (screening == SCREENING_FAILED)
-        diagnose(bench, &subject, NULL, &result);
+        diagnose(bench, &subject, NULL, result);
     else if (screening == SCREENING_PASSED)
-        result.status = STATUS_OK;
-    subject.runner = NULL;
-    return result;
+        result->status = STATUS_OK;
+}
+
+// A guard page kills the worker, and the next carries on, as under the supervisor.
+static Result judged(Style style, Case request) {
+    memset(watch(), 0, sizeof(Watch));
+    watch()->result = result_blank();
+    for (int status = 1; status;) {
+        const pid_t worker = fork();
+        if (!worker) {
+            signal(SIGSEGV, SIG_DFL);
+            work(style, &request);
+            _exit(0);
+        }
+        CHECK(waitpid(worker, &status, 0) == worker);
+        CHECK(!status ||
+              (WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV && watch()->resumable));
+        watch()->last_death = DEATH_CRASH;
+        watch()->last_signal = SIGSEGV;
+    }
+    return watch()->result;
 }
 
 static void expect(Style style, const char *options, const char *limits) {
@@ -164,7 +185,7 @@ static void test_whose_fault_it_is(void) {
     CHECK(result.status == STATUS_WRONG && !strcmp(result.fault, "unwritten"));
     // A size that the user gave is no limit.
     result = judged(UNGUARDED_PATCHES, case_of(100, 64, true));
-    CHECK(result.status == STATUS_WRONG && !strcmp(result.fault, "out-of-bounds") &&
+    CHECK(result.status == STATUS_CRASHED && !strcmp(result.fault, "out-of-bounds") &&
           !*result.limits);
     result = judged(SCATTERED, case_of(640, 640, false));
     CHECK(result.status == STATUS_SKIPPED && !*result.fault &&
@@ -186,6 +207,8 @@ static void test_advice(void) {
 }
 
 int main(void) {
+    watch_attach(allocate_shared(sizeof(Watch)));
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     test_right_kernels();
     test_whose_fault_it_is();
     test_advice();

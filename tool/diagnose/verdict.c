@@ -65,7 +65,7 @@ static void describe_problem(const Problem *problem, const Problem *asked, char 
                     (long long)problem->storage[OPERAND_C].ld);
 }
 
-// The check's own integers fill all their bits and include the poison, so they are the last resort.
+// The check's own values include the poison, and its integers fill all their bits.
 static void describe_errors(const Checkpoint *progress, char *text, size_t size) {
     const Findings *findings = &progress->findings;
     if (progress->failure.rms_too_large)
@@ -78,7 +78,8 @@ static void describe_errors(const Checkpoint *progress, char *text, size_t size)
                         : "The problem is too large for more experiments: try a smaller --size.");
     if (*findings->example)
         text_append(text, size, "\n  For example, %s.", findings->example);
-    else if (!type_is_integer(progress->problem.type) || !found_any(findings))
+    else if (!found_any(findings) ||
+             (found(findings, FAULT_PRECISION) && !type_is_integer(progress->problem.type)))
         text_append(text, size, "\n  In the check, %s.", progress->failure.why.text);
     text_append(text, size, "%s", findings->map);
 }
