@@ -21,6 +21,12 @@ def product(extra="", **changes):
     return f"void mm({PARAMETERS}, int M, int N, int K{extra}) {loops(**changes)}"
 
 
+# Its rows of C are M apart, and nothing says which size is which.
+UNNAMED_SIZES = (
+    f"void mm({PARAMETERS}, int M, int K, int N) {loops(store='C[i * M + j] = sum')}"
+).translate(str.maketrans("MKN", "pqr"))
+
+
 @pytest.fixture
 def judge(gemmbench, tmp_path):
     def call(source, *options, code):
@@ -57,11 +63,12 @@ def test_a_stated_size_or_beta_is_no_limit(judge):
         (product(term="A[i * K + k] * B[k * K + j]"), "wrong-index"),
         (product(rows="(M < N ? M : N)"), "unwritten"),
         (product(term="A[i * K + k] * B[j * K + k]"), "transposed"),
+        (UNNAMED_SIZES, "wrong-index"),
         (product(", float alpha"), "scaling"),
         (product(", int lda, int ldb, int ldc"), "wrong-index"),
         (product(store="C[i * N + j] += sum", depth="K - 1"), "k-range"),
     ],
-    ids=["pitch", "tall", "transposed", "alpha", "ld", "adds"],
+    ids=["pitch", "tall", "transposed", "unnamed", "alpha", "ld", "adds"],
 )
 def test_a_fault_that_a_square_hides_gets_the_row_that_shows_it(judge, source, fault):
     row = judge(source, code=1).row

@@ -84,6 +84,8 @@ static void experiment(Sandbox *sandbox, Subject *subject, Checkpoint *progress)
 static void note_host_faults(const Subject *subject, Checkpoint *progress) {
     Findings *findings = &progress->findings;
     if (*progress->transfer) {
+        // What the kernel made of inputs that never arrived says nothing of it.
+        *findings = (Findings){0};
         note_evidence(findings, FAULT_TRANSFER, "%s", progress->transfer);
         note_root(findings, FAULT_TRANSFER);
     }

@@ -1,6 +1,7 @@
 #include "tool/diagnose/search.h"
 
 #include "tool/base/watch.h"
+#include "tool/diagnose/inquiry.h"
 
 // Each death costs a new worker.
 #define DEATH_LIMIT 8
@@ -11,6 +12,8 @@
 #define SAMPLE_TERMS (1 << 24)
 // A correlation that chance does not reach on such a sample.
 #define SOME_LIKENESS 0.25
+// The closeness of a result that is the product of matrices which are taken amiss.
+#define ACCOUNTED_FOR 0.8
 #define CLEARLY_CLOSER 0.05
 
 Candidates *search_candidates(void) {
@@ -188,6 +191,21 @@ static double closeness(const Run *run, const Expectation *expectation) {
     return correlation > SOME_LIKENESS ? right / n + correlation : 0;
 }
 
+// A slip in a stride or a layout leaves no likeness under any order of the sizes, but only under
+// the one that was meant can the result be accounted for.
+static bool is_another_product(const Run *run, const Expectation *expectation) {
+    static Findings unused;
+    Suspects written = {0};
+    for (int i = 0; i < expectation->count && written.count < suspect_limit(&run->inputs.problem);
+         i++) {
+        const int64_t index = expectation->indices[i];
+        if (run_got(run, index) != run_input(run, OPERAND_C, index))
+            written.indices[written.count++] = index;
+    }
+    const Suspects wrong = run_mismatches(run, &written);
+    return fits_other_layout(run, &wrong, &unused);
+}
+
 // The gentle data and its right result, which candidates with the same problem share.
 typedef struct {
     Run run;
@@ -213,6 +231,9 @@ static void score(Sandbox *sandbox, Subject *subject, const Candidate *candidate
     if (sandbox_run(sandbox, subject->runner, &scorer->run, margins_of(0)))
         attempt->closeness = closeness(&scorer->run, &scorer->expectation);
     checkpoint()->pending = NULL;
+    if (attempt->closeness < ACCOUNTED_FOR &&
+        is_another_product(&scorer->run, &scorer->expectation))
+        attempt->closeness = ACCOUNTED_FOR;
 }
 
 int search_closest(Sandbox *sandbox, Subject *subject) {

@@ -41,8 +41,8 @@ static bool has_word(const char *name, const char *list) {
 
 static Operand operand_in(const char *name) {
     static const char *const words[OPERAND_COUNT] = {
-        "a at lda transa ta rowsa colsa lhs", "b bt ldb transb tb rowsb colsb rhs",
-        "c ldc rowsc colsc out output dst dest result res"};
+        "a at lda transa ta rowsa colsa lhs left", "b bt ldb transb tb rowsb colsb rhs right",
+        "c ldc rowsc colsc out output dst dest result res answer product"};
     Operand operand = 0;
     while (operand < OPERAND_COUNT && !has_word(name, words[operand]))
         operand++;
