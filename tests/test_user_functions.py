@@ -82,6 +82,7 @@ def test_plain_functions(gemmbench, name, size, dtype, expected):
 def test_functions_that_launch(gemmbench, name, expected):
     run = gemmbench("-k", FUNCTIONS / name, "--seconds", 0)
     assert verdicts(run) == expected, run
+    assert name != "large_block.cu" or "4096 threads; the limit is 1024" in run.stderr, run
 
 
 def test_a_function_is_picked_by_name_or_all_are_run(judge):

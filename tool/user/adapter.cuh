@@ -17,9 +17,11 @@ struct GemmbenchArguments {
     long long longest_side;                 // of M, N and K
 
     // Hears of each of the function's own copies, unless it is NULL.
-    void (*note_copy)(void *copies, const void *to, const void *from, unsigned long long bytes,
+    void (*note_copy)(void *listener, const void *to, const void *from, unsigned long long bytes,
                       int uploads, const char *error);
-    void *copies;
+    // And of each launch with <<<>>>, as the sides of its grid and of its block.
+    void (*note_launch)(void *listener, const unsigned sides[6], unsigned long long shared_bytes);
+    void *listener;
 
     char failure[256]; // empty if there was none
     int strayed;       // the failure is a write out of bounds
@@ -196,7 +198,7 @@ static inline void gemmbench_note(const char *what, cudaError_t error) {
 static inline cudaError_t gemmbench_copied(cudaError_t error, void *to, const void *from,
                                            size_t bytes, cudaMemcpyKind kind) {
     if (gemmbench_arguments && gemmbench_arguments->note_copy)
-        gemmbench_arguments->note_copy(gemmbench_arguments->copies, to, from, bytes,
+        gemmbench_arguments->note_copy(gemmbench_arguments->listener, to, from, bytes,
                                        kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDefault,
                                        error == cudaErrorInvalidValue ? cudaGetErrorString(error)
                                                                       : 0);
@@ -209,6 +211,16 @@ cudaError_t __real_cudaMalloc(void **memory, size_t bytes);
 cudaError_t __real_cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind);
 cudaError_t __real_cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
                                    cudaStream_t stream);
+unsigned __real___cudaPushCallConfiguration(dim3 grid, dim3 block, size_t bytes,
+                                            cudaStream_t stream);
+
+unsigned __wrap___cudaPushCallConfiguration(dim3 grid, dim3 block, size_t bytes,
+                                            cudaStream_t stream) {
+    const unsigned sides[] = {grid.x, grid.y, grid.z, block.x, block.y, block.z};
+    if (gemmbench_arguments && gemmbench_arguments->note_launch)
+        gemmbench_arguments->note_launch(gemmbench_arguments->listener, sides, bytes);
+    return __real___cudaPushCallConfiguration(grid, block, bytes, stream);
+}
 
 cudaError_t __wrap_cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
     return gemmbench_copied(__real_cudaMemcpy(to, from, bytes, kind), to, from, bytes, kind);

@@ -8,7 +8,8 @@
 #define ADAPTER_SYMBOL "gemmbench_adapter"
 // What adapter.cuh needs of nvcc's linker.
 #define ADAPTER_LINKING                                                                            \
-    " -Xlinker --wrap=cudaMalloc,--wrap=cudaDeviceReset,--wrap=cudaMemcpy,--wrap=cudaMemcpyAsync"
+    " -Xlinker --wrap=cudaMalloc,--wrap=cudaDeviceReset,--wrap=cudaMemcpy,--wrap=cudaMemcpyAsync," \
+    "--wrap=__cudaPushCallConfiguration"
 
 // It follows the user's source, which follows adapter.cuh.
 void adapter_write(const Outline *outline, const Function *function, Language language,

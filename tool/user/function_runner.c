@@ -10,6 +10,8 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,6 +21,9 @@ typedef struct {
     void *library;
     void (*call)(struct GemmbenchArguments *arguments);
     bool is_checked, is_muted;
+    const Device *device;
+    int launches;      // of the last checked call
+    Reason refusal;    // of the first of them that is beyond the GPU's limits
     HostCopies copies; // with no machine, the function is given the operands themselves
 } FunctionRunner;
 
@@ -43,9 +48,29 @@ static char **row_table(const struct GemmbenchMatrix *matrix, const Problem *pro
     return rows;
 }
 
-static void note_copy(void *copies, const void *to, const void *from, unsigned long long bytes,
+static void note_copy(void *listener, const void *to, const void *from, unsigned long long bytes,
                       int uploads, const char *error) {
-    host_copies_note(copies, to, from, bytes, uploads, error);
+    host_copies_note(&((FunctionRunner *)listener)->copies, to, from, bytes, uploads, error);
+}
+
+// The runtime's own word for any launch that it refuses is "invalid argument".
+static void note_launch(void *listener, const unsigned sides[6], unsigned long long shared_bytes) {
+    FunctionRunner *self = listener;
+    Subject *subject = self->subject;
+    const UserLaunch how = {.grid = {sides[0], sides[1], sides[2]},
+                            .block = {sides[3], sides[4], sides[5]},
+                            .shared_bytes = (unsigned)MIN(shared_bytes, UINT_MAX)};
+    if (!*self->refusal.text)
+        launch_within_limits(&how, THREAD_LIMIT, 0, 0, self->device, &self->refusal);
+    *subject->remark = '\0';
+    if (self->launches++)
+        return;
+    TEXT_SET(subject->remark, "For a C of %" PRId64 "x%" PRId64 ", it launches a grid of ",
+             subject->problem.m, subject->problem.n);
+    dim_describe(how.grid, subject->remark, sizeof subject->remark);
+    TEXT_APPEND(subject->remark, " blocks of ");
+    dim_describe(how.block, subject->remark, sizeof subject->remark);
+    TEXT_APPEND(subject->remark, " threads.");
 }
 
 static bool call(FunctionRunner *self, const Arguments *arguments, Operands operands, Reason *why) {
@@ -78,10 +103,15 @@ static bool call(FunctionRunner *self, const Arguments *arguments, Operands oper
         .is_checked = self->is_checked,
         .longest_side = longest_side(&problem),
         .note_copy = self->is_checked && self->copies.machine ? note_copy : NULL,
-        .copies = &self->copies};
+        .note_launch = self->is_checked ? note_launch : NULL,
+        .listener = self};
+    self->launches = 0;
+    *self->refusal.text = '\0';
     self->call(&given);
     for (int i = 0; i < arguments->count; i++)
         free(tables[i]);
+    if (*self->refusal.text)
+        return refuse(why, "its launch is refused: %s", self->refusal.text);
     if (*given.failure) {
         refuse(why, "%s", given.failure);
         why->cause = given.strayed ? CAUSE_ILLEGAL_ADDRESS : CAUSE_OTHER;
@@ -137,7 +167,8 @@ static void destroy(Runner *runner) {
     free(self);
 }
 
-Runner *function_runner(const char *path, Subject *subject, const Machine *distant, Reason *why) {
+Runner *function_runner(const char *path, Subject *subject, const Machine *machine,
+                        bool needs_copies, Reason *why) {
     void *library = dlopen(path, RTLD_NOW);
     if (!library) {
         const char *error = dlerror();
@@ -151,7 +182,8 @@ Runner *function_runner(const char *path, Subject *subject, const Machine *dista
         .runner = {.launch = launch, .arrange = arrange, .destroy = destroy, .unrecordable = true},
         .subject = subject,
         .library = library,
-        .copies.machine = distant};
+        .device = &machine->device,
+        .copies.machine = needs_copies ? machine : NULL};
     *(void **)&self->call = dlsym(library, ADAPTER_SYMBOL);
     return &self->runner;
 }

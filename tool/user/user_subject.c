@@ -102,9 +102,8 @@ static Runner *open_library(const Workbench *bench, const Compiled *compiled, co
                             Subject *subject, Reason *why) {
     const Case *request = &bench->request;
     if (compiled->form == FORM_FUNCTION)
-        return function_runner(
-            path, subject,
-            compiled->takes_host_memory && !compiled->is_on_cpu ? bench->machine : NULL, why);
+        return function_runner(path, subject, bench->machine,
+                               compiled->takes_host_memory && !compiled->is_on_cpu, why);
     // Room to repack every operand twice.
     const size_t workspace = MIN(LEAST_WORKSPACE + 2 * (size_t)problem_footprint(&request->problem),
                                  bench->spare_bytes / 8);
