@@ -153,7 +153,7 @@ VARIANTS = {
         SQUARE,
         {"(d_a, d_b, d_c": "(d_b, d_a, d_c"},
         verdict="transposed|wrong-index",
-        says="passes d_b as a",
+        says="takes d_b for the left",
     ),
     "scales": plain(SCALES, CLEARS, {"N, K);": "N, K, 2, 0.5);"}, cells="alpha=2 beta=0.5"),
     "beta_zero": plain(SCALES, CLEARS, {"N, K);": "N, K, 1, 0);"}, cells="beta=0", says="no NaN"),
@@ -245,6 +245,17 @@ VARIANTS = {
             COPY_C: "for (int i = 6; i < 9; i++)" + COPY_C.replace("d_c", "h[i]"),
         },
         cells=OWN + " batch=3",
+    ),
+    "factors_exchanged_earlier": plain(
+        SQUARE,
+        {"(d_a, d_b, d_c": "(x, y, d_c", "dim3 block": "real *x = d_b, *y = d_a; dim3 block"},
+        verdict="transposed",
+    ),
+    "factors_reversed_on_purpose": plain(
+        SQUARE, {"(d_a, d_b, d_c": "(d_b, d_a, d_c"}, before("typedef", "// C = B * A\n")
+    ),
+    "staged_accumulates": plain(
+        {"float real": "long long real"}, ACCUMULATES, CLEARS, cells="beta=1"
     ),
     "long_own_check": plain(before("return 0", "for (volatile int i = 0; !i;) {}")),
     "square_hides_stride": plain(

@@ -25,7 +25,8 @@ struct Runner {
     void (*destroy)(Runner *self);
     // Puts filled inputs in the order that it takes them, or back. May itself be NULL.
     void (*arrange)(Runner *self, Operands operands, bool undo);
-    bool unrecordable; // it must not be called while a graph is being recorded
+    bool keeps_operands; // arrange() copies them in, and every call works on those copies
+    bool unrecordable;   // it must not be called while a graph is being recorded
     // For an emulation: it does `products` products in `product_type`, which sets its ceiling.
     int products;
     Type product_type;

@@ -52,9 +52,10 @@ static Trial check_timed_path(Contest *contest, int side) {
     if (bench->request.verify == VERIFY_OFF)
         return (Trial){.outcome = TRIAL_PASSED};
     // With beta, calls that come back to a set would build on each other.
-    if (bench->request.problem.beta != 0 && stopwatch->calls > bench->set_count) {
+    const int sets = runner->keeps_operands ? 1 : bench->set_count;
+    if ((bench->request.problem.beta != 0 || runner->keeps_operands) && stopwatch->calls > sets) {
         stopwatch_destroy(stopwatch);
-        *stopwatch = stopwatch_create(bench, runner, bench->set_count, stopwatch->replays);
+        *stopwatch = stopwatch_create(bench, runner, sets, stopwatch->replays);
     }
     const Inputs inputs = workbench_inputs(bench, PASS_FINAL, POISON_LOUD);
     const Operands operands =

@@ -94,6 +94,8 @@ NumberClues number_clues(const Pipeline *pipeline) {
         sizes_add(leads ? &clues.leading_dimensions : &clues.sizes, (int64_t)number->value);
         if (!leads)
             sizes_add(&clues.batches, (int64_t)number->value);
+        if (!leads && !clues.likeliest_rows && !mentions(number->name, TOPIC_WIDTH))
+            clues.likeliest_rows = (int64_t)number->value;
     }
     const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
     for (int i = 0; i < CONSTANT_LIMIT; i++)

@@ -29,6 +29,7 @@ typedef struct {
     SizeSet sizes, leading_dimensions; // the kernel's numbers, by their names
     SizeSet constants;                 // in its body
     SizeSet batches;
+    int64_t likeliest_rows; // the first that is not named like a width
 } NumberClues;
 
 ArrayClues array_clues(const Pipeline *pipeline, int index);

@@ -196,31 +196,46 @@ static void choose(const Pipeline *pipeline, const Probe *probe, const Case *req
     }
 }
 
+// What the launch calls the array, or else its allocation.
+static Expression name_of(const Pipeline *pipeline, const Array *array, bool at_launch) {
+    const Program *program = pipeline->program;
+    const Event *events = program->recording.events;
+    return at_launch ? call_argument(program->source, &program->recording,
+                                     &events[pipeline_step(pipeline, array->step)->first],
+                                     array->parameter)
+                     : call_argument(program->source, &program->recording,
+                                     &events[array_allocation(array)], 0);
+}
+
 // With square matrices, only the names show it.
-static void look_for_exchanged_factors(const Pipeline *pipeline, Conclusion *conclusion) {
+static void look_for_exchanged_factors(const Pipeline *pipeline, const Case *request,
+                                       Conclusion *conclusion) {
     Reading *reading = &conclusion->reading;
     const Problem *problem = &reading->problem;
-    const Array *a = array_of(pipeline, reading, OPERAND_A),
-                *b = array_of(pipeline, reading, OPERAND_B);
-    const char *source = pipeline->program->source, *place = pipeline_launch(pipeline)->place;
+    const char *source = pipeline->program->source;
     if (problem->op != OP_GEMM || problem->m != problem->n || problem->n != problem->k ||
-        order_of_names(a->name, b->name) >= 0 || mentions(source, TOPIC_COLUMN_MAJOR) ||
-        mentions(source, TOPIC_TRANSPOSITION))
+        problem->column_major || problem->a_transposed || problem->b_transposed ||
+        request->stated.layout || mentions(source, TOPIC_COLUMN_MAJOR) ||
+        mentions(source, TOPIC_REVERSED_PRODUCT) || pipeline_takes_a_result(pipeline))
         return;
-    const Expression first = call_argument(source, place, ">>>", a->parameter);
-    const Expression second = call_argument(source, place, ">>>", b->parameter);
-    int launches = 0;
-    for (const char *at = source; (at = strstr(at + 1, ">>>"));)
-        launches++;
-    // A program that launches it both ways means both.
-    if (order_of_names(first.text, second.text) <= 0 || launches > 1)
+    for (int at_launch = 1; at_launch >= 0; at_launch--) {
+        const Expression left =
+            name_of(pipeline, array_of(pipeline, reading, OPERAND_A), at_launch);
+        const Expression right =
+            name_of(pipeline, array_of(pipeline, reading, OPERAND_B), at_launch);
+        if (order_of_names(left.text, right.text) <= 0)
+            continue;
+        const Place exchanged = reading->places[OPERAND_A];
+        reading->places[OPERAND_A] = reading->places[OPERAND_B];
+        reading->places[OPERAND_B] = exchanged;
+        conclusion->fit = FIT_MEANT;
+        TEXT_SET(conclusion->remark,
+                 "The kernel takes %s for the left factor and %s for the right; if that is meant, "
+                 "give --layout nn",
+                 strrchr(left.text, '&') ? strrchr(left.text, '&') + 1 : left.text,
+                 strrchr(right.text, '&') ? strrchr(right.text, '&') + 1 : right.text);
         return;
-    const Place exchanged = reading->places[OPERAND_A];
-    reading->places[OPERAND_A] = reading->places[OPERAND_B];
-    reading->places[OPERAND_B] = exchanged;
-    conclusion->fit = FIT_MEANT;
-    TEXT_SET(conclusion->remark, "The launch passes %s as %s and %s as %s", first.text, a->name,
-             second.text, b->name);
+    }
 }
 
 static bool settle_types(const Pipeline *pipeline, const Case *request, Conclusion *conclusion) {
@@ -329,6 +344,6 @@ Conclusion conclude(const Pipeline *pipeline, const Probe *probe, const Case *re
         TEXT_SET(conclusion.remark, "%s", doubt);
     }
     if (conclusion.fit == FIT_AGREES)
-        look_for_exchanged_factors(pipeline, &conclusion);
+        look_for_exchanged_factors(pipeline, request, &conclusion);
     return conclusion;
 }

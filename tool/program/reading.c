@@ -177,7 +177,7 @@ static void propose(Proposer *proposer, double placings) {
     reading->plausibility -=
         reading->unexplained + 0.02 * (problem->batch > 1) +
         0.01 * (problem->a_transposed + problem->b_transposed + problem->column_major) +
-        0.001 * (problem->m != numbers->sizes.values[0]) +
+        0.001 * (problem->m != numbers->likeliest_rows) +
         0.002 * (problem->m == 1 || problem->n == 1);
     if (proposer->readings->count < READING_LIMIT)
         LIST_ADD(proposer->readings, Reading) = *reading;

@@ -198,6 +198,7 @@ Runner *pipeline_runner(const Pipeline *pipeline, const Conclusion *conclusion, 
                              .replayer = replayer_open(pipeline, bench->machine, module),
                              .conclusion = *conclusion,
                              .problem = bench->request.problem};
+    self->runner.keeps_operands = runner_stages(pipeline, conclusion);
     bool is_given[ARRAY_LIMIT] = {0};
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         self->staged[operand] = is_staged(pipeline, &conclusion->reading, operand);

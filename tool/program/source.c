@@ -4,6 +4,8 @@
 #include <regex.h>
 #include <stdlib.h>
 
+#define CALLS_IN_A_LINE 8
+
 #define WORD(pattern) "(^|[^a-z0-9])(" pattern ")($|[^a-z0-9])"
 
 // A line mentions a topic if it matches the first pattern and not the second.
@@ -16,6 +18,7 @@ static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_COLUMN_MAJOR] = {"col(umn)?[-_ ]?(major|wise|order)|by columns|fortran|matlab|idx2c|"
                             "spaltenweise|p[aoe]r col[ou]n?[mn]|列主|列优先|列優先|по столбцам",
                             "wmma|fragment|cublas"},
+    [TOPIC_REVERSED_PRODUCT] = {WORD("b ?(\\*|x|×|·|@|times) ?a|ba")},
     [TOPIC_ADDITION] = {"add|plus|sum|som+[ae]|topla|tambah|jia_?fa|dodaw|slozh", "mul|gemm|prod"},
     [TOPIC_OTHER_WORK] =
         {"diff|compar|check|verif|error|init|fill|rand|sub($|[^m_]|_?mat)|hadamard|"
@@ -30,12 +33,16 @@ static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_REARRANGEMENT] = {"tran?sp|pad|pack|crop|copy"},
     [TOPIC_LEADING_DIMENSION] = {"^ld|_ld|lead|pitch|stride|step|pad"},
     [TOPIC_OUTPUT] = {"out|res|dst|dest|prod|sum|(^|_|^d|^dev|^mat|^matrix)[cpz]($|_|[0-9]|d$)"},
+    [TOPIC_WIDTH] = {"wid|col|^n?[wx]$"},
     [TOPIC_ALPHA] = {"al(ph|f)a"},
     [TOPIC_BETA] = {"beta"},
     [TOPIC_TF32] = {"tf32"},
     [TOPIC_READS_INPUT] = {"scanf|cin *>>|getline|fread|fgets|ifstream"},
     [TOPIC_PASSED] = {WORD("pass(ed)?|ok|correct|success(ful)?|match(es)?|verified"), "not|n't"},
-    [TOPIC_FAILED] = {"fail|mismatch|incorrect|not match", WORD("0|no|none")},
+    [TOPIC_FAILED] =
+        {"fail|mismatch|incorrect|wrong|(not|n't) (match|equal|correct|agree)|differ(s|ent|$)",
+         "^[^a-z1-9]*0[ /]|(es|ed|wrong|incorrect|[:=]) +0(\\.0+)?($|[^.0-9])|[:=]0$|"
+         " 0 (fail|mismatch|wrong|incorrect|of|out|elem)|" WORD("no|none")},
 };
 
 static bool matches(Topic topic, int which, const char *line) {
@@ -63,6 +70,13 @@ bool mentions(const char *text, Topic topic) {
 
 int order_of_names(const char *left, const char *right) {
     static const char *const pairs[] = {"ab", "mn", "xy", "pq", "lr", "01", "12"};
+    static const char *const words[][2] = {{"first", "second"}, {"left", "right"}};
+    for (int i = 0; i < COUNT_OF(words); i++) {
+        const int order = (strcasestr(left, words[i][1]) && strcasestr(right, words[i][0])) -
+                          (strcasestr(left, words[i][0]) && strcasestr(right, words[i][1]));
+        if (order)
+            return order;
+    }
     while (*left && *left == *right) {
         left++;
         right++;
@@ -90,19 +104,29 @@ bool has_sibling(const char *source, const char *name) {
     return false;
 }
 
-Expression call_argument(const char *source, const char *place, const char *callee, int index) {
-    Expression argument = {""};
-    const char *colon = strrchr(place, ':');
+Expression call_argument(const char *source, const Recording *recording, const Event *call,
+                         int index) {
+    Expression argument = {""}, callee;
+    TEXT_SET(callee.text, "%s%s", *call->call ? call->call : ">>>", *call->call ? "(" : "");
+    const char *colon = strrchr(call->place, ':');
     for (long line = colon ? strtol(colon + 1, NULL, 10) : 0; source && --line > 0;)
         source = strchr(source, '\n') ? strchr(source, '\n') + 1 : NULL;
-    const char *at = source && colon ? strstr(source, callee) : NULL;
-    const char *another = at ? strstr(at + 1, callee) : NULL;
-    // It must be the line's only such call.
-    if (!at || at > source + strcspn(source, ";") ||
-        (another && another < source + strcspn(source, "\n")))
+    if (!source || !colon)
         return argument;
-    for (int depth = 0; *at && *at != ';'; at++) {
+    // A line may hold several such calls, which take turns.
+    const char *calls[CALLS_IN_A_LINE], *end = source + strcspn(source, "\n");
+    int count = 0, turn = 0;
+    for (const char *at = source;
+         count < CALLS_IN_A_LINE && (at = strstr(at, callee.text)) && at < end; at++)
+        calls[count++] = at;
+    for (const Event *event = recording->events; event < call; event++)
+        turn += event->kind == call->kind && !strcmp(event->call, call->call) &&
+                !strcmp(event->place, call->place);
+    int depth = 0;
+    for (const char *at = count ? calls[turn % count] : ""; *at && *at != ';'; at++) {
         depth += (*at == '(') - (*at == ')');
+        if (!depth && *at == ')')
+            break;
         if (depth == 1 && *at == ',')
             index--;
         else if (depth && !index && !isspace((uint8_t)*at) && !strchr("()", *at))

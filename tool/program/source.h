@@ -3,10 +3,12 @@
 #pragma once
 
 #include "lib/base/text.h"
+#include "tool/program/recording.h"
 
 typedef enum {
     TOPIC_TRANSPOSITION,
     TOPIC_COLUMN_MAJOR,
+    TOPIC_REVERSED_PRODUCT, // B A
     TOPIC_ADDITION,
     TOPIC_OTHER_WORK,        // in a kernel's name: it does something else than multiply or add
     TOPIC_NONLINEAR,         // something may be applied to the product
@@ -14,6 +16,7 @@ typedef enum {
     TOPIC_REARRANGEMENT,     // in a kernel's name: it serves a product, and changes no value
     TOPIC_LEADING_DIMENSION, // in a parameter's name
     TOPIC_OUTPUT,            // in a parameter's name
+    TOPIC_WIDTH,             // in a parameter's name
     TOPIC_ALPHA,
     TOPIC_BETA,
     TOPIC_TF32,
@@ -37,6 +40,7 @@ typedef struct {
     char text[64];
 } Expression;
 
-// Argument `index` of the call at a place such as "mine.cu:45", without spaces or parentheses. The
-// callee of a launch is ">>>". It may come out empty.
-Expression call_argument(const char *source, const char *place, const char *callee, int index);
+// Argument `index` of a recorded call or launch, as the source has it but without spaces or
+// parentheses. It may come out empty.
+Expression call_argument(const char *source, const Recording *recording, const Event *call,
+                         int index);

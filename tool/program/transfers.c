@@ -178,8 +178,8 @@ static void judge_sources(const Traffic *a, const Traffic *b, Findings *findings
     const Event *copies[] = {traffic_event(a, &a->writes, 0), traffic_event(b, &b->writes, 0)};
     Expression to[2], from[2];
     for (int i = 0; i < 2; i++) {
-        to[i] = call_argument(source, copies[i]->place, "cudaMemcpy(", 0);
-        from[i] = call_argument(source, copies[i]->place, "cudaMemcpy(", 1);
+        to[i] = call_argument(source, a->recording, copies[i], 0);
+        from[i] = call_argument(source, a->recording, copies[i], copies[i]->to_pitch ? 2 : 1);
     }
     const int order = order_of_names(to[0].text, to[1].text);
     if (!order)
