@@ -44,8 +44,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     const int first_step = split * (STEPS / SPLITS) + MIN((int)split, STEPS % SPLITS);
     const int steps = STEPS / SPLITS + ((int)split < STEPS % SPLITS);
 
-    const Loader<OperandA> a_loader(gemm.a, item, 1, row);
-    const Loader<OperandB> b_loader(gemm.b, item, 1, column);
+    const Loader<OperandA> a_loader(gemm.a, gemm.shape.batch, item, 1, row);
+    const Loader<OperandB> b_loader(gemm.b, gemm.shape.batch, item, 1, column);
     const int64_t matrix = STORES_SUMS ? (int64_t)split * gemm.shape.batch + item : item;
     Storer storer = {WindowC::at((Stored *)gemm.c, matrix, row, column, 1,
                                  within<SIZE_M, TILE_M>(row), within<SIZE_N, TILE_N>(column))};

@@ -1,6 +1,6 @@
 // tiny: a batch of small products is a copy with some arithmetic. So treat the batch as one stream:
-// a block loads ITEMS whole matrices of A and of B, and stores as many of C, all in
-// 16-byte chunks. In between, its teams take one matrix each at a time.
+// a block loads ITEMS whole matrices of A and of B, and stores as many of C, all in 16-byte chunks.
+// In between, its teams take one matrix each at a time.
 //
 // The tile covers a whole matrix. The macros are those of narrow/team.cuh.
 #pragma once
@@ -16,8 +16,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     tiny(const __grid_constant__ Gemm gemm) {
     In *a_buffer = shared_at<In>(0), *b_buffer = shared_at<In>(B_AT);
     const int first = blockIdx.x * ITEMS, items = MIN(ITEMS, gemm.shape.batch - first);
-    const Loader<OperandA> a_loader(gemm.a, first, items, 0);
-    const Loader<OperandB> b_loader(gemm.b, first, items, 0);
+    const Loader<OperandA> a_loader(gemm.a, gemm.shape.batch, first, items, 0);
+    const Loader<OperandB> b_loader(gemm.b, gemm.shape.batch, first, items, 0);
     Storer storer = {WindowC::at(gemm.c, first, 0, 0, items, SIZE_M, SIZE_N)};
 
     if (blockIdx.x < PREFETCHERS) {

@@ -103,6 +103,15 @@ static double copies(const Problem *problem, const Core *core, const Fit *fit, S
            worth * elements * bytes / 512;
 }
 
+// Of bringing each tile its lines of A and B from the L2.
+static double cache_clocks(const Request *request, const Fit *fit, Tile tile) {
+    const Problem *problem = &request->problem;
+    const int64_t lines =
+        problem->m * CEIL_DIV(problem->n, tile.n) + problem->n * CEIL_DIV(problem->m, tile.m);
+    return fit->cache_byte * (double)lines * (double)problem->k * (double)problem->batch *
+           type_bytes(problem->type) / request->device->processors;
+}
+
 static Costs costs_of(const Request *request, const Core *core, const Blocking *blocking) {
     const Problem *problem = &request->problem;
     const Device *device = request->device;
@@ -121,23 +130,21 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
     const double stores =
         area / WARP_THREADS /
         fmin(line_alignment(problem, OPERAND_C, 16) / out, 16.0 / sum_bytes(problem));
-    const double lines = problem->m * ceil((double)problem->n / tile.n) +
-                         problem->n * ceil((double)problem->m / tile.m);
-    return (Costs){
-        .fit = fit,
-        .warps = warps,
-        .issue = fit->math * math + fit->copy * copied + fit->read * reads + fit->turn * warps,
-        // The sixth power stands for the edge of the instruction cache.
-        .lone = fit->lone + fit->fetch * loop_cubed * loop_cubed,
-        .port = bottleneck(fit->copy_turn * copied, reads, 0),
-        .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
-                           fit->latency / blocking->stages, 0),
-        .ends_issue = fit->warp_start * warps + fit->store * stores,
-        .ends_wait = fit->store_wait * stores / warps,
-        .store = fit->stored_byte * area * out,
-        .sums_bytes = area * sum_bytes(problem),
-        .memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device),
-        .cache = fit->cache_byte * lines * problem->k * problem->batch * in / device->processors};
+    return (Costs){.fit = fit,
+                   .warps = warps,
+                   .issue = fit->math * math + fit->copy * copied + fit->read * reads +
+                            fit->turn * warps,
+                   // The sixth power stands for the edge of the instruction cache.
+                   .lone = fit->lone + fit->fetch * loop_cubed * loop_cubed,
+                   .port = bottleneck(fit->copy_turn * copied, reads, 0),
+                   .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
+                                      fit->latency / blocking->stages, 0),
+                   .ends_issue = fit->warp_start * warps + fit->store * stores,
+                   .ends_wait = fit->store_wait * stores / warps,
+                   .store = fit->stored_byte * area * out,
+                   .sums_bytes = area * sum_bytes(problem),
+                   .memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device),
+                   .cache = cache_clocks(request, fit, tile)};
 }
 
 // The clocks that an SM takes over `blocks` blocks that run together.
@@ -261,14 +268,19 @@ static void try_tile(const Request *request, const Core *core, Tile tile, Schedu
     }
 }
 
-// A quick lower bound: the arithmetic of whole tiles spread evenly, or else the memory's time.
+// A quick lower bound: the arithmetic of whole tiles spread evenly, beside the memory and the L2.
+// Tiles too few for the SMs are either sliced and joined, or take a whole tile's time.
 static double least_seconds(const Request *request, const Core *core, Tile tile) {
     const Problem *problem = &request->problem;
+    const Device *device = request->device;
     const Fit *fit = core->is_tensor ? &tensor_fit : &simt_fit;
-    const double operations = 2 * tile_count(problem, tile) * tile.m * tile.n * (double)problem->k;
-    return fit->launch / (request->device->clock_mhz * 1e6) +
-           fmax(fit->math * operations / core->rate,
-                fit->memory * problem_traffic(problem) / memory_rate(request->device));
+    const double hertz = device->clock_mhz * 1e6,
+                 share = tile_count(problem, tile) / device->processors;
+    const double math = fit->math * 2 * tile.m * tile.n * (double)problem->k * hertz *
+                        device->processors / core->rate;
+    const double busy = MIN(ceil(share) * math, share * math + fit->join + 2 * fit->join_slice);
+    const double memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device);
+    return (fit->launch + bottleneck(busy, memory, cache_clocks(request, fit, tile))) / hertz;
 }
 
 bool schedule_choose(const Request *request, const Core *core, Schedule *best, Reason *why) {

@@ -2,6 +2,7 @@
 // Both are indexed by `side`, a row of A or a column of B, and by k.
 #pragma once
 
+#include "lib/kernels/edge_chunk.cuh"
 #include "lib/kernels/narrow/window.cuh"
 
 template <int SIZE, int TILE, bool IS_K_MAJOR, int64_t LD, int64_t STRIDE, int BASE_ALIGN,
@@ -9,6 +10,8 @@ template <int SIZE, int TILE, bool IS_K_MAJOR, int64_t LD, int64_t STRIDE, int B
 struct Operand {
     static constexpr bool K_MAJOR = IS_K_MAJOR;
     static constexpr int EXTENT = MIN(TILE, SIZE);
+    static constexpr int64_t ITEM_SPAN =
+        K_MAJOR ? (SIZE - 1) * LD + SIZE_K : (SIZE_K - 1) * LD + SIZE;
 
     RULE Stream stream() {
         return {sizeof(In), K_MAJOR ? SIZE_K : SIZE, LD, STRIDE, BASE_ALIGN, false};
@@ -61,9 +64,8 @@ template <class Side> struct Loader {
     using Part = Window<const In, Side>;
     static constexpr int CHUNK = Part::CHUNK, TURNS = Part::template MOST_TURNS<THREADS>;
     static constexpr bool IS_ONE_STEP = SIZE_K <= TILE_K;
-    static constexpr bool STARTS_MISALIGNED = Part::BASE_ALIGN < CHUNK;
 
-    const In *operand;
+    const In *operand, *operand_end;
     Part part;
     int to[TURNS], bytes[TURNS];
     typename Part::Offset from[TURNS];
@@ -73,8 +75,9 @@ template <class Side> struct Loader {
                                   : MAX(MIN(chunk.end, CHUNK), 0) * (int)sizeof(In);
     }
 
-    DEVICE Loader(const In *operand, int64_t item, int items, int side)
-        : operand(operand), part(Side::window(operand, item, items, side)) {
+    DEVICE Loader(const In *operand, int batch, int64_t item, int items, int side)
+        : operand(operand), operand_end(operand + (batch - 1) * Part::STRIDE + Side::ITEM_SPAN),
+          part(Side::window(operand, item, items, side)) {
         part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
             to[chunk.turn] = keep_place<In>(chunk.in_buffer.own, 0).own;
             from[chunk.turn] = kept((typename Part::Offset)chunk.own);
@@ -97,31 +100,36 @@ template <class Side> struct Loader {
         return cut;
     }
 
-    template <bool HOLDS_FIRST_CHUNK> DEVICE void start_edge(In *buffer, int k) const {
-        cut_to(MIN(TILE_K, SIZE_K - k))
-            .template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
-                copy_chunk<HOLDS_FIRST_CHUNK>(target(buffer, chunk),
-                                              at(k) + from[chunk.turn] + chunk.fixed,
-                                              bytes_of(chunk), operand);
-            });
+    // Whether a window may have a chunk that the operand's first or last element only partly fills.
+    DEVICE bool is_at_start(const In *window) const {
+        return Part::BASE_ALIGN < CHUNK && window - operand < CHUNK;
+    }
+    DEVICE bool is_at_end(const In *window, const Part &cut) const {
+        return !Part::IS_IN_CHUNKS && (uint64_t)operand_end % 16 &&
+               operand_end - window < cut.span() + CHUNK;
     }
 
     DEVICE void start(In *buffer, int k) const {
         const In *window = at(k);
+        const Part cut = cut_to(MIN(TILE_K, SIZE_K - k));
+        const auto source = [&](Chunk chunk) { return window + from[chunk.turn] + chunk.fixed; };
         // Whole chunks take fewer instructions, and before the end of K they stay in the operand.
         const bool is_inner = Part::IS_IN_CHUNKS
                                   ? IS_ONE_STEP || SIZE_K % TILE_K == 0 || k <= SIZE_K - TILE_K
                                   : !IS_ONE_STEP && k <= SIZE_K - TILE_K - CHUNK;
-        if (STARTS_MISALIGNED && window - operand < CHUNK)
-            start_edge<STARTS_MISALIGNED>(buffer, k);
+        if (is_at_start(window) || (!is_inner && is_at_end(window, cut)))
+            cut.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
+                copy_chunk_within(target(buffer, chunk), source(chunk), bytes_of(chunk), operand,
+                                  operand_end);
+            });
         else if (is_inner)
             part.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
-                copy_async_or_zero<16>(target(buffer, chunk),
-                                       window + from[chunk.turn] + chunk.fixed,
-                                       bytes[chunk.turn] > 0);
+                copy_async_or_zero<16>(target(buffer, chunk), source(chunk), bytes[chunk.turn] > 0);
             });
         else
-            start_edge<false>(buffer, k);
+            cut.template for_each_chunk<THREADS>(threadIdx.x, [&](Chunk chunk) {
+                copy_async<16>(target(buffer, chunk), source(chunk), bytes_of(chunk));
+            });
     }
 
     // Brings `steps` windows into the L2 while the previous kernel still runs.
@@ -132,9 +140,7 @@ template <class Side> struct Loader {
         constexpr int PIECE = 128 / sizeof(In);
         const Part cut = cut_to(MIN(steps * TILE_K, SIZE_K - k));
         const int count = IS_UNBROKEN ? 1 : cut.segments();
-        const int run = IS_UNBROKEN
-                            ? (cut.items - 1) * Part::STRIDE + (cut.lines - 1) * Part::LD + cut.run
-                            : cut.length();
+        const int run = IS_UNBROKEN ? cut.span() : cut.length();
         const int pieces = CEIL_DIV(run, PIECE) + (Part::ALIGN < CHUNK);
 #pragma unroll 1
         for (unsigned i = threadIdx.x; i < count * pieces; i += THREADS) {

@@ -127,10 +127,19 @@ struct Storer {
     }
 
     // Calls visit(place in the batch, the chunk, where in C) for the batch that starts at `turn`.
-    template <class Visit> DEVICE void for_whole_chunks(int turn, Visit visit) const {
+    // Many stores in one burst hold up the SM's other blocks. If PACED, a barrier of the warp keeps
+    // the compiler from gathering them, in the turns that every thread takes.
+    template <bool PACED = false, class Visit>
+    DEVICE void for_whole_chunks(int turn, Visit visit) const {
+        constexpr int FULL_TURNS = WindowC::SEGMENTS * WindowC::CHUNKS / MOVERS;
+        constexpr bool IS_BURST = PACED && WindowC::IS_IN_CHUNKS && FULL_TURNS > 8;
         window.for_each_chunk<MOVERS>(mover(), [&](Chunk chunk) {
-            if (chunk.turn / BATCH == turn / BATCH && chunk.first <= 0 && chunk.end >= CHUNK)
+            if (chunk.turn / BATCH != turn / BATCH)
+                return;
+            if (chunk.first <= 0 && chunk.end >= CHUNK)
                 visit(chunk.turn % BATCH, chunk, window.first + chunk.own + chunk.fixed);
+            if (IS_BURST && chunk.turn < FULL_TURNS && chunk.turn % 2 == 0)
+                __syncwarp();
         });
     }
 
@@ -187,7 +196,7 @@ struct Storer {
         for (int turn = 0; turn < TURNS; turn += BATCH) {
             if (ADDS_OLD && turn > 0)
                 read_old_chunks(turn);
-            for_whole_chunks(turn, [&](int i, Chunk chunk, Stored *c) {
+            for_whole_chunks<true>(turn, [&](int i, Chunk chunk, Stored *c) {
                 store_piece(shape, chunk.in_buffer.in(staged), -chunk.first, old_chunks[i], c);
             });
         }

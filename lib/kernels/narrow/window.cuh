@@ -1,8 +1,8 @@
 // A block's window on an operand (layout.h), and how its threads share the moving of it.
 #pragma once
 
+#include "lib/kernels/mma_ptx.cuh"
 #include "lib/kernels/narrow/layout.h"
-#include "lib/kernels/realign.cuh"
 
 constexpr int EXTENT_M = MIN(TILE_M, SIZE_M), EXTENT_N = MIN(TILE_N, SIZE_N);
 constexpr int DEPTH = MIN(TILE_K, SIZE_K);
@@ -138,6 +138,11 @@ template <class T, class Rules> struct Window {
         return line_of(segment) * (Index)LD + item_of(segment) * (Index)GAP;
     }
 
+    // From its first element to its last.
+    DEVICE int64_t span() const {
+        return (items - 1) * STRIDE + (lines - 1) * LD + run;
+    }
+
     // How many segments lie within the operand, and how much of each.
     DEVICE int segments() const {
         return SEGMENT == SEGMENT_LINE ? items * lines : SEGMENT == SEGMENT_ITEM ? items : 1;
@@ -159,6 +164,7 @@ template <class T, class Rules> struct Window {
         constexpr bool SINGLE = SEGMENTS == 1;
         constexpr bool REGULAR =
             SINGLE || (IS_EVENLY_SPACED && (MOVERS % WIDTH == 0 || WIDTH % MOVERS == 0));
+        mover %= MOVERS; // once the compiler knows that, most tests of a full window go
 #pragma unroll
         for (unsigned turn = 0; turn < COUNT; turn += MOVERS) {
             if (turn + MOVERS > COUNT && turn + mover >= COUNT)
