@@ -119,7 +119,7 @@ CAPTURED = {
 
 VARIANTS = {
     "plain": plain(cells=OWN + " dtype=f32 block=16x16 grid=4x5"),
-    "square": plain(SQUARE, cells="m=48 n=48 k=48"),
+    "square": plain(SQUARE, cells="m=48 n=48 k=48 limits="),
     "vector": plain({SIZES: "M = 70, N = 1, K = 36"}, cells="m=70 n=1 k=36"),
     "tiny": plain({SIZES: "M = 2, N = 2, K = 3"}, cells="m=2 n=2 k=3"),
     "b_first": plain(
@@ -256,6 +256,20 @@ VARIANTS = {
     ),
     "staged_accumulates": plain(
         {"float real": "long long real"}, ACCUMULATES, CLEARS, cells="beta=1"
+    ),
+    "round_sizes_only": plain(
+        SQUARE, {"i < k": "i < k / 16 * 16"}, cells="m=48", says="as round as"
+    ),
+    "batch_not_launched": plain(
+        BATCH, before("real sum", ITEM), verdict="unwritten|launch", cells="batch=3"
+    ),
+    "rows_padded": plain(
+        {
+            "row >= m || ": "",
+            "&d_a, a_bytes": "&d_a, 80 * K * 4",
+            "&d_c, c_bytes": "&d_c, 80 * N * 4",
+        },
+        cells="m=80",
     ),
     "long_own_check": plain(before("return 0", "for (volatile int i = 0; !i;) {}")),
     "square_hides_stride": plain(

@@ -105,6 +105,14 @@ NumberClues number_clues(const Pipeline *pipeline) {
     sizes_add(&clues.batches, (int64_t)launch->grid_y);
     sizes_add(&clues.batches, (int64_t)launch->grid_x);
     sizes_add(&clues.batches, pipeline->steps.count);
+    // Nothing may give the batch, if that is the fault.
+    const int64_t results =
+        pipeline->output == NONE ? 0 : array_elements(&pipeline->arrays[pipeline->output]);
+    for (int i = 0; i < clues.sizes.count; i++)
+        for (int j = i; j < clues.sizes.count; j++)
+            if (results % clues.sizes.values[i] == 0 &&
+                results / clues.sizes.values[i] % clues.sizes.values[j] == 0)
+                sizes_add(&clues.batches, results / clues.sizes.values[i] / clues.sizes.values[j]);
     return clues;
 }
 

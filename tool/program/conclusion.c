@@ -183,6 +183,11 @@ static void choose(const Pipeline *pipeline, const Probe *probe, const Case *req
         conclusion->reading = found ? *found : *likeliest;
         conclusion->fit = found ? FIT_AGREES : likeliest->explains_arrays ? FIT_MEANT : FIT_NONE;
     }
+    if (found && found->problem.k == likeliest->problem.k && likeliest->explains_arrays &&
+        !found->problem.column_major) {
+        conclusion->padding_rows = MAX(found->problem.m - likeliest->problem.m, 0);
+        conclusion->padding_columns = MAX(found->problem.n - likeliest->problem.n, 0);
+    }
     if (!found && unspoken)
         weigh_unspoken_layout(pipeline, unspoken, conclusion);
 

@@ -20,9 +20,11 @@ typedef struct {
 typedef struct {
     Fit fit;
     Reading reading;
+    int64_t padding_rows, padding_columns; // of its C, which the host neither sets nor reads
     Behaviour behaviour;
     Resizing resizing;
-    bool loses_bits; // of integers that are wider than those of the checks
+    bool needs_round_sizes; // it is wrong with each side one less
+    bool loses_bits;        // of integers that are wider than those of the checks
     char remark[400];
 } Conclusion;
 
@@ -35,4 +37,7 @@ Conclusion conclude(const Pipeline *pipeline, const Probe *probe, const Case *re
 // Where a kernel takes sizes apart that the program makes equal, tries unequal ones. If no order of
 // them is right, the conclusion becomes that of such a shape.
 void try_unequal_sides(Probe *probe, Conclusion *conclusion);
+// Whether a kernel that is right at round sizes may be tried with each side one less.
+bool has_round_sizes(const Pipeline *pipeline, const Reading *reading);
+bool takes_odd_sizes(Probe *probe, const Reading *reading);
 void replayer_resize(Replayer *replayer, const Resizing *resizing);

@@ -204,6 +204,9 @@ static void propose_placings(Proposer *proposer, const Placings *const placings[
         // Undeclared padding is only believed of all three alike.
         const bool alike = reading->places[0].ld == reading->places[1].ld &&
                            reading->places[1].ld == reading->places[2].ld;
+        if (reading->problem.batch > 1 && !reading->places[OPERAND_A].stride &&
+            !reading->places[OPERAND_B].stride)
+            continue;
         if (reading->explains_arrays ||
             (reading->is_told && reading->fits && (declared_or_dense == OPERAND_COUNT || alike)))
             propose(proposer, score);

@@ -112,10 +112,9 @@ static bool any_way_is_right(Search *search, const int64_t *sides, bool all_ways
     return best == -INFINITY;
 }
 
-static bool takes_sides_apart(Search *search) {
+static bool find_sides(Search *search) {
     const Pipeline *pipeline = search->pipeline;
     const Reading *own = &search->own;
-    bool names_differ = false;
     if (pipeline->steps.count > 1 || own->problem.batch > 1 || pipeline->input_count < 2)
         return false;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
@@ -134,9 +133,17 @@ static bool takes_sides_apart(Search *search) {
         if (search->count == ROLE_LIMIT)
             return false;
         search->numbers[search->count++] = i;
-        // Three structs with one `n` each are square by design.
-        names_differ |= strcmp(number->name, number_of(search, 0)->name) != 0;
     }
+    return search->count;
+}
+
+static bool takes_sides_apart(Search *search) {
+    if (!find_sides(search))
+        return false;
+    // Three structs with one `n` each are square by design.
+    bool names_differ = false;
+    for (int role = 1; role < search->count; role++)
+        names_differ |= strcmp(number_of(search, role)->name, number_of(search, 0)->name) != 0;
     const int64_t *sides = search->sides;
     return names_differ && (sides[SIDE_M] == sides[SIDE_N] || sides[SIDE_M] == sides[SIDE_K] ||
                             sides[SIDE_N] == sides[SIDE_K]);
@@ -153,13 +160,16 @@ static int64_t step_for(const Search *search) {
     return step;
 }
 
+static Search search_for(const Pipeline *pipeline, const Reading *reading) {
+    const Problem *own = &reading->problem;
+    return (Search){.pipeline = pipeline, .own = *reading, .sides = {own->m, own->n, own->k}};
+}
+
 static void search_shapes(Probe *probe, Conclusion *conclusion) {
     const Problem own = conclusion->reading.problem;
-    Search search = {probe,
-                     probe->replayer.pipeline,
-                     conclusion->reading,
-                     {own.m, own.n, own.k},
-                     .deadline = clock_seconds() + SEARCH_SECONDS};
+    Search search = search_for(probe->replayer.pipeline, &conclusion->reading);
+    search.probe = probe;
+    search.deadline = clock_seconds() + SEARCH_SECONDS;
     if (!takes_sides_apart(&search) || MIN(own.m, own.n) < 3 || (own.op == OP_GEMM && own.k < 3))
         return;
     const int64_t step = step_for(&search);
@@ -186,10 +196,45 @@ static void search_shapes(Probe *probe, Conclusion *conclusion) {
         }
 }
 
-void try_unequal_sides(Probe *probe, Conclusion *conclusion) {
+static void restore_sizes(Probe *probe) {
     Replayer *replayer = &probe->replayer;
-    search_shapes(probe, conclusion);
     memcpy(replayer->image, replayer->pipeline->image, replayer->pipeline->image_bytes);
     replayer_set_scale(replayer, probe->behaviour.alpha, 1);
     replayer->grid = (Dim){0};
+}
+
+void try_unequal_sides(Probe *probe, Conclusion *conclusion) {
+    search_shapes(probe, conclusion);
+    restore_sizes(probe);
+}
+
+bool has_round_sizes(const Pipeline *pipeline, const Reading *reading) {
+    const Event *launch = pipeline_launch(pipeline);
+    Search search = search_for(pipeline, reading);
+    bool is_round = false;
+    if (!find_sides(&search) || !reading->is_told || reading->unexplained)
+        return false;
+    for (int side = 0; side < side_count(&search); side++) {
+        const uint64_t length = search.sides[side];
+        // A launch that has a thread or a block for each needs no bounds check.
+        if (length < 2 || length == launch->grid_x || length == launch->grid_y ||
+            length == launch->block_x || length == launch->block_y)
+            return false;
+        is_round |= length % 8 == 0;
+    }
+    return is_round && launch->grid_x != (uint64_t)(reading->problem.m * reading->problem.n);
+}
+
+bool takes_odd_sizes(Probe *probe, const Reading *reading) {
+    Search search = search_for(probe->replayer.pipeline, reading);
+    find_sides(&search);
+    for (int role = 0; role < search.count; role++)
+        replayer_set(&probe->replayer, number_of(&search, role),
+                     number_of(&search, role)->value - 1);
+    const Reading odd = resized(
+        &search, (int64_t[]){search.sides[0] - 1, search.sides[1] - 1, search.sides[2] - 1});
+    const bool takes = probe_repeat(probe) && probe_agreement(probe, &odd) == 1 &&
+                       probe_nonzero(probe) <= odd.problem.m * odd.problem.n;
+    restore_sizes(probe);
+    return takes;
 }

@@ -100,6 +100,8 @@ void note_limits(const Pipeline *pipeline, const Conclusion *conclusion, Result 
     const Array *c = &pipeline->arrays[pipeline->output];
     const Event *ending = recording_last(recording, EVENT_EXIT);
     *result->limits = '\0';
+    if (conclusion->needs_round_sizes)
+        ADD_LIMIT(result, "sizes as round as its own: it is wrong with each side one less");
     if (reading->problem.beta != 0 && conclusion->behaviour.beta == NONE)
         ADD_LIMIT(result, "it adds to C, which the host must set");
     else if (conclusion->behaviour.spreads_nan)

@@ -47,6 +47,11 @@ static Conclusion experiment(const Surveyor *surveyor, const Pipeline *pipeline,
     Conclusion conclusion = *fallback = conclude(pipeline, &probe, request, sweep);
     if (conclusion.fit == FIT_AGREES)
         try_unequal_sides(&probe, &conclusion);
+    if (conclusion.fit == FIT_AGREES && has_round_sizes(pipeline, &conclusion.reading)) {
+        // It may well crash.
+        fallback->needs_round_sizes = true;
+        conclusion.needs_round_sizes = !takes_odd_sizes(&probe, &conclusion.reading);
+    }
     if (conclusion.fit == FIT_AGREES)
         conclusion.loses_bits = probe_loses_bits(&probe, &conclusion.reading);
     probe_close(&probe);

@@ -328,9 +328,12 @@ static void judge_twins(const Traffic *a, const Traffic *b, Findings *findings) 
 
 void judge_transfers(const Pipeline *pipeline, const Conclusion *conclusion, Findings *findings) {
     const Recording *recording = &pipeline->program->recording;
-    const Traffic all[] = {traffic_of(pipeline, &conclusion->reading, OPERAND_A),
-                           traffic_of(pipeline, &conclusion->reading, OPERAND_B),
-                           traffic_of(pipeline, &conclusion->reading, OPERAND_C)};
+    Reading used = conclusion->reading;
+    used.problem.m -= conclusion->padding_rows;
+    used.problem.n -= conclusion->padding_columns;
+    const Traffic all[] = {traffic_of(pipeline, &used, OPERAND_A),
+                           traffic_of(pipeline, &used, OPERAND_B),
+                           traffic_of(pipeline, &used, OPERAND_C)};
     const Traffic *a = &all[OPERAND_A], *b = &all[OPERAND_B], *c = &all[OPERAND_C];
     // A benchmark that neither sets its inputs nor reads its result has no transfers to judge.
     if (!a->array->is_unset || !b->array->is_unset || result_is_used(pipeline)) {
