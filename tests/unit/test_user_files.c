@@ -154,6 +154,17 @@ static void test_a_wrapper_that_copies(void) {
     CHECK(!compiled.is_on_cpu && compiled.takes_host_memory);
 }
 
+static void test_a_wrapper_of_vectors(void) {
+    Case request = file_case(
+        "vectors.cu", "__global__ void mm() {}\n"
+                      "template <std::integral T> using Rows = std::vector<std::vector<T>>;\n"
+                      "Rows<int> run(Rows<int> a, const std::vector<int> *b, int n) {\n"
+                      "    mm<<<1, 1>>>(); return a; }\n");
+    expect(&request, "", FORM_FUNCTION,
+           "run(vector<vector<int>> a, vector<int> b, int n, vector<vector<int>> result)");
+    CHECK(compiled.takes_host_memory && !compiled.leaks);
+}
+
 // Inline assembly and the file's name put a user's text in PTX.
 static void test_odd_ptx(void) {
     static const char *const odd[] = {".extern .shared",
@@ -233,6 +244,7 @@ int main(void) {
     test_a_fragment();
     test_a_program();
     test_a_wrapper_that_copies();
+    test_a_wrapper_of_vectors();
     test_odd_ptx();
     test_awkward_names_and_fresh_headers();
     test_mistakes();

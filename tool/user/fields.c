@@ -8,7 +8,7 @@ Resolved resolve_type(const Dwarf *dwarf, size_t position) {
     for (int depth = 0; type.entry && depth < DEPTH_LIMIT; depth++) {
         const int tag = type.entry->tag;
         // A typedef of adapter.cuh is not how the user wrote it.
-        if (!*type.name && strcmp(type.entry->name, "GemmbenchType") != 0)
+        if (!*type.name && !strstr(type.entry->name, "GemmbenchType"))
             type.name = type.entry->name;
         type.is_const |= tag == TAG_CONST;
         if (tag != TAG_TYPEDEF && tag != TAG_CONST && tag != TAG_VOLATILE && tag != TAG_RESTRICT)
@@ -61,9 +61,28 @@ static bool skip_template(const char **at, const char *name) {
     return found;
 }
 
+// CUDA 12 names a class by its symbol, as in _ZSt6vectorIfSaIfEE, or _ZSt6vectorIS_IfSa... if
+// nested.
+static int mangled_vector_depth(const char *symbol, char *element, size_t size) {
+    static const struct {
+        const char *code, *name;
+    } elements[] = {{"f", "float"},         {"d", "double"},      {"i", "int"},
+                    {"j", "unsigned int"},  {"c", "char"},        {"a", "signed char"},
+                    {"h", "unsigned char"}, {"6__half", "__half"}};
+    const bool nested = !strncmp(symbol, "S_I", strlen("S_I"));
+    symbol += nested ? strlen("S_I") : 0;
+    text_set(element, size, "?");
+    for (int i = 0; i < COUNT_OF(elements); i++)
+        if (!strncmp(symbol, elements[i].code, strlen(elements[i].code)))
+            text_set(element, size, "%s", elements[i].name);
+    return strstr(symbol, "SaI") ? 1 + nested : 0;
+}
+
 // Goes by the name, since the members are the library's own affair. Gives 0 for any other type.
 static int vector_depth(Resolved type, char *element, size_t size) {
     const char *name = type.entry ? type.entry->name : "";
+    if (!strncmp(name, "_ZSt6vectorI", strlen("_ZSt6vectorI")))
+        return mangled_vector_depth(name + strlen("_ZSt6vectorI"), element, size);
     if (!skip_template(&name, "vector"))
         return 0;
     const bool nested = skip_template(&name, "vector");
@@ -73,10 +92,14 @@ static int vector_depth(Resolved type, char *element, size_t size) {
     return skip_template(&name, "allocator") ? 1 + nested : 0;
 }
 
-bool type_is_struct(Resolved type) {
+bool type_is_vector(Resolved type) {
     char element[48];
+    return vector_depth(type, element, sizeof element);
+}
+
+bool type_is_struct(Resolved type) {
     return (type.tag == TAG_STRUCT || type.tag == TAG_CLASS) &&
-           type_scalar(type).kind == VALUE_OTHER && !vector_depth(type, element, sizeof element);
+           type_scalar(type).kind == VALUE_OTHER && !type_is_vector(type);
 }
 
 static const Entry *next_member(const Dwarf *dwarf, Resolved type, const Entry *member) {

@@ -13,6 +13,7 @@ typedef struct {
 } Resolved;
 
 Resolved resolve_type(const Dwarf *dwarf, size_t position);
+bool type_is_vector(Resolved type);
 // A struct or class that is not a number, as __half is, and not a std::vector.
 bool type_is_struct(Resolved type);
 ValueType type_scalar(Resolved type);

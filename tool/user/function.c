@@ -129,13 +129,14 @@ static Formal read_formal(const Dwarf *dwarf, Resolved type, Declared declared, 
         formal.passing = target.entry ? PASS_VALUE : PASS_ARRAY;
         field_point_to(dwarf, array, &place);
         // The length of a flat array is not that of a row.
-        if (place.row_length * place.scalar.bytes == (target.entry ? target : type).entry->bytes)
+        const Entry *whole = target.entry ? target.entry : type.entry;
+        if (whole && place.row_length * place.scalar.bytes == whole->bytes)
             place.row_length = 0;
         signature->fields[signature->field_count++] = place;
         return formal;
     }
     if ((type_is_struct(target) && type_leaf(dwarf, target).kind == VALUE_OTHER) ||
-        (target.entry && !strncmp(target.entry->name, "vector<", strlen("vector<"))) ||
+        type_is_vector(target) ||
         (target.entry && points_to_a_number(place.name, target, pointers))) {
         formal.passing = PASS_ADDRESS;
         type = target;
