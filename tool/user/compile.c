@@ -94,8 +94,8 @@ static bool refuse_without_function(Source *source, const Candidates *found, Rea
         return refuse(why, "it has no function \"%s\"", source->request->entry);
     return refuse(why,
                   "it has no function that takes A, B and C, or takes two and returns the third, "
-                  "as pointers, arrays, vectors or structs of these; pick one with -k FILE:NAME, "
-                  "with a template's <arguments>, or add one%s%s",
+                  "as pointers, arrays, vectors or structs of these. Put the loops in one, or name "
+                  "a template's instance with -k 'FILE:name<arguments>'%s%s",
                   *found->seen ? ". It has " : "", found->seen);
 }
 

@@ -82,7 +82,7 @@ const Compiled *user_subject_compile(Case *request, bool allows_main, Result *re
     const Compiled *compiled = &done->compiled;
     say_once(request, done);
     result->parts = compiled->parts;
-    if (!case_names_entry(request) || compiled->parts > 1)
+    if (compiled->parts > 1 || (done->made && !case_names_entry(request)))
         TEXT_SET(result->entry, "%s", compiled->entry);
     if (!done->made) {
         *why = done->why;
