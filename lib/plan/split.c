@@ -65,14 +65,14 @@ static Product product_into_planes(const Problem *problem, Packed packed, Plan *
                            {(int)pitch, pitch * problem->m},
                            pitch,
                            32};
-    return (Product){planes, packed, c, false};
+    return (Product){planes, packed, c, false, false};
 }
 
 static Product pack_operands(const Request *request, unsigned wishes, Plan *plan) {
     const Problem *problem = &request->problem;
     const Packed packed = plan_pack(request, scheme_for(problem), PACK_K_MAJOR | wishes, plan);
     return packed.scheme.kind == SCHEME_RESIDUES ? product_into_planes(problem, packed, plan)
-                                                 : product_into_c(problem, packed);
+                                                 : product_into_c(request, packed);
 }
 
 static bool plan_rebuild(const Request *request, const Product *product, Plan *plan, Reason *why) {

@@ -53,7 +53,7 @@ static bool plan_way(const Request *request, unsigned copies, bool transposed, P
                      Reason *why) {
     const unsigned wishes = copies | needed_transposes(&request->problem, copies, transposed);
     const Scheme scheme = {SCHEME_PLAIN, request->problem.type, 1, 1};
-    Product product = product_into_c(&request->problem, plan_pack(request, scheme, wishes, plan));
+    Product product = product_into_c(request, plan_pack(request, scheme, wishes, plan));
     return (!transposed || product_transpose(&product, why)) &&
            plan_wgmma_step(request, &product, plan, why);
 }

@@ -17,11 +17,12 @@ typedef struct {
     Problem problem; // C's type and size, the batch and beta
     Packed packed;
     Destination c;
+    bool adds_to_c;  // beta is 1, and TMA has the cache add the results to C, which no SM reads
     bool transposed; // C is stored transposed: the sizes and operands here have changed places
 } Product;
 
 // The user's own C from packed operands.
-Product product_into_c(const Problem *problem, Packed packed);
+Product product_into_c(const Request *request, Packed packed);
 
 // Makes it the transpose of B' A'. That can be quicker, since only the instruction's A can go
 // through registers, and only its B comes in fine steps.

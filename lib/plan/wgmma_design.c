@@ -108,9 +108,11 @@ static bool cover_with_tiles(const Request *request, const Product *product, Des
     if (!clusters || (packed->b.k_major && design->tile_n % (8 * design->cluster_m)) ||
         tiles > SIDE_LIMIT || k_steps > SIDE_LIMIT / 2)
         return false;
+    // With next to no K, it is C that takes the time, and memory takes whole rows of it best.
     const bool is_shallow =
         k_steps * ROW_BYTES * 2 * BAND_ROWS <= BAND_BYTES && tiles > 2L * clusters;
-    const int band_rows = request_setting(request, "BAND_ROWS", BAND_ROWS << is_shallow),
+    const int band_rows =
+                  request_setting(request, "BAND_ROWS", k_steps <= 2 ? 1 : BAND_ROWS << is_shallow),
               band = MAX(1, band_rows / (design->tile_m * design->cluster_m));
     design->order = (TileOrder){.tiles_down = (int)down,
                                 .tiles_across = (int)across,
@@ -249,6 +251,10 @@ static void list_candidates(const Request *request, const Product *product, doub
     list->count = 0;
     for (int m = asked.m ? asked.m : SLAB_ROWS; m; m = asked.m || m == most_m ? 0 : m + SLAB_ROWS)
         for (int n = asked.n ? asked.n : most_n; n; n = asked.n ? 0 : n - TILE_N_STEP) {
+            // Tiles that share a sector of C make the memory read it before each can write.
+            if (!asked.n && !product->transposed && n < product->problem.n &&
+                n * type_bytes(product->problem.out) % 32)
+                continue;
             if (ping_pong < 0 ? suits_ping_pong(request, product, m, n) : ping_pong)
                 add_candidate(request, product,
                               (Design){.tile_m = m, .tile_n = n, .ping_pong = true}, limit, list,

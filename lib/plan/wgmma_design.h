@@ -32,13 +32,8 @@ static inline bool has_a_in_registers(const Product *product) {
                                     type_bytes(packed->scheme.factor));
 }
 
-// With beta = 1, TMA can have the cache add the results to C, which the SMs then never read.
-static inline bool adds_to_c(const Product *product) {
-    return product->problem.beta == 1 && product->c.alignment >= 16 && !product->problem.epilogue;
-}
-
 static inline bool reads_c(const Product *product) {
-    return product->problem.beta != 0 && !adds_to_c(product);
+    return product->problem.beta != 0 && !product->adds_to_c;
 }
 
 static inline int64_t product_k_steps(const Product *product) {

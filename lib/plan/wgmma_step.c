@@ -69,7 +69,7 @@ static void define_design(Step *step, const Product *product, const Design *desi
     step_define(step, "CHUNK_BUFFERS", design->chunk_buffers);
     step_define(step, "HELD_CHUNKS", design->held_chunks);
     step_define(step, "PING_PONG", design->ping_pong);
-    step_define(step, "ADDS_TO_C", adds_to_c(product));
+    step_define(step, "ADDS_TO_C", product->adds_to_c);
     step_define(step, "A_UNCUT", product->packed.a.uncut);
     step_define(step, "C_TRANSPOSED", product->transposed);
 }
@@ -140,11 +140,14 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     return true;
 }
 
-Product product_into_c(const Problem *problem, Packed packed) {
+Product product_into_c(const Request *request, Packed packed) {
+    const Problem *problem = &request->problem;
     const Destination c = {operand_address(OPERAND_C), shape_of(problem).c,
                            problem->n * type_bytes(problem->out),
                            line_alignment(problem, OPERAND_C, 32)};
-    return (Product){*problem, packed, c, false};
+    const bool adds = problem->beta == 1 && c.alignment >= 16 && !problem->epilogue &&
+                      request_setting(request, "ADD_TO_C", 1);
+    return (Product){*problem, packed, c, adds, false};
 }
 
 bool product_transpose(Product *product, Reason *why) {
