@@ -46,6 +46,7 @@ static const struct {
     double late_seconds;    // where the last kernel leaves no idle SMs to start early on
     double cluster_seconds; // for each doubling of the cluster
     double memory;          // the time over a plain copy's
+    double added_c;         // the passes over C that adding to it in the cache is worth
     double idle_pairs;      // what that gains from pairs of SMs that are idle
     double overlap;         // the loss where memory and the SMs need the same time
     double compute_bound, memory_bound; // the powers by which that fades on either side
@@ -94,6 +95,7 @@ static const struct {
     .late_seconds = 3.41e-07,
     .cluster_seconds = 1.37e-07,
     .memory = 1.01,
+    .added_c = 3,
     .idle_pairs = 0.256,
     .overlap = 0.187,
     .compute_bound = 3.59,
@@ -262,8 +264,8 @@ static double epilogue_clocks(const Product *product, const Design *design) {
 static double least_memory_seconds(const Device *device, const Product *product) {
     const double c_bytes = (double)product->c.line_bytes * (double)stored_c_rows(product) *
                            (double)product->problem.batch;
-    return (product->packed.a.bytes + product->packed.b.bytes +
-            c_bytes * (product->problem.beta != 0 ? 2 : 1)) /
+    const double passes = product->adds_to_c ? fit.added_c : product->problem.beta != 0 ? 2 : 1;
+    return (product->packed.a.bytes + product->packed.b.bytes + c_bytes * passes) /
            memory_rate(device);
 }
 

@@ -184,8 +184,10 @@ void shim_copy_async(void *to, const void *from, int bytes, int valid_bytes) {
     require(running->copies_started - running->copies_landed < COPY_LIMIT, "too many copies");
     Copy *copy = &running->copies[running->copies_started++ % COPY_LIMIT];
     *copy = (Copy){.to = to, .bytes = bytes, .group = running->groups};
-    if (valid_bytes)
-        memcpy(copy->data, from, valid_bytes);
+    if (valid_bytes) { // compute-sanitizer counts the whole copy as read
+        memcpy(copy->data, from, bytes);
+        memset(copy->data + valid_bytes, 0, bytes - valid_bytes);
+    }
     memset(to, GARBAGE, bytes);
 }
 

@@ -69,8 +69,8 @@ template <bool IS_A, int WIDTH, int MOST_ACROSS = WARP_SIZE> struct Reader : Ope
     }
 
     // Calls `visit` with each of this thread's pieces of the current tile.
-    template <class Visit> DEVICE void for_each(Visit visit) const {
-#pragma unroll
+    template <int UNROLL = PIECES, class Visit> DEVICE void for_each(Visit visit) const {
+#pragma unroll UNROLL
         for (int i = 0; i < PIECES; i++) {
             const int down = i / PIECES_PER_LINE * DOWN;
             if (down + DOWN <= LINES || line + down < LINES)

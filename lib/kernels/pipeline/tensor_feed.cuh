@@ -2,6 +2,7 @@
 // it is stored, and is transposed, where need be, as it is read.
 #pragma once
 
+#include "lib/kernels/edge_chunk.cuh"
 #include "lib/kernels/pipeline/pipeline.cuh"
 #include "lib/kernels/realign.cuh"
 
@@ -79,24 +80,50 @@ template <bool IS_A> struct TensorFeed {
                               [(reader.position + piece.along) * BYTES / 16];
     }
 
-    DEVICE void land(Buffers &buffers, int stage, Piece piece) const {
+    // Whether this tile may have a chunk that reaches beyond the operand.
+    DEVICE bool is_at_edge() const {
+        constexpr int CHUNK = 16 / BYTES;
+        return (STARTS_MISALIGNED && reader.source - first < CHUNK) ||
+               (reader.elements_left < Op::LENGTH + CHUNK && reader.lines_left < Op::LINES + CHUNK);
+    }
+
+    template <bool AT_EDGE> DEVICE void copy_chunk(void *to, const void *from, int bytes) const {
+        if constexpr (AT_EDGE)
+            copy_chunk_within(to, from, bytes, first, (const uint8_t *)from + bytes);
+        else
+            copy_async<16>(to, from, bytes);
+    }
+
+    template <bool AT_EDGE> DEVICE void land(Buffers &buffers, int stage, Piece piece) const {
         const int bytes = MAX(MIN(MIN(piece.elements_left, 16) * BYTES + skew, 16), 0);
         if (piece.line_exists)
-            copy_chunk<STARTS_MISALIGNED>(landing(buffers, stage, piece),
-                                          (const uint8_t *)piece.source - skew, bytes, first);
+            copy_chunk<AT_EDGE>(landing(buffers, stage, piece),
+                                (const uint8_t *)piece.source - skew, bytes);
         else if (!Op::K_MAJOR) // otherwise it reaches only sums that are never stored
             *landing(buffers, stage, piece) = {};
     }
 
-    DEVICE void request(Buffers &buffers, int stage) {
+    // For lines that start or end inside a chunk.
+    template <bool AT_EDGE> DEVICE void request_ragged(Buffers &buffers, int stage) const {
+        constexpr int UNROLL = AT_EDGE ? 1 : TileReader::PIECES;
         if constexpr (REARRANGES) {
-            reader.for_each([&](Piece piece) { land(buffers, stage, piece); });
-            reader.for_each_beyond([&](Piece piece) { land(buffers, stage, piece); });
-        } else if constexpr (PADDED && PIECE_BYTES == 16) {
-            reader.for_each([&](Piece piece) {
+            const auto land_piece = [&](Piece piece) { land<AT_EDGE>(buffers, stage, piece); };
+            reader.template for_each<UNROLL>(land_piece);
+            reader.for_each_beyond(land_piece);
+        } else {
+            reader.template for_each<UNROLL>([&](Piece piece) {
                 const int bytes = piece.exists() ? MIN(piece.elements_left, 16 / BYTES) * BYTES : 0;
-                copy_async<16>(place(buffers, stage, piece), piece.source, bytes);
+                copy_chunk<AT_EDGE>(place(buffers, stage, piece), piece.source, bytes);
             });
+        }
+    }
+
+    DEVICE void request(Buffers &buffers, int stage) {
+        if constexpr (REARRANGES || (PADDED && PIECE_BYTES == 16)) {
+            if (is_at_edge())
+                request_ragged<true>(buffers, stage);
+            else
+                request_ragged<false>(buffers, stage);
         } else {
             reader.for_each([&](Piece piece) {
                 copy_async_or_zero<PIECE_BYTES, Op::SPLITS_SECTORS>(place(buffers, stage, piece),
