@@ -92,7 +92,9 @@ def test_split_on_hostile_data(all_ok, tmp_path, beta):
     sweep = ["-k", "split", "-d", "f32,f64", "-s", "300x260x1100", "--beta", beta]
     for row in all_ok(*sweep, *cases):
         native = "mma" if row["dtype"] == "f64" else "warp"
-        assert row["chosen"] == (native if row["init"] in falls_back else "")
+        # A triangle's short rows are too uneven for f64's certificate.
+        is_too_uneven = (row["dtype"], row["init"]) == ("f64", "triangular")
+        assert row["chosen"] == (native if row["init"] in falls_back or is_too_uneven else "")
 
 
 @pytest.mark.parametrize("settings", [(), ("-D", "WGMMA=0"), ("-D", "UNCUT=2")])
