@@ -71,7 +71,9 @@ def test_split_cuts_an_operand_as_it_multiplies(all_ok, tmp_path, uncut):
     lines = [f"-t {'x'.join(tile.split('x')[:: 1 if uncut == 1 else -1])}" for tile in tiles]
     sweep = ["-k", "split", "-D", f"UNCUT={uncut}", "-s", "268x148x300,1008x1040x2084", "-b", 2]
     all_ok(*sweep, "-l", "nn,tt", "--beta", 2, *cases_of(tmp_path, lines))
-    rows = all_ok(*sweep, *cases_of(tmp_path, ["--init outliers", "--init nonfinite", "--init heavy"]))
+    rows = all_ok(
+        *sweep, *cases_of(tmp_path, ["--init outliers", "--init nonfinite", "--init heavy"])
+    )
     assert [row["chosen"] for row in rows] == ["warp"] * 4 + [""] * 2
 
 

@@ -172,7 +172,7 @@ def test_split_without_wgmma(all_right):
             for variant in variants
         ]
     )
-    assert all("RUNG_MMA_HALVES" in answer and "GATED=1" in answer for answer in answers)
+    assert all("RUNG_MMA_HALVES" in answer and "GATED=3" in answer for answer in answers)
 
 
 @pytest.mark.parametrize(
