@@ -74,19 +74,25 @@ struct Worker {
     }
 
     DEVICE void add_terms(const OperandA &a, const OperandB &b, int k) {
+        Vector<In, TERMS> rows[PART_M / 16][2], columns[PART_N / 8][2];
 #pragma unroll
-        for (int i = 0; i < PART_M / 16; i++)
+        for (int i = 0; i < PART_M / 8; i++)
+            rows[i / 2][i % 2] =
+                terms<Rows::LAST_PART + 7>(a, first_row(), rows_to(i / 2, i % 2 * 2), k);
 #pragma unroll
-            for (int j = 0; j < PART_N / 8; j++)
+        for (int j = 0; j < PART_N / 4; j++)
+            columns[j / 2][j % 2] =
+                terms<Columns::LAST_PART + 6>(b, first_column(), columns_to(j / 2, j % 2), k);
 #pragma unroll
-                for (int e = 0; e < 4; e++) {
-                    const auto left = terms<Rows::LAST_PART + 7>(a, first_row(), rows_to(i, e), k);
-                    const auto right =
-                        terms<Columns::LAST_PART + 6>(b, first_column(), columns_to(j, e), k);
+        for (int t = 0; t < TERMS; t++)
 #pragma unroll
-                    for (int t = 0; t < TERMS; t++)
-                        sums[i][j][e] += widen(left.at[t]) * widen(right.at[t]);
-                }
+            for (int i = 0; i < PART_M / 16; i++)
+#pragma unroll
+                for (int j = 0; j < PART_N / 8; j++)
+#pragma unroll
+                    for (int e = 0; e < 4; e++)
+                        sums[i][j][e] +=
+                            widen(rows[i][e / 2].at[t]) * widen(columns[j][e % 2].at[t]);
     }
 
     // Calls put(rows and columns from the first, GROUP neighbouring sums).
