@@ -65,6 +65,7 @@ def test_plain_functions(gemmbench, name, size, dtype, expected):
     assert {(row["dtype"], row["block"]) for row in run.rows} == {(dtype, "")}
     assert "corruption" not in run.stderr
     assert run.stderr.count("multiplying") <= 1
+    assert ("without optimisation" in run.stderr) == (name == "class_template.hpp")
 
 
 @pytest.mark.gpu

@@ -96,6 +96,9 @@ void adapter_write(const Outline *outline, const Function *function, Language la
     // A C99 `inline` function is not emitted until it is declared without that word.
     if (is_c)
         fprintf(source, "extern __typeof__(%s) %s;\n", function->name, function->name);
+    fputs("#ifndef __OPTIMIZE__\n__attribute__((visibility(\"default\"))) int " UNOPTIMISED_SYMBOL
+          ";\n#endif\n",
+          source);
     fputs("static void gemmbench_call(void) {\n", source);
     for (int i = 0; i < function->formal_count; i++)
         if (function->formals[i].passing == PASS_CUBLAS)

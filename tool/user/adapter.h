@@ -6,6 +6,8 @@
 #define ADAPTER_HEADER "tool/user/adapter.cuh"
 // What the shared object exports: void ADAPTER_SYMBOL(struct GemmbenchArguments *).
 #define ADAPTER_SYMBOL "gemmbench_adapter"
+// It exports this too if it was not optimised.
+#define UNOPTIMISED_SYMBOL "gemmbench_unoptimised"
 // What adapter.cuh needs of nvcc's linker.
 #define ADAPTER_LINKING                                                                            \
     " -Xlinker --wrap=cudaMalloc,--wrap=cudaDeviceReset,--wrap=cudaMemcpy,--wrap=cudaMemcpyAsync," \

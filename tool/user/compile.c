@@ -83,6 +83,13 @@ static bool compile_function(Source *source, const Function *function, Compiled 
                      compiled->is_on_cpu && language == LANGUAGE_CUDA ? 1 : BUILD_COUNT,
                      compiled->images, why);
     free(call.bytes);
+    const Blob image = compiled->images[BUILD_PLAIN];
+    if (made && compiled->is_on_cpu &&
+        memmem(image.bytes, image.size, UNOPTIMISED_SYMBOL, strlen(UNOPTIMISED_SYMBOL)))
+        TEXT_SET(compiled->remark,
+                 "%s is timed without optimisation: a function of the file may end without "
+                 "returning its value (see -Wreturn-type), and would crash if it were optimised",
+                 compiled->entry);
     return made;
 }
 
