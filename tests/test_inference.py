@@ -63,12 +63,13 @@ def test_a_stated_size_or_beta_is_no_limit(judge):
         (product(term="A[i * K + k] * B[k * K + j]"), "wrong-index"),
         (product(rows="(M < N ? M : N)"), "unwritten"),
         (product(term="A[i * K + k] * B[j * K + k]"), "transposed"),
+        (product(rows="M / 10"), "unwritten"),
         (UNNAMED_SIZES, "wrong-index"),
         (product(", float alpha"), "scaling"),
         (product(", int lda, int ldb, int ldc"), "wrong-index"),
         (product(store="C[i * N + j] += sum", depth="K - 1"), "k-range"),
     ],
-    ids=["pitch", "tall", "transposed", "unnamed", "alpha", "ld", "adds"],
+    ids=["pitch", "tall", "transposed", "few-rows", "unnamed", "alpha", "ld", "adds"],
 )
 def test_a_fault_that_a_square_hides_gets_the_row_that_shows_it(judge, source, fault):
     row = judge(source, code=1).row

@@ -194,7 +194,9 @@ static double closeness(const Run *run, const Expectation *expectation) {
 // A slip in a stride or a layout leaves no likeness under any order of the sizes, but only under
 // the one that was meant can the result be accounted for.
 static bool is_another_product(const Run *run, const Expectation *expectation) {
-    static Findings unused;
+    static Findings findings;
+    const Problem *problem = &run->inputs.problem,
+                  *likeliest = &search_candidates()->list[0].problem;
     Suspects written = {0};
     for (int i = 0; i < expectation->count && written.count < suspect_limit(&run->inputs.problem);
          i++) {
@@ -203,7 +205,12 @@ static bool is_another_product(const Run *run, const Expectation *expectation) {
             written.indices[written.count++] = index;
     }
     const Suspects wrong = run_mismatches(run, &written);
-    return fits_other_layout(run, &wrong, &unused);
+    findings = (Findings){0};
+    // A layout that is only a further guess may itself be what is amiss.
+    const bool is_likeliest = problem->column_major == likeliest->column_major &&
+                              !strcmp(problem_layout(problem), problem_layout(likeliest));
+    return fits_other_layout(run, &wrong, &findings) &&
+           (is_likeliest || findings.root == FAULT_WRONG_INDEX);
 }
 
 // The gentle data and its right result, which candidates with the same problem share.

@@ -145,6 +145,14 @@ static int64_t fixed_pitch(Surveyor *self, const Tiling *tiling, const Footprint
     for (int i = 0; i < arguments.count; i++)
         if (arguments.list[i].word == WORD_C && signature->fields[i].row_length)
             return signature->fields[i].row_length;
+    // Four threads cannot overlap in a tiny matrix, as those of a larger block would.
+    if (signature->uses_thread_y && !self->subject->uses_shared) {
+        const Tiling four = plain_tiling(signature, (Dim){2, 2, 1}, (Tile){0}, GRID_COLS);
+        const Footprint corner = probe_blocks(self, &four, 1, 1, PROBE_PLAIN);
+        if (corner.count == 4 && !corner.first &&
+            (corner.last == 3 || corner.second_run == corner.last - 1))
+            return corner.last - 1;
+    }
     // A run of threads takes many blocks to reach the second row.
     for (unsigned blocks = 1; self->survey.op == OP_GEMM && blocks <= FIXED_SIDE_LIMIT;
          blocks *= 4) {
