@@ -19,8 +19,9 @@ struct GemmbenchArguments {
     // Hears of each of the function's own copies, unless it is NULL.
     void (*note_copy)(void *listener, const void *to, const void *from, unsigned long long bytes,
                       int uploads, const char *error);
-    // And of each launch with <<<>>>, as the sides of its grid and of its block.
-    void (*note_launch)(void *listener, const unsigned sides[6], unsigned long long shared_bytes);
+    // And of each launch with <<<>>>, as the sides of its grid, which it may change, and of its
+    // block.
+    void (*note_launch)(void *listener, unsigned sides[6], unsigned long long shared_bytes);
     void *listener;
 
     char failure[256]; // empty if there was none
@@ -216,10 +217,11 @@ unsigned __real___cudaPushCallConfiguration(dim3 grid, dim3 block, size_t bytes,
 
 unsigned __wrap___cudaPushCallConfiguration(dim3 grid, dim3 block, size_t bytes,
                                             cudaStream_t stream) {
-    const unsigned sides[] = {grid.x, grid.y, grid.z, block.x, block.y, block.z};
+    unsigned sides[] = {grid.x, grid.y, grid.z, block.x, block.y, block.z};
     if (gemmbench_arguments && gemmbench_arguments->note_launch)
         gemmbench_arguments->note_launch(gemmbench_arguments->listener, sides, bytes);
-    return __real___cudaPushCallConfiguration(grid, block, bytes, stream);
+    return __real___cudaPushCallConfiguration(dim3(sides[0], sides[1], sides[2]), block, bytes,
+                                              stream);
 }
 
 cudaError_t __wrap_cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {

@@ -54,7 +54,7 @@ static void note_copy(void *listener, const void *to, const void *from, unsigned
 }
 
 // The runtime's own word for any launch that it refuses is "invalid argument".
-static void note_launch(void *listener, const unsigned sides[6], unsigned long long shared_bytes) {
+static void note_launch(void *listener, unsigned sides[6], unsigned long long shared_bytes) {
     FunctionRunner *self = listener;
     Subject *subject = self->subject;
     const UserLaunch how = {.grid = {sides[0], sides[1], sides[2]},
@@ -62,6 +62,9 @@ static void note_launch(void *listener, const unsigned sides[6], unsigned long l
                             .shared_bytes = (unsigned)MIN(shared_bytes, UINT_MAX)};
     if (!*self->refusal.text)
         launch_within_limits(&how, THREAD_LIMIT, 0, 0, self->device, &self->refusal);
+    // A side of 1 may be one that the kernel never reads, and a second block would repeat its work.
+    for (int side = 0; side < 3 && subject->spare_blocks; side++)
+        sides[side] += sides[side] != 1;
     *subject->remark = '\0';
     if (self->launches++)
         return;

@@ -37,6 +37,8 @@ typedef struct {
     // Of a function that copies for itself: what was amiss with the copies of its last checked
     // call.
     char transfer[256];
+    // While this is set, a function's own launches get one more block along each side.
+    bool spare_blocks;
 
     // Of a program.
     char launch_place[128]; // such as "mine.cu:45"
