@@ -15,7 +15,12 @@ static_assert(ITEMS % TEAMS == 0, "a warp's teams must stay together for its shu
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     tiny(const __grid_constant__ Gemm gemm) {
     In *a_buffer = shared_at<In>(0), *b_buffer = shared_at<In>(B_AT);
-    const int first = blockIdx.x * ITEMS, items = MIN(ITEMS, gemm.shape.batch - first);
+    // The block with a misaligned operand's last chunk is slow, so it must not be the last to
+    // start.
+    constexpr bool LAST_GOES_FIRST = !WindowA::IS_IN_CHUNKS || !WindowB::IS_IN_CHUNKS;
+    const unsigned group =
+        !LAST_GOES_FIRST ? blockIdx.x : (blockIdx.x ? blockIdx.x : gridDim.x) - 1;
+    const int first = group * ITEMS, items = MIN(ITEMS, gemm.shape.batch - first);
     const Loader<OperandA> a_loader(gemm.a, gemm.shape.batch, first, items, 0);
     const Loader<OperandB> b_loader(gemm.b, gemm.shape.batch, first, items, 0);
     Storer storer = {WindowC::at(gemm.c, first, 0, 0, items, SIZE_M, SIZE_N)};
