@@ -91,6 +91,13 @@ def test_exchanged_operands_on_a_square_are_a_fault(judge):
     assert "B x A" in judge(SQUARE_BY_COLUMNS, code=1).row["detail"]
 
 
+def test_a_wrong_stride_in_column_major_order_is_no_transposition(judge):
+    source = product(term="A[k * M + i] * B[j * M + k]", store="C[j * M + i] = sum")
+    row = judge(source, "-s", "40x28x22", "--order", "row", code=1).row
+    assert row["fault"].startswith("wrong-index")
+    assert "column-major; the columns of B are taken 40 elements apart (M)" in row["detail"]
+
+
 def test_an_order_that_the_names_contradict_is_neither_passed_nor_blamed(judge):
     row = judge(OTHER_LETTERS, code=2).row
     assert (row["status"], row["fault"]) == ("skipped", "")

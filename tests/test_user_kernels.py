@@ -50,6 +50,12 @@ def test_a_bare_kernel_with_no_options(bench, entry):
     assert f"{row['m']}x{row['n']}x{row['k']}".startswith(entry["size"])
 
 
+def test_a_grid_that_is_rounded_down_is_a_limit_only_for_an_unguarded_kernel(bench):
+    assert bench("short_grid.cu", code=1).row["fault"] == "unwritten|launch"
+    row = bench("short_grid.cu", "-D UNGUARDED", code=0).row
+    assert row["limits"] == "M a multiple of 16, N of 16"
+
+
 def test_an_early_return_is_not_taken_for_a_missing_barrier(bench):
     text = bench("slips.cu", "-s 100x140x150 -D SLIP=EARLY_RETURN", code=1).stderr
     assert "must not return early" in text

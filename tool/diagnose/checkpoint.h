@@ -72,7 +72,7 @@ typedef struct {
 
     Status status; // once it has failed
     Trial failure; // the first wrong result
-    bool inquired, crashed;
+    bool inquired, crashed, grid_is_short;
     char transfer[sizeof((Subject){0}.transfer)];
     Findings findings;
 } Checkpoint;

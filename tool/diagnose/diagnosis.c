@@ -89,6 +89,12 @@ static void note_host_faults(const Subject *subject, Checkpoint *progress) {
         note_evidence(findings, FAULT_TRANSFER, "%s", progress->transfer);
         note_root(findings, FAULT_TRANSFER);
     }
+    if (progress->grid_is_short) {
+        note_evidence(findings, FAULT_LAUNCH, "it is right with one more block along each side");
+        note_cause(findings, FAULT_LAUNCH,
+                   "the grid is rounded down: it needs (size + tile - 1) / tile blocks");
+        *findings->of[FAULT_UNWRITTEN].cause = '\0';
+    }
     if (subject->kind != SUBJECT_PROGRAM)
         return;
     if (*findings->short_grid) {

@@ -149,8 +149,20 @@ static void describe_layout(const Problem *problem, const Layout *layout, Findin
     }
     const Access a = layout->of[OPERAND_A], b = layout->of[OPERAND_B];
     const bool swapped = a.source == OPERAND_B && b.source == OPERAND_A;
-    const Fault fault = flips || swapped ? FAULT_TRANSPOSED : FAULT_WRONG_INDEX;
-    if (swapped || (dense && flips == OPERAND_COUNT)) {
+    // Where all three are turned, the order is meant, and the slip is in a stride.
+    const bool in_other_order = flips == OPERAND_COUNT && !dense && !swapped;
+    const Fault fault =
+        (flips && !in_other_order) || swapped ? FAULT_TRANSPOSED : FAULT_WRONG_INDEX;
+    if (in_other_order) {
+        Problem turned = *problem;
+        turned.column_major = !problem->column_major;
+        memset(turned.storage, 0, sizeof turned.storage);
+        note_evidence(findings, fault, "the matrices are taken as %s-major",
+                      turned.column_major ? "column" : "row");
+        for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+            describe_access(&turned, operand, layout->of[operand], fault, findings);
+        note_cause(findings, fault, "the wrong size in that index or leading dimension");
+    } else if (swapped || (dense && flips == OPERAND_COUNT)) {
         const bool square = problem->m == problem->n && problem->n == problem->k;
         note_evidence(findings, fault, "%s",
                       square || swapped       ? "the result is B x A, not A x B"

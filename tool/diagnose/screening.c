@@ -80,6 +80,7 @@ static bool choose(Sandbox *sandbox, Subject *subject, Shapes *shapes, Reason *w
         is_right_against_its_names(sandbox, subject, why))
         return false;
     progress->problem = shapes->problem;
+    progress->grid_is_short = shapes->grid_is_short;
     progress->launch = candidate_launch(candidate, subject, &shapes->problem);
     progress->launch_is_a_guess = shapes->failure == attempt && !candidate->is_sure;
     return true;

@@ -166,13 +166,32 @@ static void give_reason(Tour *tour, Problem problem, const Attempt *attempt) {
     TEXT_SET(tour->shapes.reason, "at %s, %s", size_name(&problem).text, inquiry->why);
 }
 
-static void find_limits(Tour *tour) {
+// A function's kernel that is right with spare blocks was written for any size, so a grid that is
+// rounded down is a fault and no limit.
+static bool has_short_grid(Tour *tour) {
+    if (tour->subject->kind != SUBJECT_FUNCTION || !tour->sandbox->bench->machine->device.is_gpu)
+        return false;
+    const Problem problem = beyond_whole_tiles(tour, (int64_t[]){odd_parts[0], odd_parts[1], 0});
+    const Attempt *own = attempt_at(tour, problem);
+    tour->subject->spare_blocks = true;
+    const bool is_short = own->ending == ATTEMPT_WRONG && is_right_at(tour, problem);
+    tour->subject->spare_blocks = false;
+    if (is_short)
+        tour->shapes = (Shapes){problem, .failure = own, .grid_is_short = true};
+    return is_short;
+}
+
+// False, with the failure, if what it gets wrong is no limit.
+static bool find_limits(Tour *tour) {
     const Problem odd = beyond_whole_tiles(tour, odd_parts);
     const Attempt *attempt = attempt_at(tour, odd);
     if (attempt->ending == ATTEMPT_RIGHT)
-        return;
+        return true;
+    if (attempt->ending == ATTEMPT_WRONG && has_short_grid(tour))
+        return false;
     give_reason(tour, odd, attempt);
     find_multiples(tour);
+    return true;
 }
 
 // --- The size to time ---
@@ -228,9 +247,7 @@ Shapes try_shapes(Sandbox *sandbox, Subject *subject, const Candidate *candidate
     // With the first shape, this has each side both above and below each other.
     const Problem second =
         candidate_at(candidate, (int64_t[]){3 * tour.unit, 2 * tour.unit, 4 * tour.unit});
-    if (require(&tour, second) && keeps_its_promises(&tour, second)) {
-        find_limits(&tour);
+    if (require(&tour, second) && keeps_its_promises(&tour, second) && find_limits(&tour))
         choose_size(&tour);
-    }
     return tour.shapes;
 }

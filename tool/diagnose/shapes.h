@@ -7,9 +7,11 @@
 typedef struct {
     Problem problem;        // to measure, or else to diagnose
     const Attempt *failure; // on that problem; NULL if there was none
+    bool grid_is_short;     // it is right there with one more block along each side
     char limits[sizeof((Result){0}.limits)];
     char reason[sizeof((Attempt){0}.why) + 64]; // for the limits
 } Shapes;
 
 // `first` is how the candidate did on its own problem.
-Shapes try_shapes(Sandbox *sandbox, Subject *subject, const Candidate *candidate, const Attempt *first);
+Shapes try_shapes(Sandbox *sandbox, Subject *subject, const Candidate *candidate,
+                  const Attempt *first);
