@@ -271,6 +271,22 @@ VARIANTS = {
         },
         cells="m=80",
     ),
+    "host_array_too_small": plain(
+        {"malloc(c_bytes)": "malloc(c_bytes - 4)"}, verdict="transfer", says="overruns the host"
+    ),
+    "scores": plain(B_BY_ROWS, {"multiply": "scores"}, cells="layout=nt"),
+    "by_columns_wrong_ld": plain(
+        BY_COLUMNS,
+        before("typedef", "// Column-major.\n"),
+        {"col * k": "col * m"},
+        verdict="wrong-index|out-of-bounds",
+        cells="order=col",
+    ),
+    "address_of_pointer": plain(
+        {SIZES: "M = 7, N = 5, K = 6", "(d_b, b,": "(d_b, &b,"},
+        verdict="transfer",
+        says="address of a pointer",
+    ),
     "long_own_check": plain(before("return 0", "for (volatile int i = 0; !i;) {}")),
     "square_hides_stride": plain(
         SQUARE, {"i * n": "i * k"}, verdict="wrong-index|out-of-bounds", says="own size, 48x48x48"

@@ -18,6 +18,8 @@
 typedef struct {
     bool transposes, column_major, either_order;
     bool b_is_transposed; // by its own name
+    bool by_columns;      // in so many words
+    bool is_one_step;     // so that no other kernel does the transposing
 } Intent;
 
 static const char *kernel_name(const Pipeline *pipeline) {
@@ -31,13 +33,14 @@ static const Array *array_of(const Pipeline *pipeline, const Reading *reading, O
 static Intent intent_of(const Pipeline *pipeline, const Reading *reading) {
     const char *source = pipeline->program->source;
     const bool by_columns = mentions(source, TOPIC_COLUMN_MAJOR);
-    return (Intent){
-        by_columns || mentions(source, TOPIC_TRANSPOSITION),
-        by_columns || pipeline_names_leading_dimensions(pipeline),
-        order_of_names(array_of(pipeline, reading, OPERAND_A)->name,
-                       array_of(pipeline, reading, OPERAND_B)->name) >= 0,
-        pipeline->steps.count == 1 &&
-            mentions(array_of(pipeline, reading, OPERAND_B)->name, TOPIC_TRANSPOSITION)};
+    return (Intent){by_columns || mentions(source, TOPIC_TRANSPOSITION),
+                    by_columns || pipeline_names_leading_dimensions(pipeline),
+                    order_of_names(array_of(pipeline, reading, OPERAND_A)->name,
+                                   array_of(pipeline, reading, OPERAND_B)->name) >= 0,
+                    pipeline->steps.count == 1 &&
+                        mentions(array_of(pipeline, reading, OPERAND_B)->name, TOPIC_TRANSPOSITION),
+                    by_columns,
+                    pipeline->steps.count == 1};
 }
 
 static bool is_as_stated(const Case *request, const Problem *problem) {
@@ -130,8 +133,10 @@ static void weigh_unspoken_layout(const Pipeline *pipeline, const Reading *found
                                   (!problem->b_transposed || problem->n == problem->k);
     // Such as the name of a layer's weights.
     const Hints hints = hints_read(pipeline_step(pipeline, pipeline->main)->kernel);
-    const bool is_hinted = !problem->column_major && hints.a_transposed >= problem->a_transposed &&
-                           hints.b_transposed >= problem->b_transposed;
+    const bool is_hinted =
+        !problem->column_major && (mentions(pipeline->program->source, TOPIC_ROW_PRODUCTS) ||
+                                   (hints.a_transposed >= problem->a_transposed &&
+                                    hints.b_transposed >= problem->b_transposed));
     char options[64];
     TEXT_SET(options, "--layout %s%s", problem_layout(problem),
              problem->column_major ? " --order col" : "");
@@ -145,11 +150,22 @@ static void weigh_unspoken_layout(const Pipeline *pipeline, const Reading *found
         conclusion->reading = *found;
     } else {
         conclusion->fit = FIT_UNCLEAR;
+        conclusion->reading = *found;
         TEXT_SET(conclusion->remark,
                  "it is a product only if a matrix is stored by columns, which nothing in the "
                  "program says: give %s if that is meant, and --layout nn if not",
                  options);
     }
+}
+
+// Among equals, a kernel that agrees with none is taken to mean the layout that is spoken of.
+static double merit(const Reading *reading, Intent intent) {
+    const Problem *problem = &reading->problem;
+    const bool is_spoken =
+        intent.by_columns ? problem->column_major && !strcmp(problem_layout(problem), "nn")
+                          : intent.transposes && intent.is_one_step && !problem->column_major &&
+                                !strcmp(problem_layout(problem), "nt");
+    return reading->plausibility + NEARLY * reading->agreement + 0.015 * is_spoken;
 }
 
 static void choose(const Pipeline *pipeline, const Probe *probe, const Case *request,
@@ -169,8 +185,7 @@ static void choose(const Pipeline *pipeline, const Probe *probe, const Case *req
             reading->agreement = probe_agreement(probe, reading);
             terms += (double)reading->problem.k;
         }
-        if (intended && (!likeliest || reading->plausibility + NEARLY * reading->agreement >
-                                           likeliest->plausibility + NEARLY * likeliest->agreement))
+        if (intended && (!likeliest || merit(reading, intent) > merit(likeliest, intent)))
             likeliest = reading;
         if (is_borne_out(reading, &conclusion->behaviour) && intended) {
             found = reading;
@@ -336,14 +351,14 @@ Conclusion conclude(const Pipeline *pipeline, const Probe *probe, const Case *re
     if (conclusion.fit == FIT_MEANT && conclusion.reading.agreement < 0.25 &&
         may_do_other_work(pipeline, &conclusion.reading))
         conclusion.fit = FIT_NONE;
-    if (conclusion.fit < FIT_MEANT)
+    if (conclusion.fit == FIT_NONE)
         return conclusion;
 
     join_strips(&conclusion.reading);
     settle_scales(pipeline, &conclusion);
-    const char *doubt = settle_types(pipeline, request, &conclusion)
-                            ? doubt_about(pipeline, probe, &conclusion)
-                            : "gemmbench has no product of its matrices' types";
+    conclusion.has_problem = settle_types(pipeline, request, &conclusion);
+    const char *doubt = conclusion.has_problem ? doubt_about(pipeline, probe, &conclusion)
+                                               : "gemmbench has no product of its matrices' types";
     if (doubt) {
         conclusion.fit = FIT_UNCLEAR;
         TEXT_SET(conclusion.remark, "%s", doubt);

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     Fit fit;
     Reading reading;
+    bool has_problem;                      // the reading's is complete, even if it is in doubt
     int64_t padding_rows, padding_columns; // of its C, which the host neither sets nor reads
     Behaviour behaviour;
     Resizing resizing;

@@ -52,10 +52,11 @@ enum { COPY_ON_HOST, COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE, COPY_ANYWHERE
 #define ALL_STREAMS UINT64_MAX
 
 // An area is `rows` rows of `width` bytes, each a pitch after the last. `unordered` marks a stream
-// that does not wait for the default one, and `captured` work that went into a graph.
+// that does not wait for the default one, and `captured` work that went into a graph. `room` is the
+// size of a block from malloc() that a copy overruns.
 // clang-format off
 #define EVENT_NUMBERS(X)                                                                           \
-    X(to) X(to_pitch) X(from) X(from_pitch) X(width) X(rows) X(value) X(memory)                    \
+    X(to) X(to_pitch) X(from) X(from_pitch) X(width) X(rows) X(value) X(memory) X(room)                    \
     X(stream) X(unordered) X(async) X(captured) X(marker)                                          \
     X(grid_x) X(grid_y) X(grid_z) X(block_x) X(block_y) X(block_z) X(cluster) X(cooperative)       \
     X(shared) X(static_shared) X(allowed_shared) X(registers) X(thread_limit)                      \

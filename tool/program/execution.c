@@ -159,13 +159,14 @@ static void write_files(const Scratch *scratch, const Compiled *compiled, Blob r
 }
 
 static pid_t start_program(const Scratch *scratch, const Case *request, const Device *device) {
-    char settings[5][PATH_MAX + 64];
+    char settings[6][PATH_MAX + 64];
     TEXT_SET(settings[0], "CUDA_INJECTION64_PATH=%s/.recorder.so", scratch->path);
     TEXT_SET(settings[1], RECORDING_VARIABLE "=%s/" RECORDING, scratch->path);
     TEXT_SET(settings[2], SYMBOLS_VARIABLE "=%s/.symbols", scratch->path);
     // glibc then fills what malloc() gives with the complement.
     TEXT_SET(settings[3], "MALLOC_PERTURB_=%d", ~UNSET_BYTE & 255);
-    TEXT_SET(settings[4], "CUDA_VISIBLE_DEVICES=%s", device->uuid);
+    TEXT_SET(settings[4], "LD_PRELOAD=./.recorder.so");
+    TEXT_SET(settings[5], "CUDA_VISIBLE_DEVICES=%s", device->uuid);
     const char **command =
         allocate((request->argument_count + COUNT_OF(settings) + 3) * sizeof *command);
     const char **next = command, *argument = request->arguments;

@@ -168,9 +168,27 @@ static const char *failure_cause(const Recording *recording, int number) {
     return misdirection(recording, number);
 }
 
+static void note_overrun(const Event *copy, Findings *findings) {
+    note_evidence(findings, FAULT_TRANSFER,
+                  "a %s() of %" PRIu64 " bytes overruns the host's array, which has %" PRIu64,
+                  copy->call, copy->width * copy->rows, copy->room);
+    note_cause(findings, FAULT_TRANSFER, "%s",
+               copy->room == sizeof(void *)
+                   ? "it is given the address of a pointer or a vector, not of the elements"
+               : copy->rows > 1
+                   ? "the host's pitch is wrong, or its rows were allocated one by one"
+                   : "its rows were allocated one by one and do not follow each other, "
+                     "or its size is wrong");
+    blame(findings, FAULT_TRANSFER, copy);
+}
+
 static void judge_calls(const Recording *recording, Findings *findings) {
     for (int i = 0, end = first_crash(recording); i < end; i++) {
         const Event *event = &recording->events[i];
+        if (event->room && !misdirection(recording, i)) {
+            note_overrun(event, findings);
+            return;
+        }
         const char *wrong_way = misdirection(recording, i);
         if ((event->kind != EVENT_COPY && event->kind != EVENT_SET) ||
             (!event->error && !wrong_way))

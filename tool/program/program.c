@@ -178,9 +178,9 @@ static ProgramEnd open_part(const Machine *machine, Case *request, const Part *p
     TEXT_SET(result->entry, "%s", pipeline_step(pipeline, pipeline->main)->kernel->name);
     result->launch = launch_of(pipeline, conclusion).how;
     Problem problem;
-    if (conclusion->fit >= FIT_MEANT)
+    if (conclusion->has_problem)
         problem = runner_problem(pipeline, conclusion);
-    if (conclusion->fit >= FIT_MEANT || problem_from_numbers(pipeline, &problem)) {
+    if (conclusion->has_problem || problem_from_numbers(pipeline, &problem)) {
         result->restated = true;
         result->problem = problem;
     }

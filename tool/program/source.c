@@ -15,6 +15,9 @@ static const char *const patterns[TOPIC_COUNT][2] = {
                              WORD("[bw]_?t|a_t|[abw]\\.t|abt|atb") "|_(nt|tn|tt)($|[^a-z])",
                              "shared|smem|bank|tile|m ?(x|×|by) ?n.*n ?(x|×|by) ?k|"
                              "\\[m\\]\\[n\\].*\\[n\\]\\[k\\]"},
+    [TOPIC_ROW_PRODUCTS] = {"attention|score|[^o]gram|covarian|cross.?prod|similarit|correlat|"
+                            "embedding|gradient|backward|regression|" WORD(
+                                "qk[a-z]*|[axw]t[abxy]|[abwx]' ?[abwxy]|ab'")},
     [TOPIC_COLUMN_MAJOR] = {"col(umn)?[-_ ]?(major|wise|order)|by columns|fortran|matlab|idx2c|"
                             "spaltenweise|p[aoe]r col[ou]n?[mn]|列主|列优先|列優先|по столбцам",
                             "wmma|fragment|cublas"},

@@ -7,6 +7,7 @@
 
 typedef enum {
     TOPIC_TRANSPOSITION,
+    TOPIC_ROW_PRODUCTS, // work that is usually a transposed product
     TOPIC_COLUMN_MAJOR,
     TOPIC_REVERSED_PRODUCT, // B A
     TOPIC_ADDITION,

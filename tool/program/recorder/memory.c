@@ -65,6 +65,10 @@ void memory_remove(uint64_t address) {
     tripwire_remove(address);
 }
 
+bool memory_is_known(uint64_t address) {
+    return find(address);
+}
+
 bool memory_is_on_host(uint64_t address) {
     const Allocation *allocation = find(address);
     return allocation && allocation->kind != MEMORY_DEVICE;

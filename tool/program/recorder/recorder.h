@@ -49,6 +49,7 @@ void memory_add(uint64_t address, size_t bytes, int kind);
 void memory_register(uint64_t address, size_t bytes);
 // 0 stands for all.
 void memory_remove(uint64_t address);
+bool memory_is_known(uint64_t address);
 // Whether the host can reach it too, being pinned or managed.
 bool memory_is_on_host(uint64_t address);
 // False if the module is not the user's.
@@ -58,6 +59,11 @@ void memory_reach(const void *bytes, size_t size);
 // Before a launch and after it, for what was marked.
 void memory_log_states(void);
 void memory_log_changes(void);
+
+// --- heap.c ---
+
+// Of the block from malloc() that starts there; 0 if none is known.
+size_t heap_block_bytes(uint64_t address);
 
 // --- launches.c ---
 
