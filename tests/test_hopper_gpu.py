@@ -86,6 +86,11 @@ def test_a_setting_that_nothing_reads_is_named(gemmbench):
     assert result.stderr.count("STAGGES has no effect") == 1
 
 
+def test_a_list_is_no_setting(gemmbench):
+    result = gemmbench("-k", "warp", "-s", "64", "-D", "STAGES=2,3", "--seconds", 0, code=0)
+    assert "a setting takes one whole number" in result.stderr
+
+
 @pytest.mark.parametrize("beta", [0, 2])
 def test_split_on_hostile_data(all_ok, tmp_path, beta):
     falls_back = ["outliers", "huge", "subnormal", "nonfinite"]

@@ -13,7 +13,11 @@ int request_setting(const Request *request, const char *name, int otherwise) {
     for (const char *line = request->defines; line && *line; line = next_line(line), bit <<= 1) {
         if (strncmp(line, name, length) != 0 || line[length] != '=')
             continue;
-        otherwise = (int)strtol(line + length + 1, NULL, 0);
+        char *end;
+        const long value = strtol(line + length + 1, &end, 0);
+        if (*end != '\n')
+            continue;
+        otherwise = (int)value;
         if (request->settings_read)
             *request->settings_read |= bit;
     }

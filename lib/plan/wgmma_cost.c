@@ -95,7 +95,7 @@ static const struct {
     .late_seconds = 3.41e-07,
     .cluster_seconds = 1.37e-07,
     .memory = 1.01,
-    .added_c = 3,
+    .added_c = 2.3,
     .idle_pairs = 0.256,
     .overlap = 0.187,
     .compute_bound = 3.59,

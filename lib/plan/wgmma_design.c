@@ -26,8 +26,8 @@ typedef struct {
     int alone, with_promotion, with_held;
 } Registers;
 
-static Registers registers_for(const Design *design) {
-    return design->ping_pong        ? (Registers){192, 0, 0}
+static Registers registers_for(const Product *product, const Design *design) {
+    return design->ping_pong        ? (Registers){reads_c(product) ? 128 : 192, 0, 0}
            : design->consumers == 3 ? (Registers){96, 96, 112}
            : design->own_slabs == 2 ? (Registers){160, 192, 184}
                                     : (Registers){128, 208, 184};
@@ -52,7 +52,7 @@ static bool fit_registers(const Product *product, Design *design, Reason *why) {
                       "ping-pong takes tiles of 64 or 128 rows, and one pass with no promotion");
     design->consumers = consumers_of_block(design->tile_m, design->ping_pong);
     const int own_slabs = design->own_slabs = slabs_of_consumer(design->tile_m, design->ping_pong);
-    const Registers room = registers_for(design);
+    const Registers room = registers_for(product, design);
     int limit = design->promotion_steps ? room.with_promotion : room.alone;
     if (product->packed.a.uncut && own_slabs > 1)
         design->promotion_steps = 1;
@@ -232,11 +232,11 @@ static void add_candidate(const Request *request, const Product *product, Design
 
 // Ping-pong needs several tiles for each SM, tall enough to keep the tensor cores busy by
 // themselves, whose rows are whole chunks. With a long K it has little to hide, and its
-// smaller tiles cost more power.
+// smaller tiles cost more power. Reading a misaligned C takes more registers than it has.
 static bool suits_ping_pong(const Request *request, const Product *product, int m, int n) {
     const int64_t k_steps = product_k_steps(product);
     return k_steps > 2 && k_steps <= 32 && m == 2 * SLAB_ROWS && n >= 2 * SLAB_ROWS &&
-           n % SLAB_ROWS == 0 &&
+           n % SLAB_ROWS == 0 && !(reads_c(product) && product->c.alignment < 16) &&
            tile_count(&product->problem, (Tile){m, n, 0}) > 3 * request->device->processors;
 }
 
