@@ -44,11 +44,14 @@ static const struct {
     // The kernel.
     double launch_seconds;
     double late_seconds;    // where the last kernel leaves no idle SMs to start early on
+    double uncut_seconds;   // more, to start cutting in registers
     double cluster_seconds; // for each doubling of the cluster
     double memory;          // the time over a plain copy's
-    double added_c;         // the passes over C that adding to it in the cache is worth
-    double idle_pairs;      // what that gains from pairs of SMs that are idle
-    double overlap;         // the loss where memory and the SMs need the same time
+    double added_c_16, added_c,
+        read_c; // the passes over C that beta costs: by TMA's add, of 16 bits and more; by loads
+    double bunched_c;  // how much dearer those are without ping-pong, which spreads them out
+    double idle_pairs; // what that gains from pairs of SMs that are idle
+    double overlap;    // the loss where memory and the SMs need the same time
     double compute_bound, memory_bound; // the powers by which that fades on either side
 } fit = {
     .operand_a = 22.5,
@@ -93,9 +96,13 @@ static const struct {
     .out_of_step = 0.0742,
     .launch_seconds = 7.39e-07,
     .late_seconds = 3.41e-07,
+    .uncut_seconds = 7e-07,
     .cluster_seconds = 1.37e-07,
     .memory = 1.01,
-    .added_c = 2.3,
+    .added_c_16 = 2.35,
+    .added_c = 2.75,
+    .read_c = 2.8,
+    .bunched_c = 1.1,
     .idle_pairs = 0.256,
     .overlap = 0.187,
     .compute_bound = 3.59,
@@ -261,11 +268,21 @@ static double epilogue_clocks(const Product *product, const Design *design) {
            bytes * misaligned * narrow * (held * fit.store_held + (1 - held) * fit.store);
 }
 
-static double least_memory_seconds(const Device *device, const Product *product) {
+static double c_passes(const Product *product, const Design *design) {
+    if (product->problem.beta == 0)
+        return 1;
+    const double passes = !product->adds_to_c                     ? fit.read_c
+                          : type_bytes(product->problem.out) == 2 ? fit.added_c_16
+                                                                  : fit.added_c;
+    return passes * (design->ping_pong ? 1 : fit.bunched_c);
+}
+
+static double least_memory_seconds(const Device *device, const Product *product,
+                                   const Design *design) {
     const double c_bytes = (double)product->c.line_bytes * (double)stored_c_rows(product) *
                            (double)product->problem.batch;
-    const double passes = product->adds_to_c ? fit.added_c : product->problem.beta != 0 ? 2 : 1;
-    return (product->packed.a.bytes + product->packed.b.bytes + c_bytes * passes) /
+    return (product->packed.a.bytes + product->packed.b.bytes +
+            c_bytes * c_passes(product, design)) /
            memory_rate(device);
 }
 
@@ -274,7 +291,7 @@ static double memory_seconds(const Device *device, const Product *product, const
     const double busy_pairs =
         busy_share(device, design) * (design->cluster_m * design->cluster_n > 1 ? 1 : 2);
     return (fit.memory + fit.idle_pairs * MAX(0, 1 - busy_pairs)) *
-           least_memory_seconds(device, product);
+           least_memory_seconds(device, product, design);
 }
 
 // With `least`, by the next whole powers up, which are quick and never more.
@@ -311,6 +328,7 @@ static double seconds_of(const Device *device, const Product *product, const Des
     const double compute = clocks / hertz, memory = memory_seconds(device, product, design);
     const double nearness = nearness_of(compute, memory, least);
     return fit.launch_seconds + (busy_share(device, design) > 0.5 ? fit.late_seconds : 0) +
+           (product->packed.a.uncut ? fit.uncut_seconds : 0) +
            fit.cluster_seconds * __builtin_ctz(design->cluster_m * design->cluster_n) +
            MAX(compute, memory) * (1 + fit.overlap * nearness) + unhidden / hertz;
 }
@@ -332,7 +350,7 @@ double tile_least_seconds(const Device *device, const Product *product, const De
                  waves = ceil(load);
     const double ends = fit.tile + fit.chunk * design->chunks * !design->ping_pong,
                  hertz = 1e6 * device->clock_mhz;
-    const double memory = fit.memory * least_memory_seconds(device, product) * hertz;
+    const double memory = fit.memory * least_memory_seconds(device, product, design) * hertz;
     const double tile =
         (double)product_k_steps(product) *
         least_blend(tensor_clocks(product, design, MIN(load, 1)), 0, waiting_clocks(design));

@@ -109,10 +109,11 @@ static bool cover_with_tiles(const Request *request, const Product *product, Des
         tiles > SIDE_LIMIT || k_steps > SIDE_LIMIT / 2)
         return false;
     // With next to no K, it is C that takes the time, and memory takes whole rows of it best.
+    const bool is_all_c = k_steps <= (product->problem.beta != 0 ? 4 : 2);
     const bool is_shallow =
         k_steps * ROW_BYTES * 2 * BAND_ROWS <= BAND_BYTES && tiles > 2L * clusters;
     const int band_rows =
-                  request_setting(request, "BAND_ROWS", k_steps <= 2 ? 1 : BAND_ROWS << is_shallow),
+                  request_setting(request, "BAND_ROWS", is_all_c ? 1 : BAND_ROWS << is_shallow),
               band = MAX(1, band_rows / (design->tile_m * design->cluster_m));
     design->order = (TileOrder){.tiles_down = (int)down,
                                 .tiles_across = (int)across,
@@ -235,8 +236,9 @@ static void add_candidate(const Request *request, const Product *product, Design
 // smaller tiles cost more power. Reading a misaligned C takes more registers than it has.
 static bool suits_ping_pong(const Request *request, const Product *product, int m, int n) {
     const int64_t k_steps = product_k_steps(product);
-    return k_steps > 2 && k_steps <= 32 && m == 2 * SLAB_ROWS && n >= 2 * SLAB_ROWS &&
-           n % SLAB_ROWS == 0 && !(reads_c(product) && product->c.alignment < 16) &&
+    return (k_steps > 2 || product->problem.beta != 0) && k_steps <= 32 && m == 2 * SLAB_ROWS &&
+           n >= 2 * SLAB_ROWS && n % SLAB_ROWS == 0 &&
+           !(reads_c(product) && product->c.alignment < 16) &&
            tile_count(&product->problem, (Tile){m, n, 0}) > 3 * request->device->processors;
 }
 
