@@ -43,15 +43,15 @@ static const struct {
 
     // The kernel.
     double launch_seconds;
-    double late_seconds;    // where the last kernel leaves no idle SMs to start early on
-    double uncut_seconds;   // more, to start cutting in registers
-    double cluster_seconds; // for each doubling of the cluster
-    double memory;          // the time over a plain copy's
-    double added_c_16, added_c,
-        read_c; // the passes over C that beta costs: by TMA's add, of 16 bits and more; by loads
-    double bunched_c;  // how much dearer those are without ping-pong, which spreads them out
-    double idle_pairs; // what that gains from pairs of SMs that are idle
-    double overlap;    // the loss where memory and the SMs need the same time
+    double late_seconds;        // where the last kernel leaves no idle SMs to start early on
+    double uncut_seconds;       // more, to start cutting in registers
+    double cluster_seconds;     // for each doubling of the cluster
+    double memory;              // the time over a plain copy's
+    double idle_pairs;          // what that gains from pairs of SMs that are idle
+    double added_c_16, added_c; // the passes over C that TMA's add is worth: of 16 bits, and wider
+    double read_c;              // the same for loading the old C
+    double bunched_c;           // how much dearer those are without ping-pong to spread them out
+    double overlap;             // the loss where memory and the SMs need the same time
     double compute_bound, memory_bound; // the powers by which that fades on either side
 } fit = {
     .operand_a = 22.5,
