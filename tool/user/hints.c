@@ -98,7 +98,8 @@ static void read_order(const Signature *signature, Hints *hints) {
                             strstr(signature->comments, "^T") ||
                             strcasestr(signature->name, "transp");
     hints->a_transposed |= transposes || has_word(signature->name, "tn tt atb");
-    hints->b_transposed |= transposes || has_word(signature->name, "nt tn tt abt bt linear");
+    hints->b_transposed |=
+        transposes || has_word(signature->name, "nt tn tt abt bt linear qk qkt scores");
 }
 
 // The integer parameter with that name, or -1.
