@@ -9,13 +9,12 @@ SIMULATE = ROOT / "tests/programs/simulator/simulate.py"
 
 
 @pytest.fixture
-def simulated(pytestconfig, run):
+def simulated(pytestconfig, run, monkeypatch):
     build = path_option(pytestconfig, "sanitized") or ROOT / "build"
     if not (build / "tests/programs/simulated").exists():
         pytest.skip("the simulator is built by `make test`, with a toolkit that has CUPTI")
-    return lambda *options, **keywords: run(
-        SIMULATE, *options, env={"SIMULATOR": build}, **keywords
-    )
+    monkeypatch.setenv("SIMULATOR", str(build))
+    return lambda *options, **keywords: run(SIMULATE, *options, **keywords)
 
 
 def check(variant, result):
@@ -34,8 +33,22 @@ def test_simulated(simulated, tmp_path, name):
     check(VARIANTS[name], simulated("-k", source, "--seconds", 0))
 
 
+# One of each way in which the real CUDA may differ from the fake.
+ALSO_ON_THE_GPU = [
+    "pitched",
+    "tables",
+    "variables",
+    "staged_accumulates",
+    "managed_no_wait",
+    "stream_not_awaited",
+    "large_block",
+    "wrong_direction",
+    "host_array_too_small",
+]
+
+
 @pytest.mark.gpu
-@pytest.mark.parametrize("name", VARIANTS | GPU_VARIANTS)
+@pytest.mark.parametrize("name", [*GPU_VARIANTS, *ALSO_ON_THE_GPU])
 def test_on_the_gpu(gemmbench, tmp_path, name):
     variant = (VARIANTS | GPU_VARIANTS)[name]
     check(variant, gemmbench("-k", variant.write(tmp_path / "mine.cu"), "--seconds", 0))
@@ -59,3 +72,20 @@ def test_a_stated_layout_settles_what_the_program_leaves_open(simulated, tmp_pat
     source = VARIANTS["b_unspoken"].write(tmp_path / "mine.cu")
     rows = [simulated("-k", source, "--seconds", 0, "--layout", way).row for way in ("nt", "nn")]
     assert [row["status"] for row in rows] == ["ok", "wrong"]
+
+
+def test_the_example_is_told_its_line(simulated):
+    result = simulated("-k", ROOT / "examples/faulty/whole_program.cu", code=1)
+    assert result.row["fault"] == "transfer"
+    assert "cudaMemcpy at whole_program.cu:22" in result.stderr
+
+
+@pytest.mark.usefixtures("simulated")
+def test_verdicts_counts_what_differs_from_the_labels(run, tmp_path):
+    for name in ("plain", "no_upload"):
+        VARIANTS[name].write(tmp_path / f"{name}.cu")
+    labels = ["file,status,fault", "plain.cu,wrong,race", "no_upload.cu,wrong,launch|transfer"]
+    (tmp_path / "manifest.csv").write_text("\n".join(labels))
+    command = [ROOT / "scripts/verdicts.py", tmp_path / "manifest.csv", "--program", SIMULATE]
+    result = run(*command, "--options=--seconds 0", code=1)
+    assert "1 of 2 as labelled; 1 wrong called ok; 0 right called wrong" in result.stdout

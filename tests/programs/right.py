@@ -1,0 +1,320 @@
+"""Programs that must not be blamed."""
+
+from .edits import (
+    ACCUMULATES,
+    ADDITION,
+    B_BY_ROWS,
+    BATCH,
+    BY_COLUMNS,
+    CHUNKS_OF_K,
+    CLEARS,
+    COPY_B,
+    COPY_C,
+    GRID_Z,
+    ITEM,
+    LAUNCH,
+    ONE_ALLOCATION,
+    OWN,
+    PADDED,
+    SCALES,
+    SECOND,
+    SIZES,
+    SPLITS_K,
+    SQUARE,
+    SWEEP,
+    THEN_SECOND,
+    TRANSPOSES,
+    Variant,
+    before,
+    kernel,
+    plain,
+)
+
+RIGHT = {
+    "plain": plain(cells=OWN + " dtype=f32 block=16x16 grid=4x5"),
+    "square": plain(SQUARE, cells="m=48 n=48 k=48 limits="),
+    "vector": plain({SIZES: "M = 70, N = 1, K = 36"}, cells="m=70 n=1 k=36"),
+    "tiny": plain({SIZES: "M = 2, N = 2, K = 3"}, cells="m=2 n=2 k=3"),
+    "b_first": plain(
+        {
+            "*a, const real *b": "*w, const real *x",
+            "a[row * k + i] * b[i * n + col]": "x[row * k + i] * w[i * n + col]",
+            "(d_a, d_b, d_c": "(d_b, d_a, d_c",
+        },
+        cells=OWN + " order=row",
+    ),
+    "long_long": plain({"float real": "long long real"}, cells="dtype=i32", says="64-bit"),
+    "short": plain({"float real": "short real"}, says="16-bit"),
+    "unsigned": plain({"float real": "unsigned real"}, cells="dtype=i32"),
+    "addition": plain(ADDITION, cells="op=add m=70 n=50"),
+    "by_columns": plain(
+        BY_COLUMNS, before("typedef", "// Column-major.\n"), cells=OWN + " order=col"
+    ),
+    "b_transposed": plain(B_BY_ROWS, before("typedef", "// B is transposed.\n"), cells="layout=nt"),
+    "b_unspoken": plain(B_BY_ROWS, verdict="skipped", says="--layout nt"),
+    "scales": plain(SCALES, CLEARS, {"N, K);": "N, K, 2, 0.5);"}, cells="alpha=2 beta=0.5"),
+    "beta_zero": plain(SCALES, CLEARS, {"N, K);": "N, K, 1, 0);"}, cells="beta=0", says="no NaN"),
+    "batch": plain(BATCH, GRID_Z, before("real sum", ITEM), cells=OWN + " batch=3"),
+    "batch_in_a_loop": plain(
+        BATCH,
+        {
+            LAUNCH: "for (int i = 0; i < 3; i++) multiply<<<grid, block>>>"
+            "(d_a + i * K * M, d_b + i * N * K, d_c + i * N * M, M, N, K);"
+        },
+        cells=OWN + " batch=3",
+    ),
+    "leading_dimensions": plain(
+        {
+            "int k) {": "int k, int lda) {",
+            "row * k": "row * lda",
+            "M * K": "M * 40",
+            "N, K);": "N, K, 40);",
+        },
+        cells=OWN + " lda=40",
+    ),
+    "corner": plain(
+        SQUARE,
+        {
+            "row * k": "row * 48",
+            "i * n": "i * 48",
+            "row * n": "row * 48",
+            "M, N, K);": "30, 30, 30);",
+        },
+        cells="m=30 ldc=48",
+    ),
+    "one_allocation": plain(ONE_ALLOCATION, cells=OWN),
+    "one_pointer": plain(
+        ONE_ALLOCATION,
+        {"const real *a, const real *b, real *c": "real *a", "d_a, d_b, d_c, M": "d_a, M"},
+        before("real sum", "real *b = a + m * k, *c = b + k * n;"),
+        cells=OWN,
+    ),
+    "transposes_first": plain(B_BY_ROWS, TRANSPOSES, cells=OWN + " layout=nn parts=1"),
+    "splits_k": plain(SPLITS_K, GRID_Z, cells=OWN + " parts=1"),
+    "two_kernels": plain(kernel(SECOND), THEN_SECOND, cells="parts=2"),
+    "warm_up": plain(before(LAUNCH, "multiply<<<1, 1>>>(d_a, d_b, d_c, M, N, K);"), cells=OWN),
+    "timing_loop": plain(
+        {LAUNCH: "for (int i = 0; i < 20; i++)" + LAUNCH, COPY_C: ""}, says="not seen to read C"
+    ),
+    "sweep": plain(SQUARE, SWEEP, cells="m=48"),
+    "rectified": plain({"= sum;": "= sum > 0 ? sum : 0; // ReLU"}, verdict="skipped"),
+    "own_check_fails": plain({"return 0": 'puts("FAILED")'}, verdict="skipped", says="too strict"),
+    "one_element_downloaded": plain({"d_c, c_bytes, cuda": "d_c + 5, 4, cuda"}),
+    "table_of_items": plain(
+        GRID_Z,
+        {
+            "const real *a, const real *b, real *c": "real **as, real **bs, real **cs",
+            "real sum": "real *a = as[blockIdx.z], *b = bs[blockIdx.z], *c = cs[blockIdx.z], sum",
+            LAUNCH: "real *h[9], **d; for (int i = 0; i < 9; i++) { "
+            "size_t bytes = i < 3 ? a_bytes : "
+            "i < 6 ? b_bytes : c_bytes; cudaMalloc(&h[i], bytes); cudaMemset(h[i], 1, bytes); } "
+            "cudaMalloc(&d, sizeof h); cudaMemcpy(d, h, sizeof h, cudaMemcpyHostToDevice); "
+            "multiply<<<grid, block>>>(d, d + 3, d + 6, M, N, K);",
+            COPY_C: "for (int i = 6; i < 9; i++)" + COPY_C.replace("d_c", "h[i]"),
+        },
+        cells=OWN + " batch=3",
+    ),
+    "factors_reversed_on_purpose": plain(
+        SQUARE, {"(d_a, d_b, d_c": "(d_b, d_a, d_c"}, before("typedef", "// C = B * A\n")
+    ),
+    "staged_accumulates": plain(
+        {"float real": "long long real"}, ACCUMULATES, CLEARS, cells="beta=1"
+    ),
+    "round_sizes_only": plain(
+        SQUARE, {"i < k": "i < k / 16 * 16"}, cells="m=48", says="as round as"
+    ),
+    "rows_padded": plain(
+        {
+            "row >= m || ": "",
+            "&d_a, a_bytes": "&d_a, 80 * K * 4",
+            "&d_c, c_bytes": "&d_c, 80 * N * 4",
+        },
+        cells="m=80",
+    ),
+    "scores": plain(B_BY_ROWS, {"multiply": "scores"}, cells="layout=nt"),
+    "long_own_check": plain(before("return 0", "for (volatile int i = 0; !i;) {}")),
+    "accumulates": plain(ACCUMULATES, CLEARS, cells="beta=1", says="adds to C"),
+    "needs_arguments": plain(
+        before("size_t a_bytes", "if (argc < 2) return 2;"), verdict="skipped", says="status 2"
+    ),
+    "halves": plain(
+        {
+            "typedef float": "#include <cuda_fp16.h>\ntypedef half",
+            "real sum": "float sum",
+            "a[row * k + i] * b[i * n + col]": "float(a[row * k + i]) * float(b[i * n + col])",
+            "(double)c": "(float)c",
+        },
+        cells="dtype=f16 out=f16",
+    ),
+    "by_columns_padded": plain(
+        BY_COLUMNS,
+        {
+            "int k) {": "int k, int lda) {",
+            "i * m": "i * lda",
+            "M * K": "80 * K",
+            "N, K);": "N, K, 80);",
+        },
+        cells=OWN + " order=col lda=80",
+    ),
+    "padded": plain(PADDED, cells="m=80 n=64 k=48"),
+    "chunks_of_k": plain(ACCUMULATES, CLEARS, CHUNKS_OF_K, cells=OWN),
+    "bands_of_rows": plain(
+        {
+            "int k) {": "int k, int top) {",
+            "row = ": "row = top + ",
+            LAUNCH: "for (int top = 0; top < M; top += 32) multiply<<<dim3(4, 2), block>>>"
+            "(d_a, d_b, d_c, M, N, K, top);",
+        },
+        cells=OWN,
+    ),
+    "edge_kernel": plain(
+        kernel(SECOND.replace("blockIdx.x", "(64 + blockIdx.x)")),
+        {"(M + 15) / 16": "M / 16", LAUNCH: LAUNCH + "second<<<6, N>>>(d_a, d_b, d_c);"},
+        cells=OWN + " parts=1",
+    ),
+    "then_compared": plain(
+        kernel(
+            "largest(const real *x, const real *y, real *gap, int n) { *gap = x[n - 1] - y[0]; }"
+        ),
+        before(
+            "printf",
+            "real *e, *g; cudaMalloc(&e, c_bytes); cudaMalloc(&g, 4); "
+            "cudaMemset(e, 1, c_bytes); largest<<<1, 1>>>(d_c, e, g, M * N);",
+        ),
+        cells=OWN + " parts=1",
+    ),
+    "then_summed": plain(
+        kernel("checksum(const real *x, real *s) { *s = x[0] + x[1]; }"),
+        {
+            COPY_C: "real *s; cudaMalloc(&s, 4); checksum<<<1, 1>>>(d_c, s); "
+            "cudaMemcpy(c, s, 4, cudaMemcpyDeviceToHost);"
+        },
+        says="checksum, which follows",
+    ),
+    "padding_relied_on": plain(
+        PADDED,
+        {
+            "int k) {": "int k, int lda, int ldb) {",
+            "i < k": "i < lda",
+            "row * k": "row * lda",
+            "i * n": "i * ldb",
+            "row * n": "row * ldb",
+            "80, 64, 48);": "M, N, K, 48, 64);",
+        },
+        cells="m=70 n=50 k=48",
+    ),
+    "kernel_clears": plain(
+        ACCUMULATES,
+        kernel("zero(real *c) { c[blockIdx.x * N + threadIdx.x] = 0; }"),
+        before(LAUNCH, "zero<<<M, N>>>(d_c);"),
+        cells="beta=1 parts=1",
+    ),
+    "kernel_sets_all": plain(
+        kernel(
+            "prepare(real *a, real *b, real *c) { int i = blockIdx.x; "
+            "a[i % (M * K)] = b[i % (K * N)] = i; c[i] = 0; }"
+        ),
+        before(LAUNCH, "prepare<<<M * N, 1>>>(d_a, d_b, d_c);"),
+        {COPY_B: "", "cudaMemcpy(d_a,": "// "},
+        cells=OWN + " parts=1",
+    ),
+    "separate_addend": plain(
+        SCALES,
+        {
+            "real beta)": "real beta, const real *old)",
+            "beta * c": "beta * old",
+            LAUNCH: "real *d_old; cudaMalloc(&d_old, c_bytes); "
+            "cudaMemset(d_old, 1, c_bytes); multiply<<<grid, block>>>"
+            "(d_a, d_b, d_c, M, N, K, 1, 2, d_old);",
+        },
+        cells=OWN + " beta=2",
+    ),
+    "adds_in_place": plain(
+        ADDITION,
+        {
+            "const real *a, const real *b, real *c": "real *a, const real *b",
+            "c[row * n + col] =": "a[row * n + col] =",
+            "d_b, d_c, M": "d_b, M",
+            "(c, d_c": "(c, d_a",
+        },
+        cells="op=add m=70",
+    ),
+    "sizes_in_memory": plain(
+        {
+            "int m, int n, int k) {": "int *s) { int m = s[0], n = s[1], k = s[2];",
+            LAUNCH: "int s[] = {M, N, K}, *d; cudaMalloc(&d, 12); "
+            "cudaMemcpy(d, s, 12, cudaMemcpyHostToDevice); " + LAUNCH.replace("M, N, K", "d"),
+        },
+        cells=OWN,
+    ),
+    "fixed_alpha": plain(
+        {"= sum;": "= ALPHA * sum;", "typedef": "#define ALPHA 2\ntypedef"},
+        verdict="skipped",
+        says="alpha is fixed",
+    ),
+    "managed": Variant("managed", {}, "ok", "dtype=f64 m=40 n=56 k=24 parts=1"),
+    "managed_square": Variant("managed", {"m = 40, n = 56": "m = 24, n = 24"}, "ok", "m=24"),
+    "managed_with_strides": Variant(
+        "managed",
+        {
+            "m = 40, n = 56": "m = 24, n = 24",
+            "rows, cols;": "rows, cols, stride;",
+            "{rows, cols}": "{rows, cols, cols}",
+            "row * left.cols": "row * left.stride",
+            "i * right.cols": "i * right.stride",
+        },
+        "ok",
+        "m=24",
+    ),
+    "pitched": Variant("pitched", {}, "ok", "m=60 lda=128"),
+    "pitched_bytes": Variant(
+        "pitched",
+        {
+            "(float *a, size_t pa, float *b, size_t pb, float *c": (
+                "(char *a, size_t pa, char *b, size_t pb, char *c"
+            ),
+            "float *da": "char *da",
+        },
+        "ok",
+        "dtype=f32 m=60",
+    ),
+    "tables": Variant("tables", {}, "ok", "dtype=i32 m=20 n=28 k=12"),
+    "variables": Variant("variables", {}, "ok", "m=48 n=48 k=48"),
+    "variables_for_two": Variant(
+        "variables",
+        {
+            "result[SIDE][SIDE];": "result[SIDE][SIDE], other[SIDE][SIDE];",
+            "float host": "__global__ void add() { int r = blockIdx.x, c = threadIdx.x; "
+            "other[r][c] = left[r][c] + right[r][c]; }\nfloat host",
+            "cudaMemcpyFromSymbol": "add<<<SIDE, SIDE>>>(); "
+            "cudaMemcpyFromSymbol(host, other, sizeof host);"
+            "cudaMemcpyFromSymbol",
+        },
+        "ok",
+        "op=add parts=2",
+    ),
+    "variables_set_by_a_kernel": Variant(
+        "variables",
+        {
+            "__constant__": "__device__",
+            "float host": "__global__ void prepare() { left[blockIdx.x][threadIdx.x] = 1; "
+            "right[blockIdx.x][threadIdx.x] = 2; }\nfloat host",
+            "cudaMemcpyToSymbol(left, host, sizeof host);": "prepare<<<SIDE, SIDE>>>();",
+            "cudaMemcpyToSymbol(right, host, sizeof host);": "",
+        },
+        "ok",
+        "m=48 parts=1",
+    ),
+    "variables_larger_than_needed": Variant(
+        "variables",
+        {
+            "i < SIDE": "i < 37",
+            "<<<SIDE, SIDE>>>": "<<<37, 37>>>",
+            "multiply() {": "multiply(int n) {",
+            ">>>()": ">>>(37)",
+        },
+        "ok",
+        "m=37",
+    ),
+    "streams": Variant("streams", {}, "ok", "m=64 n=40 k=24 batch=1"),
+}

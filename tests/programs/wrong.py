@@ -1,0 +1,212 @@
+"""Programs with a fault."""
+
+from .edits import (
+    ACCUMULATES,
+    ADDITION,
+    B_BY_ROWS,
+    BATCH,
+    BY_COLUMNS,
+    CHUNKS_OF_K,
+    CLEARS,
+    COPY_B,
+    COPY_C,
+    GRID_Z,
+    ITEM,
+    LAUNCH,
+    OWN,
+    PADDED,
+    SCALES,
+    SECOND,
+    SIZES,
+    SPLITS_K,
+    SQUARE,
+    SWEEP,
+    THEN_SECOND,
+    TRANSPOSES,
+    Variant,
+    before,
+    kernel,
+    plain,
+)
+
+WRONG = {
+    "short_misses_a_term": plain(
+        {"float real": "short real", "i = 0; i < k": "i = 1; i < k"}, verdict="k-range"
+    ),
+    "subtraction": plain(
+        ADDITION,
+        {"col] + b[": "col] - b[", "multiply": "add"},
+        verdict="scaling|wrong-index",
+        cells="op=add",
+    ),
+    "b_misread": plain(B_BY_ROWS, SQUARE, verdict="transposed"),
+    "factors_exchanged": plain(
+        SQUARE,
+        {"(d_a, d_b, d_c": "(d_b, d_a, d_c"},
+        verdict="transposed|wrong-index",
+        says="takes d_b for the left",
+    ),
+    "beta_of_nothing": plain(SCALES, {"N, K);": "N, K, 1, 1);"}, verdict="reads-c"),
+    "batch_forgets_b": plain(
+        BATCH,
+        GRID_Z,
+        before("real sum", ITEM.replace("b += ", "")),
+        verdict="wrong-index",
+        cells="batch=3",
+    ),
+    "transposes_badly": plain(
+        B_BY_ROWS, TRANSPOSES, {"blockIdx.x * N +": "blockIdx.x * K +"}, verdict="wrong-index"
+    ),
+    "splits_k_badly": plain(SPLITS_K, GRID_Z, {" + w[i + 2 * M * N]": ""}, verdict="k-range"),
+    "second_is_wrong": plain(
+        kernel(SECOND.replace("i < K", "i < K - 1")), THEN_SECOND, verdict="k-range"
+    ),
+    "sweep_fails_once": plain(
+        SQUARE, SWEEP, {"i < k": "i < k / 16 * 16"}, verdict="k-range", cells="m=20"
+    ),
+    "one_row_downloaded": plain({"d_c, c_bytes, cuda": "d_c, N * 4, cuda"}, verdict="transfer"),
+    "never_launched": plain({LAUNCH: ""}, verdict="launch"),
+    "second_not_downloaded": plain(
+        kernel(SECOND),
+        {
+            COPY_C: COPY_C
+            + "real *e; cudaMalloc(&e, c_bytes); second<<<M, N>>>(d_a, d_b, e);"
+            + COPY_C
+        },
+        verdict="transfer",
+    ),
+    "factors_exchanged_earlier": plain(
+        SQUARE,
+        {"(d_a, d_b, d_c": "(x, y, d_c", "dim3 block": "real *x = d_b, *y = d_a; dim3 block"},
+        verdict="transposed",
+    ),
+    "batch_not_launched": plain(
+        BATCH, before("real sum", ITEM), verdict="unwritten|launch", cells="batch=3"
+    ),
+    "host_array_too_small": plain(
+        {"malloc(c_bytes)": "malloc(c_bytes - 4)"}, verdict="transfer", says="overruns the host"
+    ),
+    "by_columns_wrong_ld": plain(
+        BY_COLUMNS,
+        before("typedef", "// Column-major.\n"),
+        {"col * k": "col * m"},
+        verdict="wrong-index|out-of-bounds",
+        cells="order=col",
+    ),
+    "address_of_pointer": plain(
+        {SIZES: "M = 7, N = 5, K = 6", "(d_b, b,": "(d_b, &b,"},
+        verdict="transfer",
+        says="address of a pointer",
+    ),
+    "square_hides_stride": plain(
+        SQUARE, {"i * n": "i * k"}, verdict="wrong-index|out-of-bounds", says="own size, 48x48x48"
+    ),
+    "wrong_bound": plain({"col >= n": "col >= k"}, verdict="unwritten", cells=OWN),
+    "sizes_exchanged": plain(
+        {"M, N, K);": "M, K, N);"}, cells=OWN, verdict="out-of-bounds|unwritten|wrong-index"
+    ),
+    "size_repeated": plain({"M, N, K);": "M, K, K);"}, verdict="unwritten|wrong-index", cells=OWN),
+    "short_grid": plain({"(M + 15) / 16": "M / 16"}, verdict="unwritten|launch", cells=OWN),
+    "empty_grid": plain({"(M + 15) / 16": "M / 128"}, verdict="launch", says="no blocks"),
+    "large_block": plain({"block(16, 16)": "block(64, 64)"}, verdict="launch", says=".cu:34"),
+    "short_allocation": plain(
+        {"&d_c, c_bytes": "&d_c, a_bytes"}, verdict="out-of-bounds", says=".cu:30"
+    ),
+    "short_upload": plain(
+        {"b, b_bytes, cuda": "b, K * N, cuda"}, verdict="transfer", says="sizeof"
+    ),
+    "short_download": plain({"d_c, c_bytes, cuda": "d_c, M * N, cuda"}, verdict="transfer"),
+    "no_upload": plain({COPY_B: ""}, verdict="transfer", says="B (b) has never been written"),
+    "no_download": plain({COPY_C: ""}, verdict="transfer", says="never copied back"),
+    "input_downloaded": plain({"c, d_c, c_bytes": "c, d_b, b_bytes"}, verdict="transfer"),
+    "wrong_direction": plain(
+        {"c_bytes, cudaMemcpyDeviceToHost": "c_bytes, cudaMemcpyHostToDevice"},
+        verdict="transfer",
+        says=".cu:35",
+    ),
+    "host_pointer": plain({"(d_a, d_b, d_c": "(d_a, b, d_c"}, verdict="transfer"),
+    "same_input_twice": plain(SQUARE, {"(d_a, d_b, d_c": "(d_a, d_a, d_c"}, verdict="transfer"),
+    "freed_early": plain(before(COPY_C, "cudaFree(d_c);"), verdict="transfer"),
+    "half_filled": plain({"i < K * N": "i < K * K"}, verdict="transfer", says="host memory"),
+    "never_cleared": plain(ACCUMULATES, verdict="reads-c"),
+    "cleared_once": plain(ACCUMULATES, CLEARS, {LAUNCH: LAUNCH + LAUNCH}, verdict="reads-c"),
+    "narrow_sum": plain(
+        {"float real": "long long real", "real sum": "int sum"}, verdict="precision"
+    ),
+    "b_named_transposed": plain(
+        {"*b, real *c, int": "*b_t, real *c, int", "b[i * n": "b_t[i * n"},
+        verdict="transposed|wrong-index",
+    ),
+    "wrong_lda": plain(
+        {"int k) {": "int k, int lda) {", "row * k": "row * lda", "N, K);": "N, K, N);"},
+        verdict="out-of-bounds|wrong-index",
+        cells=OWN,
+    ),
+    "padding_not_cleared": plain(
+        PADDED, {"cudaMemset(d_a, 0, 80 * 48 * 4);": ""}, verdict="transfer"
+    ),
+    "chunk_left_out": plain(
+        ACCUMULATES, CLEARS, CHUNKS_OF_K, {"at < K": "at + 16 <= K"}, verdict="k-range"
+    ),
+    "multiplies_in_place": plain(
+        SQUARE, {"d_b, d_c, M": "d_b, d_a, M", "(c, d_c": "(c, d_a"}, verdict="race"
+    ),
+    "no_shared_size": plain(
+        before("real sum", "extern __shared__ real tile[]; tile[0] = 1;"),
+        {"sum = 0": "sum = tile[0]"},
+        verdict="launch",
+    ),
+    "same_source_twice": plain(SQUARE, {"(d_b, b,": "(d_b, a,"}, verdict="transfer"),
+    "pinned_result_overwritten": plain(
+        before(LAUNCH, "cudaMallocHost(&c, c_bytes);"),
+        {"d_b, d_c, M": "d_b, c, M"},
+        verdict="transfer",
+    ),
+    "sizeof_forgotten": plain(
+        SQUARE,
+        {
+            "&d_a, a_bytes": "&d_a, M * K",
+            "&d_b, b_bytes": "&d_b, K * N",
+            "&d_c, c_bytes": "&d_c, M * N",
+        },
+        verdict="out-of-bounds",
+        cells="m=48",
+    ),
+    "staging_reused": Variant(
+        "streams", before("cudaEventRecord", "b[500] = 0;"), "transfer", says="overwrites B"
+    ),
+    "managed_no_wait": Variant(
+        "managed", {"cudaDeviceSynchronize();": ""}, "transfer", says=".cu:34"
+    ),
+    "managed_late_wait": Variant(
+        "managed", before("cudaDeviceSync", 'printf("%g", *c.data);'), "transfer"
+    ),
+    "pitch_ignored": Variant("pitched", {"db, pb, dc": "db, width, dc"}, "wrong-index"),
+    "pitched_flat_copy": Variant(
+        "pitched", {"2D(db, pb, b.data(), width, width, n": "(db, b.data(), width * n"}, "transfer"
+    ),
+    "pitch_on_the_host": Variant("pitched", {"c.data(), width": "c.data(), pc"}, "transfer"),
+    "table_stops_short": Variant(
+        "tables", {"<<<M, N>>>": "<<<M, K>>>"}, "unwritten|launch", "n=28"
+    ),
+    "table_of_host_rows": Variant(
+        "tables",
+        {"cudaMalloc(&rows[i], length * sizeof(int));": "rows[i] = values; continue;"},
+        "transfer",
+    ),
+    "variable_not_copied": Variant(
+        "variables", {"cudaMemcpyToSymbol(right, host, sizeof host);": ""}, "transfer"
+    ),
+    "strip_misplaced": Variant(
+        "streams", {"dc + row * N, N": "dc + row * K, N"}, "unwritten|wrong-index"
+    ),
+    "stream_starts_early": Variant(
+        "streams",
+        {"cudaStreamWaitEvent(streams[1], b_is_there);": ""},
+        "transfer",
+        says="may start before B",
+    ),
+    "stream_not_awaited": Variant(
+        "streams", {"cudaStreamSynchronize(streams[1]);": ""}, "transfer", says="asynchronous copy"
+    ),
+}
