@@ -15,7 +15,8 @@ static const struct {
     double cut_hidden;                    // the power by which wider instructions hide that
     double lone_consumer; // how much dearer all those are with no other consumer to hide them
     double slowdown;      // of the clock, with every SM's tensor cores at work
-    double few_stages, two_slabs; // the loss with under four, and with 256 rows
+    double few_stages;    // the loss with under four
+    double three_consumers, two_slabs; // and with 192 and 256 rows
 
     // Feeding it.
     double least_step;               // a k-step's barriers and waits
@@ -64,6 +65,7 @@ static const struct {
     .lone_consumer = 1.93,
     .slowdown = 0.219,
     .few_stages = 0.0546,
+    .three_consumers = 0.015,
     .two_slabs = 0.0126,
     .least_step = 230,
     .promotion_wait = 55.5,
@@ -177,7 +179,10 @@ static double tensor_clocks(const Product *product, const Design *design, double
     const double clocks = instructions * MAX(n / 2, fit.operand_a + n / 4) +
                           aside * (design->consumers == 1 ? fit.lone_consumer : 1);
     return clocks * (1 + fit.slowdown * busy_share) *
-           (design->stages < 4 ? 1 + fit.few_stages : 1) * (two_slabs ? 1 + fit.two_slabs : 1);
+           (design->stages < 4 ? 1 + fit.few_stages : 1) *
+           (two_slabs                ? 1 + fit.two_slabs
+            : design->consumers == 3 ? 1 + fit.three_consumers
+                                     : 1);
 }
 
 // `a` and `b` are a cluster's bytes. A group's clusters lie scattered over the wave, so they have
