@@ -32,7 +32,8 @@ static double reach_of(const Problem *problem) {
     double side = (double)MAX(problem->m, MAX(problem->n, problem->k));
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         side = fmax(side, (double)problem->storage[operand].ld);
-    return 2 * pow(side + 128, 2) * (double)problem->batch * MAX(type_bytes(problem->type), type_bytes(problem->out));
+    return 2 * pow(side + 128, 2) * (double)problem->batch *
+           MAX(type_bytes(problem->type), type_bytes(problem->out));
 }
 
 bool sandbox_margins_hold(const Problem *problem) {
@@ -42,7 +43,8 @@ bool sandbox_margins_hold(const Problem *problem) {
 // Pages that are never touched take no memory.
 static bool cpu_guarded_allocate(size_t bytes, Span *span) {
     bytes = ROUND_UP(bytes, POISONED_BYTES);
-    char *reserved = mmap(NULL, bytes + 2 * CPU_GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    char *reserved = mmap(NULL, bytes + 2 * CPU_GUARD_BYTES, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (reserved == MAP_FAILED)
         return false;
     *span = (Span){reserved + CPU_GUARD_BYTES, bytes};
@@ -54,20 +56,24 @@ static bool cpu_guarded_allocate(size_t bytes, Span *span) {
 static size_t end_alignment(const Machine *machine, const Subject *subject) {
     if (!machine->device.is_gpu)
         return WIDEST_CPU_LOAD;
-    return subject->kind == SUBJECT_BUILTIN || subject->kind == SUBJECT_LAUNCHER ? ALIGNMENT : WIDEST_GPU_LOAD;
+    return subject->kind == SUBJECT_BUILTIN || subject->kind == SUBJECT_LAUNCHER ? ALIGNMENT
+                                                                                 : WIDEST_GPU_LOAD;
 }
 
 Sandbox sandbox_open(Workbench *bench, const Subject *subject) {
     const Machine *machine = bench->machine;
     const Problem *problem = &bench->request.problem;
     Sandbox sandbox = {bench, *problem, .joined = launch_joins_inputs(&subject->launch),
-                       .end_alignment = end_alignment(machine, subject), .operands = bench->sets[0]};
+                       .end_alignment = end_alignment(machine, subject),
+                       .operands = bench->sets[0]};
     const size_t margin = ROUND_UP((size_t)fmin(reach_of(problem), WIDEST_MARGIN), POISONED_BYTES);
-    if (2 * problem_footprint(problem) + (machine->device.is_gpu ? 8.0 * (double)margin : 0) > (double)bench->spare_bytes / 2)
+    if (2 * problem_footprint(problem) + (machine->device.is_gpu ? 8.0 * (double)margin : 0) >
+        (double)bench->spare_bytes / 2)
         return sandbox;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const size_t bytes = ROUND_UP(held_bytes(&sandbox, operand), ALIGNMENT) + 2 * margin;
-        if (!(machine->device.is_gpu ? gpu_guarded_allocate : cpu_guarded_allocate)(bytes, &sandbox.spans[operand])) {
+        if (!(machine->device.is_gpu ? gpu_guarded_allocate
+                                     : cpu_guarded_allocate)(bytes, &sandbox.spans[operand])) {
             sandbox.spans[operand] = (Span){0};
             sandbox_close(&sandbox);
             return sandbox;
@@ -78,7 +84,8 @@ Sandbox sandbox_open(Workbench *bench, const Subject *subject) {
 }
 
 void sandbox_close(Sandbox *sandbox) {
-    for (Span *span = sandbox->spans; span < sandbox->spans + OPERAND_COUNT && span->start; span++) {
+    for (Span *span = sandbox->spans; span < sandbox->spans + OPERAND_COUNT && span->start;
+         span++) {
         if (sandbox->bench->machine->device.is_gpu)
             gpu_guarded_release(*span);
         else
@@ -129,11 +136,15 @@ void sandbox_place(Sandbox *sandbox, Placement placement, Margins margins) {
     sandbox->margins = margins;
     char *poison = allocate(POISONED_BYTES);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        const size_t offset = (size_t)sandbox->problem.storage[operand].offset * operand_format(sandbox, operand).bytes;
+        const size_t offset = (size_t)sandbox->problem.storage[operand].offset *
+                              operand_format(sandbox, operand).bytes;
         const size_t spare = sandbox->spans[operand].bytes - held_bytes(sandbox, operand) - offset;
-        const size_t start = placement == PLACE_AT_END ? spare : placement == PLACE_AT_START ? 0 : spare / 2;
+        const size_t start = placement == PLACE_AT_END     ? spare
+                             : placement == PLACE_AT_START ? 0
+                                                           : spare / 2;
         const size_t alignment = placement == PLACE_AT_END ? sandbox->end_alignment : ALIGNMENT;
-        sandbox->operands.at[operand] = sandbox->spans[operand].start + start / alignment * alignment + offset;
+        sandbox->operands.at[operand] =
+            sandbox->spans[operand].start + start / alignment * alignment + offset;
         for (int side = 0; side < SIDE_PADDING; side++) {
             const Span margin = margin_span(sandbox, operand, side);
             const uint64_t bits = poison_bits(sandbox, operand, side);
@@ -227,7 +238,8 @@ bool sandbox_run(Sandbox *sandbox, Runner *runner, const Run *run, Margins margi
     const Problem *problem = &run->inputs.problem;
     sandbox_place(sandbox, PLACE_BETWEEN, margins);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        run_upload(run, operand, machine, sandbox->operands.at[operand], poison_bits(sandbox, operand, SIDE_PADDING));
+        run_upload(run, operand, machine, sandbox->operands.at[operand],
+                   poison_bits(sandbox, operand, SIDE_PADDING));
     sandbox->operands.alpha = problem->alpha;
     sandbox->operands.beta = problem->beta;
     Stainer stained = stainer(sandbox, runner);

@@ -27,7 +27,7 @@ Margins margins_of(double value);
 
 typedef struct {
     Workbench *bench;
-    Problem problem; // that it was opened for
+    Problem problem;      // that it was opened for
     bool is_open;         // false: there was no room, and the workbench's own operands stand in
     bool joined;          // B lies straight after A, for the argument AB
     size_t end_alignment; // of an operand that is placed at the end

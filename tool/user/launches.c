@@ -56,12 +56,15 @@ static Tile tile_of_block(Dim block, GridRule rule) {
 }
 
 bool launch_equal(const Launch *left, const Launch *right) {
-    return !strcmp(left->how.args, right->how.args) && dim_equal(left->how.block, right->how.block) &&
-           dim_equal(left->how.grid, right->how.grid) && left->how.shared_bytes == right->how.shared_bytes;
+    return !strcmp(left->how.args, right->how.args) &&
+           dim_equal(left->how.block, right->how.block) &&
+           dim_equal(left->how.grid, right->how.grid) &&
+           left->how.shared_bytes == right->how.shared_bytes;
 }
 
 Tile function_tile(const Case *request) {
-    return with_depth(request->tile.m ? request->tile : (Tile){FUNCTION_TILE, FUNCTION_TILE, 0}, request->tile.k);
+    return with_depth(request->tile.m ? request->tile : (Tile){FUNCTION_TILE, FUNCTION_TILE, 0},
+                      request->tile.k);
 }
 
 Tile macro_tile(const Case *request) {
@@ -101,14 +104,16 @@ Tiling tiling_transposed(Tiling tiling) {
 
 static Dim block_for(const Tiling *tiling, const Problem *problem) {
     const unsigned m = clamped(problem->m), n = clamped(problem->n);
-    const Dim blocks[] = {tiling->block, {n, 1, 1}, {m, 1, 1}, {clamped(problem->m * problem->n), 1, 1},
-                          {n, m, 1}, {m, n, 1}};
+    const Dim blocks[] = {tiling->block, {n, 1, 1},
+                          {m, 1, 1},     {clamped(problem->m * problem->n), 1, 1},
+                          {n, m, 1},     {m, n, 1}};
     return blocks[tiling->spread];
 }
 
 static Dim grid_for(const Tiling *tiling, Tile tile, const Problem *problem) {
     const int64_t down = CEIL_DIV(problem->m, tile.m), across = CEIL_DIV(problem->n, tile.n);
-    const int64_t slices = tiling->depth ? CEIL_DIV(problem->k, tiling->depth) : MAX(tiling->slices, 1);
+    const int64_t slices =
+        tiling->depth ? CEIL_DIV(problem->k, tiling->depth) : MAX(tiling->slices, 1);
     const unsigned z = clamped(problem->batch * slices);
     if (tiling->rule == GRID_NUMBERS)
         return tiling->grid;
@@ -116,7 +121,8 @@ static Dim grid_for(const Tiling *tiling, Tile tile, const Problem *problem) {
         return (Dim){clamped(across), clamped(down), z};
     if (tiling->rule == GRID_ROWS)
         return (Dim){clamped(down), clamped(across), z};
-    return (Dim){clamped(tiling->runs_on ? CEIL_DIV(problem->m * problem->n, tile.n) : down * across), 1, z};
+    return (Dim){
+        clamped(tiling->runs_on ? CEIL_DIV(problem->m * problem->n, tile.n) : down * across), 1, z};
 }
 
 Launch tiling_launch(const Tiling *tiling, const char *args, const Problem *problem) {
@@ -142,7 +148,8 @@ void launch_options(const Launch *from, const Launch *to, char *text, size_t siz
         [GRID_COLS] = "cols", [GRID_ROWS] = "rows", [GRID_FLAT] = "flat"};
     char options[512] = "";
     const Tile own = tile_of_block(to->how.block, to->how.grid_rule);
-    const bool other_block = to->how.block.x && (!from || !dim_equal(from->how.block, to->how.block));
+    const bool other_block =
+        to->how.block.x && (!from || !dim_equal(from->how.block, to->how.block));
     const bool other_grid = to->how.block.x && (!from || !dim_equal(from->how.grid, to->how.grid));
     if (!from || strcmp(from->how.args, to->how.args) != 0)
         TEXT_APPEND(options, " --args \"%s\"", to->how.args);
