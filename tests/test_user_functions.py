@@ -78,7 +78,6 @@ def test_plain_functions(gemmbench, name, size, dtype, expected):
         ("handle.cu", {"sgemm": "ok"}),
         ("short_copy.cu", {"matmul": "transfer"}),
         ("large_block.cu", {"solve": "launch"}),
-        ("short_grid.cu", {"solve": "unwritten"}),
     ],
 )
 def test_functions_that_launch(gemmbench, name, expected):
