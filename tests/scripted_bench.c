@@ -104,7 +104,8 @@ static bool is_spared(const Case *request, Result *result) {
     result->restated = true;
     result->problem = request->problem;
     result->problem.m = 100000 + request->part;
-    result->launch = (UserLaunch){.block = {16, 16, 1}, .grid_rule = GRID_NUMBERS, .grid = {8, 4}};
+    result->launch =
+        (UserLaunch){.block = {16, 16, 1}, .grid_rule = GRID_NUMBERS, .grid = {8, 4, 1}};
     TEXT_SET(result->limits, "%s", has_one ? "multiples of 16" : "");
     return !has_one && request->part != 1;
 }

@@ -2,6 +2,8 @@
 
 #include "lib/plan/grid.h"
 
+#include <assert.h>
+
 #define HELD_REGISTER_LIMIT 56
 #define FRAGMENT_REGISTERS 16
 // Only so many tiles, those with the least lower bounds, are weighed in full.
@@ -79,6 +81,7 @@ static bool fit_shared_memory(const Request *request, const Product *product, De
     design->chunk_width = alignment_of(row_bytes, widest_chunk);
     const int chunks = design->chunks = row_bytes / design->chunk_width * design->own_slabs;
     const int buffer_bytes = chunk_buffer_bytes(design->consumers, design->chunk_width);
+    assert(buffer_bytes > 0);
     const int room = (int)request->device->shared_bytes_per_block - BARRIER_BYTES;
     const int least_buffers = MAX(2, MIN(chunks, 2 * widest_chunk / design->chunk_width));
     design->stages = request_setting(
