@@ -112,6 +112,15 @@ WRONG = {
     "short_allocation": plain(
         {"&d_c, c_bytes": "&d_c, a_bytes"}, verdict="out-of-bounds", says=".cu:30"
     ),
+    "b_has_the_size_of_c": plain(
+        {
+            SIZES: "M = 64, N = 40, K = 100",
+            "b_bytes = K * N": "b_bytes = M * N",
+            "i < K * N": "i < M * N",
+        },
+        verdict="out-of-bounds",
+        cells="m=64 n=40 k=100",
+    ),
     "short_upload": plain(
         {"b, b_bytes, cuda": "b, K * N, cuda"}, verdict="transfer", says="sizeof"
     ),

@@ -53,6 +53,15 @@ int64_t reading_end(const Reading *reading, Operand operand) {
     return reading_index(reading, operand, last) + 1;
 }
 
+// The size of one matrix may have been used for two.
+static bool has_anothers_size(const Proposer *proposer, Operand operand) {
+    for (Operand other = 0; other < OPERAND_COUNT; other++)
+        if (other != operand &&
+            proposer->arrays[other].capacity == proposer->arrays[operand].capacity)
+            return true;
+    return false;
+}
+
 // `items` is 1 for a matrix that the batch shares.
 static void add_placing(const Proposer *proposer, Operand operand, Matrix matrix, int64_t items,
                         bool is_declared, Placings *placings) {
@@ -83,10 +92,13 @@ static void add_placing(const Proposer *proposer, Operand operand, Matrix matrix
         score = dense && proposer->sweep && proposer->reading.is_told ? EXACT
                 : is_declared                                         ? ROOMY
                                                                       : ROOMY - 0.5;
-    else if (is_declared && (exact || end == clues->capacity_in_bytes))
+    else if (is_declared &&
+             (exact || (proposer->reading.is_told && end == clues->capacity_in_bytes)))
         score = MEANT;
     else if (!dense)
         return;
+    else if (proposer->reading.is_told && has_anothers_size(proposer, operand))
+        score = CONTRIVED;
     placings->list[placings->count++] = (Placing){matrix.ld, matrix.stride, score, fits};
     placings->best = fmax(placings->best, score);
 }
