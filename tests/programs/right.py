@@ -97,6 +97,17 @@ RIGHT = {
         {LAUNCH: "for (int i = 0; i < 20; i++)" + LAUNCH, COPY_C: ""}, says="not seen to read C"
     ),
     "sweep": plain(SQUARE, SWEEP, cells="m=48"),
+    "zeros_are_meant": plain({"a[i] = rand() % 7;": "a[i] = 0;"}),
+    # As through a texture, whose handle means nothing in the replay.
+    "b_out_of_sight": plain(
+        {
+            "const real *b, real *c, int m, int n, int k) {": "unsigned long long b, real *c) {"
+            "const int m = M, n = N, k = K;",
+            "b[i * n + col]": "0",
+            "(d_a, d_b, d_c, M, N, K)": "(d_a, 1, d_c)",
+        },
+        verdict="skipped",
+    ),
     "rectified": plain({"= sum;": "= sum > 0 ? sum : 0; // ReLU"}, verdict="skipped"),
     "own_check_fails": plain({"return 0": 'puts("FAILED")'}, verdict="skipped", says="too strict"),
     "one_element_downloaded": plain({"d_c, c_bytes, cuda": "d_c + 5, 4, cuda"}),

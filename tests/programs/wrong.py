@@ -185,7 +185,13 @@ WRONG = {
         "streams", before("cudaEventRecord", "b[500] = 0;"), "transfer", says="overwrites B"
     ),
     "managed_no_wait": Variant(
-        "managed", {"cudaDeviceSynchronize();": ""}, "transfer", says=".cu:34"
+        "managed", {"cudaDeviceSynchronize();": ""}, "transfer", says=".cu:36"
+    ),
+    "filled_after_the_copy": plain(
+        {"a[i] = rand() % 7;": "a[i] = 0;"},
+        before("dim3 block", "for (int i = 0; i < M * K; i++) a[i] = 1;\n"),
+        verdict="transfer",
+        says="only after the copy",
     ),
     "managed_late_wait": Variant(
         "managed", before("cudaDeviceSync", 'printf("%g", *c.data);'), "transfer"

@@ -247,7 +247,11 @@ Shapes try_shapes(Sandbox *sandbox, Subject *subject, const Candidate *candidate
     // With the first shape, this has each side both above and below each other.
     const Problem second =
         candidate_at(candidate, (int64_t[]){3 * tour.unit, 2 * tour.unit, 4 * tour.unit});
-    if (require(&tour, second) && keeps_its_promises(&tour, second) && find_limits(&tour))
+    // Blocks that race for an element show it best where the GPU holds them all at once.
+    const Problem smallest =
+        candidate_at(candidate, (int64_t[]){tour.unit, tour.unit, 4 * tour.unit});
+    if (require(&tour, second) && require(&tour, smallest) && keeps_its_promises(&tour, second) &&
+        find_limits(&tour))
         choose_size(&tour);
     return tour.shapes;
 }

@@ -15,7 +15,11 @@ bool no_launch_fits(void) {
     const Attempt *chosen = &progress->attempts[progress->chosen];
     const bool explained = findings->has_root && findings->root != FAULT_WRITES_INPUT &&
                            findings->root != FAULT_STALE_SUM;
-    return progress->launch_is_a_guess && !explained && progress->status != STATUS_TIMEOUT &&
+    // With a stated size, a crash has a status of its own, which blames no one.
+    const bool gave_no_result =
+        progress->status == STATUS_TIMEOUT ||
+        (progress->status == STATUS_CRASHED && !size_is_open(&progress->asked));
+    return progress->launch_is_a_guess && !explained && !gave_no_result &&
            chosen->closeness < (found(findings, FAULT_UNWRITTEN) ? VOUCHING_CLOSENESS_WITH_GAPS
                                                                  : VOUCHING_CLOSENESS);
 }

@@ -294,6 +294,8 @@ static const char *doubt_about(const Pipeline *pipeline, const Probe *probe,
     const char *source = pipeline->program->source;
     const Behaviour *behaviour = &conclusion->behaviour;
     const Reading *reading = &conclusion->reading;
+    if (conclusion->fit != FIT_AGREES && mentions(source, TOPIC_TEXTURE))
+        return "it may read a texture, which the checks cannot fill";
     if (behaviour->beta == NONE && behaviour->kept != 0 && behaviour->kept != 1 &&
         mentions(source, TOPIC_BETA))
         return "its beta is fixed in the source, where the checks cannot vary it";
@@ -350,6 +352,10 @@ Conclusion conclude(const Pipeline *pipeline, const Probe *probe, const Case *re
     free(readings.items);
     if (conclusion.fit == FIT_MEANT && conclusion.reading.agreement < 0.25 &&
         may_do_other_work(pipeline, &conclusion.reading))
+        conclusion.fit = FIT_NONE;
+    // One element can agree by chance, and does not explain a larger array.
+    if (problem_elements(&conclusion.reading.problem, OPERAND_C) == 1 &&
+        array_elements(&pipeline->arrays[pipeline->output]) > 1)
         conclusion.fit = FIT_NONE;
     if (conclusion.fit == FIT_NONE)
         return conclusion;

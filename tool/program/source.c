@@ -8,6 +8,8 @@
 
 #define WORD(pattern) "(^|[^a-z0-9])(" pattern ")($|[^a-z0-9])"
 
+static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
 // A line mentions a topic if it matches the first pattern and not the second.
 static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_TRANSPOSITION] = {"tran?sp[ou]|trans_?[ab]|[ab]_?trans|\\^ ?t|ᵀ|转置|転置|전치|трансп|"
@@ -40,6 +42,7 @@ static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_ALPHA] = {"al(ph|f)a"},
     [TOPIC_BETA] = {"beta"},
     [TOPIC_TF32] = {"tf32"},
+    [TOPIC_TEXTURE] = {"(tex|surf)[123]d[a-z]* *[<(]"},
     [TOPIC_READS_INPUT] = {"scanf|cin *>>|getline|fread|fgets|ifstream"},
     [TOPIC_PASSED] = {WORD("pass(ed)?|ok|correct|success(ful)?|match(es)?|verified"), "not|n't"},
     [TOPIC_FAILED] =
@@ -94,7 +97,6 @@ int order_of_names(const char *left, const char *right) {
 }
 
 bool has_sibling(const char *source, const char *name) {
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     Expression own, word;
     TEXT_SET(own.text, "%.*s", (int)strspn(name, letters), name);
     while (*source) {
@@ -107,14 +109,33 @@ bool has_sibling(const char *source, const char *name) {
     return false;
 }
 
+// NULL if it is not known.
+static const char *line_of(const char *source, const Event *call) {
+    const char *colon = strrchr(call->place, ':');
+    for (long line = colon ? strtol(colon + 1, NULL, 10) : 0; source && --line > 0;)
+        source = strchr(source, '\n') ? strchr(source, '\n') + 1 : NULL;
+    return colon ? source : NULL;
+}
+
+bool is_named_between(const char *source, const char *word, const Event *first, const Event *last) {
+    const char *at = line_of(source, first), *end = line_of(source, last);
+    if (!at || !end)
+        return false;
+    for (at += strcspn(at, "\n"); at < end;) {
+        const size_t length = strspn(at, letters);
+        if (length && length == strlen(word) && !strncmp(at, word, length))
+            return true;
+        at += strncmp(at, "//", 2) ? MAX(length, 1) : strcspn(at, "\n");
+    }
+    return false;
+}
+
 Expression call_argument(const char *source, const Recording *recording, const Event *call,
                          int index) {
     Expression argument = {""}, callee;
     TEXT_SET(callee.text, "%s%s", *call->call ? call->call : ">>>", *call->call ? "(" : "");
-    const char *colon = strrchr(call->place, ':');
-    for (long line = colon ? strtol(colon + 1, NULL, 10) : 0; source && --line > 0;)
-        source = strchr(source, '\n') ? strchr(source, '\n') + 1 : NULL;
-    if (!source || !colon)
+    source = line_of(source, call);
+    if (!source)
         return argument;
     // A line may hold several such calls, which take turns.
     const char *calls[CALLS_IN_A_LINE], *end = source + strcspn(source, "\n");

@@ -21,6 +21,7 @@ typedef enum {
     TOPIC_ALPHA,
     TOPIC_BETA,
     TOPIC_TF32,
+    TOPIC_TEXTURE,
     TOPIC_READS_INPUT, // from a file or from the terminal
     TOPIC_PASSED,      // in what a program prints
     TOPIC_FAILED,
@@ -36,6 +37,9 @@ int order_of_names(const char *left, const char *right);
 
 // Whether the source has a word that differs from the name as "h_b" does from "h_a".
 bool has_sibling(const char *source, const char *name);
+
+// Whether the word stands in a line between those of two recorded calls.
+bool is_named_between(const char *source, const char *word, const Event *first, const Event *last);
 
 typedef struct {
     char text[64];

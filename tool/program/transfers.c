@@ -40,6 +40,22 @@ static bool any_kernel_changes(const Traffic *traffic, int before) {
     return false;
 }
 
+static bool is_timing_loop(const Pipeline *pipeline) {
+    const Recording *recording = &pipeline->program->recording;
+    int launches = 0;
+    for (int i = 0; i < recording->count; i++)
+        launches += launches_are_alike(&recording->events[i], pipeline_launch(pipeline));
+    return launches >= TIMING_LAUNCHES;
+}
+
+// Zeros may be meant, but not if the host goes on to use their array before the launch.
+static bool is_filled_too_late(const Traffic *traffic, const Event *copy) {
+    const char *source = traffic->pipeline->program->source;
+    const Expression host = call_argument(source, traffic->recording, copy, copy->to_pitch ? 2 : 1);
+    return traffic->array->is_zero && !is_timing_loop(traffic->pipeline) &&
+           is_named_between(source, host.text, copy, pipeline_launch(traffic->pipeline));
+}
+
 static void judge_input(const Traffic *traffic, Findings *findings) {
     const Event *events = traffic->recording->events;
     const int launch = pipeline_last_launch(traffic->pipeline);
@@ -62,6 +78,11 @@ static void judge_input(const Traffic *traffic, Findings *findings) {
         note_evidence(findings, FAULT_TRANSFER,
                       "%s is copied from host memory of which %s was ever set", traffic->name,
                       unset < 1 ? "only a part" : "nothing");
+        blame(findings, FAULT_TRANSFER, copy);
+    } else if (copy && is_filled_too_late(traffic, copy)) {
+        note_evidence(findings, FAULT_TRANSFER, "%s is copied to the GPU while it is all zeros",
+                      traffic->name);
+        note_cause(findings, FAULT_TRANSFER, "the host fills its array only after the copy");
         blame(findings, FAULT_TRANSFER, copy);
     } else if (!copy && (unset > 0 || lacks_copy)) {
         note_evidence(findings, FAULT_TRANSFER, "%s %s when the kernel starts", traffic->name,
@@ -214,14 +235,6 @@ bool result_is_used(const Pipeline *pipeline) {
             return true;
     }
     return false;
-}
-
-static bool is_timing_loop(const Pipeline *pipeline) {
-    const Recording *recording = &pipeline->program->recording;
-    int launches = 0;
-    for (int i = 0; i < recording->count; i++)
-        launches += launches_are_alike(&recording->events[i], pipeline_launch(pipeline));
-    return launches >= TIMING_LAUNCHES;
 }
 
 // It takes an array of C's size to the host for a second time, though nothing has changed it.

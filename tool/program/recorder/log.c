@@ -48,12 +48,15 @@ void log_event(Event event) {
     fflush(recording);
 }
 
+const void *signal_return;
+
 void log_call(Event event) {
     void *frames[FRAME_LIMIT];
     char stack[OWN_FRAME_LIMIT * 20] = "", *end = stack;
     const int count = backtrace(frames, FRAME_LIMIT);
     for (int i = 0, own = 0; i < count && own < OWN_FRAME_LIMIT; i++) {
-        const uintptr_t address = (uintptr_t)frames[i];
+        // Like a return address, it must lie past the instruction's first byte.
+        const uintptr_t address = (uintptr_t)frames[i] + (i && frames[i - 1] == signal_return);
         if (address >= program_start && address < program_end)
             end += sprintf(end, "%s%" PRIxPTR, own++ ? "," : "", address - program_base);
     }

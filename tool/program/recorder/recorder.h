@@ -34,6 +34,9 @@ static inline void *pointer_to(uint64_t address) {
 
 // --- log.c ---
 
+// Where a signal handler returns to. The frame below it holds the faulting instruction itself.
+extern const void *signal_return;
+
 bool log_open(const char *path);
 void log_event(Event event);
 // With the program's own part of the stack, and what the driver knows of the event's stream.

@@ -36,6 +36,7 @@ static void on_fault(int signal_number, siginfo_t *info, void *context) {
         if (address - wire->address < wire->bytes && (!tripped || tripped->may_read))
             tripped = wire;
     }
+    signal_return = __builtin_return_address(0);
     // The fault comes from the program's own code, so nothing here is being re-entered.
     if (!is_ours) {
         sigaction(signal_number, &programs_handler, NULL);
