@@ -9,9 +9,12 @@ static bool is_word_character(char character) {
     return isalnum((unsigned char)character) || character == '_' || (character & 0x80);
 }
 
+// Under AddressSanitizer, strstr() would measure all the rest of the text at each call.
 static const char *just_after(const char *from, const char *mark) {
-    const char *found = strstr(from, mark);
-    return found ? found + strlen(mark) : from + strlen(from);
+    const size_t length = strlen(mark);
+    while (*from && (*from != *mark || strncmp(from, mark, length) != 0))
+        from++;
+    return *from ? from + length : from;
 }
 
 static const char *token_end(const char *at) {
