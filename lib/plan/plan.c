@@ -7,17 +7,20 @@ static const char *next_line(const char *line) {
     return strchr(line, '\n') + 1;
 }
 
+bool setting_value(const char *line, int *value) {
+    char *end;
+    *value = (int)strtol(strchr(line, '=') + 1, &end, 0);
+    return *end == '\n';
+}
+
 int request_setting(const Request *request, const char *name, int otherwise) {
     const size_t length = strlen(name);
     uint64_t bit = 1;
     for (const char *line = request->defines; line && *line; line = next_line(line), bit <<= 1) {
-        if (strncmp(line, name, length) != 0 || line[length] != '=')
+        int value;
+        if (strncmp(line, name, length) != 0 || line[length] != '=' || !setting_value(line, &value))
             continue;
-        char *end;
-        const long value = strtol(line + length + 1, &end, 0);
-        if (*end != '\n')
-            continue;
-        otherwise = (int)value;
+        otherwise = value;
         if (request->settings_read)
             *request->settings_read |= bit;
     }

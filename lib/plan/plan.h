@@ -23,6 +23,8 @@ typedef struct {
 int request_setting(const Request *request, const char *name, int otherwise);
 // Whether the setting is absent, or has this value.
 bool request_allows(const Request *request, const char *setting, int value);
+// Reads a line of `defines`, NAME=VALUE. False if the value is not one whole number.
+bool setting_value(const char *line, int *value);
 
 // The time that a plan must stay under to be of any use, which may be infinite.
 static inline double request_limit(const Request *request) {

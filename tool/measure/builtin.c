@@ -6,7 +6,6 @@
 #include "tool/machine/gpu/gpu.h"
 #include "tool/measure/baseline.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 static int cpu_tiles(const Request *request, Tile *tiles, int limit) {
@@ -74,12 +73,10 @@ static void note_unread_settings(const char *defines, uint64_t settings_read, co
     static char told[4096];
     uint64_t bit = 1;
     for (const char *line = defines; *line; line = strchr(line, '\n') + 1, bit <<= 1) {
-        const size_t name_length = strcspn(line, "=");
-        char message[640], *end;
-        strtol(line + name_length + 1, &end, 0);
-        const bool is_number = *end == '\n';
-        TEXT_SET(message, "-D %.*s has no effect on %s here%s", (int)name_length, line, kernel,
-                 is_number ? "" : ": a setting takes one whole number");
+        char message[640];
+        int value;
+        TEXT_SET(message, "-D %.*s has no effect on %s here%s", (int)strcspn(line, "="), line,
+                 kernel, setting_value(line, &value) ? "" : ": a setting takes one whole number");
         if (settings_read & bit || strstr(told, message))
             continue;
         notice("%s", message);

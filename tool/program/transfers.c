@@ -48,12 +48,17 @@ static bool is_timing_loop(const Pipeline *pipeline) {
     return launches >= TIMING_LAUNCHES;
 }
 
+// What the program calls a copy's source. A pitched copy has a pitch before it.
+static Expression source_name(const Traffic *traffic, const Event *copy) {
+    return call_argument(traffic->pipeline->program->source, traffic->recording, copy,
+                         copy->to_pitch ? 2 : 1);
+}
+
 // Zeros may be meant, but not if the host goes on to use their array before the launch.
 static bool is_filled_too_late(const Traffic *traffic, const Event *copy) {
-    const char *source = traffic->pipeline->program->source;
-    const Expression host = call_argument(source, traffic->recording, copy, copy->to_pitch ? 2 : 1);
     return traffic->array->is_zero && !is_timing_loop(traffic->pipeline) &&
-           is_named_between(source, host.text, copy, pipeline_launch(traffic->pipeline));
+           is_named_between(traffic->pipeline->program->source, source_name(traffic, copy).text,
+                            copy, pipeline_launch(traffic->pipeline));
 }
 
 static void judge_input(const Traffic *traffic, Findings *findings) {
@@ -200,7 +205,7 @@ static void judge_sources(const Traffic *a, const Traffic *b, Findings *findings
     Expression to[2], from[2];
     for (int i = 0; i < 2; i++) {
         to[i] = call_argument(source, a->recording, copies[i], 0);
-        from[i] = call_argument(source, a->recording, copies[i], copies[i]->to_pitch ? 2 : 1);
+        from[i] = source_name(a, copies[i]);
     }
     const int order = order_of_names(to[0].text, to[1].text);
     if (!order)
