@@ -6,6 +6,9 @@
 //   A_TRANSPOSED, B_TRANSPOSED  the layout
 //   READS_C                     whether beta is nonzero
 //   EPILOGUE                    an Epilogue, if there is one
+//   A_CONJUGATED, B_CONJUGATED  1 if that is so
+//   GROUPED                     1 if A's rows fall into groups
+//   SCALING                     a Scaling, if A and B have scales
 //
 // A rung's further macros are listed at its top. Given none, as by `nvcc -std=c++17 -I. -c
 // kernels.cu`, this file compiles the kernel that only scales C.

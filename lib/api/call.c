@@ -1,6 +1,6 @@
 #include "lib/api/call.h"
 
-#include "lib/base/scales.h"
+#include "lib/base/scalars.h"
 #include "lib/base/storage.h"
 #include "lib/plan/scale.h"
 
@@ -186,7 +186,7 @@ bool call_to_work(const GemmbenchCall *call, const Device *device, bool launched
                    .stream = call->stream};
     Problem *problem = &work->problem;
     if (!take_types(call, problem, why) || !take_epilogue(call, problem, why) ||
-        !check_ranges(call, why) || !scales_check(problem, why))
+        !check_ranges(call, why) || !scalars_check(problem, why))
         return false;
     // As in BLAS, A and B are then not looked at.
     const bool only_scales = problem->op == OP_GEMM && (!call->k || call->alpha == 0);

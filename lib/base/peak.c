@@ -56,7 +56,7 @@ static double per_second(const Device *device, double per_clock_per_sm) {
 
 double peak_simt(const Device *device, Type type) {
     const Rates rates = rates_of(device);
-    if (type == TYPE_F64)
+    if (type_part(type) == TYPE_F64)
         return per_second(device, rates.f64) * f64_share(device);
     return per_second(device, type_is_integer(type) ? rates.i32 : rates.f32);
 }
@@ -69,8 +69,8 @@ double peak_tensor(const Device *device, Type type) {
         [TYPE_E4M3] = rates.tensor_e4m3, [TYPE_I8] = rates.tensor_i8,
         [TYPE_U8] = rates.tensor_i8,
     };
-    return per_second(device, rate[type]) *
-           (type == TYPE_F64 ? f64_share(device) : tensor_share(device, type));
+    return per_second(device, rate[type_part(type)]) *
+           (type_part(type) == TYPE_F64 ? f64_share(device) : tensor_share(device, type));
 }
 
 double peak_native(const Device *device, Type type) {

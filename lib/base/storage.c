@@ -5,9 +5,10 @@
 bool storage_items_are_apart(const Problem *problem, Operand operand) {
     const Matrix matrix = problem_matrix(problem, operand);
     const int64_t length = matrix_line_length(matrix), lines = matrix_lines(matrix);
-    if (problem->batch == 1 || matrix.stride >= (lines - 1) * matrix.ld + length)
+    const int64_t items = problem_items(problem, operand);
+    if (items == 1 || matrix.stride >= (lines - 1) * matrix.ld + length)
         return true;
-    return matrix.stride >= length && problem->batch - 1 <= (matrix.ld - length) / matrix.stride;
+    return matrix.stride >= length && items - 1 <= (matrix.ld - length) / matrix.stride;
 }
 
 static bool check_operand(const Problem *problem, Operand operand, Reason *why) {

@@ -32,6 +32,9 @@ static const TypeInfo types[TYPE_COUNT] = {
     [TYPE_I8] = {"i8", "int8 s8", {1, 0, 0, INT8_MIN, INT8_MAX}, TYPE_I32, TYPE_I32, TYPE_I32},
     [TYPE_U8] = {"u8", "uint8 byte", {1, 0, 0, 0, UINT8_MAX}, TYPE_I32, TYPE_I32, TYPE_FOLD8},
     [TYPE_FOLD8] = {"fold8", "", {1, 0, 0, 0, UINT8_MAX}, TYPE_I32, TYPE_FOLD8, TYPE_FOLD8},
+    [TYPE_C64] = {"c64", "complex64", {4, 8, 23, -FLT_MAX, FLT_MAX}, TYPE_C64, TYPE_C64, TYPE_C64},
+    [TYPE_C128] =
+        {"c128", "complex128", {8, 11, 52, -DBL_MAX, DBL_MAX}, TYPE_C128, TYPE_C128, TYPE_C128},
 };
 
 const TypeInfo *type_info(Type type) {
@@ -43,7 +46,15 @@ const char *type_name(Type type) {
 }
 
 int type_bytes(Type type) {
-    return types[type].format.bytes;
+    return types[type].format.bytes * (type_is_complex(type) ? 2 : 1);
+}
+
+Type type_part(Type type) {
+    return type == TYPE_C64 ? TYPE_F32 : type == TYPE_C128 ? TYPE_F64 : type;
+}
+
+bool type_is_complex(Type type) {
+    return type_part(type) != type;
 }
 
 bool type_is_integer(Type type) {

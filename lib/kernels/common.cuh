@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/epilogue.h"
+#include "lib/base/scaling.h"
 #include "lib/kernels/activation.cuh"
 #include "lib/kernels/types.cuh"
 
@@ -24,6 +25,18 @@ DEVICE int64_t index_of(Strides strides, int64_t item, int row, int column) {
 #ifndef EPILOGUE
 #define EPILOGUE EPILOGUE_NONE
 #endif
+#ifndef A_CONJUGATED
+#define A_CONJUGATED 0
+#endif
+#ifndef B_CONJUGATED
+#define B_CONJUGATED 0
+#endif
+#ifndef GROUPED
+#define GROUPED 0
+#endif
+#ifndef SCALING
+#define SCALING SCALING_NONE
+#endif
 constexpr bool HAS_BIAS = EPILOGUE != EPILOGUE_NONE;
 
 DEVICE Out bias_of(const Shape &shape, int column) {
@@ -32,9 +45,9 @@ DEVICE Out bias_of(const Shape &shape, int column) {
 
 // alpha sum + beta C and the epilogue, before it is narrowed. `old` is not read when beta is 0.
 template <class T = Sum> DEVICE T scaled(const Shape &shape, T sum, const Out *old, Out bias = {}) {
-    sum *= scalar_as<T>(shape.alpha);
+    sum = times_scalar(sum, shape.alpha, shape.alpha_imag);
     if (READS_C)
-        sum += scalar_as<T>(shape.beta) * widen(*old);
+        sum += times_scalar<T>(widen(*old), shape.beta, shape.beta_imag);
     if (HAS_BIAS)
         sum += widen(bias);
     if constexpr (EPILOGUE == EPILOGUE_BIAS_RELU)
@@ -46,6 +59,30 @@ template <class T = Sum> DEVICE T scaled(const Shape &shape, T sum, const Out *o
 
 DEVICE void store_result(const Shape &shape, Sum sum, Out *element, Out bias = {}) {
     *element = narrow<Out>(scaled(shape, sum, element, bias));
+}
+
+// The group that a row of A and C belongs to.
+DEVICE int group_of(const Shape &shape, int row) {
+    int first = 0, last = shape.groups - 1;
+    while (first < last) {
+        const int middle = (first + last) / 2;
+        if (shape.group_ends[middle] > row)
+            last = middle;
+        else
+            first = middle + 1;
+    }
+    return first;
+}
+
+// The scales of a row of A and of a column of B, in the block of K with that number.
+DEVICE float a_scale_of(const Shape &shape, int row, int k_block) {
+    return shape.a_scales[index_of<true>(shape.a_scale_strides, 0, row, k_block)];
+}
+
+DEVICE float b_scale_of(const Shape &shape, int group, int k_block, int column) {
+    constexpr bool BLOCKS = SCALING == SCALING_BLOCK;
+    return shape.b_scales[index_of<BLOCKS>(shape.b_scale_strides, group, k_block,
+                                           column / (BLOCKS ? SCALE_BLOCK : 1))];
 }
 
 // A kernel with programmatic dependent launch calls this before it touches global memory. It then

@@ -8,7 +8,8 @@ extern "C" __global__ void scale(const __grid_constant__ Gemm gemm) {
          i += (int64_t)gridDim.x * blockDim.x) {
         const int64_t line = i / shape.n;
         const int column = i % shape.n;
-        store_result(shape, 0, &gemm.c[index_of(shape.c, line / shape.m, line % shape.m, column)],
+        store_result(shape, Sum{},
+                     &gemm.c[index_of(shape.c, line / shape.m, line % shape.m, column)],
                      bias_of(shape, column));
     }
 }

@@ -3,7 +3,7 @@
 
 #include "lib/base/portable.h"
 
-// Alpha or beta, in the type that sums are kept in.
+// Alpha or beta, or a part of a complex one, in the type that sums are kept in.
 typedef union {
     double as_f64;
     float as_f32;
@@ -21,4 +21,10 @@ typedef struct {
     Scalar alpha, beta;
     Strides a, b, c;
     const void *bias; // of C's type, for each of its columns; every item has the same
+
+    Scalar alpha_imag, beta_imag;
+    int groups;                // if not 0, B has an item for each
+    const int32_t *group_ends; // the row after each group's last
+    const float *a_scales, *b_scales;
+    Strides a_scale_strides, b_scale_strides; // as problem_scales() gives them; 0 without scales
 } Shape;

@@ -25,6 +25,29 @@ struct fold8 {
     uint8_t bits;
 };
 
+template <class Real> struct alignas(2 * sizeof(Real)) Complex { Real re, im; };
+using c64 = Complex<float>;
+using c128 = Complex<double>;
+
+template <class Real> DEVICE Complex<Real> operator+(Complex<Real> x, Complex<Real> y) {
+    return {x.re + y.re, x.im + y.im};
+}
+template <class Real> DEVICE Complex<Real> operator*(Complex<Real> x, Complex<Real> y) {
+    return {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
+}
+template <class Real> DEVICE void operator+=(Complex<Real> &x, Complex<Real> y) {
+    x = x + y;
+}
+
+template <class T> constexpr bool is_complex = false;
+template <class Real> constexpr bool is_complex<Complex<Real>> = true;
+
+template <bool CONJUGATED, class T> DEVICE T conjugate_if(T x) {
+    if constexpr (CONJUGATED)
+        x.im = -x.im;
+    return x;
+}
+
 template <class A, class B> constexpr bool same_type = false;
 template <class A> constexpr bool same_type<A, A> = true;
 
@@ -60,6 +83,9 @@ DEVICE uint32_t widen(u8 x) {
 DEVICE uint32_t widen(fold8 x) {
     return x.bits;
 }
+template <class Real> DEVICE Complex<Real> widen(Complex<Real> x) {
+    return x;
+}
 
 template <class T> using SumOf = decltype(widen(T()));
 
@@ -83,6 +109,16 @@ template <class Sum> DEVICE Sum scalar_as(Scalar scalar) {
         return scalar.as_f32;
     else
         return scalar.as_u32;
+}
+
+// A real factor leaves each part to itself, so an infinite one does not spoil the other.
+template <class T> DEVICE T times_scalar(T x, Scalar real, Scalar imag) {
+    if constexpr (is_complex<T>) {
+        const T factor = {scalar_as<decltype(x.re)>(real), scalar_as<decltype(x.re)>(imag)};
+        return factor.im == 0 ? T{factor.re * x.re, factor.re * x.im} : factor * x;
+    } else {
+        return scalar_as<T>(real) * x;
+    }
 }
 
 // N elements that move as one load or store of up to 16 bytes.

@@ -20,9 +20,9 @@ static Problem stacked(Problem problem) {
 static bool plan_auto(const Request *request, Plan *best, Reason *why) {
     // The likeliest winners come first, since a good plan shortens the others' searches. A refusal
     // gives the reason of the last, which takes any problem.
-    static const char *const orders[2][7] = {
-        {"wgmma", "split", "mma", "tiny", "skinny", "warp", "add"},
-        {"tiny", "skinny", "wgmma", "split", "mma", "warp", "add"}};
+    static const char *const orders[2][8] = {
+        {"wgmma", "split", "mma", "tiny", "skinny", "warp", "add", "coalesced"},
+        {"tiny", "skinny", "wgmma", "split", "mma", "warp", "add", "coalesced"}};
     const Problem *problem = &request->problem;
     const char *const *rivals = orders[MIN(MIN(problem->m, problem->n), problem->k) <= NARROW_SIDE];
     PlanSearch search = {.request = *request, .best = best};
@@ -30,7 +30,10 @@ static bool plan_auto(const Request *request, Plan *best, Reason *why) {
     for (int i = 0; i < COUNT_OF(orders[0]); i++) {
         const Kernel *kernel = kernel_named(rivals[i]);
         Plan plan;
-        if (kernel_suits(kernel, request->device, request->problem.op) &&
+        // The plain rung is there for the kinds of product that `warp` lacks.
+        const bool is_needed =
+            i + 1 < COUNT_OF(orders[0]) || (problem_kinds(problem) && !search.found);
+        if (is_needed && kernel_suits(kernel, request->device, request->problem.op) &&
             kernel_plan(kernel, &search.request, &plan, why) &&
             plan.workspace_bytes <= request->workspace_limit)
             search_offer(&search, &plan);
@@ -62,5 +65,6 @@ const Kernel auto_kernel = {.name = "auto",
                             .idea = "the best of these for the problem, by a cost model",
                             .runs_on = RUNS_ON_EITHER,
                             .adds = true,
+                            .kinds = ALL_KINDS,
                             .plan = plan_auto,
                             .tiles = auto_tiles};

@@ -1,4 +1,5 @@
 // `naive` and `coalesced`, which differ only in the way that their threads run over a tile.
+#include "lib/plan/estimate.h"
 #include "lib/plan/grid.h"
 
 static bool plan_direct(const Request *request, const char *rung, bool x_along_rows, Plan *plan,
@@ -12,6 +13,9 @@ static bool plan_direct(const Request *request, const char *rung, bool x_along_r
     Step *step = plan_tiles(plan, problem, rung, plan->kernel, tile, tile.m * tile.n);
     step_define(step, "ADDS", problem->op == OP_ADD);
     step->block = x_along_rows ? (Dim){tile.m, tile.n, 1} : (Dim){tile.n, tile.m, 1};
+    // Each multiply-add waits for two loads.
+    plan->seconds = LAUNCH_SECONDS + 10 * problem_flops(problem) /
+                                         simt_rate(request->device, type_info(problem->type)->sum);
     return true;
 }
 
@@ -27,6 +31,7 @@ const Kernel naive_kernel = {.name = "naive",
                              .idea = "one thread per element, uncoalesced",
                              .runs_on = RUNS_ON_GPU,
                              .adds = true,
+                             .kinds = ALL_KINDS,
                              .plan = plan_naive,
                              .tiles = thread_tiles};
 
@@ -34,5 +39,6 @@ const Kernel coalesced_kernel = {.name = "coalesced",
                                  .idea = "neighbouring threads read neighbouring addresses",
                                  .runs_on = RUNS_ON_GPU,
                                  .adds = true,
+                                 .kinds = ALL_KINDS,
                                  .plan = plan_coalesced,
                                  .tiles = thread_tiles};

@@ -12,7 +12,7 @@ double memory_rate(const Device *device) {
 
 double simt_rate(const Device *device, Type type) {
     const double peak = peak_simt(device, type);
-    return peak > 0 ? peak : (type == TYPE_F64 ? 4 : 128) * clocks(device);
+    return peak > 0 ? peak : (type_part(type) == TYPE_F64 ? 4 : 128) * clocks(device);
 }
 
 double tensor_rate(const Device *device, Type type) {

@@ -51,6 +51,9 @@ bool kernel_plan(const Kernel *kernel, const Request *request, Plan *plan, Reaso
         return refuse(why, "%s only multiplies; --op add runs on auto", kernel->name);
     if (request->problem.op == OP_GEMM && kernel->only_adds)
         return refuse(why, "%s does not multiply; it needs --op add", kernel->name);
+    const unsigned lacking = problem_kinds(&request->problem) & ~kernel->kinds;
+    if (lacking)
+        return refuse(why, "%s takes no %s products", kernel->name, kinds_name(lacking));
     if (!suits_arch(kernel, arch))
         return refuse(why, "%s needs sm_%d%s; this GPU is sm_%d", kernel->name, kernel->first_arch,
                       kernel->last_arch ? "" : " or later", arch);

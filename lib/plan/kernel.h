@@ -1,6 +1,7 @@
 // The built-in kernels: one descriptor each.
 #pragma once
 
+#include "lib/base/kinds.h"
 #include "lib/plan/plan.h"
 
 typedef enum { RUNS_ON_CPU, RUNS_ON_GPU, RUNS_ON_EITHER } RunsOn;
@@ -12,6 +13,7 @@ typedef struct {
     int first_arch, last_arch; // the GPUs that it is for; 0: no limit
     bool adds;                 // it also serves --op add
     bool only_adds;            // it serves nothing else
+    unsigned kinds;            // the Kinds of product that it takes, beside plain ones
 
     // Fills a zeroed plan, or says why the request cannot work. NULL for `cpu` and `cublas`.
     bool (*plan)(const Request *request, Plan *plan, Reason *why);

@@ -53,7 +53,15 @@ Step *plan_step(Plan *plan, const Problem *problem, const char *rung, const char
              type_name(problem->out));
     step_define(step, "A_TRANSPOSED", problem->a_transposed);
     step_define(step, "B_TRANSPOSED", problem->b_transposed);
-    step_define(step, "READS_C", problem->beta != 0);
+    step_define(step, "READS_C", problem_reads_c(problem));
+    if (problem->a_conjugated)
+        step_define(step, "A_CONJUGATED", 1);
+    if (problem->b_conjugated)
+        step_define(step, "B_CONJUGATED", 1);
+    if (problem->groups)
+        step_define(step, "GROUPED", 1);
+    if (problem->scaling)
+        step_define(step, "SCALING", problem->scaling);
     if (problem->epilogue)
         step_define(step, "EPILOGUE", problem->epilogue);
     return step;
@@ -102,7 +110,13 @@ void step_bind_tensor_map(Step *step, size_t offset, TensorMap map) {
 void step_bind_shape(Step *step, size_t offset, Shape shape) {
     memcpy(step->parameters + offset, &shape, sizeof shape);
     step_bind(step, offset + offsetof(Shape, bias), (Address){BUFFER_BIAS, 0});
-    add_binding(step, (Binding){.kind = BINDING_SCALES, .offset = (int)offset});
+    if (shape.groups)
+        step_bind(step, offset + offsetof(Shape, group_ends), (Address){BUFFER_GROUP_ENDS, 0});
+    if (shape.a_scale_strides.ld) {
+        step_bind(step, offset + offsetof(Shape, a_scales), (Address){BUFFER_A_SCALES, 0});
+        step_bind(step, offset + offsetof(Shape, b_scales), (Address){BUFFER_B_SCALES, 0});
+    }
+    add_binding(step, (Binding){.kind = BINDING_SCALARS, .offset = (int)offset});
 }
 
 void step_bind_gemm(Step *step, size_t offset, Shape shape, Address a, Address b, Address c) {
@@ -117,13 +131,17 @@ void step_bind_problem(Step *step, const Problem *problem) {
                    operand_address(OPERAND_B), operand_address(OPERAND_C));
 }
 
-void shape_set_scales(Shape *shape, Type sum, double alpha, double beta) {
-    element_store(type_info(sum)->format, &shape->alpha, 0, alpha);
-    element_store(type_info(sum)->format, &shape->beta, 0, beta);
+void shape_set_scalars(Shape *shape, const Problem *problem) {
+    const Format format = type_info(type_info(problem->type)->sum)->format;
+    element_store(format, &shape->alpha, 0, problem->alpha);
+    element_store(format, &shape->beta, 0, problem->beta);
+    if (type_is_complex(problem->type)) {
+        element_store(format, &shape->alpha_imag, 0, problem->alpha_imag);
+        element_store(format, &shape->beta_imag, 0, problem->beta_imag);
+    }
 }
 
-static Strides strides_of(const Problem *problem, Operand operand) {
-    const Matrix matrix = problem_matrix(problem, operand);
+static Strides strides_of(Matrix matrix) {
     return (Strides){(int)matrix.ld, matrix.stride};
 }
 
@@ -132,10 +150,15 @@ Shape shape_of(const Problem *problem) {
                    .n = (int)problem->n,
                    .k = (int)problem->k,
                    .batch = (int)problem->batch,
-                   .a = strides_of(problem, OPERAND_A),
-                   .b = strides_of(problem, OPERAND_B),
-                   .c = strides_of(problem, OPERAND_C)};
-    shape_set_scales(&shape, type_info(problem->type)->sum, problem->alpha, problem->beta);
+                   .a = strides_of(problem_matrix(problem, OPERAND_A)),
+                   .b = strides_of(problem_matrix(problem, OPERAND_B)),
+                   .c = strides_of(problem_matrix(problem, OPERAND_C)),
+                   .groups = problem->groups};
+    if (problem->scaling) {
+        shape.a_scale_strides = strides_of(problem_scales(problem, OPERAND_A));
+        shape.b_scale_strides = strides_of(problem_scales(problem, OPERAND_B));
+    }
+    shape_set_scalars(&shape, problem);
     return shape;
 }
 
@@ -149,8 +172,8 @@ bool is_k_major(const Problem *problem, Operand operand) {
 
 int line_start_alignment(const Problem *problem, Operand operand, int limit) {
     const Matrix matrix = problem_matrix(problem, operand);
-    const int64_t steps =
-        problem->storage[operand].offset | matrix.ld | (problem->batch > 1 ? matrix.stride : 0);
+    const int64_t steps = problem->storage[operand].offset | matrix.ld |
+                          (problem_items(problem, operand) > 1 ? matrix.stride : 0);
     return alignment_of((steps & -steps) * type_bytes(problem_type(problem, operand)), limit);
 }
 

@@ -7,7 +7,8 @@
 #include "lib/base/tile.h"
 #include "lib/kernels/parameters.h"
 
-// A plan serves any alpha. It depends on beta only by whether that is 0, 1 or another.
+// A plan serves any alpha. It depends on beta only by whether that is 0, 1, another real
+// number or a complex one.
 typedef struct {
     Problem problem; // row-major
     Tile tile;
@@ -31,10 +32,21 @@ static inline double request_limit(const Request *request) {
     return request->seconds_to_beat > 0 ? request->seconds_to_beat : INFINITY;
 }
 
-typedef enum { BUFFER_A, BUFFER_B, BUFFER_C, BUFFER_WORKSPACE, BUFFER_BIAS, BUFFER_COUNT } Buffer;
+typedef enum {
+    BUFFER_A,
+    BUFFER_B,
+    BUFFER_C,
+    BUFFER_WORKSPACE,
+    BUFFER_BIAS,
+    BUFFER_GROUP_ENDS,
+    BUFFER_A_SCALES,
+    BUFFER_B_SCALES,
+    BUFFER_COUNT
+} Buffer;
 
-// A place in device memory. The workspace starts on a multiple of 256 bytes. Of an operand's
-// address, a plan may rely only on the alignment that its Storage.offset implies, up to 128 bytes.
+// A place in device memory. Scales start on a multiple of 16 bytes. The workspace starts on a
+// multiple of 256 bytes. Of an operand's address, a plan may rely only on the alignment that its
+// Storage.offset implies, up to 128 bytes.
 typedef struct {
     Buffer buffer;
     size_t offset;
@@ -53,7 +65,7 @@ typedef struct {
 
 // A member of a kernel's parameters that each call fills in.
 typedef struct {
-    enum { BINDING_ADDRESS, BINDING_TENSOR_MAP, BINDING_SCALES } kind; // scales: those of a Shape
+    enum { BINDING_ADDRESS, BINDING_TENSOR_MAP, BINDING_SCALARS } kind; // scalars: those of a Shape
     int offset;
     union {
         Address address;
@@ -66,7 +78,7 @@ typedef struct {
     char macros[768];
 } Source;
 
-#define STEP_PARAMETER_BYTES 1152
+#define STEP_PARAMETER_BYTES 1408
 #define STEP_BINDING_LIMIT 20
 
 typedef struct {
@@ -129,7 +141,7 @@ void step_define_tile(Step *step, Tile tile); // TILE_M, TILE_N and TILE_K
 void step_set_parameters(Step *step, const void *parameters, size_t bytes);
 void step_bind(Step *step, size_t offset, Address address);
 void step_bind_tensor_map(Step *step, size_t offset, TensorMap map);
-// Sets a Shape, whose alpha, beta and bias become those of each call.
+// Sets a Shape, whose alpha, beta, bias, groups and scales become those of each call.
 void step_bind_shape(Step *step, size_t offset, Shape shape);
 // Sets a Gemm, which computes from and into the given buffers.
 void step_bind_gemm(Step *step, size_t offset, Shape shape, Address a, Address b, Address c);
@@ -141,7 +153,7 @@ static inline Address operand_address(Operand operand) {
 }
 
 Shape shape_of(const Problem *problem);
-void shape_set_scales(Shape *shape, Type sum, double alpha, double beta);
+void shape_set_scalars(Shape *shape, const Problem *problem);
 
 // The largest power of two, up to `limit`, that divides `number`.
 int alignment_of(int64_t number, int limit);

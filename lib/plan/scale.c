@@ -17,4 +17,5 @@ static bool plan_scale(const Request *request, Plan *plan, Reason *why) {
     return true;
 }
 
-const Kernel scale_kernel = {.name = "scale", .runs_on = RUNS_ON_GPU, .plan = plan_scale};
+const Kernel scale_kernel = {
+    .name = "scale", .runs_on = RUNS_ON_GPU, .kinds = ALL_KINDS, .plan = plan_scale};

@@ -54,8 +54,8 @@ bool step_launch(const Gpu *gpu, const Step *step, CUfunction function, const Ar
         void *member = parameters + binding->offset;
         if (binding->kind == BINDING_ADDRESS)
             *(void **)member = resolve(arguments, binding->address);
-        else if (binding->kind == BINDING_SCALES)
-            shape_set_scales(member, type_info(problem->type)->sum, problem->alpha, problem->beta);
+        else if (binding->kind == BINDING_SCALARS)
+            shape_set_scalars(member, problem);
         else if (!encode_map(&gpu->driver, &binding->map, resolve(arguments, binding->map.base),
                              member, why))
             return false;

@@ -1,6 +1,6 @@
 #include "tool/cli/sweep.h"
 
-#include "lib/base/scales.h"
+#include "lib/base/scalars.h"
 #include "tool/base/watch.h"
 #include "tool/check/input_files.h"
 #include "tool/measure/workbench.h"
@@ -54,7 +54,7 @@ static bool choose_out(Problem *problem, Type asked, Reason *why) {
 
 static bool check_scales(const Problem *problem, Reason *why) {
     Reason cause;
-    return scales_check(problem, &cause) || refuse(why, "--%s", cause.text);
+    return scalars_check(problem, &cause) || refuse(why, "--%s", cause.text);
 }
 
 static bool check_epilogue(const Problem *problem, Reason *why) {

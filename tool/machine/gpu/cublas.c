@@ -1,6 +1,7 @@
 // cuBLAS is column-major, so for a row-major C it is asked for C' = B' A', with our B first.
 #include "tool/machine/gpu/cublas.h"
 
+#include "lib/base/kinds.h"
 #include "lib/base/storage.h"
 #include "lib/plan/plan.h"
 #include "tool/base/watch.h"
@@ -74,7 +75,8 @@ static void open_cublas(void) {
 
 static Shape scales_of(const Problem *problem, Operands operands) {
     Shape shape;
-    shape_set_scales(&shape, type_info(problem->type)->sum, operands.alpha, operands.beta);
+    shape_set_scalars(
+        &shape, &(Problem){.type = problem->type, .alpha = operands.alpha, .beta = operands.beta});
     return shape;
 }
 
@@ -301,6 +303,9 @@ static bool fold_along(const Problem *problem, bool tall, Problem *folded) {
 
 int gpu_cublas_runners(const Problem *problem, Runner *runners[CANDIDATE_LIMIT], Reason *why) {
     const bool adds = problem->op == OP_ADD;
+    if (problem_kinds(problem))
+        return refuse(why, "there is no baseline for %s products",
+                      kinds_name(problem_kinds(problem)));
     if (!types[problem->type].exists || (adds && type_bytes(problem->type) < 4))
         return refuse(why, "cuBLAS has no call for %s", type_name(problem->type));
     Problem folded;

@@ -4,6 +4,6 @@
 #include "lib/base/problem.h"
 #include "lib/base/text.h"
 
-// Refuses a scale that the type of the problem's sums cannot hold, or that its operation does not
+// Refuses a value that the type of the problem's sums cannot hold, or that its operation does not
 // take. The reason starts with `alpha: ` or `beta: `.
-bool scales_check(const Problem *problem, Reason *why);
+bool scalars_check(const Problem *problem, Reason *why);

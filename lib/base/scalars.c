@@ -1,10 +1,10 @@
-#include "lib/base/scales.h"
+#include "lib/base/scalars.h"
 
 #include <float.h>
 
 static bool check(const Problem *problem, const char *name, double value, double neutral,
                   Reason *why) {
-    const Type sum = type_info(problem->type)->sum;
+    const Type sum = type_part(type_info(problem->type)->sum);
     if (value == neutral)
         return true;
     if (problem->op == OP_ADD || problem->out == TYPE_FOLD8)
@@ -19,7 +19,12 @@ static bool check(const Problem *problem, const char *name, double value, double
     return true;
 }
 
-bool scales_check(const Problem *problem, Reason *why) {
+bool scalars_check(const Problem *problem, Reason *why) {
+    if (!type_is_complex(problem->type) && (problem->alpha_imag != 0 || problem->beta_imag != 0))
+        return refuse(why, "%s: %s takes a real number",
+                      problem->alpha_imag != 0 ? "alpha" : "beta", type_name(problem->type));
     return check(problem, "alpha", problem->alpha, 1, why) &&
+           check(problem, "alpha", problem->alpha_imag, 0, why) &&
+           check(problem, "beta", problem->beta_imag, 0, why) &&
            check(problem, "beta", problem->beta, 0, why);
 }
