@@ -7,12 +7,16 @@
 #include "tool/check/reference.h"
 #include "tool/machine/sensors.h"
 
-// What changes from call to call. The exact pass brings its own scales, though never in place of 0
-// or 1.
+// What changes from call to call. The exact pass brings its own alpha and beta, though never in
+// place of 0 or 1.
 typedef struct {
     void *at[OPERAND_COUNT]; // addresses on the machine, indexed by Operand
-    double alpha, beta;
-    void *bias; // of the epilogue, or NULL
+    double alpha, beta, alpha_imag, beta_imag;
+    // Each of these is NULL where the problem has none.
+    void *bias;
+    const float *scales[2];         // of A and B, laid out as problem_scales() says
+    const int32_t *group_ends;      // the same for the life of a workbench
+    const int32_t *host_group_ends; // a copy, for a baseline that needs them on the host
 } Operands;
 
 // Something that computes the problem: a built-in kernel, cuBLAS or a user's kernel.
