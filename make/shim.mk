@@ -1,7 +1,7 @@
 # The program that runs kernels on the CPU, for tests/test_shim.py. The kernels that it compiles
 # call back into it, hence -rdynamic.
 
-SHIM_OBJECTS := $(BUILD)/tests/shim/run.o $(BUILD)/tests/shim/threads.o
+SHIM_OBJECTS := $(addprefix $(BUILD)/tests/shim/,product.o run.o threads.o)
 
 test-programs: $(BUILD)/tests/shim/run
 

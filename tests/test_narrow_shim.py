@@ -4,7 +4,16 @@ import itertools
 
 import pytest
 
-from test_shim import LAYOUTS, TENSOR_TYPES, TYPES, all_right, case, shim, shim_command
+from test_shim import (
+    COMPLEX_SCALARS,
+    LAYOUTS,
+    TENSOR_TYPES,
+    TYPES,
+    all_right,
+    case,
+    shim,
+    shim_command,
+)
 
 __all__ = ["all_right", "shim", "shim_command"]  # fixtures
 
@@ -38,6 +47,20 @@ def test_tiny(all_right, workers, types):
     cases = zip(sizes, types, itertools.cycle(LAYOUTS))
     all_right([case("tiny", *shape, settings=workers, batch=131) for shape in cases])
     all_right([case("tiny", "7x3x66", settings=workers, batch=9, alpha=-2, beta=3)])
+
+
+@pytest.mark.parametrize(
+    ("workers", "types"),
+    [(BY_THREADS, "c64:c64"), (BY_THREADS, "c128:c128"), (BY_WARPS, "c128:c128")],
+)
+def test_complex_products(all_right, workers, types):
+    how = f"{workers} {COMPLEX_SCALARS}"
+    all_right(
+        [
+            case("tiny", "7x5x9", types, "cn", settings=f"{how} OFFSET_A=1 LDC=6", batch=41),
+            case("skinny", "19x21x203", types, "nc", "0x0x16", f"{how} SPLITS=3", beta=3),
+        ]
+    )
 
 
 def for_all(name, *values):

@@ -63,6 +63,21 @@ def test_portable_rungs(all_right, kernel):
     all_right([case(kernel, "131x261x19", batch=2, alpha=-2, beta=3)])
 
 
+COMPLEX_SCALARS = "ALPHA_IMAG=2 BETA_IMAG=-1"
+
+
+def test_the_plainest_rung_takes_every_kind_of_product(all_right):
+    all_right(
+        [
+            case("coalesced", "33x35x17", "c64:c64", "cn", settings=COMPLEX_SCALARS, batch=2),
+            case("coalesced", "33x35x17", "c128:c128", "tc", beta=3),
+            case("coalesced", "70x35x17", "i8:i32", settings="GROUPS=5", beta=3),
+            case("coalesced", "9x131x260", "e4m3:f32", "nt", settings="SCALING=1 GROUPS=3"),
+            case("coalesced", "9x131x260", "e4m3:f32", "tn", settings="SCALING=2 GROUPS=3"),
+        ]
+    )
+
+
 @pytest.mark.parametrize(
     ("kernel", "tiles"),
     [

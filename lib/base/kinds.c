@@ -1,5 +1,8 @@
 #include "lib/base/kinds.h"
 
+// Beyond this K, no inputs keep every sum exact in f16, so a kernel could not be checked.
+#define NARROW_SUM_LIMIT 131072
+
 unsigned problem_kinds(const Problem *problem) {
     return (type_is_complex(problem->type) ? KIND_COMPLEX : 0) |
            (problem->groups ? KIND_GROUPED : 0) | (problem->scaling ? KIND_SCALED : 0);
@@ -21,6 +24,8 @@ static bool check_type(const Problem *problem, Reason *why) {
     if (problem->narrow_sums && (problem->type != TYPE_F16 || problem->op == OP_ADD))
         return refuse(why, "sums in f16 need a product of f16, not %s",
                       problem->op == OP_ADD ? "an addition" : name);
+    if (problem->narrow_sums && problem->k > NARROW_SUM_LIMIT)
+        return refuse(why, "with sums in f16, K may be at most %d", NARROW_SUM_LIMIT);
     return true;
 }
 

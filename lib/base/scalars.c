@@ -1,10 +1,8 @@
 #include "lib/base/scalars.h"
 
-#include <float.h>
-
 static bool check(const Problem *problem, const char *name, double value, double neutral,
                   Reason *why) {
-    const Type sum = type_part(type_info(problem->type)->sum);
+    const Type sum = problem->narrow_sums ? TYPE_F16 : type_part(type_info(problem->type)->sum);
     if (value == neutral)
         return true;
     if (problem->op == OP_ADD || problem->out == TYPE_FOLD8)
@@ -13,9 +11,11 @@ static bool check(const Problem *problem, const char *name, double value, double
     if (sum == TYPE_I32 && (value != trunc(value) || value < INT32_MIN || value > INT32_MAX))
         return refuse(why, "%s: %s takes a whole number that fits in i32, not %.15g", name,
                       type_name(problem->type), value);
-    if (sum == TYPE_F32 && value != 0 && (fabs(value) > FLT_MAX || fabs(value) < FLT_MIN))
-        return refuse(why, "%s: %s takes a number in the range of f32, not %g", name,
-                      type_name(problem->type), value);
+    const Format format = type_info(sum)->format;
+    if ((sum == TYPE_F32 || sum == TYPE_F16) && value != 0 &&
+        (fabs(value) > format.highest || fabs(value) < power_of_two(format_min_exponent(format))))
+        return refuse(why, "%s: %s takes a number in the range of %s, not %g", name,
+                      type_name(problem->type), type_name(sum), value);
     return true;
 }
 

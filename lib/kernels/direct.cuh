@@ -9,9 +9,11 @@ DEVICE Sum dot_product(const Gemm &gemm, int64_t item, int64_t b_item, int row, 
     const auto &[a, b, c, shape] = gemm;
     Sum sum = {};
     for (int k = first_k; k < end_k; k++)
-        sum += conjugate_if<A_CONJUGATED>(widen(a[index_of<A_TRANSPOSED>(shape.a, item, row, k)])) *
-               conjugate_if<B_CONJUGATED>(
-                   widen(b[index_of<B_TRANSPOSED>(shape.b, b_item, k, column)]));
+        add_product(
+            sum,
+            conjugate_if<A_CONJUGATED>(widen(a[index_of<A_TRANSPOSED>(shape.a, item, row, k)])),
+            conjugate_if<B_CONJUGATED>(
+                widen(b[index_of<B_TRANSPOSED>(shape.b, b_item, k, column)])));
     return sum;
 }
 

@@ -118,10 +118,10 @@ extern "C" __global__ void __launch_bounds__(GATHER_THREADS)
 
     const Out old = READS_C && stores ? *c : Out{};
     const Out bias = stores ? bias_of(gemm.shape, column) : Out{};
-    Sum total = 0;
+    Sum total = {};
 #pragma unroll 16
     for (int first = 0; first < SPLITS; first += GATHER_WAYS)
-        total += index < ELEMENTS && first + way < SPLITS ? own[(int64_t)first * ELEMENTS] : 0;
+        total += index < ELEMENTS && first + way < SPLITS ? own[(int64_t)first * ELEMENTS] : Sum{};
     totals[way][place] = total;
     __syncthreads();
     if (!stores)

@@ -32,11 +32,16 @@ using c128 = Complex<double>;
 template <class Real> DEVICE Complex<Real> operator+(Complex<Real> x, Complex<Real> y) {
     return {x.re + y.re, x.im + y.im};
 }
-template <class Real> DEVICE Complex<Real> operator*(Complex<Real> x, Complex<Real> y) {
-    return {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
-}
 template <class Real> DEVICE void operator+=(Complex<Real> &x, Complex<Real> y) {
     x = x + y;
+}
+
+template <class T> DEVICE void add_product(T &sum, T x, T y) {
+    sum += x * y;
+}
+template <class Real>
+DEVICE void add_product(Complex<Real> &sum, Complex<Real> x, Complex<Real> y) {
+    sum = {sum.re + x.re * y.re - x.im * y.im, sum.im + x.re * y.im + x.im * y.re};
 }
 
 template <class T> constexpr bool is_complex = false;
@@ -115,7 +120,10 @@ template <class Sum> DEVICE Sum scalar_as(Scalar scalar) {
 template <class T> DEVICE T times_scalar(T x, Scalar real, Scalar imag) {
     if constexpr (is_complex<T>) {
         const T factor = {scalar_as<decltype(x.re)>(real), scalar_as<decltype(x.re)>(imag)};
-        return factor.im == 0 ? T{factor.re * x.re, factor.re * x.im} : factor * x;
+        T product = {factor.re * x.re, factor.re * x.im};
+        if (factor.im != 0)
+            product += T{-factor.im * x.im, factor.im * x.re};
+        return product;
     } else {
         return scalar_as<T>(real) * x;
     }

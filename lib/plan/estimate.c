@@ -17,6 +17,6 @@ double simt_rate(const Device *device, Type type) {
 
 double tensor_rate(const Device *device, Type type) {
     const double peak = peak_tensor(device, type);
-    const bool guesses = peak_simt(device, type) == 0 && type != TYPE_F64;
+    const bool guesses = peak_simt(device, type) == 0 && type_part(type) != TYPE_F64;
     return peak > 0 ? peak : simt_rate(device, type) * (guesses ? 4 : 0.25);
 }

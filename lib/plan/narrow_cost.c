@@ -20,14 +20,15 @@ Work reading_work(const Product *product, bool tensor, const Window *window, int
 
 Work multiplying_work(const Product *product, bool tensor) {
     const Type type = product->request->problem.type;
-    const double clocks = product->multiply_clocks[tensor];
+    const int reals = type_is_complex(type) ? 4 : 1; // real multiply-adds
+    const double clocks = reals * product->multiply_clocks[tensor];
     if (!tensor)
-        return (Work){1, 0, WARP_THREADS * clocks};
+        return (Work){reals, 0, WARP_THREADS * clocks};
     // For each 16x8 product over a slice.
-    const int instructions = type == TYPE_F32 ? 11 : type == TYPE_E4M3 ? 2 : 1;
-    const double loss = type == TYPE_F64   ? 1
-                        : type == TYPE_F32 ? 3 * fit.tensor_loss
-                                           : fit.tensor_loss;
+    const int instructions = type == TYPE_F32 ? 11 : type == TYPE_E4M3 ? 2 : reals;
+    const double loss = type_part(type) == TYPE_F64 ? 1
+                        : type == TYPE_F32          ? 3 * fit.tensor_loss
+                                                    : fit.tensor_loss;
     return (Work){instructions / (128.0 * narrow_warp_slice(product)), 0, loss * clocks};
 }
 
@@ -140,7 +141,7 @@ static double transfer_clocks(const Product *product, const Layout *layout) {
             : 1;
     const double in_memory =
         (MAX(a, b) + MIN(a, b) * MAX(sweeps, 1)) * fit.read_byte +
-        memory_bytes(product, OPERAND_C, &layout->c) * (fit.write_byte + (problem->beta != 0));
+        memory_bytes(product, OPERAND_C, &layout->c) * (fit.write_byte + problem_reads_c(problem));
     const double by_block =
         (double)layout->steps * (moved_bytes(&layout->a, fit.l2_line, fit.odd_line) +
                                  moved_bytes(&layout->b, fit.l2_line, fit.odd_line)) +

@@ -140,7 +140,7 @@ static int lay_out_c(const Product *product, Layout *layout, Paddings *paddings)
     const Design *design = &layout->design;
     const Stream *stream =
         design->splits > design->cluster ? &product->sums : &product->streams[OPERAND_C];
-    const int bytes = stages_results(layout->copies, design->splits, problem->beta != 0)
+    const int bytes = stages_results(layout->copies, design->splits, problem_reads_c(problem))
                           ? stream->bytes
                           : product->sums.bytes;
     Window *c = &layout->c;
@@ -205,7 +205,7 @@ Design narrow_design(const Product *product, bool tensor, int ways_m, int part_m
 
 // A generous guess, which __launch_bounds__ then enforces.
 static int registers_of(const Problem *problem, const Layout *layout) {
-    const int words = problem->type == TYPE_F64 ? 2 : 1;
+    const int words = sum_bytes(problem) / 4;
     const int sums = layout->design.part_m * layout->design.part_n,
               sides = layout->design.part_m + layout->design.part_n;
     const int loads = (layout->a.chunks + layout->b.chunks) / layout->design.threads;

@@ -72,7 +72,7 @@ static double transfer_of(const Product *product, const Cover *row, const Cover 
     const double c = product->elements[OPERAND_C] * product->streams[OPERAND_C].bytes *
                      (1 + stores.starts * fit.memory_line * (1 + is_odd) / stores.bytes);
     const double in_memory = (row->memory_bytes + column->memory_bytes) * fit.read_byte +
-                             c * (fit.write_byte + (problem->beta != 0));
+                             c * (fit.write_byte + problem_reads_c(problem));
     return fourth_power(in_memory * product->byte_clocks) +
            fourth_power(tiles_of(product, row, column) * by_tile * fit.l2_byte *
                         product->byte_clocks);

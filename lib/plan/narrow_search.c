@@ -276,7 +276,7 @@ static void search_all(Search *search) {
 static bool suits_tensor_cores(const Product *product) {
     const Request *request = product->request;
     const Type type = request->problem.type;
-    if (type == TYPE_I32 ||
+    if (type == TYPE_I32 || type == TYPE_C64 ||
         (type == TYPE_F32 && (request->problem.k < HALVES_LEAST_K || request->device->arch < 80)))
         return false;
     return product->multiply_clocks[true] <= product->multiply_clocks[false];

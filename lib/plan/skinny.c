@@ -193,5 +193,6 @@ static int skinny_tiles(const Request *request, Tile *tiles, int limit) {
 const Kernel skinny_kernel = {.name = "skinny",
                               .idea = "a small M, N or K at memory speed, K split in a fixed order",
                               .runs_on = RUNS_ON_GPU,
+                              .kinds = KIND_COMPLEX,
                               .plan = plan_skinny,
                               .tiles = skinny_tiles};

@@ -79,4 +79,5 @@ static bool plan_tiny(const Request *request, Plan *plan, Reason *why) {
 const Kernel tiny_kernel = {.name = "tiny",
                             .idea = "a batch of small matrices as one stream, many to a block",
                             .runs_on = RUNS_ON_GPU,
+                            .kinds = KIND_COMPLEX,
                             .plan = plan_tiny};

@@ -10,17 +10,17 @@
 // unless the settings ARCH and SMS say otherwise. There are no clusters and no TMA. The settings
 // LDA, STRIDE_A (0 shares A) and OFFSET_A, and the same for B and C, say where the operands lie,
 // and EPILOGUE=1 adds a bias, and 2 a ReLU as well. OUTLIERS=N puts a huge element, which meets
-// zeros, in every Nth row of a dense A.
+// zeros, in every Nth row of a dense A. ALPHA_IMAG, BETA_IMAG, GROUPS and SCALING set those members
+// of the Problem.
 #include "lib/base/hash.h"
 #include "lib/kernels/split/parameters.h"
 #include "lib/plan/kernel.h"
+#include "tests/shim/product.h"
 #include "tests/shim/threads.h"
 #include "tool/base/notice.h"
 
 #include <assert.h>
 #include <dlfcn.h>
-#include <malloc.h>
-#include <sanitizer/asan_interface.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -32,7 +32,6 @@
     "tests/shim/kernel.cpp"
 
 static const char *folder;
-static int outlier_gap;
 static const char *guard_outcome;
 
 static KernelCall *compile(const Step *step) {
@@ -65,151 +64,20 @@ static void run_step(Step *step, char *const buffers[], bool backwards) {
                 step->shared_bytes, backwards);
 }
 
-// Of exactly that size, so that the sanitizer sees one byte too far. It starts as NaNs.
-static char *allocate(size_t bytes) {
-    void *memory = memalign(256, bytes);
-    assert(memory);
-    return memset(memory, 0xFF, bytes);
-}
-
-static Format format_of(const Problem *problem, Operand operand) {
-    return type_info(problem_type(problem, operand))->format;
-}
-
-// Whole numbers, whose sums are exact in any order: any for an integer type, else small ones.
-static double input(const Problem *problem, Operand operand, int64_t index) {
-    uint64_t bits = (3 * index + operand + 1) * 0x9E3779B97F4A7C15;
-    bits = (bits ^ bits >> 31) * 0xD6E8FEB86659FD93 >> 32;
-    const Format format = format_of(problem, operand);
-    const Position at = matrix_position(problem_matrix(problem, operand), index);
-    if (outlier_gap && operand == OPERAND_A && at.column == 0 &&
-        at.row % outlier_gap == outlier_gap - 1)
-        return 0x1p45;
-    if (outlier_gap && operand == OPERAND_B && at.row == 0)
-        return 0;
-    return format_round(format, format_is_integer(format) ? (double)bits : (double)(bits % 15) - 7);
-}
-
-// Where element `number` of the operand is stored.
-static int64_t index_of(const Problem *problem, Operand operand, int64_t number) {
-    const Matrix matrix = problem_matrix(problem, operand);
-    const Position at = matrix_position(matrix, number);
-    return matrix_index(matrix, at.item, at.row, at.column);
-}
-
-// A value depends on where it is stored, so items may overlap.
-static void fill(const Problem *problem, Operand operand, char *buffer) {
-    for (int64_t i = 0; i < problem_elements(problem, operand); i++) {
-        const int64_t index = index_of(problem, operand, i);
-        element_store(format_of(problem, operand), buffer, index, input(problem, operand, index));
-    }
-}
-
-static double *inputs(const Problem *problem, Operand operand) {
-    double *values = (double *)allocate(problem_span(problem, operand) * sizeof *values);
-    for (int64_t i = 0; i < problem_span(problem, operand); i++)
-        values[i] = input(problem, operand, i);
-    return values;
-}
-
-static double bias_value(int64_t column) {
-    return (double)(column % 23 - 11);
-}
-
-// Unsigned, so that it wraps. The floating-point cases stay far from doing so.
-static uint32_t whole(double value) {
-    return (uint32_t)(int64_t)value;
-}
-
-static double *reference(const Problem *problem) {
-    double *a = inputs(problem, OPERAND_A), *b = inputs(problem, OPERAND_B);
-    double *c = inputs(problem, OPERAND_C);
-    const Matrix left = problem_matrix(problem, OPERAND_A),
-                 right = problem_matrix(problem, OPERAND_B);
-    for (int64_t i = 0; i < problem_elements(problem, OPERAND_C); i++) {
-        const Position at = matrix_position(problem_matrix(problem, OPERAND_C), i);
-        uint32_t sum = 0;
-        if (problem->op == OP_ADD)
-            sum = whole(a[matrix_index(left, at.item, at.row, at.column)]) +
-                  whole(b[matrix_index(right, at.item, at.row, at.column)]);
-        for (int64_t k = 0; problem->op == OP_GEMM && k < problem->k; k++)
-            sum += whole(a[matrix_index(left, at.item, at.row, k)]) *
-                   whole(b[matrix_index(right, at.item, k, at.column)]);
-        double *element = &c[index_of(problem, OPERAND_C, i)];
-        sum = whole(problem->alpha) * sum + whole(problem->beta) * whole(*element);
-        if (problem->epilogue)
-            sum += whole(bias_value(at.column));
-        if (problem->epilogue == EPILOGUE_BIAS_RELU && (int32_t)sum < 0)
-            sum = 0;
-        *element = format_round(format_of(problem, OPERAND_C),
-                                (int32_t)(problem->out == TYPE_FOLD8 ? sum + (sum >> 8) : sum));
-    }
-    free(a);
-    free(b);
-    return c;
-}
-
-// Wipes the elements as it goes, so that only what lies between them is left to look at.
-static bool matches(const Problem *problem, char *c, const double *expected, Reason *why) {
-    const Format format = format_of(problem, OPERAND_C);
-    for (int64_t i = 0; i < problem_elements(problem, OPERAND_C); i++) {
-        const int64_t index = index_of(problem, OPERAND_C, i);
-        const double got = element_load(format, c, index);
-        if (got != expected[index])
-            return refuse(why, "row %lld, column %lld is %g, not %g", (long long)(i / problem->n),
-                          (long long)(i % problem->n), got, expected[index]);
-        memset(c + index * format.bytes, 0xFF, format.bytes);
-    }
-    for (size_t i = 0; i < problem_bytes(problem, OPERAND_C); i++)
-        if (c[i] != (char)0xFF)
-            return refuse(why, "byte %zu, between C's elements, was written", i);
-    return true;
-}
-
-static size_t offset_bytes(const Problem *problem, Buffer buffer) {
-    return buffer >= BUFFER_WORKSPACE ? 0
-                                      : (size_t)problem->storage[buffer].offset *
-                                            format_of(problem, (Operand)buffer).bytes;
-}
-
-// The sanitizer guards what lies before it too, though only in whole words of 8 bytes.
-static char *allocate_operand(const Problem *problem, Operand operand) {
-    const size_t offset = offset_bytes(problem, (Buffer)operand);
-    char *memory = allocate(offset + problem_bytes(problem, operand));
-    ASAN_POISON_MEMORY_REGION(memory, offset / 8 * 8);
-    return memory + offset;
-}
-
 // Twice, the second time backwards and on the workspace that the first left.
-static bool plan_is_right(Plan *plan, const Problem *problem, Reason *why) {
-    char *buffers[BUFFER_COUNT];
-    for (Operand operand = OPERAND_A; operand < OPERAND_COUNT; operand++)
-        buffers[operand] = allocate_operand(problem, operand);
-    buffers[BUFFER_WORKSPACE] = allocate(plan->workspace_bytes);
-    memset(buffers[BUFFER_WORKSPACE], 0, MIN(plan->workspace_bytes, PLAN_COUNTER_BYTES));
-    buffers[BUFFER_BIAS] = allocate(problem->n * type_bytes(problem->out));
-    for (int64_t column = 0; problem->epilogue && column < problem->n; column++)
-        element_store(format_of(problem, OPERAND_C), buffers[BUFFER_BIAS], column,
-                      bias_value(column));
-    fill(problem, OPERAND_A, buffers[BUFFER_A]);
-    fill(problem, OPERAND_B, buffers[BUFFER_B]);
-    double *expected = reference(problem);
+static bool plan_is_right(Plan *plan, const Product *product, Reason *why) {
+    char *const *buffers = product->buffers;
     bool right = true;
     for (int call = 0; call < 2 && right; call++) {
-        memset(buffers[BUFFER_C], 0xFF, problem_bytes(problem, OPERAND_C));
-        if (problem->beta != 0)
-            fill(problem, OPERAND_C, buffers[BUFFER_C]);
+        product_reset(product);
         for (int i = 0; i < plan->step_count; i++)
             run_step(&plan->steps[i], buffers, call == 1);
-        right = matches(problem, buffers[BUFFER_C], expected, why);
+        right = product_is_right(product, why);
     }
     const GuardState *state =
         plan->fallback ? (GuardState *)(buffers[BUFFER_WORKSPACE] + plan->fallback_flag.offset)
                        : &(GuardState){0};
     guard_outcome = state->falls_back ? "fell-back" : state->abandoned ? "abandoned" : "whole";
-    free(expected);
-    for (int i = 0; i < BUFFER_COUNT; i++)
-        free(buffers[i] - offset_bytes(problem, (Buffer)i));
     return right;
 }
 
@@ -236,8 +104,10 @@ static Problem next_problem(char **line) {
     problem.type = next_type(line);
     problem.out = next_type(line);
     const char *layout = next_word(line);
-    problem.a_transposed = layout[0] == 't';
-    problem.b_transposed = layout[1] == 't';
+    problem.a_transposed = layout[0] != 'n';
+    problem.a_conjugated = layout[0] == 'c';
+    problem.b_transposed = layout[1] != 'n';
+    problem.b_conjugated = layout[1] == 'c';
     problem.m = next_number(line);
     problem.n = next_number(line);
     problem.k = next_number(line);
@@ -265,7 +135,10 @@ static void run_case(char *line) {
     for (char *space = strchr(line, ' '); space; space = strchr(space, ' '))
         *space = '\n';
     request.defines = line;
-    outlier_gap = request_setting(&request, "OUTLIERS", 0);
+    request.problem.alpha_imag = request_setting(&request, "ALPHA_IMAG", 0);
+    request.problem.beta_imag = request_setting(&request, "BETA_IMAG", 0);
+    request.problem.groups = request_setting(&request, "GROUPS", 0);
+    request.problem.scaling = request_setting(&request, "SCALING", 0);
     request.problem.epilogue = request_setting(&request, "EPILOGUE", 0);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         request.problem.storage[operand] = storage_from(&request, "ABC"[operand]);
@@ -283,7 +156,11 @@ static void run_case(char *line) {
     Reason why;
     if (!kernel_plan(kernel, &request, &plan, &why)) {
         printf("skipped %s\n", why.text);
-    } else if (!plan_is_right(&plan, &request.problem, &why)) {
+        return;
+    }
+    Product product = product_create(&request.problem, request_setting(&request, "OUTLIERS", 0),
+                                     plan.workspace_bytes);
+    if (!plan_is_right(&plan, &product, &why)) {
         printf("wrong %s\n", why.text);
     } else {
         printf("ok %s", guard_outcome);
@@ -291,14 +168,16 @@ static void run_case(char *line) {
             printf(" %s", plan.steps[i].source.macros);
         printf("\n");
     }
-    fflush(stdout);
+    product_destroy(&product);
 }
 
 int main(int count, char **words) {
     assert(count == 2);
     folder = words[1];
     char line[1024];
-    while (fgets(line, sizeof line, stdin))
+    while (fgets(line, sizeof line, stdin)) {
         run_case(line);
+        fflush(stdout);
+    }
     return 0;
 }

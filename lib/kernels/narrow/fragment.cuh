@@ -4,7 +4,7 @@
 #include "lib/kernels/narrow/operand.cuh"
 
 // What one register of an operand holds: neighbours along K.
-using Word = Either<same_type<In, f64>, double, uint32_t>::Type;
+using Word = Either<(sizeof(In) >= 8), In, uint32_t>::Type;
 constexpr int PER_WORD = sizeof(Word) / sizeof(In), BITS = 8 * sizeof(In);
 constexpr int FRAGMENT_K = 8 * PER_WORD; // what one mma.sync takes
 
@@ -22,16 +22,16 @@ template <class Side, int PART, int WAYS> struct Fragments {
     }
 
     // This lane's word of the eight sides from `fixed`, and the four words of K from `k`.
-    template <bool RAGGED>
+    template <bool RAGGED, class Word>
     static DEVICE Word word(const Side &from, int way, int fixed, int k, int depth) {
         const int lane = threadIdx.x % WARP_SIZE, own_k = lane % 4 * PER_WORD;
         constexpr int LAST_SIDE = LAST_PART + (INTERLEAVED ? 14 : 7);
         const int own_side = side(way, 0, 0, lane / 4), left = depth - k - own_k;
         const KeptPlace place = from.template place<LAST_SIDE>(own_side, own_k, fixed, k);
         if (RAGGED && left <= 0)
-            return 0;
+            return {};
         if constexpr (PER_WORD == 1) {
-            return *(const Word *)place.in(from.buffer);
+            return conjugate_if<Side::CONJUGATED>(*(const Word *)place.in(from.buffer));
         } else if constexpr (Side::K_MAJOR) {
             // Neither eight lines nor a word of K change where in a word an element lies.
             const int lead_bytes = ALIGN < PER_WORD ? place.own & 3 : 0;
@@ -75,15 +75,15 @@ template <class Side, int PART, int WAYS> struct Fragments {
     }
 
     // Fragment i, in the order in which mma_16x8() takes A.
-    template <bool RAGGED>
+    template <bool RAGGED, class Word>
     static DEVICE void read(Word (&words)[4], const Side &from, int way, int i, int k, int depth) {
         if constexpr (BY_MATRICES && !RAGGED)
             read_matrices(words, from, way, 16 * i, k);
         else
 #pragma unroll
             for (int j = 0; j < 4; j++)
-                words[j] = word<RAGGED>(from, way, side(0, i, j % 2, 0), k + j / 2 * FRAGMENT_K / 2,
-                                        depth);
+                words[j] = word<RAGGED, Word>(from, way, side(0, i, j % 2, 0),
+                                              k + j / 2 * FRAGMENT_K / 2, depth);
         if constexpr (same_type<In, tf32>)
 #pragma unroll
             for (int j = 0; j < 4; j++)

@@ -5,10 +5,10 @@
 #include "lib/kernels/edge_chunk.cuh"
 #include "lib/kernels/narrow/window.cuh"
 
-template <int SIZE, int TILE, bool IS_K_MAJOR, int64_t LD, int64_t STRIDE, int BASE_ALIGN,
-          int PITCH, int SWIZZLE>
+template <int SIZE, int TILE, bool IS_K_MAJOR, bool IS_CONJUGATED, int64_t LD, int64_t STRIDE,
+          int BASE_ALIGN, int PITCH, int SWIZZLE>
 struct Operand {
-    static constexpr bool K_MAJOR = IS_K_MAJOR;
+    static constexpr bool K_MAJOR = IS_K_MAJOR, CONJUGATED = IS_CONJUGATED;
     static constexpr int EXTENT = MIN(TILE, SIZE);
     static constexpr int64_t ITEM_SPAN =
         K_MAJOR ? (SIZE - 1) * LD + SIZE_K : (SIZE_K - 1) * LD + SIZE;
@@ -50,10 +50,10 @@ struct Operand {
     }
 };
 
-using OperandA =
-    Operand<SIZE_M, TILE_M, !A_TRANSPOSED, A_LD, A_STRIDE, A_BASE_ALIGN, A_PITCH, A_SWIZZLE>;
-using OperandB =
-    Operand<SIZE_N, TILE_N, B_TRANSPOSED, B_LD, B_STRIDE, B_BASE_ALIGN, B_PITCH, B_SWIZZLE>;
+using OperandA = Operand<SIZE_M, TILE_M, !A_TRANSPOSED, A_CONJUGATED, A_LD, A_STRIDE, A_BASE_ALIGN,
+                         A_PITCH, A_SWIZZLE>;
+using OperandB = Operand<SIZE_N, TILE_N, B_TRANSPOSED, B_CONJUGATED, B_LD, B_STRIDE, B_BASE_ALIGN,
+                         B_PITCH, B_SWIZZLE>;
 using WindowA = Window<const In, OperandA>;
 using WindowB = Window<const In, OperandB>;
 

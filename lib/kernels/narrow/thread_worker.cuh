@@ -28,10 +28,18 @@ template <class Side, int PART, int WAYS> struct Share {
                     load = *(const Load *)place.in(from.buffer);
 #pragma unroll
                 for (int e = 0; e < WIDTH; e++)
-                    at[i + e % GROUP][j + e / GROUP] = widen(load.at[e]);
+                    at[i + e % GROUP][j + e / GROUP] =
+                        conjugate_if<Side::CONJUGATED>(widen(load.at[e]));
             }
     }
 };
+
+template <class T> DEVICE T from_other_lane(T value, int lane_bits) {
+    if constexpr (is_complex<T>)
+        return {from_other_lane(value.re, lane_bits), from_other_lane(value.im, lane_bits)};
+    else
+        return __shfl_xor_sync(FULL_WARP, value, lane_bits);
+}
 
 struct Worker {
     static constexpr int PART_M = TILE_M / WAYS_M, PART_N = TILE_N / WAYS_N;
@@ -56,7 +64,7 @@ struct Worker {
             for (int i = 0; i < PART_M; i++)
 #pragma unroll
                 for (int j = 0; j < PART_N; j++)
-                    sums[i][j] += rows.at[i][s] * columns.at[j][s];
+                    add_product(sums[i][j], rows.at[i][s], columns.at[j][s]);
     }
 
     DEVICE int first_row() const {
@@ -79,7 +87,7 @@ struct Worker {
                     group[e] = sums[i][j + e];
 #pragma unroll
                     for (int gap = 1; gap < MERGED; gap *= 2)
-                        group[e] += __shfl_xor_sync(FULL_WARP, group[e], gap * WAYS_M * WAYS_N);
+                        group[e] += from_other_lane(group[e], gap * WAYS_M * WAYS_N);
                 }
                 put(Rows::side(0, i), Columns::side(0, j), group);
             }
