@@ -27,7 +27,9 @@ typedef enum {
     GEMMBENCH_I32,
     GEMMBENCH_I8,
     GEMMBENCH_U8,
-    GEMMBENCH_FOLD8
+    GEMMBENCH_FOLD8,
+    GEMMBENCH_C64, // a pair of f32: the real part, then the imaginary
+    GEMMBENCH_C128
 } GemmbenchType;
 
 // What follows alpha A B + beta C, before it is rounded. GELU is the approximation by tanh.
@@ -37,6 +39,16 @@ typedef enum {
     GEMMBENCH_BIAS_RELU,
     GEMMBENCH_BIAS_GELU
 } GemmbenchEpilogue;
+
+// The f32 scales by which the elements of e4m3 operands are multiplied.
+typedef enum {
+    GEMMBENCH_NO_SCALES,
+    // M scales for the rows of A, and N for the columns of B.
+    GEMMBENCH_ROW_SCALES,
+    // One for each 1 x 128 of A and each 128 x 128 of B. Each operand's scales form a column-major
+    // matrix whose columns are padded to a multiple of 4 elements, as in cuBLASLt.
+    GEMMBENCH_BLOCK_SCALES
+} GemmbenchScaling;
 
 // C = alpha A B + beta C, or C = A + B, for each item of a batch. A is M x K, and B is K x N.
 // Start from all zeros. Members are only ever added at the end.
@@ -58,8 +70,17 @@ typedef struct {
     int64_t stride_a, stride_b, stride_c; // from item to item, in elements; 0 shares A or B
     int column_major;                     // all three are; a launcher is always given row-major
     GemmbenchEpilogue epilogue;
-    const void *bias;     // of C's type: N elements (M if column-major) that serve the whole batch
-    int64_t reserved[15]; // must be zero
+    const void *bias; // of C's type: N elements (M if column-major) that serve the whole batch
+
+    int a_conjugated, b_conjugated; // for complex types, as are the next two
+    double alpha_imag, beta_imag;
+    // If not 0, the rows of A and C fall into this many groups, each with a B of its own. Those
+    // are `stride_b` apart, and their scales follow each other.
+    int groups;
+    GemmbenchScaling scaling;
+    const int32_t *group_ends;        // on the device: the row after each group's last
+    const float *a_scales, *b_scales; // on the device, aligned to 16 bytes
+    int64_t reserved[8];              // must be zero
 } GemmbenchCall;
 
 #define GEMMBENCH_OK 0
@@ -115,6 +136,9 @@ GEMMBENCH_EXPORT int gemmbench_launch(const GemmbenchCall *call);
 // adjacent, and pointers are multiples of 256 bytes.
 #define GEMMBENCH_ANY_STORAGE 1 // it follows the strides, and takes pointers of any alignment
 #define GEMMBENCH_EPILOGUES 2   // it looks at `epilogue`
+#define GEMMBENCH_COMPLEX 4     // it takes c64 and c128, with conjugates and imaginary scalars
+#define GEMMBENCH_GROUPS 8      // it looks at `groups`
+#define GEMMBENCH_SCALES 16     // it looks at `scaling`
 GEMMBENCH_EXPORT extern const int gemmbench_features;
 
 #ifdef __cplusplus

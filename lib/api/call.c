@@ -6,13 +6,16 @@
 
 #include <inttypes.h>
 
-_Static_assert((int)GEMMBENCH_FOLD8 == TYPE_FOLD8 && (int)GEMMBENCH_E4M3 == TYPE_E4M3 &&
-                   (int)GEMMBENCH_ADD == OP_ADD && (int)GEMMBENCH_BIAS_GELU == EPILOGUE_BIAS_GELU,
+_Static_assert((int)GEMMBENCH_C128 == TYPE_C128 && (int)GEMMBENCH_FOLD8 == TYPE_FOLD8 &&
+                   (int)GEMMBENCH_BLOCK_SCALES == SCALING_BLOCK &&
+                   (int)GEMMBENCH_E4M3 == TYPE_E4M3 && (int)GEMMBENCH_ADD == OP_ADD &&
+                   (int)GEMMBENCH_BIAS_GELU == EPILOGUE_BIAS_GELU,
                "the public enums follow ours");
 
 // No plan relies on more.
 #define ALIGNMENT_LIMIT 128
 #define WORKSPACE_ALIGNMENT 256
+#define SCALE_ALIGNMENT 16
 // No GPU can address more, and planners can count that many bytes.
 #define FOOTPRINT_LIMIT 0x1p48
 
@@ -68,15 +71,24 @@ GemmbenchCall call_of_work(const Work *work) {
                            .stride_c = c.stride,
                            .column_major = problem->column_major,
                            .epilogue = (GemmbenchEpilogue)problem->epilogue,
-                           .bias = work->bias};
+                           .bias = work->bias,
+                           .a_conjugated = problem->a_conjugated,
+                           .b_conjugated = problem->b_conjugated,
+                           .alpha_imag = problem->alpha_imag,
+                           .beta_imag = problem->beta_imag,
+                           .groups = problem->groups,
+                           .scaling = (GemmbenchScaling)problem->scaling,
+                           .group_ends = work->group_ends,
+                           .a_scales = work->scales[OPERAND_A],
+                           .b_scales = work->scales[OPERAND_B]};
 }
 
 static bool take_types(const GemmbenchCall *call, Problem *problem, Reason *why) {
     if ((unsigned)call->op > GEMMBENCH_ADD)
         return refuse(why, "op is %d, which is no GemmbenchOp", (int)call->op);
-    if ((unsigned)call->type >= GEMMBENCH_FOLD8)
+    if ((unsigned)call->type > GEMMBENCH_C128 || call->type == GEMMBENCH_FOLD8)
         return refuse(why, "type is %d, which is no type of A and B", (int)call->type);
-    if ((unsigned)call->out > GEMMBENCH_FOLD8)
+    if ((unsigned)call->out > GEMMBENCH_C128)
         return refuse(why, "out is %d, which is no GemmbenchType", (int)call->out);
     problem->op = (Op)call->op;
     problem->type = (Type)call->type;
@@ -128,6 +140,33 @@ static bool take_epilogue(const GemmbenchCall *call, Problem *problem, Reason *w
            refuse(why, "epilogue is set, but only a product of floating-point types takes one");
 }
 
+static bool take_kinds(const GemmbenchCall *call, Problem *problem, Reason *why) {
+    if ((unsigned)call->scaling > GEMMBENCH_BLOCK_SCALES)
+        return refuse(why, "scaling is %d, which is no GemmbenchScaling", (int)call->scaling);
+    problem->a_conjugated = call->a_conjugated;
+    problem->b_conjugated = call->b_conjugated;
+    problem->groups = call->groups;
+    problem->scaling = (Scaling)call->scaling;
+    return kinds_check(problem, why);
+}
+
+static bool check_scales(const char *name, const float *scales, bool launched, Reason *why) {
+    return check_pointer(name, scales, TYPE_F32, launched, why) &&
+           (!((uintptr_t)scales % SCALE_ALIGNMENT) ||
+            refuse(why, "%s is %p, which is not aligned to %d bytes", name, (const void *)scales,
+                   SCALE_ALIGNMENT));
+}
+
+static bool take_arrays(const GemmbenchCall *call, bool launched, Work *work, Reason *why) {
+    work->group_ends = call->group_ends;
+    work->scales[OPERAND_A] = call->a_scales;
+    work->scales[OPERAND_B] = call->b_scales;
+    return (!call->groups ||
+            check_pointer("group_ends", call->group_ends, TYPE_I32, launched, why)) &&
+           (!call->scaling || (check_scales("a_scales", call->a_scales, launched, why) &&
+                               check_scales("b_scales", call->b_scales, launched, why)));
+}
+
 // What is dense is left at zero, so that one problem has one plan however it was stated.
 static bool take_operand(Work *work, Operand operand, const void *pointer, int64_t ld,
                          int64_t stride, bool launched, Reason *why) {
@@ -142,7 +181,7 @@ static bool take_operand(Work *work, Operand operand, const void *pointer, int64
     storage->offset = alignment % ALIGNMENT_LIMIT / type_bytes(type);
     if (ld != problem_matrix(problem, operand).ld)
         storage->ld = ld;
-    if (problem->batch > 1 && stride != problem_matrix(problem, operand).stride) {
+    if (problem_items(problem, operand) > 1 && stride != problem_matrix(problem, operand).stride) {
         storage->stride = stride;
         storage->shared = !stride;
     }
@@ -159,7 +198,8 @@ static bool take_factors(const GemmbenchCall *call, bool launched, Work *work, R
         return refuse(why, "c is the same as %c, but C must not overlap A or B",
                       call->c == call->a ? 'a' : 'b');
     return take_operand(work, OPERAND_A, call->a, call->lda, call->stride_a, launched, why) &&
-           take_operand(work, OPERAND_B, call->b, call->ldb, call->stride_b, launched, why);
+           take_operand(work, OPERAND_B, call->b, call->ldb, call->stride_b, launched, why) &&
+           take_arrays(call, launched, work, why);
 }
 
 static void take_workspace(const GemmbenchCall *call, const Device *device, Work *work) {
@@ -181,19 +221,26 @@ bool call_to_work(const GemmbenchCall *call, const Device *device, bool launched
                                .k = 1,
                                .batch = call->batch,
                                .alpha = call->alpha,
-                               .beta = call->beta},
+                               .beta = call->beta,
+                               .alpha_imag = call->alpha_imag,
+                               .beta_imag = call->beta_imag},
                    .bias = call->bias,
                    .stream = call->stream};
     Problem *problem = &work->problem;
     if (!take_types(call, problem, why) || !take_epilogue(call, problem, why) ||
-        !check_ranges(call, why) || !scalars_check(problem, why))
+        !check_ranges(call, why) || !take_kinds(call, problem, why) || !scalars_check(problem, why))
         return false;
     // As in BLAS, A and B are then not looked at.
-    const bool only_scales = problem->op == OP_GEMM && (!call->k || call->alpha == 0);
-    if (!call->m || !call->n || !call->batch || (only_scales && call->beta == 1 && !call->epilogue))
+    const bool only_scales =
+        problem->op == OP_GEMM && (!call->k || (call->alpha == 0 && call->alpha_imag == 0));
+    const bool keeps_c = call->beta == 1 && call->beta_imag == 0 && !call->epilogue;
+    if (!call->m || !call->n || !call->batch || (only_scales && keeps_c))
         return true;
-    if (only_scales)
-        problem->alpha = 0;
+    if (only_scales) {
+        problem->alpha = problem->alpha_imag = 0;
+        problem->groups = 0;
+        problem->scaling = SCALING_NONE;
+    }
     if ((!only_scales && !take_factors(call, launched, work, why)) ||
         !take_operand(work, OPERAND_C, call->c, call->ldc, call->stride_c, launched, why) ||
         (call->epilogue && !check_pointer("bias", call->bias, problem->out, launched, why)) ||

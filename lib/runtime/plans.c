@@ -75,7 +75,9 @@ KeptPlan *plan_hold(Plans *plans, const Kernel *kernel, const Request *request, 
                                                          : 0,
                    request->workspace_limit};
     key.problem.alpha = 1;
-    if (key.problem.beta != 0 && key.problem.beta != 1)
+    key.problem.alpha_imag = 0;
+    key.problem.beta_imag = key.problem.beta_imag != 0;
+    if ((key.problem.beta != 0 && key.problem.beta != 1) || key.problem.beta_imag != 0)
         key.problem.beta = 2;
     KeptPlan *plan = lru_hold(&plans->table, hash_key(&key), &key, why);
     if (!plan || plan->steps)

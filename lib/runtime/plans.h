@@ -6,7 +6,7 @@
 #include "lib/runtime/summary.h"
 
 typedef struct {
-    Problem problem; // with alpha 1, and beta 0, 1 or 2: plans take the scales of each call
+    Problem problem; // with alpha 1, and beta 0, 1, 2 or 2 + i: plans take those of each call
     Tile tile;
     const Kernel *kernel;
     uint64_t defines; // their hash

@@ -110,7 +110,10 @@ static bool launch_steps(Attempt *attempt, Reason *why) {
                                   [BUFFER_B] = work->operands[OPERAND_B],
                                   [BUFFER_C] = work->operands[OPERAND_C],
                                   [BUFFER_WORKSPACE] = attempt->workspace,
-                                  [BUFFER_BIAS] = (char *)work->bias},
+                                  [BUFFER_BIAS] = (char *)work->bias,
+                                  [BUFFER_GROUP_ENDS] = (char *)work->group_ends,
+                                  [BUFFER_A_SCALES] = (char *)work->scales[OPERAND_A],
+                                  [BUFFER_B_SCALES] = (char *)work->scales[OPERAND_B]},
                                  &work->problem};
     for (int i = 0; i < attempt->plan->step_count; i++) {
         if (!step_launch(gpu, &attempt->plan->steps[i], attempt->modules[i]->function, &arguments,

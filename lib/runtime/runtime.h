@@ -21,6 +21,8 @@ typedef struct {
     const char *defines; // as in Request
     void *operands[OPERAND_COUNT];
     const void *bias;
+    const int32_t *group_ends;
+    const float *scales[2]; // of A and B
     struct CUstream_st *stream;
     void *workspace; // aligned to 256 bytes; NULL: the runtime's own
     size_t workspace_limit;

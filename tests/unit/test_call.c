@@ -35,7 +35,7 @@ static void bad_members_are_named(void) {
     REFUSED("op is 7", call.op = 7);
     REFUSED("type is -1", call.type = -1);
     REFUSED("type is 9", call.type = GEMMBENCH_FOLD8);
-    REFUSED("out is 10", call.out = 10);
+    REFUSED("out is 12", call.out = 12);
     REFUSED("out is f64, but f16 gives f16 or f32", call.out = GEMMBENCH_F64);
     REFUSED("out is f32, but f16 gives f16", call.op = GEMMBENCH_ADD);
     REFUSED("m is -1", call.m = -1);
@@ -58,7 +58,7 @@ static void bad_members_are_named(void) {
             call.epilogue = GEMMBENCH_BIAS);
     REFUSED("bias is NULL", call.epilogue = GEMMBENCH_BIAS);
     REFUSED("bias is 0x", call.epilogue = GEMMBENCH_BIAS, call.bias = b + 2);
-    REFUSED("reserved", call.reserved[14] = 1);
+    REFUSED("reserved", call.reserved[7] = 1);
     REFUSED("m, n, k, batch", call.m = call.n = call.k = SIDE_LIMIT);
 }
 
@@ -95,6 +95,31 @@ static void column_major_is_exchanged(void) {
     CHECK(seen.stride_a == 0 && seen.stride_b == 40 && seen.stride_c == 16);
 }
 
+static void kinds_are_carried(void) {
+    REFUSED("a conjugate transpose needs", call.b_conjugated = 1);
+    REFUSED("beta: f16 takes a real number", call.beta_imag = 1);
+    REFUSED("scaling is 3", call.scaling = 3);
+    REFUSED("group_ends is NULL", call.groups = 2);
+    REFUSED("b_scales is 0x", call.type = GEMMBENCH_E4M3, call.scaling = GEMMBENCH_ROW_SCALES,
+            call.a_scales = (float *)a, call.b_scales = (float *)b + 1);
+
+    CHECK(WITH(call.type = call.out = GEMMBENCH_C64, call.column_major = 1, call.a_conjugated = 1,
+               call.alpha = 0, call.alpha_imag = 2, call.beta_imag = 3));
+    GemmbenchCall seen = call_of_work(&work);
+    CHECK(work.kernel != &scale_kernel && !seen.a_conjugated && seen.b_conjugated);
+    CHECK(seen.alpha_imag == 2 && seen.beta_imag == 3);
+    CHECK(WITH(call.type = call.out = GEMMBENCH_C64, call.k = 0, call.beta = call.beta_imag = 1) &&
+          work.kernel == &scale_kernel);
+
+    CHECK(WITH(call.type = GEMMBENCH_E4M3, call.groups = 2, call.group_ends = (int32_t *)c,
+               call.stride_b = 48, call.scaling = GEMMBENCH_BLOCK_SCALES,
+               call.a_scales = (float *)a, call.b_scales = (float *)b));
+    seen = call_of_work(&work);
+    CHECK(seen.groups == 2 && seen.group_ends == call.group_ends && seen.stride_b == 48);
+    CHECK(seen.scaling == call.scaling && seen.a_scales == call.a_scales &&
+          seen.b_scales == call.b_scales);
+}
+
 static void workspace_is_aligned(void) {
     static _Alignas(256) char space[1024];
     CHECK(WITH(call.workspace = space + 6, call.workspace_bytes = 1000));
@@ -107,6 +132,7 @@ static void members_keep_their_places(void) {
 #define AT(member) offsetof(GemmbenchCall, member)
     CHECK(AT(type) == 4 && AT(a_transposed) == 12 && AT(m) == 24 && AT(lda) == 56);
     CHECK(AT(alpha) == 80 && AT(a) == 96 && AT(tile_m) == 120 && AT(stream) == 136);
+    CHECK(AT(bias) == 192 && AT(a_conjugated) == 200 && AT(groups) == 224 && AT(b_scales) == 248);
     CHECK(AT(workspace_bytes) == 152 && AT(stride_a) == 160 && sizeof(GemmbenchCall) == 320);
 }
 
@@ -115,6 +141,7 @@ int main(void) {
     edge_cases_are_as_in_blas();
     equal_problems_are_stated_alike();
     column_major_is_exchanged();
+    kinds_are_carried();
     workspace_is_aligned();
     members_keep_their_places();
     return 0;
