@@ -78,8 +78,8 @@ typedef struct {
     char macros[768];
 } Source;
 
-#define STEP_PARAMETER_BYTES 1408
-#define STEP_BINDING_LIMIT 20
+#define STEP_PARAMETER_BYTES 1536
+#define STEP_BINDING_LIMIT 24
 
 typedef struct {
     Source source;
