@@ -9,16 +9,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// Raised when the columns change. New ones go at the end.
-#define FORMAT_VERSION 2
-
 // A row, with the cells that it does not hold as they are printed.
 typedef struct {
     Row row;
     const char *dtype, *out, *layout, *op, *status, *init, *verify, *cache, *version, *power,
-        *epilogue, *order;
+        *epilogue, *order, *scales, *round, *sum;
     char tile[40], block[40], grid[40], host[256], defines[sizeof((Case){0}.defines)];
-    char includes[CELL_BYTES], arguments[CELL_BYTES], input_hash[17];
+    char includes[CELL_BYTES], arguments[CELL_BYTES], groups[CELL_BYTES], input_hash[17];
     double part, parts, calls;
     double smem, format, ld[OPERAND_COUNT], stride[OPERAND_COUNT], offset[OPERAND_COUNT];
 } Cells;
@@ -121,8 +118,16 @@ static const Column columns[] = {
     COLUMN("part", EXACT, part),
     COLUMN("parts", EXACT, parts),
     COLUMN("calls", EXACT, calls),
-    // --resume knows by this cell that a last row with no line end is whole.
     COLUMN("order", NAME, order),
+    COLUMN("alpha_imag", EXACT, row.request.problem.alpha_imag),
+    COLUMN("beta_imag", EXACT, row.request.problem.beta_imag),
+    COLUMN("groups", TEXT, groups),
+    COLUMN("scales", NAME, scales),
+    COLUMN("tune", TEXT, row.tune),
+    COLUMN("where", TEXT, row.where),
+    COLUMN("round", NAME, round),
+    // --resume knows by this cell that a last row with no line end is whole.
+    COLUMN("sum", NAME, sum),
 };
 
 enum { COLUMN_COUNT = COUNT_OF(columns) };
@@ -134,8 +139,13 @@ int report_column_index(const char *name) {
     return -1;
 }
 
-int report_column_count(void) {
-    return COLUMN_COUNT;
+const char *report_column_name(int index) {
+    return columns[index].name;
+}
+
+int report_column_count(int version) {
+    static const char *const last_columns[FORMAT_VERSION] = {"format", "order", "sum"};
+    return report_column_index(last_columns[version - 1]) + 1;
 }
 
 const char *epilogue_name(Epilogue epilogue) {
@@ -187,8 +197,23 @@ static void format_words(Cells *cells, const Case *request) {
         append_word(cells->arguments, word, strlen(word));
 }
 
+static void format_kinds(Cells *cells, const Case *request) {
+    static const char *const scalings[] = {"", "row", "block"};
+    const Problem *problem = &request->problem;
+    cells->scales = scalings[problem->scaling];
+    cells->sum = type_name(problem->narrow_sums ? TYPE_F16 : type_info(problem->type)->sum);
+    bool is_listed = false;
+    for (int i = 0; i < problem->groups; i++) {
+        TEXT_APPEND(cells->groups, "%s%" PRId32, i ? "+" : "", request->group_sizes[i]);
+        is_listed |= request->group_sizes[i];
+    }
+    if (problem->groups && !is_listed)
+        TEXT_SET(cells->groups, "%d", problem->groups);
+}
+
 static Cells make_cells(const Row *row) {
     static const char *const verifiers[] = {"auto", "cpu", "off"};
+    static const char *const rounds[] = {"", "heat", "final"};
     const Case *request = &row->request;
     const Tile tile = row->result.tile;
     Cells cells = {.row = *row,
@@ -202,6 +227,7 @@ static Cells make_cells(const Row *row) {
                    .cache = request->cache == CACHE_WARM ? "warm" : "cold",
                    .power = request->power == POWER_SUSTAINED ? "sustained" : "burst",
                    .epilogue = epilogue_name(request->problem.epilogue),
+                   .round = rounds[request->round],
                    .version = GEMMBENCH_VERSION,
                    .part = request->part + 1,
                    .parts = MAX(row->result.parts, 1),
@@ -211,6 +237,7 @@ static Cells make_cells(const Row *row) {
     format_launch(&cells, &row->result.launch);
     format_storage(&cells, &request->problem);
     format_words(&cells, request);
+    format_kinds(&cells, request);
     if (request->input_hash)
         TEXT_SET(cells.input_hash, "%016" PRIx64, request->input_hash);
     gethostname(cells.host, sizeof cells.host - 1);
@@ -337,13 +364,14 @@ char *report_row(ReportFormat format, const Row *row) {
     return text;
 }
 
-char *report_padding(ReportFormat format) {
+char *report_padding(ReportFormat format, int version) {
     Cells cells = make_cells(&(Row){.result = result_blank()});
     cells.power = ""; // format 1 did not control it
+    cells.sum = "";
     char *text;
     size_t size;
     FILE *out = start_text(&text, &size);
-    put_cells(out, &cells, report_column_index("format") + 1, format == REPORT_JSON);
+    put_cells(out, &cells, report_column_count(version), format == REPORT_JSON);
     end_text(out);
     return text;
 }

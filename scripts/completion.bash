@@ -11,11 +11,13 @@ _gemmbench() {
     # Bash splits --option=value at the equals sign.
     [[ $option == = ]] && option=${COMP_WORDS[COMP_CWORD - 2]}
     case $option in
-    -k | --kernel) words="all $(_gemmbench_listed "$program" --kernel)" files='\.(cuh?|cc?|cpp|cxx|h|hpp|so)$' ;;
+    -k | --kernel) words="all $(_gemmbench_listed "$program" --kernel)" files='\.(cuh?|cc?|cpp|cxx|h|hpp|so|py)$' ;;
     -d | --dtype) words=$(_gemmbench_listed "$program" --dtype) ;;
     --init) words=$(_gemmbench_listed "$program" --init) ;;
     -t | --tile) words='all best' ;;
-    -l | --layout) words='nn nt tn tt' ;;
+    -l | --layout) words='nn nt tn tt nc cn tc ct cc' ;;
+    --scales) words='none row block' ;;
+    --sum) words='f32 f16' ;;
     --out) words='f32 fold8' ;;
     --op) words='gemm add' ;;
     --device) words='cpu' ;;

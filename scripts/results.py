@@ -19,11 +19,12 @@ from typing import NamedTuple, TypeVar
 REQUIRED = ("kernel", "dtype", "m", "n", "k", "status")
 LEADS_AND_STRIDES = ("lda", "ldb", "ldc", "stride_a", "stride_b", "stride_c")
 OFFSETS = ("offset_a", "offset_b", "offset_c")
-# For a column that a file lacks, as one of format 1 lacks all but the first three.
+# For a column that a file lacks, as those of earlier formats do.
 DEFAULTS = {
     **{"op": "gemm", "layout": "nn", "batch": "1", "order": "row"},
     **dict.fromkeys(OFFSETS, "0"),
     **dict.fromkeys((*LEADS_AND_STRIDES, "power", "input_hash", "arguments", "epilogue"), ""),
+    **{"alpha_imag": "0", "beta_imag": "0", "groups": "", "scales": "", "sum": "", "tune": ""},
 }
 NAMES = (
     "dtype",
@@ -37,11 +38,15 @@ NAMES = (
     "order",
     "power",
     "epilogue",
+    "scales",
+    "sum",
+    "round",
 )
 COUNTS = ("m", "n", "k", "batch")
 FIGURES = (
     *("time_us", "gflops", "gbps", "cublas_us", "vs_cublas", "pct_peak", "noise_pct"),
     *("pct_roofline", "peak_gflops", "peak_gbps", "alpha", "beta", "seconds", "calls"),
+    *("alpha_imag", "beta_imag"),
     *LEADS_AND_STRIDES,
     *OFFSETS,
 )
@@ -51,12 +56,13 @@ FAILED = ("wrong", "crashed", "timeout")
 SETTINGS = (
     *("op", "dtype", "out", "layout", "alpha", "beta", "init", "cache", "defines"),
     *("order", *LEADS_AND_STRIDES, *OFFSETS, "power", "input_hash", "arguments", "epilogue"),
+    *("alpha_imag", "beta_imag", "groups", "scales", "sum", "tune"),
 )
 
 # Those that describe the product itself, each named as its option is, with their defaults.
 PROBLEM_SETTINGS = {
     **{"out": "", "alpha": "1", "beta": "0", "init": "uniform", "epilogue": "", "order": "row"},
-    **{name: DEFAULTS[name] for name in (*LEADS_AND_STRIDES, *OFFSETS)},
+    **{name: DEFAULTS[name] for name in (*LEADS_AND_STRIDES, *OFFSETS, "groups", "scales", "sum")},
 }
 USUAL_OUTS = {"e4m3": "bf16", "i8": "i32", "u8": "i32"}  # any other type's is itself
 
@@ -108,7 +114,13 @@ class Row:
     def settings(self, columns: Iterable[str] = PROBLEM_SETTINGS) -> dict[str, str]:
         """Those that are not at their defaults."""
         defaults = PROBLEM_SETTINGS | {"out": USUAL_OUTS.get(self["dtype"], self["dtype"])}
-        return {name: self[name] for name in columns if self[name] not in ("", defaults[name])}
+        values = {name: self.as_option(name) for name in columns}
+        return {name: value for name, value in values.items() if value not in ("", defaults[name])}
+
+    def as_option(self, column: str) -> str:
+        """A cell as its option takes it, which for a complex alpha or beta joins two cells."""
+        imaginary = self[f"{column}_imag"]
+        return self[column] + (f"{float(imaginary):+.15g}i" if float(imaginary or 0) else "")
 
     def options(self) -> str:
         """What asks gemmbench for this product."""
@@ -219,6 +231,8 @@ def _row(cells: dict[str, str], needed: Sequence[str], marks: dict[str, str]) ->
     cells = {**DEFAULTS, **cells}
     for column in cells.keys() & NAMES:
         cells[column] = cells[column].lower()
+    if cells["sum"] != "f16":  # any other is the type's usual one, which older rows leave unsaid
+        cells["sum"] = ""
     if "." not in cells["kernel"]:  # case matters only in the name of a file
         cells["kernel"] = cells["kernel"].lower()
     if cells["status"] not in (*TIMED, *FAILED, "skipped"):

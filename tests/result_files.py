@@ -8,6 +8,7 @@ from pathlib import Path
 SCRIPTS = Path(__file__).resolve().parent.parent / "scripts"
 # Written by gemmbench 0.1.0.
 FORMAT_1 = Path(__file__).resolve().parent / "format_1"
+FORMAT_2 = FORMAT_1.with_name("format_2")
 ROW = {
     **{"kernel": "auto", "dtype": "f32", "m": 512, "n": 512, "k": 512, "tile": "64x64x8"},
     **{"status": "ok", "gflops": 1000.5, "vs_cublas": 1.25, "op": "gemm", "layout": "nn"},

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from result_files import FORMAT_1
+from result_files import FORMAT_1, FORMAT_2
 
 QUICK = ("--device", "cpu", "--seconds", 0)
 AWKWARD = '=1+2,"a"\n"case_id":"0000000000000000"\\'
@@ -192,14 +192,17 @@ def test_resume_keeps_every_whole_row_and_the_files_line_ends(gemmbench, tmp_pat
     assert path.read_bytes() == saved + ending
 
 
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2])
 @pytest.mark.parametrize("form", ["csv", "json"])
 @pytest.mark.parametrize("last_end", [b"\n", b""])
-def test_resume_completes_a_file_of_format_1(gemmbench, tmp_path, form, last_end):
-    original, path = FORMAT_1 / f"cpu.{form}", tmp_path / f"rows.{form}"
+def test_resume_completes_an_earlier_format(gemmbench, tmp_path, folder, form, last_end):
+    original, path = folder / f"cpu.{form}", tmp_path / f"rows.{form}"
     saved = original.read_bytes()[:-1] + last_end
     path.write_bytes(saved)
     options = ("-d", "f32,i8", "--tag", AWKWARD, "--format", form, "-o", path, "--resume", *QUICK)
-    assert "4 of those rows have format 1" in gemmbench("-s", "8,16", *options, code=0).stderr
+    assert (
+        "4 of those rows have an earlier format" in gemmbench("-s", "8,16", *options, code=0).stderr
+    )
     assert path.read_bytes() == saved
     with path.open("rb") as reader:
         for _ in range(2):
@@ -209,7 +212,8 @@ def test_resume_completes_a_file_of_format_1(gemmbench, tmp_path, form, last_end
     assert sizes(path) == [8, 16, 8, 16, 24, 24]
     assert [{name: row[name] for name in old[0]} for row in new[:4]] == old
     assert all(list(row) == list(new[-1]) and row["order"] == "row" for row in new)
-    assert [row["power"] for row in new] == [""] * 4 + ["burst"] * 2
+    assert [row["power"] for row in new] == [old[0].get("power", "")] * 4 + ["burst"] * 2
+    assert [row["sum"] for row in new] == [""] * 4 + ["f32", "i32"]
 
 
 def test_resume_runs_a_case_again_when_its_source_has_changed(gemmbench, tmp_path):
@@ -217,7 +221,7 @@ def test_resume_runs_a_case_again_when_its_source_has_changed(gemmbench, tmp_pat
     options = ("--tag", AWKWARD, "-o", path, "--resume", *QUICK)
     shutil.copy(FORMAT_1 / "cpu.csv", path)
     gemmbench("-s", 24, *options, code=0)
-    path.write_text(re.sub(r"([0-9a-f]{16}),1,", r"\1,2,", path.read_text()))
+    path.write_text(re.sub(r"([0-9a-f]{16}),1,", r"\1,3,", path.read_text()))
     gemmbench("-s", "8,24", *options, code=0)
     assert sizes(path) == [8, 16, 8, 16, 24, 8]
 

@@ -24,11 +24,27 @@ from results import (
 )
 
 # A change in one of these changes cuBLAS's speed or the peak too, so it takes another panel.
-CONDITIONS = ("device", "input_a", "input_b", *(name for name in SETTINGS if name != "defines"))
+CONDITIONS = (
+    "device",
+    "input_a",
+    "input_b",
+    *(name for name in SETTINGS if name not in ("defines", "tune")),
+)
 # These may merely follow the size, and then are no reason for another panel.
 FOLLOWERS = (*LEADS_AND_STRIDES, "input_a", "input_b", "input_hash", "arguments")
 # A change in one of these makes another series of the same kernel.
-VARIANTS = ("tile", "defines", "block", "tag", "grid", "smem", "args", "includes", "source_hash")
+VARIANTS = (
+    "tune",
+    "tile",
+    "defines",
+    "block",
+    "tag",
+    "grid",
+    "smem",
+    "args",
+    "includes",
+    "source_hash",
+)
 LONGEST_LABEL = 48
 
 
@@ -89,13 +105,14 @@ def describe(row: Row, columns: Sequence[str]) -> str:
     for column in columns:
         if column in ("m", "n", "k"):
             words.append(shape_text(row))
-        elif column in ("device", "op", "dtype", "layout", "kernel", "defines", "tag"):
+        elif column in ("device", "op", "dtype", "layout", "kernel", "defines", "tune", "tag"):
             words.append(row[column])
         elif row[column] and column.endswith("_hash"):
             words.append(f"{column.removesuffix('_hash')} {row[column][:8]}")
         elif row[column]:
-            words.append(f"{column} {row[column]}")
-        elif column in (*FOLLOWERS, "power", "epilogue"):
+            name = column.removesuffix("_imag")
+            words.append(f"{name} {row.as_option(name)}")
+        elif column in (*FOLLOWERS, "power", "epilogue", "groups", "scales", "sum"):
             words.append(f"no {column} given")
     return ", ".join(plain(word) for word in dict.fromkeys(words) if word)
 
@@ -130,6 +147,7 @@ def common_facts(rows: Sequence[Row]) -> str:
     rows = [row for row in rows if row["kernel"] != "cpu"] or rows
     one_shape = len(split_by(rows, ("m", "n", "k"))) == 1
     columns = ["op", "dtype", "m", "batch", "layout", "alpha", "beta", "init", "cache", "order"]
+    columns += ["alpha_imag", "beta_imag", "groups", "scales", "sum"]
     columns += ["epilogue", *LEADS_AND_STRIDES, *OFFSETS, "power", "input_a", "input_b", "device"]
     shared = [
         column

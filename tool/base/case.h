@@ -12,6 +12,8 @@ typedef enum { VERIFY_AUTO, VERIFY_CPU, VERIFY_OFF } Verify;
 typedef enum { CACHE_COLD, CACHE_WARM } Cache;
 typedef enum { POWER_BURST, POWER_SUSTAINED } Power;
 typedef enum { GRID_INFERRED, GRID_COLS, GRID_ROWS, GRID_FLAT, GRID_NUMBERS } GridRule;
+// Under --tune, every configuration has a brief heat, and the fastest a final. Neither diagnoses.
+typedef enum { ROUND_NONE, ROUND_HEAT, ROUND_FINAL } Round;
 
 // How to launch a user's kernel. Whatever is empty or 0 is inferred.
 typedef struct {
@@ -31,6 +33,7 @@ typedef struct {
 // Plain data with no pointers: it is sent to the worker as it is.
 typedef struct {
     Problem problem;
+    int32_t group_sizes[GROUP_LIMIT]; // which add up to M; all 0: dealt by the seed
     char kernel[1024]; // a built-in kernel's name in lower case, or the path of a user's file
     char entry[256];   // what follows the colon of FILE.cu:entry
     bool is_user_kernel;
@@ -48,6 +51,8 @@ typedef struct {
     double seconds;
     double timeout;     // 0: 3 s plus the work at 1 GFLOP/s
     double peak_gflops; // 0: from the table
+    Round round;
+    double hopeless_seconds; // a heat ends at a call that takes longer, unless this is 0
     bool print, explain;
     UserLaunch launch;
     char defines[512];   // each -D as NAME=VALUE and a newline

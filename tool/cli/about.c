@@ -31,8 +31,9 @@ void about_list(void) {
     for (int i = 0; i < builtin_count(); i++)
         list_kernel(builtin_at(i));
     puts("\nTypes (--dtype):");
-    for (Type type = 0; type < TYPE_FOLD8; type++)
-        list_type(type_info(type));
+    for (Type type = 0; type < TYPE_COUNT; type++)
+        if (type != TYPE_FOLD8)
+            list_type(type_info(type));
     puts("\nData (--init):");
     for (Pattern init = 0; init < PATTERN_INIT_COUNT; init++)
         printf("  %-10s %s\n", pattern_name(init), pattern_summary(init));
@@ -44,7 +45,9 @@ static void print_peaks(const Device *device) {
         return;
     }
     printf("\npeak GFLOP/s   %12s %12s\n", "plain cores", "tensor cores");
-    for (Type type = 0; type < TYPE_FOLD8; type++) {
+    for (Type type = 0; type < TYPE_COUNT; type++) {
+        if (type == TYPE_FOLD8)
+            continue;
         char tensor[32] = "-";
         if (peak_tensor(device, type) > 0)
             TEXT_SET(tensor, "%.0f", peak_tensor(device, type) / 1e9);

@@ -6,7 +6,6 @@
 #include "tool/measure/builtin.h"
 
 #include <errno.h>
-#include <search.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -14,10 +13,15 @@
 
 #define TILE_SIDE_LIMIT 65536
 
-static const size_t item_bytes[AXIS_COUNT] = {
-    [AXIS_TYPE] = sizeof(Type),           [AXIS_LAYOUT] = sizeof(int),
-    [AXIS_BATCH] = sizeof(uint64_t),      [AXIS_SIZE] = sizeof(Size),
-    [AXIS_KERNEL] = sizeof(KernelChoice), [AXIS_TILE] = sizeof(TileChoice)};
+static const size_t item_bytes[AXIS_COUNT] = {[AXIS_TYPE] = sizeof(Type),
+                                              [AXIS_LAYOUT] = sizeof(int),
+                                              [AXIS_BATCH] = sizeof(uint64_t),
+                                              [AXIS_SIZE] = sizeof(Size),
+                                              [AXIS_KERNEL] = sizeof(KernelChoice),
+                                              [AXIS_TILE] = sizeof(TileChoice),
+                                              [AXIS_SUM] = sizeof(Type),
+                                              [AXIS_SCALING] = sizeof(Scaling),
+                                              [AXIS_GROUPS] = sizeof(Groups)};
 
 Settings settings_copy(const Settings *settings) {
     Settings copy = *settings;
@@ -58,13 +62,35 @@ bool set_types(Settings *settings, const char *text, Reason *why) {
 }
 
 static bool add_layout(const char *text, List *layouts, Reason *why) {
-    const int layout = find_name(text, "nn nt tn tt");
-    LIST_ADD(layouts, int) = layout;
-    return layout >= 0 || refuse(why, "'%.40s' is not a layout", text);
+    return parse_layout(text, &LIST_ADD(layouts, int), why);
 }
 
 bool set_layouts(Settings *settings, const char *text, Reason *why) {
     return parse_items(text, add_layout, emptied(settings, AXIS_LAYOUT), why);
+}
+
+static bool add_sum(const char *text, List *types, Reason *why) {
+    return parse_type(text, &LIST_ADD(types, Type), why);
+}
+
+bool set_sums(Settings *settings, const char *text, Reason *why) {
+    return parse_items(text, add_sum, emptied(settings, AXIS_SUM), why);
+}
+
+static bool add_scaling(const char *text, List *scalings, Reason *why) {
+    return parse_scaling(text, &LIST_ADD(scalings, Scaling), why);
+}
+
+bool set_scalings(Settings *settings, const char *text, Reason *why) {
+    return parse_items(text, add_scaling, emptied(settings, AXIS_SCALING), why);
+}
+
+static bool add_groups(const char *text, List *groups, Reason *why) {
+    return parse_groups(text, &LIST_ADD(groups, Groups), why);
+}
+
+bool set_groups(Settings *settings, const char *text, Reason *why) {
+    return parse_items(text, add_groups, emptied(settings, AXIS_GROUPS), why);
 }
 
 static bool add_batch(const char *text, List *batches, Reason *why) {
@@ -92,27 +118,12 @@ bool set_tiles(Settings *settings, const char *text, Reason *why) {
     return parse_items(text, add_tile, emptied(settings, AXIS_TILE), why);
 }
 
-static int compare_texts(const void *left, const void *right) {
-    return strcmp(left, right);
-}
-
-// One lasting copy of each text, however many lines name it.
-static const char *lasting(const char *text) {
-    static void *tree;
-    char **found = tfind(text, &tree, compare_texts);
-    if (!found)
-        found = tsearch(copy_trimmed(text, strlen(text)), &tree, compare_texts);
-    if (!found)
-        machine_failed("out of host memory");
-    return *found;
-}
-
 static bool names_a_file(const char *text, size_t length) {
     const char *dot = memrchr(text, '.', length);
     char ending[8] = "";
     if (dot)
         TEXT_SET(ending, "%.*s", (int)(text + length - dot), dot);
-    return find_name(ending, ".cu .cuh .c .cpp .cc .cxx .h .hpp .so") >= 0;
+    return find_name(ending, ".cu .cuh .c .cpp .cc .cxx .h .hpp .so .py") >= 0;
 }
 
 // The length of FILE in FILE[:entry], or 0. An entry may hold colons of its own.
@@ -136,7 +147,8 @@ static bool add_kernel(char *text, List *kernels, Reason *why) {
             return refuse(why, "cannot read '%.200s': %s", text, strerror(errno));
         if (!S_ISREG(file.st_mode))
             return refuse(why, "'%.200s' is not a regular file", text);
-        choice = (KernelChoice){lasting(text), lasting(entry), true, bench_runs_on_cpu(text)};
+        choice =
+            (KernelChoice){lasting_text(text), lasting_text(entry), true, bench_runs_on_cpu(text)};
     } else if (builtin_named(text)) {
         choice.name = builtin_named(text)->name;
     } else if (strcasecmp(text, "all") != 0) {

@@ -5,6 +5,8 @@
 Case job_case(const Job *job) {
     Case request = *job->common;
     request.problem = job->problem;
+    if (job->group_sizes)
+        memcpy(request.group_sizes, job->group_sizes, job->problem.groups * sizeof(int32_t));
     request.tile = job->tile.tile;
     request.device = job->device;
     request.is_user_kernel = job->kernel.is_user_kernel;
@@ -39,6 +41,18 @@ static uint64_t hash_storage(uint64_t hash, const Problem *problem) {
             hash = hash_bytes(hash, fields, sizeof fields);
     }
     return hash_if_set(hash, "order", problem->column_major);
+}
+
+static uint64_t hash_kinds(uint64_t hash, const Job *job) {
+    const Problem *problem = &job->problem;
+    const double imaginary[] = {problem->alpha_imag, problem->beta_imag};
+    if (problem->alpha_imag != 0 || problem->beta_imag != 0)
+        hash = hash_bytes(hash, imaginary, sizeof imaginary);
+    if (job->group_sizes)
+        hash = hash_bytes(hash, job->group_sizes, problem->groups * sizeof(int32_t));
+    hash = hash_if_set(hash, "groups", problem->groups);
+    hash = hash_if_set(hash, "scales", problem->scaling);
+    return hash_if_set(hash, "narrow sums", problem->narrow_sums);
 }
 
 // A user's file may settle whatever is not stated, so stating a default asks for something else.
@@ -104,7 +118,7 @@ uint64_t job_id(const Job *job) {
     for (int i = 0; i < (int)COUNT_OF(texts); i++)
         hash = hash_text(hash, texts[i]);
     hash = hash_if_set(hash_storage(hash, problem), "power", common->power);
-    hash = hash_if_set(hash, "epilogue", problem->epilogue);
+    hash = hash_if_set(hash_kinds(hash, job), "epilogue", problem->epilogue);
     hash = hash_if_set(hash, "input", common->input_hash);
     hash = hash_if_set(hash, "calls", job->calls);
     if (job->left_out)

@@ -5,8 +5,9 @@
 #include "tool/cli/settings.h"
 
 typedef struct {
-    const Case *common; // shared with its neighbours
-    Problem problem;    // its sides are 0 until the device settles the default size
+    const Case *common;         // shared with its neighbours
+    Problem problem;            // its sides are 0 until the device settles the default size
+    const int32_t *group_sizes; // NULL unless they were listed
     KernelChoice kernel;
     TileChoice tile;
     bool tiled_on_gpu; // no kernel was named, and --tile gave a size

@@ -45,8 +45,9 @@ static void kernel_names(char *text, size_t size) {
 }
 
 static void type_names(char *text, size_t size) {
-    for (Type type = 0; type < TYPE_FOLD8; type++)
-        text_append(text, size, "%s%s", type ? ", " : "", type_name(type));
+    for (Type type = 0; type < TYPE_COUNT; type++)
+        if (type != TYPE_FOLD8)
+            text_append(text, size, "%s%s", type ? ", " : "", type_name(type));
 }
 
 static void init_names(char *text, size_t size) {
@@ -67,18 +68,30 @@ static const Option options[] = {
            "4096; on the CPU, 512", .heading = "What to run"),
     OPTION("kernel", 'k', "LIST", set_kernels, "what computes it",
            "all, or your own FILE, FILE:entry or FILE:all, where FILE ends in .cu, .cuh, .c, .cpp, "
-           ".cc, .cxx, .h, .hpp or .so",
+           ".cc, .cxx, .h, .hpp, .so or .py",
            "auto; on a GPU, tiled when --tile gives a size", kernel_names),
     OPTION("tile", 't', "LIST", set_tiles, "the part of C that one block computes",
            "T, MxN, MxNxK, all (the kernel's sensible ones), best (the fastest of those)",
            "the kernel's choice"),
-    OPTION("dtype", 'd', "LIST", set_types, "the type of A and B", "", "f32", type_names),
+    OPTION("dtype", 'd', "LIST", set_types, "the type of A and B", "",
+           "f32; f16 with --sum f16; e4m3 with --scales", type_names),
     OPTION("out", 0, "TYPE", set_out, "the type of C", "f32 (for f16, bf16, e4m3), fold8 (for u8)",
            "as the input; bf16 for e4m3; i32 for i8 and u8"),
     OPTION("layout", 'l', "LIST", set_layouts,
-           "whether A and B are stored as they are (n) or transposed (t)", "nn, nt, tn, tt", "nn"),
+           "whether A and B are stored as they are (n), transposed (t) or, if complex, also "
+           "conjugated (c)",
+           "nn, nt, tn, tt, nc, cn, tc, ct, cc", "nn"),
     OPTION("batch", 'b', "LIST", set_batches, "how many products", NULL, "1"),
-    OPTION("alpha", 0, "X", set_alpha, "alpha in C = alpha A B + beta C", NULL, "1"),
+    OPTION("groups", 0, "LIST", set_groups,
+           "the groups into which A's rows fall, each with a B of its own",
+           "none, a number of uneven groups, or each one's rows, as in 317+2528+0+96", "none"),
+    OPTION("scales", 0, "LIST", set_scalings, "f32 scales for e4m3",
+           "none, row (for each row of A and column of B), block (for 1x128 of A and 128x128 of B)",
+           "none"),
+    OPTION("sum", 0, "LIST", set_sums,
+           "the type in which a kernel may keep its sums of f16 products", "f32, f16", "f32"),
+    OPTION("alpha", 0, "X", set_alpha, "alpha in C = alpha A B + beta C, such as 0.5 or 1+2i", NULL,
+           "1"),
     OPTION("beta", 0, "X", set_beta, "beta, where 0 leaves C unread", NULL, "0"),
     OPTION("epilogue", 0, "NAME", set_epilogue, "a bias that is then added, and an activation",
            "none, bias, bias-relu, bias-gelu", "none"),

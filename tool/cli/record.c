@@ -68,6 +68,10 @@ Span record_cell(Span record, ReportFormat format, const char *column) {
     return cell;
 }
 
+bool record_has_key(Span json, const char *column) {
+    return span_size(json_cell(json, column));
+}
+
 bool record_is_closed(Span json) {
     bool quoted = false, escaped = false;
     for (const char *at = json.start; at < json.end; at++) {

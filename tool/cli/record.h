@@ -22,5 +22,6 @@ Span record_take(Span *text, ReportFormat format, Span *line_end);
 int record_count_cells(Span csv);
 // A cell's text without its quotes. It is empty if there is no such cell.
 Span record_cell(Span record, ReportFormat format, const char *column);
+bool record_has_key(Span json, const char *column);
 // Whether a JSON object ends within the text.
 bool record_is_closed(Span json);

@@ -15,22 +15,19 @@ typedef enum { LINE_BLANK, LINE_HEADER, LINE_ROW } LineKind;
 typedef struct {
     Span text, end;
     LineKind kind;
-    bool lacks_new_columns;
+    int version; // whose columns it has
 } Line;
 
 typedef struct {
     Span rest;
     ReportFormat format;
     char *header; // CSV's, with no line end
-    size_t format_1_header_size;
 } Reader;
 
 static Reader start_reading(const char *text, size_t size, ReportFormat format) {
     char *header = report_header(REPORT_CSV);
     header[strlen(header) - 1] = '\0';
-    const Span last_of_format_1 =
-        record_cell((Span){header, header + strlen(header)}, REPORT_CSV, "format");
-    return (Reader){{text, text + size}, format, header, last_of_format_1.end - header};
+    return (Reader){{text, text + size}, format, header};
 }
 
 static bool is_blank(Span text) {
@@ -39,24 +36,42 @@ static bool is_blank(Span text) {
     return !span_size(text);
 }
 
-// Files that were joined hold several headers.
+// An absent count is 1.
+static int read_count(Span cell) {
+    char text[8];
+    TEXT_SET(text, "%.*s", (int)span_size(cell), cell.start);
+    return (int)MAX(strtol(text, NULL, 10), 1);
+}
+
+// The version, from `first` on, whose last column the line ends with; failing that, today's.
+static int version_by_columns(Span text, ReportFormat format, int first) {
+    for (int version = first; version < FORMAT_VERSION; version++)
+        if (format == REPORT_CSV
+                ? record_count_cells(text) == report_column_count(version)
+                : !record_has_key(text, report_column_name(report_column_count(version))))
+            return version;
+    return FORMAT_VERSION;
+}
+
+static bool is_header(const Reader *reader, Span text) {
+    const size_t size = span_size(text);
+    const int version = version_by_columns(text, REPORT_CSV, 1);
+    return reader->format == REPORT_CSV && span_agrees(text, reader->header) &&
+           size <= strlen(reader->header) && strchr(",", reader->header[size]) &&
+           record_count_cells(text) == report_column_count(version);
+}
+
+// Files that were joined hold several headers. An old row may have been given later columns.
 static Line take_line(Reader *reader) {
-    Line line = {.kind = LINE_ROW};
+    Line line = {.kind = LINE_ROW, .version = FORMAT_VERSION};
     line.text = span_without_mark(record_take(&reader->rest, reader->format, &line.end));
-    const bool is_csv = reader->format == REPORT_CSV;
-    const size_t size = span_size(line.text);
-    if (is_blank(line.text)) {
+    const Span written_as = record_cell(line.text, reader->format, "format");
+    if (is_blank(line.text))
         line.kind = LINE_BLANK;
-    } else if (is_csv && span_agrees(line.text, reader->header) &&
-               (size == strlen(reader->header) || size == reader->format_1_header_size)) {
+    else if (is_header(reader, line.text))
         line.kind = LINE_HEADER;
-        line.lacks_new_columns = size == reader->format_1_header_size;
-    } else {
-        line.lacks_new_columns =
-            span_is(record_cell(line.text, reader->format, "format"), "1") &&
-            (is_csv ? record_count_cells(line.text) == report_column_index("format") + 1
-                    : !span_size(record_cell(line.text, REPORT_JSON, "order")));
-    }
+    if (span_size(written_as))
+        line.version = version_by_columns(line.text, reader->format, read_count(written_as));
     return line;
 }
 
@@ -65,13 +80,6 @@ static bool read_hash(Span cell, uint64_t *hash) {
     TEXT_SET(text, "%.*s", (int)span_size(cell), cell.start);
     *hash = strtoull(text, &end, 16);
     return end == text + HASH_DIGITS && !*end;
-}
-
-// An absent count is 1.
-static int read_count(Span cell) {
-    char text[8];
-    TEXT_SET(text, "%.*s", (int)span_size(cell), cell.start);
-    return (int)MAX(strtol(text, NULL, 10), 1);
 }
 
 static double read_figure(Span cell) {
@@ -101,26 +109,41 @@ static void note_old_source(Span row, ReportFormat format, List *hashes) {
     LIST_ADD(hashes, uint64_t) = hash;
 }
 
+static bool is_old(Line line, ReportFormat format) {
+    return read_count(record_cell(line.text, format, "format")) < FORMAT_VERSION;
+}
+
 static bool add_row(Line line, ReportFormat format, size_t start, Earlier *earlier) {
     Finished *row = &LIST_ADD(&earlier->rows, Finished);
     *row = (Finished){.part = read_count(record_cell(line.text, format, "part")) - 1,
                       .parts = read_count(record_cell(line.text, format, "parts")),
-                      .is_format_1 = span_is(record_cell(line.text, format, "format"), "1"),
+                      .is_old = is_old(line, format),
                       .time_us = read_figure(record_cell(line.text, format, "time_us")),
                       .cublas_us = read_figure(record_cell(line.text, format, "cublas_us")),
                       .start = start};
-    if (row->is_format_1)
+    if (row->is_old)
         note_old_source(line.text, format, &earlier->old_source_hashes);
     return read_hash(record_cell(line.text, format, "case_id"), &row->case_id) &&
            read_status(record_cell(line.text, format, "status"), &row->status);
 }
 
-// Whether a row stops before its end. The last cell of CSV is `order`, which has three letters.
+static bool names_a_type(Span cell) {
+    for (Type type = 0; type < TYPE_COUNT; type++)
+        if (span_is(cell, type_name(type)))
+            return true;
+    return false;
+}
+
+// Whether a row stops before its end. In CSV, each version's last cell shows whether it is whole.
 static bool is_short(Line line, ReportFormat format) {
     if (format == REPORT_JSON)
         return span_agrees(line.text, JSON_LEAD) && !record_is_closed(line.text);
-    return !line.lacks_new_columns && record_count_cells(line.text) <= report_column_count() &&
-           span_size(record_cell(line.text, format, "order")) < strlen("row");
+    const int missing = report_column_count(line.version) - record_count_cells(line.text);
+    if (missing)
+        return missing > 0;
+    if (line.version == FORMAT_VERSION)
+        return !is_old(line, format) && !names_a_type(record_cell(line.text, format, "sum"));
+    return line.version == 2 && span_size(record_cell(line.text, format, "order")) < strlen("row");
 }
 
 // A stray quote makes whole rows look like one cell that was cut short. They show in a row's two
@@ -164,8 +187,8 @@ static bool read_lines(Reader reader, Earlier *earlier, Reason *why) {
         if (line.kind == LINE_ROW && is_short(line, format) && !is_ended)
             return format == REPORT_JSON || !hides_rows(line.text) ||
                    refuse(why, "a quote in row %d is not closed", number);
-        if (line.kind == LINE_ROW && format == REPORT_CSV && !line.lacks_new_columns &&
-            record_count_cells(line.text) != report_column_count())
+        if (line.kind == LINE_ROW && format == REPORT_CSV &&
+            record_count_cells(line.text) != report_column_count(line.version))
             return refuse(why, "row %d has the wrong number of cells, or a stray quote", number);
         if (line.kind == LINE_ROW && !add_row(line, format, start, earlier))
             return refuse(why, "row %d has no case_id or no status", number);
@@ -174,7 +197,7 @@ static bool read_lines(Reader reader, Earlier *earlier, Reason *why) {
                                 : *line.end.start == '\r' ? "\r"
                                                           : "\n";
         earlier->has_header |= line.kind == LINE_HEADER;
-        earlier->lacks_new_columns |= line.lacks_new_columns;
+        earlier->lacks_new_columns |= line.version < FORMAT_VERSION;
         earlier->lacks_line_end = !is_ended && span_size(line.text);
         earlier->whole = reader.rest.start - text;
     }
@@ -230,13 +253,16 @@ Finished *resume_claim(Earlier *earlier, uint64_t case_id) {
     return first;
 }
 
-static void put_line(FILE *out, const Reader *reader, Line line, const char *padding) {
+static void put_line(FILE *out, const Reader *reader, Line line, char *const *paddings) {
+    const bool lacks_columns = line.version < FORMAT_VERSION;
     const char *cut = line.text.end;
-    if (line.lacks_new_columns && reader->format == REPORT_JSON)
+    if (lacks_columns && reader->format == REPORT_JSON)
         cut = memrchr(line.text.start, '}', span_size(line.text)) ?: cut;
     fwrite(line.text.start, 1, cut - line.text.start, out);
-    if (line.lacks_new_columns)
-        fputs(line.kind == LINE_HEADER ? reader->header + span_size(line.text) : padding, out);
+    if (lacks_columns)
+        fputs(line.kind == LINE_HEADER ? reader->header + span_size(line.text)
+                                       : paddings[line.version],
+              out);
     fwrite(cut, 1, line.end.end - cut, out);
 }
 
@@ -248,7 +274,9 @@ char *resume_rewrite(const char *text, ReportFormat format, Earlier *earlier, si
             is_open[row->start] = true;
         row->is_open = false;
     }
-    char *rewritten = NULL, *padding = report_padding(format);
+    char *rewritten = NULL, *paddings[FORMAT_VERSION] = {0};
+    for (int version = 1; version < FORMAT_VERSION; version++)
+        paddings[version] = report_padding(format, version);
     FILE *out = open_memstream(&rewritten, size);
     if (!out)
         machine_failed("out of host memory");
@@ -257,7 +285,7 @@ char *resume_rewrite(const char *text, ReportFormat format, Earlier *earlier, si
         const bool is_kept = !is_open[reader.rest.start - text];
         const Line line = take_line(&reader);
         if (is_kept)
-            put_line(out, &reader, line, padding);
+            put_line(out, &reader, line, paddings);
         if (is_kept && !span_size(line.end))
             fputs(earlier->line_end, out);
     }
@@ -265,7 +293,8 @@ char *resume_rewrite(const char *text, ReportFormat format, Earlier *earlier, si
         machine_failed("out of host memory");
     earlier->lacks_new_columns = earlier->lacks_line_end = false;
     free(reader.header);
-    free(padding);
+    for (int version = 1; version < FORMAT_VERSION; version++)
+        free(paddings[version]);
     free(is_open);
     return rewritten;
 }

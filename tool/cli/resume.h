@@ -10,7 +10,7 @@ typedef struct Finished {
     int part, parts; // as Case.part and Result.parts
     Status status;
     double time_us, cublas_us; // for a workload's totals
-    bool is_format_1;
+    bool is_old;               // of an earlier format
     bool claimed;
     bool is_open;          // it was skipped, and its case is yet to be tried again
     size_t start;          // in the file
@@ -19,7 +19,7 @@ typedef struct Finished {
 
 typedef struct {
     List rows;              // of Finished, by case and part
-    List old_source_hashes; // of uint64_t: those of built-in kernels in rows of format 1
+    List old_source_hashes; // of uint64_t: those of built-in kernels in old rows
     size_t whole;           // the size of the text without a last line that was cut short
     const char *line_end;   // the file's own
     bool has_header;        // in CSV

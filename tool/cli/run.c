@@ -7,8 +7,8 @@
 #include "tool/cli/supervisor.h"
 #include "tool/cli/tally.h"
 
-// A new release changes the built-in kernels' source, and with it every id. Their rows of format 1
-// still count, or no sweep could be finished across the upgrade.
+// A new release changes the built-in kernels' source, and with it every id. Their rows of an
+// earlier format still count, or no sweep could be finished across the upgrade.
 static Finished *claim_rows(Earlier *earlier, Job job) {
     Finished *rows = resume_claim(earlier, job.id);
     for (int i = 0; !rows && !job.kernel.is_user_kernel && i < earlier->old_source_hashes.count;
@@ -43,7 +43,7 @@ static void drop_finished(List *list, Earlier *earlier, Tally *tally) {
             if (!row->is_open)
                 tally_add_earlier(tally, &jobs[i], row);
             done += !row->is_open;
-            old += row->is_format_1 && !row->is_open;
+            old += row->is_old && !row->is_open;
             found++;
         }
         starts_case = !jobs[i].has_rival;
@@ -56,7 +56,8 @@ static void drop_finished(List *list, Earlier *earlier, Tally *tally) {
         notice("resuming: %d of the file's %d rows belong to this sweep; %d cases are left", found,
                earlier->rows.count, kept);
     if (old)
-        notice("%d of those rows have format 1, so an earlier version's kernels and timing made "
+        notice("%d of those rows have an earlier format, so an earlier version's kernels and "
+               "timing made "
                "them; they count as done, and a new file would measure them again",
                old);
 }

@@ -44,14 +44,16 @@ bool set_out(Settings *settings, const char *text, Reason *why) {
 
 bool set_alpha(Settings *settings, const char *text, Reason *why) {
     settings->common.stated.alpha = true;
-    double *alpha = &settings->common.problem.alpha;
-    return parse_real(text, alpha, why) &&
-           (*alpha != 0 || refuse(why, "0 leaves no product to check or time"));
+    Problem *problem = &settings->common.problem;
+    return parse_complex(text, &problem->alpha, &problem->alpha_imag, why) &&
+           (problem->alpha != 0 || problem->alpha_imag != 0 ||
+            refuse(why, "0 leaves no product to check or time"));
 }
 
 bool set_beta(Settings *settings, const char *text, Reason *why) {
     settings->common.stated.beta = true;
-    return parse_real(text, &settings->common.problem.beta, why);
+    Problem *problem = &settings->common.problem;
+    return parse_complex(text, &problem->beta, &problem->beta_imag, why);
 }
 
 bool set_op(Settings *settings, const char *text, Reason *why) {

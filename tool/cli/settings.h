@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report.h"
+#include "tool/cli/kind_options.h"
 #include "tool/cli/sizes.h"
 
 // GPU 0, or the CPU where there is none.
@@ -25,12 +26,15 @@ typedef struct {
 // The lists that multiply into a sweep, from the slowest to vary to the fastest. A problem's
 // kernels and tiles come together because they share its reference.
 typedef enum {
-    AXIS_TYPE,   // of Type
-    AXIS_LAYOUT, // of int: 2 if A is transposed, plus 1 if B is
-    AXIS_BATCH,  // of uint64_t
-    AXIS_SIZE,   // of Size
-    AXIS_KERNEL, // of KernelChoice
-    AXIS_TILE,   // of TileChoice
+    AXIS_TYPE,    // of Type
+    AXIS_SUM,     // of Type
+    AXIS_SCALING, // of Scaling
+    AXIS_LAYOUT,  // of int, from parse_layout()
+    AXIS_GROUPS,  // of Groups
+    AXIS_BATCH,   // of uint64_t
+    AXIS_SIZE,    // of Size
+    AXIS_KERNEL,  // of KernelChoice
+    AXIS_TILE,    // of TileChoice
     AXIS_COUNT
 } Axis;
 
@@ -42,10 +46,16 @@ typedef struct {
     Reason size_advice; // empty unless --size looks like a slip
 
     // The rest is for the whole run, and so is not allowed in a file of cases.
-    enum { ACTION_RUN, ACTION_LIST, ACTION_INFO, ACTION_HELP, ACTION_VERSION } action;
+    enum {
+        ACTION_RUN,
+        ACTION_LIST,
+        ACTION_INFO,
+        ACTION_HELP,
+        ACTION_VERSION
+    } action;
     const char *cases_path, *workload_path, *output_path;
     bool traces;
-    char **command; // for --trace, ending in NULL
+    char **command; // for --trace or --accelerate, ending in NULL
     bool resume, is_format_given;
     ReportFormat format;
     uint64_t shard, shard_count;
@@ -59,6 +69,7 @@ void settings_free(Settings *settings);
 // One for each option that takes more than a line to read.
 typedef bool Setter(Settings *settings, const char *text, Reason *why);
 Setter set_sizes, set_kernels, set_tiles, set_types, set_layouts, set_batches;
+Setter set_sums, set_scalings, set_groups;
 Setter set_out, set_alpha, set_beta, set_op, set_init, set_seed, set_verify, set_seconds;
 Setter set_cache, set_timeout, set_peak, set_device, set_tag, set_shard, set_format;
 Setter set_cases, set_output, set_args, set_block, set_grid, set_smem, set_define;

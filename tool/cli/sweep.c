@@ -1,10 +1,12 @@
 #include "tool/cli/sweep.h"
 
+#include "lib/base/kinds.h"
 #include "lib/base/scalars.h"
 #include "tool/base/watch.h"
 #include "tool/check/input_files.h"
 #include "tool/measure/workbench.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static void set_sides(Problem *problem, Size size) {
@@ -52,7 +54,28 @@ static bool choose_out(Problem *problem, Type asked, Reason *why) {
     return false;
 }
 
-static bool check_scales(const Problem *problem, Reason *why) {
+// Only f16 has a choice. TYPE_COUNT leaves the problem as it is.
+static bool choose_sum(Problem *problem, Type asked, Reason *why) {
+    const Type usual = type_info(problem->type)->sum;
+    if (asked == TYPE_COUNT)
+        return true;
+    problem->narrow_sums = asked == TYPE_F16;
+    return problem->narrow_sums || asked == usual ||
+           refuse(why, "--sum: %s is summed in %s, not %s", type_name(problem->type),
+                  type_name(usual), type_name(asked));
+}
+
+// Listed groups give M.
+static bool fit_groups(Job *job, Reason *why) {
+    Problem *problem = &job->problem;
+    const int64_t rows = groups_rows((Groups){problem->groups, job->group_sizes});
+    problem->m = problem->m ? problem->m : rows;
+    return !rows || problem->m == rows ||
+           refuse(why, "--groups: they have %" PRId64 " rows in all, but M is %" PRId64, rows,
+                  problem->m);
+}
+
+static bool check_scalars(const Problem *problem, Reason *why) {
     Reason cause;
     return scalars_check(problem, &cause) || refuse(why, "--%s", cause.text);
 }
@@ -63,9 +86,22 @@ static bool check_epilogue(const Problem *problem, Reason *why) {
                   problem->op == OP_ADD ? "--op add" : type_name(problem->type));
 }
 
+// Scales, and sums in f16, each suit one type only.
+static Type implied_type(const Settings *settings) {
+    const List *scalings = &settings->axes[AXIS_SCALING], *sums = &settings->axes[AXIS_SUM];
+    for (int i = 0; i < scalings->count; i++)
+        if (LIST_AT(scalings, Scaling, i))
+            return TYPE_E4M3;
+    for (int i = 0; i < sums->count; i++)
+        if (LIST_AT(sums, Type, i) == TYPE_F16)
+            return TYPE_F16;
+    return TYPE_F32;
+}
+
 static Stated stated_by(const Settings *settings) {
     Stated stated = settings->common.stated;
-    stated.type = settings->axes[AXIS_TYPE].count || settings->out != TYPE_COUNT;
+    stated.type = settings->axes[AXIS_TYPE].count || settings->out != TYPE_COUNT ||
+                  implied_type(settings) != TYPE_F32;
     stated.size = settings->axes[AXIS_SIZE].count;
     stated.layout = settings->axes[AXIS_LAYOUT].count;
     stated.batch = settings->axes[AXIS_BATCH].count;
@@ -82,7 +118,7 @@ static bool take_input_files(Job *job, const Settings *settings, Reason *why) {
     return taken;
 }
 
-static bool complete_problem(Job *job, const Settings *settings, Size size, Reason *why) {
+static bool complete_problem(Job *job, const Settings *settings, Size size, Type sum, Reason *why) {
     Problem *problem = &job->problem;
     set_sides(problem, size);
     if (!check_size(problem->op, size, why) ||
@@ -91,7 +127,8 @@ static bool complete_problem(Job *job, const Settings *settings, Size size, Reas
     if (problem->op == OP_ADD && problem->type == TYPE_E4M3)
         return refuse(why, "--dtype: --op add takes every type but e4m3");
     return choose_out(problem, settings->out, why) && check_epilogue(problem, why) &&
-           check_scales(problem, why) &&
+           check_scalars(problem, why) && choose_sum(problem, sum, why) &&
+           kinds_check(problem, why) && fit_groups(job, why) &&
            (!problem_has_size(problem) || workbench_takes(problem, why));
 }
 
@@ -124,19 +161,22 @@ static bool make_job(Job *job, const Settings *settings, int index, Reason *why)
     }
 #define PICK(axis, Item, ...)                                                                      \
     (axes[axis].count ? LIST_AT(&axes[axis], Item, at[axis]) : __VA_ARGS__)
-    const int layout = PICK(AXIS_LAYOUT, int, 0);
+    const Type sum = PICK(AXIS_SUM, Type, TYPE_COUNT);
     const Size size = PICK(AXIS_SIZE, Size, (Size){0});
     Problem *problem = &job->problem;
     *problem = settings->common.problem;
-    problem->type = PICK(AXIS_TYPE, Type, TYPE_F32);
+    problem->type = PICK(AXIS_TYPE, Type, implied_type(settings));
     problem->batch = (int64_t)PICK(AXIS_BATCH, uint64_t, 1);
-    problem->a_transposed = layout & 2;
-    problem->b_transposed = layout & 1;
+    problem->scaling = PICK(AXIS_SCALING, Scaling, problem->scaling);
+    layout_apply(PICK(AXIS_LAYOUT, int, 0), problem);
+    const Groups groups = PICK(AXIS_GROUPS, Groups, (Groups){.count = problem->groups});
+    problem->groups = groups.count;
+    job->group_sizes = groups.sizes;
     job->kernel = PICK(AXIS_KERNEL, KernelChoice, (KernelChoice){.name = "auto", .entry = ""});
     job->tile = PICK(AXIS_TILE, TileChoice, (TileChoice){0});
 #undef PICK
     job->tiled_on_gpu = !axes[AXIS_KERNEL].count && job->tile.tile.m && problem->op == OP_GEMM;
-    if (!complete_problem(job, settings, size, why))
+    if (!complete_problem(job, settings, size, sum, why))
         return false;
     return problem_has_size(problem) || !names_only_cpu(&axes[AXIS_KERNEL]) ||
            problem_set_default_size(problem, true, why);
@@ -162,6 +202,9 @@ bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why) {
     asked.stated = stated_by(settings);
     if (asked.input_hash) // the files state these
         asked.stated.size = asked.stated.type = asked.stated.layout = asked.stated.batch = true;
+    // A user's file is not free to settle what these depend on.
+    const List *axes = settings->axes;
+    asked.stated.size |= axes[AXIS_GROUPS].count || axes[AXIS_SCALING].count;
     asked.problem = (Problem){0}; // each job has its own
     const Case *common = keep_common(sweep, &asked);
     for (int i = 0; i < (int)count; i++) {
@@ -202,6 +245,7 @@ static bool share_problem(const Job *left, const Job *right) {
     const bool is_open =
         left->kernel.is_user_kernel && right->kernel.is_user_kernel && !left->common->stated.size;
     return problem_equal(&left->problem, &right->problem) &&
+           left->group_sizes == right->group_sizes &&
            (!is_open || left->kernel.name == right->kernel.name);
 }
 

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #define LINE_BYTES ((size_t)4 * CELL_BYTES)
+#define LONGEST_GROUPS 24
 
 // A negative width aligns to the left.
 static const struct {
@@ -30,6 +31,27 @@ static void append_storage(char text[CELL_BYTES], const Problem *problem) {
     }
 }
 
+static void append_kinds(char text[CELL_BYTES], const Row *row) {
+    const Problem *problem = &row->request.problem;
+    char cell[CELL_BYTES];
+    if (problem->groups && strlen(report_cell(cell, row, "groups", 0)) > LONGEST_GROUPS)
+        text_append(text, CELL_BYTES, " groups %.*s...", LONGEST_GROUPS, cell);
+    else if (problem->groups)
+        text_append(text, CELL_BYTES, " groups %s", cell);
+    if (problem->scaling)
+        text_append(text, CELL_BYTES, " scales %s", report_cell(cell, row, "scales", 0));
+    if (problem->narrow_sums)
+        text_append(text, CELL_BYTES, " sum f16");
+}
+
+static void append_scalar(char text[CELL_BYTES], const char *name, double real, double imaginary,
+                          double usual) {
+    if (real != usual || imaginary != 0)
+        text_append(text, CELL_BYTES, " %s %g", name, real);
+    if (imaginary != 0)
+        text_append(text, CELL_BYTES, "%+gi", imaginary);
+}
+
 void describe_problem(char text[CELL_BYTES], const Row *row) {
     const Case *request = &row->request;
     const Problem *problem = &request->problem;
@@ -45,10 +67,9 @@ void describe_problem(char text[CELL_BYTES], const Row *row) {
     if (problem->batch > 1)
         text_append(text, CELL_BYTES, " batch %" PRId64, problem->batch);
     append_storage(text, problem);
-    if (problem->alpha != 1)
-        text_append(text, CELL_BYTES, " alpha %g", problem->alpha);
-    if (problem->beta != 0)
-        text_append(text, CELL_BYTES, " beta %g", problem->beta);
+    append_kinds(text, row);
+    append_scalar(text, "alpha", problem->alpha, problem->alpha_imag, 1);
+    append_scalar(text, "beta", problem->beta, problem->beta_imag, 0);
     if (problem->epilogue)
         text_append(text, CELL_BYTES, " %s", epilogue_name(problem->epilogue));
     if (request->init != PATTERN_UNIFORM)

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <search.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -14,6 +15,33 @@ char *copy_trimmed(const char *text, size_t length) {
     while (length && isspace((unsigned char)text[length - 1]))
         length--;
     return memcpy(allocate(length + 1), text, length);
+}
+
+typedef struct {
+    const void *bytes;
+    size_t size;
+} Bytes;
+
+static int compare_bytes(const void *left, const void *right) {
+    const Bytes *a = left, *b = right;
+    return a->size == b->size ? memcmp(a->bytes, b->bytes, a->size) : a->size < b->size ? -1 : 1;
+}
+
+const void *lasting_copy(const void *bytes, size_t size) {
+    static void *tree;
+    Bytes **found = tfind(&(Bytes){bytes, size}, &tree, compare_bytes);
+    if (!found) {
+        Bytes *kept = allocate(sizeof *kept + size);
+        *kept = (Bytes){memcpy(kept + 1, bytes, size), size};
+        found = tsearch(kept, &tree, compare_bytes);
+    }
+    if (!found)
+        machine_failed("out of host memory");
+    return (*found)->bytes;
+}
+
+const char *lasting_text(const char *text) {
+    return lasting_copy(text, strlen(text) + 1);
 }
 
 bool parse_digits(const char *text, size_t length, uint64_t least, uint64_t most, uint64_t *value,
@@ -39,6 +67,38 @@ bool parse_real(const char *text, double *value, Reason *why) {
     char *end;
     *value = strtod(text, &end);
     return (end != text && !*end && isfinite(*value)) ||
+           refuse(why, "'%.40s' is not a finite number", text);
+}
+
+// A signed number, or a sign alone before the imaginary unit.
+static double take_term(const char **text, bool *is_imaginary) {
+    const char *at = *text + strspn(*text, " ");
+    const double sign = *at == '-' ? -1 : 1;
+    at += *at == '-' || *at == '+';
+    at += strspn(at, " ");
+    char *end = (char *)at;
+    const double size = isdigit((unsigned char)*at) || *at == '.' ? strtod(at, &end) : 1;
+    *is_imaginary = *end && strchr("ijIJ", *end);
+    *text = end + *is_imaginary;
+    const bool is_there = *text > at;
+    *text += strspn(*text, " ");
+    return is_there ? sign * size : NAN;
+}
+
+bool parse_complex(const char *text, double *real, double *imaginary, Reason *why) {
+    const bool has_brackets = *text == '(';
+    const char *at = text + has_brackets;
+    bool is_imaginary;
+    *real = take_term(&at, &is_imaginary);
+    *imaginary = 0;
+    if (is_imaginary) {
+        *imaginary = *real;
+        *real = 0;
+    } else if (*at == '+' || *at == '-') {
+        const double second = take_term(&at, &is_imaginary);
+        *imaginary = is_imaginary ? second : NAN;
+    }
+    return (!strcmp(at, has_brackets ? ")" : "") && isfinite(*real) && isfinite(*imaginary)) ||
            refuse(why, "'%.40s' is not a finite number", text);
 }
 
