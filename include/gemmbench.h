@@ -131,6 +131,12 @@ GEMMBENCH_EXPORT void gemmbench_destroy(GemmbenchContext *context);
 // failure.
 GEMMBENCH_EXPORT int gemmbench_launch(const GemmbenchCall *call);
 
+// A file may also define these two. Each is called once for a problem, before any launch, with no
+// pointers in the call. The first gives the reason for a `skipped` row, or NULL if the problem is
+// taken. The second gives the least workspace that gemmbench_launch() needs.
+GEMMBENCH_EXPORT const char *gemmbench_refusal(const GemmbenchCall *call);
+GEMMBENCH_EXPORT size_t gemmbench_workspace(const GemmbenchCall *call);
+
 // A launcher is skipped where a case needs one of these, unless its file claims it, for example by
 // `const int gemmbench_features = GEMMBENCH_ANY_STORAGE;`. Without the first, items of a batch are
 // adjacent, and pointers are multiples of 256 bytes.
