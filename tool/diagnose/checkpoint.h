@@ -52,6 +52,7 @@ typedef struct {
 typedef struct {
     bool started;
     Case asked;
+    int guess; // at how a Python function is to be called
     Stage stage;
 
     // Where a death is recorded; NULL if it would be the subject's failure. Every worker has the

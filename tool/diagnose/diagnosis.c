@@ -123,8 +123,9 @@ void diagnose(Workbench *bench, Subject *subject, const Trial *failure, Result *
 
     subject->launch = progress->launch;
     note_host_faults(subject, progress);
-    // Built-in kernels are compiled without line numbers.
-    if (subject->kind != SUBJECT_BUILTIN && bench->machine->device.is_gpu && !no_launch_fits())
+    // Built-in kernels are compiled without line numbers, and Python starts too slowly.
+    if (subject->kind != SUBJECT_BUILTIN && subject->kind != SUBJECT_PYTHON &&
+        bench->machine->device.is_gpu && !no_launch_fits())
         sanitizer_locate(&bench->request, subject, progress);
     if (found(&progress->findings, FAULT_OUT_OF_BOUNDS))
         suggest_stray_cause(subject, &progress->problem, &progress->findings);

@@ -78,7 +78,8 @@ Trial keeps_to_its_stream(Workbench *bench, Runner *runner, Findings *findings) 
     watch_disarm();
     if (found(findings, FAULT_LAUNCH))
         note_cause(findings, FAULT_LAUNCH,
-                   "a launch that is not on call->stream; another stream must first wait for that "
-                   "one, which must then wait for it, through events");
+                   "a launch that is not on the given stream (call->stream, or in Python the "
+                   "current one); another stream must first wait for that one, which must then "
+                   "wait for it, through events");
     return trial;
 }

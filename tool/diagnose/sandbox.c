@@ -56,8 +56,8 @@ static bool cpu_guarded_allocate(size_t bytes, Span *span) {
 static size_t end_alignment(const Machine *machine, const Subject *subject) {
     if (!machine->device.is_gpu)
         return WIDEST_CPU_LOAD;
-    return subject->kind == SUBJECT_BUILTIN || subject->kind == SUBJECT_LAUNCHER ? ALIGNMENT
-                                                                                 : WIDEST_GPU_LOAD;
+    return subject_is_inferred(subject) || subject->kind == SUBJECT_PROGRAM ? WIDEST_GPU_LOAD
+                                                                            : ALIGNMENT;
 }
 
 Sandbox sandbox_open(Workbench *bench, const Subject *subject) {

@@ -7,6 +7,7 @@
 
 #define REPEAT_LIMIT 32
 #define REPEAT_SECONDS 0.05
+#define PYTHON_UNIT 256
 
 static bool find_candidates(const Workbench *bench, Subject *subject, Reason *why) {
     Candidates *candidates = search_candidates();
@@ -15,7 +16,14 @@ static bool find_candidates(const Workbench *bench, Subject *subject, Reason *wh
         return list_candidates(subject, &bench->machine->device, &survey, candidates, why);
     }
     candidates->faithful = candidates->stated = candidates->count = 1;
-    candidates->list[0] = (Candidate){.problem = bench->request.problem, .is_sure = true};
+    Candidate *only = &candidates->list[0];
+    *only = (Candidate){.problem = checkpoint()->asked.problem, .is_sure = true};
+    if (subject->kind == SUBJECT_PYTHON && size_is_open(&checkpoint()->asked)) {
+        for (int side = 0; side < 3; side++)
+            only->order.ties[side] = subject->is_square ? 0 : side;
+        only->unit = PYTHON_UNIT;
+        only->problem = candidate_at_home(only, only->unit);
+    }
     return true;
 }
 
@@ -133,7 +141,8 @@ static bool screen_user_code(Sandbox *sandbox, Subject *subject, Result *result,
         note_transfer(sandbox, subject);
     if (progress->stage == STAGE_SCREEN && verifies)
         note_unless_passed(repeat_exact_pass(bench, subject));
-    if (progress->stage == STAGE_SCREEN && has_rules)
+    if (progress->stage == STAGE_SCREEN &&
+        (has_rules || (verifies && subject->kind == SUBJECT_PYTHON)))
         note_unless_passed(keeps_to_its_stream(bench, subject->runner, &progress->findings));
     if (progress->stage == STAGE_SCREEN)
         note_limits(subject, &shapes, result);

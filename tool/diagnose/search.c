@@ -83,6 +83,9 @@ void touch_guard_pages(Sandbox *sandbox, Runner *runner) {
 
 static Trial try_launch(Sandbox *sandbox, const Subject *subject) {
     Trial trial = try_placed(sandbox, subject->runner, PLACE_BETWEEN, NAN);
+    // Its first call at a size compiles, and does not yet put its result between our margins.
+    if (trial.outcome == TRIAL_PASSED && subject->kind == SUBJECT_PYTHON)
+        trial = try_placed(sandbox, subject->runner, PLACE_BETWEEN, NAN);
     const double seconds = trial.seconds;
     if (trial.outcome == TRIAL_PASSED && subject->staggered) {
         // That build may need more registers than the launch allows.
@@ -106,7 +109,7 @@ void attempt_once(Sandbox *sandbox, Subject *subject, const Candidate *candidate
     checkpoint()->pending = NULL;
     TEXT_SET(attempt->why, "%s", trial.why.text);
     attempt->cause = trial.why.cause;
-    attempt->by_host = subject->kind == SUBJECT_FUNCTION;
+    attempt->by_host = subject->kind == SUBJECT_FUNCTION || subject->kind == SUBJECT_PYTHON;
     attempt->error = trial.verdict.worst;
     attempt->seconds = trial.seconds;
     attempt->ending = trial.outcome == TRIAL_PASSED    ? ATTEMPT_RIGHT

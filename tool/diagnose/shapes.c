@@ -203,6 +203,11 @@ static Problem cube(const Tour *tour, int64_t side) {
 // A size at which it is refused or crashes is a limit, as a fixed buffer or a thread for each
 // column sets. A wrong result is a fault at any size.
 static void choose_size(Tour *tour) {
+    if (tour->subject->keeps_size) {
+        if (require(tour, checkpoint()->asked.problem))
+            tour->shapes.problem = checkpoint()->asked.problem;
+        return;
+    }
     const int64_t longest = candidate_side_limit(tour->candidate),
                   asked = MIN(checkpoint()->asked.problem.n, longest);
     const int64_t wanted = *tour->shapes.limits ? MAX(asked / tour->unit, 1) * tour->unit : asked;

@@ -100,6 +100,7 @@ void give_verdict(const Subject *subject, Result *result) {
     // Where no option chose the launch or the size, a refusal or a crash is the file's own mistake.
     const bool stands_alone = subject->kind == SUBJECT_PROGRAM ||
                               subject->kind == SUBJECT_FUNCTION ||
+                              subject->kind == SUBJECT_PYTHON ||
                               (subject->kind == SUBJECT_KERNEL && size_is_open(asked));
     const bool is_wrong = gave_a_result || (progress->status == STATUS_CRASHED && stands_alone);
     result->status = is_wrong ? STATUS_WRONG : progress->status;

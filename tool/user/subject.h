@@ -12,6 +12,7 @@ typedef enum {
     SUBJECT_FUNCTION, // a host or CPU function: its arguments are inferred
     SUBJECT_LAUNCHER, // gemmbench_launch()
     SUBJECT_PROGRAM,  // launches that the user's main() made
+    SUBJECT_PYTHON,   // a Python function
 } SubjectKind;
 
 // Its runners may point into it, so it stays where it is. What does not apply is 0.
@@ -39,6 +40,10 @@ typedef struct {
     char transfer[256];
     // While this is set, a function's own launches get one more block along each side.
     bool spare_blocks;
+
+    // Of a Python function, where the size is open: it is given only square matrices; it is timed
+    // at the problem's own size, and not at a cube.
+    bool is_square, keeps_size;
 
     // Of a program.
     char launch_place[128]; // such as "mine.cu:45"
