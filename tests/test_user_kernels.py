@@ -131,8 +131,8 @@ def test_a_sweep_outlives_a_crash_and_a_hang(gemmbench):
 def test_tiles_reach_the_file_as_macros(bench):
     run = bench(EXAMPLES / "tiled.cu", "-s 200 --block 16x16 --tile 16,64", code=0)
     assert [(row["tile"], row["status"]) for row in run.rows] == [
-        ("16x16x16", "ok"),
-        ("64x64x64", "ok"),
+        ("16x16", "ok"),
+        ("64x64", "ok"),
     ]
 
 

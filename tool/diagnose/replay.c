@@ -63,8 +63,7 @@ bool replay_call(const Replay *replay, Workbench *bench, Subject *subject) {
     const Machine *machine = bench->machine;
     const Problem *problem = &bench->request.problem;
     const Inputs inputs = inputs_for(problem, PATTERN_UNIFORM, bench->request.seed);
-    Operands operands = {
-        .alpha = problem->alpha, .beta = problem->beta, .bias = bench->sets[0].bias};
+    Operands operands = bench->sets[0];
     subject->launch = replay->launch;
     Runner *runner = subject->runner;
     if (replay->brief)

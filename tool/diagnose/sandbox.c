@@ -1,5 +1,6 @@
 #include "tool/diagnose/sandbox.h"
 
+#include "lib/base/kinds.h"
 #include "tool/base/watch.h"
 #include "tool/diagnose/checkpoint.h"
 
@@ -137,7 +138,7 @@ void sandbox_place(Sandbox *sandbox, Placement placement, Margins margins) {
     char *poison = allocate(POISONED_BYTES);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const size_t offset = (size_t)sandbox->problem.storage[operand].offset *
-                              operand_format(sandbox, operand).bytes;
+                              type_bytes(problem_type(&sandbox->problem, operand));
         const size_t spare = sandbox->spans[operand].bytes - held_bytes(sandbox, operand) - offset;
         const size_t start = placement == PLACE_AT_END     ? spare
                              : placement == PLACE_AT_START ? 0
@@ -251,5 +252,6 @@ bool sandbox_run(Sandbox *sandbox, Runner *runner, const Run *run, Margins margi
 }
 
 bool sandbox_takes_runs(const Sandbox *sandbox) {
-    return sandbox->is_open && problem_footprint(&sandbox->bench->request.problem) <= LARGEST_RUN;
+    const Problem *problem = &sandbox->bench->request.problem;
+    return sandbox->is_open && !problem_kinds(problem) && problem_footprint(problem) <= LARGEST_RUN;
 }

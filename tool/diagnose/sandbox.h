@@ -59,5 +59,6 @@ Trial sandbox_trial(const Sandbox *sandbox, Runner *runner, Pass pass, Poison po
 // Calls the runner on the run's matrices, between margins. False if the launch is refused.
 bool sandbox_run(Sandbox *sandbox, Runner *runner, const Run *run, Margins margins);
 
-// Whether the sandbox is open and the problem small enough for sandbox_run() to be quick.
+// Whether the sandbox is open, and the problem plain and small enough for sandbox_run() to be
+// quick.
 bool sandbox_takes_runs(const Sandbox *sandbox);

@@ -1,5 +1,6 @@
 #include "tool/diagnose/verdict.h"
 
+#include "lib/base/kinds.h"
 #include "tool/base/notice.h"
 #include "tool/diagnose/checkpoint.h"
 #include "tool/diagnose/survey.h"
@@ -74,7 +75,8 @@ static void describe_errors(const Checkpoint *progress, char *text, size_t size)
     const Findings *findings = &progress->findings;
     if (progress->failure.rms_too_large)
         return;
-    if (!found_any(findings))
+    // No experiment knows the other kinds of product.
+    if (!found_any(findings) && !problem_kinds(&progress->problem))
         text_append(text, size, "\n  %s",
                     progress->inquired && !findings->out_of_time
                         ? "None of the known kinds of fault fits the result. A small "
@@ -98,10 +100,9 @@ void give_verdict(const Subject *subject, Result *result) {
     }
     const bool gave_a_result = progress->status == STATUS_WRONG;
     // Where no option chose the launch or the size, a refusal or a crash is the file's own mistake.
-    const bool stands_alone = subject->kind == SUBJECT_PROGRAM ||
-                              subject->kind == SUBJECT_FUNCTION ||
-                              subject->kind == SUBJECT_PYTHON ||
-                              (subject->kind == SUBJECT_KERNEL && size_is_open(asked));
+    const bool stands_alone =
+        subject->kind == SUBJECT_PROGRAM || subject->kind == SUBJECT_FUNCTION ||
+        subject->kind == SUBJECT_PYTHON || (subject->kind == SUBJECT_KERNEL && size_is_open(asked));
     const bool is_wrong = gave_a_result || (progress->status == STATUS_CRASHED && stands_alone);
     result->status = is_wrong ? STATUS_WRONG : progress->status;
     result->error = gave_a_result && progress->failure.verdict.worst > 1

@@ -2,6 +2,7 @@
 // program's sizes decide what is meant, and the probe only decides what they leave open.
 #include "tool/program/conclusion.h"
 
+#include "lib/base/kinds.h"
 #include "tool/program/source.h"
 #include "tool/program/values.h"
 #include "tool/user/hints.h"
@@ -271,6 +272,10 @@ static bool settle_types(const Pipeline *pipeline, const Case *request, Conclusi
                               : mentions(pipeline->program->source, TOPIC_TF32) &&
                                     strstr(pipeline->program->source, "mma")))
         problem->type = problem->out = TYPE_TF32;
+    Reason why;
+    problem->narrow_sums = request->problem.narrow_sums;
+    if (!kinds_check(problem, &why))
+        problem->narrow_sums = false;
     return true;
 }
 

@@ -39,8 +39,9 @@ static void open_program(const Case *request, const Compiled *compiled, const ch
 static uint64_t key_of(const Case *request, const Compiled *compiled) {
     const Problem *problem = &request->problem;
     const int64_t settings[] = {
-        request->device,       request->argument_count, problem->op,           problem->type,
-        problem->a_transposed, problem->b_transposed,   problem->column_major, problem->batch};
+        request->device,       request->argument_count, problem->op,
+        problem->type,         problem->a_transposed,   problem->b_transposed,
+        problem->column_major, problem->batch,          problem->narrow_sums};
     const Blob cubin = compiled->images[BUILD_PLAIN];
     uint64_t key = hash_text(hash_text(HASH_START, request->kernel), request->defines);
     key = hash_bytes(key, request->arguments, sizeof request->arguments);

@@ -209,6 +209,8 @@ static bool compile_as(const Case *request, Language language, int arch, bool al
         made = (*builder->includes || builder->toolchain.is_cxx20) &&
                compile_source(&source, allows_main, compiled, why);
     }
+    compiled->names_tile_depth = strstr(request->defines, "GB_TILE_K") ||
+                                 strstr(builder->toolchain.source.bytes, "GB_TILE_K");
     if (!made && builder->messages) {
         free(compiled->messages);
         compiled->messages = builder->messages;
@@ -223,6 +225,9 @@ bool user_compile(const Case *request, int arch, bool allows_main, Compiled *com
     *compiled = (Compiled){0};
     if (path_ends_in(request->kernel, "so")) {
         compiled->form = FORM_LAUNCHER;
+        if (*request->defines)
+            TEXT_SET(compiled->remark,
+                     "-D has no effect on a shared object, which is already compiled");
         return true;
     }
     const Language language = language_of(request->kernel);

@@ -28,9 +28,10 @@ typedef struct {
     Form form;
     // Cubins of a kernel or a program, and otherwise shared objects. Only the first is sure.
     Blob images[BUILD_COUNT];
-    Signature signature; // of the chosen kernel or function; a program may have none
-    char entry[1024];    // what names that one alone
-    int parts;           // how many there were to choose from by Case.part; 0 stands for 1
+    Signature signature;   // of the chosen kernel or function; a program may have none
+    char entry[1024];      // what names that one alone
+    int parts;             // how many there were to choose from by Case.part; 0 stands for 1
+    bool names_tile_depth; // the file or a -D uses GB_TILE_K
 
     // Of a kernel or a program: all that the cubins hold.
     Signature *kernels;

@@ -7,10 +7,13 @@ bool subject_is_inferred(const Subject *subject) {
 }
 
 void subject_note_launch(const Subject *subject, Result *result) {
-    if (subject->kind != SUBJECT_BUILTIN) {
-        result->launch = subject->launch.how;
-        result->tile = subject->launch.tile;
-    }
+    if (subject->kind == SUBJECT_BUILTIN)
+        return;
+    result->launch = subject->launch.how;
+    result->tile = subject->launch.tile;
+    if (subject_is_inferred(subject) && !subject->has_tile_depth &&
+        !strcasestr(result->launch.args, "tile_k"))
+        result->tile.k = 0;
 }
 
 void subject_close(Subject *subject) {

@@ -31,6 +31,7 @@ typedef struct {
     // Of a kernel or a function.
     Signature signature;
     size_t static_shared;
+    bool has_tile_depth; // the user stated the tile's K, or the file takes it as a macro
 
     // Of a launcher: it does not support the problem.
     bool declined;

@@ -1,6 +1,7 @@
 #include "tool/user/user_subject.h"
 
 #include "lib/base/hash.h"
+#include "lib/base/kinds.h"
 #include "tool/base/notice.h"
 #include "tool/base/tasks.h"
 #include "tool/base/watch.h"
@@ -34,8 +35,8 @@ static void release(void *data) {
     compiled_free(&((Job *)data)->compiled);
 }
 
-// A kernel's three products are made at once.
-static const TaskKind compiling = {sizeof(Job), 3, compile, release};
+// A kernel's three products are made at once, but its preprocessing keeps only two cores busy.
+static const TaskKind compiling = {sizeof(Job), 2, compile, release};
 
 static Job job_for(const Case *request, int arch, bool allows_main) {
     const Tile tile = macro_tile(request);
@@ -88,6 +89,14 @@ const Compiled *user_subject_compile(Case *request, bool allows_main, Result *re
         *why = done->why;
         return NULL;
     }
+    const unsigned kinds = problem_kinds(&request->problem);
+    if (kinds && compiled->form != FORM_LAUNCHER) {
+        refuse(why,
+               "a %s product needs gemmbench_launch() or a Python function, and cannot be given "
+               "to a kernel, a host function or a program",
+               kinds_name(kinds));
+        return NULL;
+    }
     if (compiled->form == FORM_LAUNCHER || compiled->form == FORM_PROGRAM)
         return compiled;
     Problem *problem = &request->problem;
@@ -138,6 +147,7 @@ bool user_subject_open(const Workbench *bench, const Compiled *compiled, Subject
     const Case *request = &bench->request;
     *subject = (Subject){.kind = kinds[compiled->form],
                          .uses_shared = !compiled->is_on_cpu,
+                         .has_tile_depth = request->tile.k || compiled->names_tile_depth,
                          .problem = request->problem,
                          .launch.tile = request->tile,
                          .signature = compiled->signature};
