@@ -41,6 +41,8 @@ static bool gather_cases(const Settings *settings, Sweep *sweep, Output *output,
 // The output comes first, so that a long command is not run in vain.
 static bool gather_workload(const Settings *settings, Workload *workload, Sweep *sweep,
                             Output *output, Reason *why) {
+    if (settings->tuning.count)
+        return refuse(why, "--tune: it cannot go with a workload; list the sizes with --size");
     if (!workload_check_options(settings, why) || !open_output(output, settings, true, why))
         return false;
     Reason cause;
@@ -79,6 +81,8 @@ static int act(const Settings *settings) {
     switch (settings->action) {
     case ACTION_RUN:
         return benchmark(settings);
+    case ACTION_ACCELERATE:
+        return 2; // ACC
     case ACTION_INFO:
         return about_device(settings->common.device) ? 0 : EXIT_MACHINE_FAILED;
     case ACTION_LIST:
@@ -98,7 +102,7 @@ static int act(const Settings *settings) {
 static void occupy_standard_streams(void) {
     int file;
     do
-        file = open("/dev/null", O_RDONLY);
+        file = open("/dev/null", O_RDONLY | O_CLOEXEC);
     while (file >= 0 && file <= STDERR_FILENO);
     close(file);
 }

@@ -180,9 +180,8 @@ static void format_storage(Cells *cells, const Problem *problem) {
     }
 }
 
-// As a shell, or a line of cases, would take it.
-static void append_word(char text[CELL_BYTES], const char *word, size_t length) {
-    const bool quoted = !length || strcspn(word, " \t\r\n'\"\\#$&;|<>()*?`") < length;
+void report_append_word(char text[CELL_BYTES], const char *word, size_t length) {
+    const bool quoted = !length || strcspn(word, " \t\r\n'\"\\#$&;|<>()*?`{}[]~!") < length;
     text_append(text, CELL_BYTES, "%s%s", *text ? " " : "", quoted ? "'" : "");
     for (size_t i = 0; i < length; i++)
         text_append(text, CELL_BYTES, word[i] == '\'' ? "'\\%c'" : "%c", word[i]);
@@ -191,10 +190,10 @@ static void append_word(char text[CELL_BYTES], const char *word, size_t length) 
 
 static void format_words(Cells *cells, const Case *request) {
     for (const char *line = request->includes; *line; line += strcspn(line, "\n") + 1)
-        append_word(cells->includes, line, strcspn(line, "\n"));
+        report_append_word(cells->includes, line, strcspn(line, "\n"));
     const char *word = request->arguments;
     for (int i = 0; i < request->argument_count; i++, word += strlen(word) + 1)
-        append_word(cells->arguments, word, strlen(word));
+        report_append_word(cells->arguments, word, strlen(word));
 }
 
 static void format_kinds(Cells *cells, const Case *request) {

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t source_hash, case_id;
     uint64_t calls; // in a workload; otherwise 0
     // Under --tune: the configuration, as NAME=VALUE with spaces between, and the constraint.
-    char tune[512], where[512];
+    char tune[2048], where[512];
 } Row;
 
 // These three take CSV or JSON, and return a text for the caller to free. JSON's header is empty.
@@ -29,6 +29,9 @@ char *report_padding(ReportFormat format, int version);
 
 // One cell, in `text`, which is returned. `digits` is for a figure; 0 keeps its usual number.
 const char *report_cell(char text[CELL_BYTES], const Row *row, const char *name, int digits);
+
+// Appends a word as a shell, or a line of cases, would take it.
+void report_append_word(char text[CELL_BYTES], const char *word, size_t length);
 
 // A column's place in the CSV, from 0, or -1.
 int report_column_index(const char *name);

@@ -43,6 +43,8 @@ def test_a_complex_number_is_read_as_people_write_it(gemmbench, text, parts):
         ("-d f16 --scales row", "scales need e4m3"),
         ("-d bf16 --sum f16", "need a product of f16"),
         ("-d f64 --sum f32", "f64 is summed in f64"),
+        ("-s 8 --accelerate -- true", "no other option"),
+        ("--accelerate -s 8 -- true", "no other option"),
     ],
 )
 def test_a_senseless_request_is_refused_by_name(gemmbench, options, complaint):

@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
     Status status;
     bool machine_failed; // skipped through no fault of the request: exit code 3
+    bool is_dropped;     // skipped by a heat of --tune, as too slow to win
     Device device;       // what it ran on
     Tile tile;           // the full tile that was used
     char chosen[64];     // the kernel that really ran, under `auto` or after a fallback

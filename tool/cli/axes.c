@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define TILE_SIDE_LIMIT 65536
-
 static const size_t item_bytes[AXIS_COUNT] = {[AXIS_TYPE] = sizeof(Type),
                                               [AXIS_LAYOUT] = sizeof(int),
                                               [AXIS_BATCH] = sizeof(uint64_t),

@@ -2,7 +2,7 @@
 
 #include "lib/base/hash.h"
 
-Case job_case(const Job *job) {
+static Case untuned_case(const Job *job) {
     Case request = *job->common;
     request.problem = job->problem;
     if (job->group_sizes)
@@ -16,6 +16,22 @@ Case job_case(const Job *job) {
     return request;
 }
 
+Case job_case(const Job *job) {
+    Case request = untuned_case(job);
+    if (job->configuration.tuning)
+        configuration_apply(job->configuration, &request, &(Reason){0});
+    request.round = job->round;
+    request.seconds = job->round == ROUND_HEAT ? 0 : request.seconds;
+    request.hopeless_seconds = job->hopeless_seconds;
+    request.timeout = job->patience > 0 ? job->patience : request.timeout;
+    return request;
+}
+
+bool job_is_sound(const Job *job, Reason *why) {
+    Case request = untuned_case(job);
+    return !job->configuration.tuning || configuration_apply(job->configuration, &request, why);
+}
+
 Row job_row(const Job *job) {
     Row row = {.request = job_case(job),
                .result = result_blank(),
@@ -24,6 +40,10 @@ Row job_row(const Job *job) {
                .calls = job->calls};
     TEXT_SET(row.kernel, "%s%s%s", job->kernel.name, *job->kernel.entry ? ":" : "",
              job->kernel.entry);
+    if (job->configuration.tuning) {
+        configuration_describe(job->configuration, row.tune, sizeof row.tune);
+        TEXT_SET(row.where, "%s", job->configuration.tuning->where);
+    }
     return row;
 }
 
@@ -53,6 +73,17 @@ static uint64_t hash_kinds(uint64_t hash, const Job *job) {
     hash = hash_if_set(hash, "groups", problem->groups);
     hash = hash_if_set(hash, "scales", problem->scaling);
     return hash_if_set(hash, "narrow sums", problem->narrow_sums);
+}
+
+// Neither the other values nor --where count, so that a search can be widened and resumed.
+static uint64_t hash_configuration(uint64_t hash, Configuration configuration) {
+    const Tuning *tuning = configuration.tuning;
+    for (int i = 0; tuning && i < tuning->count; i++)
+        hash = hash_text(hash_text(hash, tuning->parameters[i].name),
+                         configuration_value(configuration, i));
+    for (Formula formula = 0; tuning && formula < FORMULA_COUNT; formula++)
+        hash = hash_text(hash, tuning->formulas[formula] ? tuning->formulas[formula] : "");
+    return hash;
 }
 
 // A user's file may settle whatever is not stated, so stating a default asks for something else.
@@ -120,7 +151,7 @@ uint64_t job_id(const Job *job) {
     hash = hash_if_set(hash_storage(hash, problem), "power", common->power);
     hash = hash_if_set(hash_kinds(hash, job), "epilogue", problem->epilogue);
     hash = hash_if_set(hash, "input", common->input_hash);
-    hash = hash_if_set(hash, "calls", job->calls);
+    hash = hash_if_set(hash_configuration(hash, job->configuration), "calls", job->calls);
     if (job->left_out)
         hash = hash_text(hash, job->left_out);
     return job->kernel.is_user_kernel ? hash_user_settings(hash, common, problem) : hash;

@@ -17,6 +17,12 @@ typedef struct {
     const char *left_out; // what the real call did that is not timed, or NULL
     bool is_one_of_types; // --dtype has a list
 
+    // Under --tune. jobs_resolve() makes a job of each configuration.
+    Configuration configuration;
+    int contest; // which the rivals of one kernel on one problem share; otherwise 0
+    Round round;
+    double hopeless_seconds, patience; // for a heat: as in Case, and its timeout; 0: none
+
     // Set by jobs_resolve().
     int device;
     uint64_t source_hash, id;
@@ -26,6 +32,8 @@ typedef struct {
 } Job;
 
 Case job_case(const Job *job);
+// False if its configuration gives no case that could run.
+bool job_is_sound(const Job *job, Reason *why);
 // The row of a job that has not run.
 Row job_row(const Job *job);
 // Tells cases apart by all that was asked of them, and by their kernels' sources.

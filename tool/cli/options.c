@@ -19,6 +19,7 @@ typedef struct {
     const char *otherwise; // the default
     void (*choices)(char *text, size_t size);
     const char *heading; // starts a section of --help
+    Formula formula;     // under --tune, a value that `set` refuses is kept as this
     char letter;
     bool for_whole_run;
 } Option;
@@ -33,6 +34,7 @@ typedef struct {
 FLAG_SETTER(set_print, common.print, true)
 FLAG_SETTER(set_explain, common.explain, true)
 FLAG_SETTER(set_trace, traces, true)
+FLAG_SETTER(set_accelerate, action, ACTION_ACCELERATE)
 FLAG_SETTER(set_resume, resume, true)
 FLAG_SETTER(set_list, action, ACTION_LIST)
 FLAG_SETTER(set_info, action, ACTION_INFO)
@@ -72,7 +74,7 @@ static const Option options[] = {
            "auto; on a GPU, tiled when --tile gives a size", kernel_names),
     OPTION("tile", 't', "LIST", set_tiles, "the part of C that one block computes",
            "T, MxN, MxNxK, all (the kernel's sensible ones), best (the fastest of those)",
-           "the kernel's choice"),
+           "the kernel's choice", .formula = FORMULA_TILE),
     OPTION("dtype", 'd', "LIST", set_types, "the type of A and B", "",
            "f32; f16 with --sum f16; e4m3 with --scales", type_names),
     OPTION("out", 0, "TYPE", set_out, "the type of C", "f32 (for f16, bf16, e4m3), fold8 (for u8)",
@@ -146,15 +148,26 @@ static const Option options[] = {
         "as {A,M,K}, and more that docs/faults.md lists",
         "inferred", .heading = "Your own kernel"),
     OPTION("block", 0, "SHAPE", set_block, "the threads of a block", "X, XxY, XxYxZ",
-           "the tile, or inferred"),
+           "the tile, or inferred", .formula = FORMULA_BLOCK),
     OPTION("grid", 0, "RULE", set_grid, "how blocks cover C",
-           "cols (x runs along columns), rows, flat, X, XxY, XxYxZ", "inferred"),
-    OPTION("smem", 0, "BYTES", set_smem, "dynamic shared memory", NULL, "inferred; 0 with --block"),
+           "cols (x runs along columns), rows, flat, X, XxY, XxYxZ", "inferred",
+           .formula = FORMULA_GRID),
+    OPTION("smem", 0, "BYTES", set_smem, "dynamic shared memory", NULL, "inferred; 0 with --block",
+           .formula = FORMULA_SMEM),
     OPTION("define", 'D', "MACRO", set_define,
            "a macro for your kernel or a setting of a built-in one, as often as needed",
            "NAME, NAME=VALUE"),
     OPTION("include", 'I', "DIR", set_include,
            "a folder that holds your file's headers, as often as needed"),
+
+    OPTION(
+        "tune", 0, "SPEC", set_tune,
+        "a macro, template argument, Python keyword or setting whose best value is sought, as "
+        "often as needed; --tile, --block, --grid and --smem may then be expressions of the names",
+        "NAME=LIST, as in BM=64,128 or TM=4:16:x2", .heading = "Tuning"),
+    OPTION("where", 0, "EXPR", set_where,
+           "a condition that a configuration must meet, as often as needed",
+           "an expression of the tuned names, M, N and K, as in 'BM*BN/(TM*TN)<=1024'"),
 
     OPTION("cases", 0, "FILE", set_cases,
            "run each line of the options above, with the command line as defaults; - is stdin",
@@ -165,6 +178,10 @@ static const Option options[] = {
            .for_whole_run = true),
     OPTION("trace", 0, NULL, set_trace,
            "run the command that follows --, and take its cuBLAS products as the workload",
+           .for_whole_run = true),
+    OPTION("accelerate", 0, NULL, set_accelerate,
+           "run the command that follows --, with our kernels in place of cuBLAS's where they are "
+           "faster",
            .for_whole_run = true),
     OPTION("shard", 0, "I/N", set_shard, "run every Nth problem, starting with the Ith",
            "I/N, with I from 0 to N-1", "0/1", .for_whole_run = true),
@@ -219,14 +236,29 @@ static bool refuse_value(const Option *option, Reason cause, Reason *why) {
     return false;
 }
 
+// Whether a value may be an expression is known only once --tune has had its chance to follow.
+// `unless_tuned` takes the refusal that would then be due.
+static bool apply(const Option *option, Settings *settings, Reason *unless_tuned, Reason *why) {
+    Reason cause;
+    const bool is_plain = option->set(settings, optarg, &cause);
+    if (!option->formula)
+        return is_plain || refuse_value(option, cause, why);
+    settings->tuning.formulas[option->formula] = is_plain ? NULL : lasting_text(optarg);
+    if (!is_plain && option->formula == FORMULA_TILE)
+        settings->axes[AXIS_TILE].count = 0;
+    if (!is_plain && !*unless_tuned->text)
+        refuse_value(option, cause, unless_tuned);
+    return true;
+}
+
 bool options_parse(Settings *settings, int count, char **words, bool is_case_line, Reason *why) {
+    Reason unless_tuned = {0};
     optind = 0; // restarts getopt
     const Option *last = NULL;
     int at = 1;
     for (int code; (code = next_code(count, words)) != -1; at = optind) {
         const bool misused = code == '?' || code == ':';
         const Option *option = option_of(misused ? optopt : code);
-        Reason cause;
         if (!option)
             return refuse(why, "'%.40s' is not an option; --help lists them", words[at]);
         if (misused)
@@ -237,10 +269,14 @@ bool options_parse(Settings *settings, int count, char **words, bool is_case_lin
         if (is_case_line && option->for_whole_run)
             return refuse(why, "--%s is for the whole run: give it on the command line",
                           option->name);
-        if (!option->set(settings, optarg, &cause))
-            return refuse_value(option, cause, why);
+        if (!apply(option, settings, &unless_tuned, why))
+            return false;
+        if (last && (last->set == set_accelerate) != (option->set == set_accelerate))
+            return refuse(why, "--accelerate: it takes no other option");
         last = option;
     }
+    if (*unless_tuned.text && !settings->tuning.count && (is_case_line || !settings->cases_path))
+        return refuse(why, "%s", unless_tuned.text);
     if (at < count && !strcmp(words[at], "--"))
         return set_arguments(settings, count - optind, words + optind, why);
     if (optind < count && last && last->set == set_sizes && strchr(words[optind], 'x'))
@@ -284,6 +320,7 @@ static void print_option(const Option *option) {
 void options_print_help(void) {
     puts("Usage: gemmbench [OPTION]... [-- ARGUMENT...]\n"
          "   or: gemmbench [OPTION]... --trace -- COMMAND...\n"
+         "   or: gemmbench --accelerate -- COMMAND...\n"
          "Checks matrix-multiply kernels, and times them against cuBLAS and the peak.\n"
          "A LIST is separated by commas. Lists multiply into a sweep, a row for each case.\n"
          "If your file has a main(), it is run, with the ARGUMENTs.");
@@ -295,6 +332,7 @@ void options_print_help(void) {
          "  gemmbench -s 256:8k:x2 -d f32,bf16 -o sizes.csv\n"
          "  gemmbench -s 2048 -k tiled -t 8,16,32\n"
          "  gemmbench -s 1000 -k mine.cu --explain\n"
+         "  gemmbench -k mine.cu --tune BM=64,128 --tune TM=4:16:x2\n"
          "  gemmbench --trace -o step.csv -- python3 train.py\n"
          "\nExit status:\n"
          "  0  all is well\n"

@@ -4,6 +4,8 @@
 #include "tool/cli/bench.h"
 #include "tool/cli/supervisor.h"
 #include "tool/cli/sweep.h"
+#include "tool/cli/tuned_names.h"
+#include "tool/diagnose/findings.h"
 #include "tool/measure/builtin.h"
 
 #include <stdlib.h>
@@ -49,6 +51,10 @@ bool job_can_run(const Job *job, Result *result) {
         return false;
     }
     result->device = *device;
+    if (!job_is_sound(job, &why)) {
+        TEXT_SET(result->detail, "%s", why.text);
+        return false;
+    }
     if (device->is_gpu || runs_on(job->kernel) != RUNS_ON_GPU)
         return true;
     TEXT_SET(result->detail, "it needs a GPU, and --device is cpu");
@@ -63,8 +69,40 @@ static uint64_t source_hash(const Job *job, const List *earlier) {
             other->common == job->common && other->device == job->device)
             return other->source_hash;
     }
-    const Case request = job_case(job);
+    // Every configuration has the hash of the source without its names.
+    Job untuned = *job;
+    untuned.configuration.tuning = NULL;
+    const Case request = job_case(&untuned);
     return bench_source_hash(&request);
+}
+
+// Tiles are rivals too.
+static bool is_same_contest(const Job *left, const Job *right) {
+    return left->configuration.tuning == right->configuration.tuning &&
+           left->common == right->common && left->kernel.name == right->kernel.name &&
+           left->kernel.entry == right->kernel.entry && left->group_sizes == right->group_sizes &&
+           problem_equal(&left->problem, &right->problem);
+}
+
+static bool add_configurations(Job job, List *resolved, Reason *why) {
+    const Job *last = resolved->count ? &LIST_AT(resolved, Job, resolved->count - 1) : NULL;
+    const int first = resolved->count, combinations = tuning_combinations(job.configuration.tuning);
+    job.contest = last && is_same_contest(last, &job) ? last->contest : first + 1;
+    job.round = ROUND_HEAT;
+    job.tile.rule = TILE_GIVEN;
+    for (; job.configuration.number < combinations; job.configuration.number++) {
+        if (!configuration_is_allowed(job.configuration, &job.problem))
+            continue;
+        if (resolved->count == CASE_LIMIT)
+            return refuse(
+                why, "--tune: there are more than %d cases, the limit; --where leaves some out",
+                CASE_LIMIT);
+        job.id = job_id(&job);
+        LIST_ADD(resolved, Job) = job;
+    }
+    return resolved->count > first ||
+           refuse(why, "--where: none of the %d configurations meets it at %s", combinations,
+                  size_name(&job.problem).text);
 }
 
 static bool add_tiles(Job job, List *resolved, Reason *why) {
@@ -80,6 +118,11 @@ static bool add_tiles(Job job, List *resolved, Reason *why) {
     job.source_hash = strcmp(job.kernel.name, "all") ? source_hash(&job, resolved) : 0;
     for (int i = 0; i < count; i++) {
         job.tile.tile = tiles[i];
+        if (job.configuration.tuning) {
+            if (!add_configurations(job, resolved, why))
+                return false;
+            continue;
+        }
         job.has_rival = job.tile.rule == TILE_BEST && i + 1 < count;
         job.id = job_id(&job);
         LIST_ADD(resolved, Job) = job;
@@ -103,6 +146,8 @@ static bool add_kernels(Job job, List *resolved, Reason *why) {
         return false;
     if (job.tiled_on_gpu && job.device != DEVICE_CPU)
         job.kernel.name = "tiled";
+    if (job.configuration.tuning && !tuned_names_settle(&job, why))
+        return false;
     const Device *device =
         strcmp(job.kernel.name, "all") ? NULL : supervisor_device(job.device, why);
     if (!device)

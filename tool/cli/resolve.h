@@ -1,4 +1,5 @@
-// Settles what depends on the device: the defaults, `-k all`, `--tile all` and `--tile best`.
+// Settles what depends on the device: the defaults, `-k all`, `--tile all`, `--tile best` and the
+// configurations of --tune.
 #pragma once
 
 #include "tool/cli/job.h"

@@ -118,6 +118,7 @@ static bool add_row(Line line, ReportFormat format, size_t start, Earlier *earli
     *row = (Finished){.part = read_count(record_cell(line.text, format, "part")) - 1,
                       .parts = read_count(record_cell(line.text, format, "parts")),
                       .is_old = is_old(line, format),
+                      .is_final = span_is(record_cell(line.text, format, "round"), "final"),
                       .time_us = read_figure(record_cell(line.text, format, "time_us")),
                       .cublas_us = read_figure(record_cell(line.text, format, "cublas_us")),
                       .start = start};

@@ -11,6 +11,7 @@ typedef struct Finished {
     Status status;
     double time_us, cublas_us; // for a workload's totals
     bool is_old;               // of an earlier format
+    bool is_final;             // of --tune
     bool claimed;
     bool is_open;          // it was skipped, and its case is yet to be tried again
     size_t start;          // in the file

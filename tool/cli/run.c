@@ -2,9 +2,9 @@
 
 #include "tool/base/notice.h"
 #include "tool/cli/bench.h"
+#include "tool/cli/contest.h"
+#include "tool/cli/job_run.h"
 #include "tool/cli/progress.h"
-#include "tool/cli/resolve.h"
-#include "tool/cli/supervisor.h"
 #include "tool/cli/tally.h"
 
 // A new release changes the built-in kernels' source, and with it every id. Their rows of an
@@ -31,7 +31,7 @@ static int count_parts(const Finished *rows) {
 static void drop_finished(List *list, Earlier *earlier, Tally *tally) {
     Job *jobs = list->items;
     Finished *rows = NULL;
-    int kept = 0, found = 0, old = 0, done = 0;
+    int kept = 0, left = 0, found = 0, old = 0, done = 0;
     bool starts_case = true;
     for (int i = 0; i < list->count; i++) {
         if (starts_case) {
@@ -48,55 +48,20 @@ static void drop_finished(List *list, Earlier *earlier, Tally *tally) {
         }
         starts_case = !jobs[i].has_rival;
         jobs[i].earlier = rows;
-        if (done < count_parts(rows))
+        left += done < count_parts(rows);
+        // A ranking needs its finished rows too.
+        if (done < count_parts(rows) || jobs[i].contest)
             jobs[kept++] = jobs[i];
     }
     list->count = kept;
     if (earlier->rows.count)
         notice("resuming: %d of the file's %d rows belong to this sweep; %d cases are left", found,
-               earlier->rows.count, kept);
+               earlier->rows.count, left);
     if (old)
         notice("%d of those rows have an earlier format, so an earlier version's kernels and "
                "timing made "
                "them; they count as done, and a new file would measure them again",
                old);
-}
-
-// A file's one kernel keeps the name that it was asked for by, so that its rows pair up over time.
-static void name_entry(Row *row) {
-    Result *result = &row->result;
-    if (!*result->entry)
-        return;
-    if (result->parts > 1 || !strcmp(row->request.entry, "all"))
-        TEXT_SET(row->kernel, "%s:%s", row->request.kernel, result->entry);
-    else if (!*result->chosen && !*row->request.entry)
-        TEXT_SET(result->chosen, "%s", result->entry);
-}
-
-// `parts` is how many the case is known to have so far.
-static Row run_job(const Job *jobs, int count, int part, int parts) {
-    Row row = job_row(jobs);
-    row.request.part = part;
-    Result *result = &row.result;
-    if (job_can_run(jobs, result)) {
-        const Device device = result->device;
-        *result = supervisor_run(jobs, count, part);
-        if (!*result->device.name)
-            result->device = device;
-    }
-    result->parts = MAX(result->parts, parts);
-    if (result->restated)
-        row.request.problem = result->problem;
-    if (!result->tile.m && result->status == STATUS_SKIPPED)
-        result->tile = row.request.tile;
-    if (!*result->chosen && result->status != STATUS_SKIPPED &&
-        strcmp(row.request.kernel, jobs->kernel.name) != 0)
-        TEXT_SET(result->chosen, "%s", row.request.kernel);
-    if (jobs->left_out)
-        TEXT_APPEND(result->detail, "%stimed without %s", *result->detail ? "; " : "",
-                    jobs->left_out);
-    name_entry(&row);
-    return row;
 }
 
 // The jobs of one case: its candidates under --tile best, or else just one.
@@ -115,7 +80,7 @@ static bool run_part(Rivals *rivals, int part, Row *best) {
         if (part >= rivals->parts[i])
             continue;
         progress_draw();
-        const Row row = run_job(&rivals->jobs[i], rivals->with_coming - i, part, rivals->parts[i]);
+        const Row row = job_run(&rivals->jobs[i], rivals->with_coming - i, part, rivals->parts[i]);
         if (!parts || result_beats(&row.result, &best->result))
             *best = row;
         if (*row.result.disturbed)
@@ -156,7 +121,7 @@ static int run_case(const Job *jobs, int with_coming, Output *output, Tally *tal
 int run_jobs(List *list, Output *output) {
     Tally tally = {0};
     drop_finished(list, &output->earlier, &tally);
-    const Job *jobs = list->items;
+    Job *jobs = list->items;
     bool prints = false;
     for (int i = 0; i < list->count; i++) {
         const Row row = job_row(&jobs[i]);
@@ -167,7 +132,8 @@ int run_jobs(List *list, Output *output) {
     progress_start(prints ? 0 : list->count); // it would garble their text
     for (int i = 0; i < list->count;) {
         progress_advance(i);
-        i += run_case(&jobs[i], list->count - i, output, &tally);
+        i += jobs[i].contest ? contest_run(&jobs[i], i, list->count - i, output, &tally)
+                             : run_case(&jobs[i], list->count - i, output, &tally);
     }
     return tally_conclude(&tally);
 }

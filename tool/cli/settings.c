@@ -200,7 +200,7 @@ static void forget_define(char *defines, const char *name, size_t length) {
     }
 }
 
-bool set_define(Settings *settings, const char *text, Reason *why) {
+bool case_define(Case *request, const char *text, Reason *why) {
     size_t length = 0;
     while (isalnum((unsigned char)text[length]) || text[length] == '_')
         length++;
@@ -208,14 +208,26 @@ bool set_define(Settings *settings, const char *text, Reason *why) {
         return refuse(why, "'%.40s' does not start with a macro's name", text);
     if (strpbrk(text, "\r\n"))
         return refuse(why, "a macro cannot hold a line break");
-    char *defines = settings->common.defines;
-    const size_t size = sizeof settings->common.defines;
+    char *defines = request->defines;
+    const size_t size = sizeof request->defines;
     const char *ending = text[length] ? "\n" : "=1\n";
     forget_define(defines, text, length);
     if (strlen(defines) + strlen(text) + strlen(ending) >= size)
         return refuse(why, "the limit for all macros together is %zu bytes", size - 1);
     text_append(defines, size, "%s%s", text, ending);
     return true;
+}
+
+bool set_define(Settings *settings, const char *text, Reason *why) {
+    return case_define(&settings->common, text, why);
+}
+
+bool set_tune(Settings *settings, const char *text, Reason *why) {
+    return tuning_add_parameter(&settings->tuning, text, why);
+}
+
+bool set_where(Settings *settings, const char *text, Reason *why) {
+    return tuning_add_constraint(&settings->tuning, text, why);
 }
 
 bool set_include(Settings *settings, const char *text, Reason *why) {
@@ -235,7 +247,7 @@ bool set_include(Settings *settings, const char *text, Reason *why) {
 }
 
 bool set_arguments(Settings *settings, int count, char **words, Reason *why) {
-    if (settings->traces && !settings->cases_path) {
+    if ((settings->traces && !settings->cases_path) || settings->action == ACTION_ACCELERATE) {
         settings->command = count ? words : NULL;
         return true;
     }

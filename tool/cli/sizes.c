@@ -7,19 +7,18 @@
 
 static bool has_room(const List *list, double extra, Reason *why) {
     return list->count + extra <= CASE_LIMIT ||
-           refuse(why, "there are more than %d sizes, the limit of a sweep", CASE_LIMIT);
+           refuse(why, "there are more than %d values, the limit of a sweep", CASE_LIMIT);
 }
 
-// FIRST:LAST:STEP or FIRST:LAST:xFACTOR.
-static bool add_range(const char *text, List *values, Reason *why) {
+bool parse_range(const char *text, uint64_t least, List *values, Reason *why) {
     const char *second = strchr(text, ':') + 1, *third = strchr(second, ':');
     if (!third)
         return refuse(why, "the range '%.40s' has no step", text);
     third++;
     const bool multiplies = tolower((unsigned char)*third) == 'x';
     uint64_t first, last, step;
-    if (!parse_digits(text, second - text - 1, 1, SIDE_LIMIT, &first, why) ||
-        !parse_digits(second, third - second - 1, 1, SIDE_LIMIT, &last, why) ||
+    if (!parse_digits(text, second - text - 1, multiplies ? 1 : least, SIDE_LIMIT, &first, why) ||
+        !parse_digits(second, third - second - 1, least, SIDE_LIMIT, &last, why) ||
         !parse_whole(third + multiplies, 1 + multiplies, SIDE_LIMIT, &step, why))
         return false;
     if (first > last)
@@ -33,7 +32,7 @@ static bool add_range(const char *text, List *values, Reason *why) {
 }
 
 static bool add_values(const char *text, List *values, Reason *why) {
-    return strchr(text, ':') ? add_range(text, values, why)
+    return strchr(text, ':') ? parse_range(text, 1, values, why)
                              : parse_whole(text, 1, SIDE_LIMIT, &LIST_ADD(values, uint64_t), why);
 }
 
@@ -53,7 +52,7 @@ static bool parse_side(const char *side, size_t length, List *values, Reason *wh
 // Counts the sides; 0 is a refusal.
 static int parse_each_side(const char *text, List values[3], Reason *why) {
     if (text[strcspn(text, "xX{:")] == ':')
-        return add_range(text, values, why);
+        return parse_range(text, 1, values, why);
     const char *side = text;
     for (int count = 1; count <= 3; count++) {
         const size_t length = span_outside_braces(side, "xX");

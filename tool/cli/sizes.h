@@ -9,6 +9,9 @@ typedef struct {
     uint64_t sides[3];
 } Size;
 
+// Adds the values (of uint64_t) of FIRST:LAST:STEP or FIRST:LAST:xFACTOR.
+bool parse_range(const char *text, uint64_t least, List *values, Reason *why);
+
 // Adds the sizes of one item: a range of cubes, or up to three sides joined by x, each of which is
 // a number or, between braces, a list of numbers and ranges.
 bool parse_sizes(const char *text, List *sizes, Reason *why);

@@ -175,7 +175,8 @@ static bool make_job(Job *job, const Settings *settings, int index, Reason *why)
     job->kernel = PICK(AXIS_KERNEL, KernelChoice, (KernelChoice){.name = "auto", .entry = ""});
     job->tile = PICK(AXIS_TILE, TileChoice, (TileChoice){0});
 #undef PICK
-    job->tiled_on_gpu = !axes[AXIS_KERNEL].count && job->tile.tile.m && problem->op == OP_GEMM;
+    const bool has_tile = job->tile.tile.m || settings->tuning.formulas[FORMULA_TILE];
+    job->tiled_on_gpu = !axes[AXIS_KERNEL].count && has_tile && problem->op == OP_GEMM;
     if (!complete_problem(job, settings, size, sum, why))
         return false;
     return problem_has_size(problem) || !names_only_cpu(&axes[AXIS_KERNEL]) ||
@@ -190,11 +191,23 @@ bool sweep_has_room(const List *jobs, double extra, Reason *why) {
                   jobs->count + extra, CASE_LIMIT);
 }
 
+static bool check_tuning(const Settings *settings, Reason *why) {
+    const Case *common = &settings->common;
+    const char *rival = common->print ? "--print" : common->explain ? "--explain" : NULL;
+    if (settings->tuning.count && rival)
+        return refuse(
+            why, "--tune: it cannot go with %s; add that to the command that repeats the winner",
+            rival);
+    if (settings->tuning.count && common->argument_count)
+        return refuse(why, "--tune: it does not run main(), so nothing may follow --");
+    return tuning_check(&settings->tuning, why);
+}
+
 bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why) {
     double count = 1;
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
         count *= MAX(settings->axes[axis].count, 1);
-    if (!sweep_has_room(&sweep->jobs, count, why))
+    if (!check_tuning(settings, why) || !sweep_has_room(&sweep->jobs, count, why))
         return false;
     if (!*sweep->advice.text)
         sweep->advice = settings->size_advice;
@@ -205,11 +218,16 @@ bool sweep_add(Sweep *sweep, const Settings *settings, Reason *why) {
     // A user's file is not free to settle what these depend on.
     const List *axes = settings->axes;
     asked.stated.size |= axes[AXIS_GROUPS].count || axes[AXIS_SCALING].count;
+    // Configurations compete on one problem.
+    const Tuning *tuning =
+        settings->tuning.count ? lasting_copy(&settings->tuning, sizeof *tuning) : NULL;
+    asked.stated.size |= tuning != NULL;
     asked.problem = (Problem){0}; // each job has its own
     const Case *common = keep_common(sweep, &asked);
     for (int i = 0; i < (int)count; i++) {
         Job *job = &LIST_ADD(&sweep->jobs, Job);
         job->common = common;
+        job->configuration.tuning = tuning;
         if (!make_job(job, settings, i, why))
             return false;
     }
@@ -228,11 +246,12 @@ bool sweep_check_launch(const Sweep *sweep, Reason *why) {
     for (int i = 0; i < sweep->jobs.count; i++) {
         const Job *job = &LIST_AT(&sweep->jobs, Job, i);
         const UserLaunch *launch = &job->common->launch;
-        unused = *launch->args                 ? "--args"
-                 : launch->block.x             ? "--block"
-                 : launch->grid_rule           ? "--grid"
-                 : launch->shared_bytes        ? "--smem"
-                 : *job->common->includes      ? "--include"
+        const Tuning *tuning = job->configuration.tuning;
+        unused = *launch->args                                                        ? "--args"
+                 : launch->block.x || (tuning && tuning->formulas[FORMULA_BLOCK])     ? "--block"
+                 : launch->grid_rule                                                  ? "--grid"
+                 : launch->shared_bytes || (tuning && tuning->formulas[FORMULA_SMEM]) ? "--smem"
+                 : *job->common->includes                                             ? "--include"
                  : job->common->argument_count ? "what follows --"
                                                : unused;
     }

@@ -95,7 +95,8 @@ static void add_remark(char note[CELL_BYTES], const char *lead, const char *rema
 }
 
 static void format_note(char note[CELL_BYTES], const Row *row) {
-    static const char *const asked[] = {"input_a", "input_b", "defines", "arguments", "tag"};
+    const char *const asked[] = {"input_a", "input_b",   *row->tune ? "tune" : "defines",
+                                 "round",   "arguments", "tag"};
     const Result *result = &row->result;
     char cell[CELL_BYTES];
     *note = '\0';

@@ -3,8 +3,10 @@
 #include "tool/base/notice.h"
 #include "tool/base/watch.h"
 #include "tool/cli/costs.h"
+#include "tool/cli/ranking.h"
 #include "tool/cli/verdict.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 // Each cause is told once, as soon as it shows, so that the user can stop a long sweep.
@@ -31,7 +33,7 @@ void tally_add(Tally *tally, const Job *job, const Row *row) {
     tally->machine_failed |= result->machine_failed;
     if (job->calls)
         costs_add(&tally->costs, job, row);
-    if (row->request.is_user_kernel && isatty(STDERR_FILENO)) {
+    if (row->request.is_user_kernel && !job->contest && isatty(STDERR_FILENO)) {
         verdicts_add(&tally->verdicts, row);
         tally->spoken_rows++;
     }
@@ -82,5 +84,8 @@ int tally_conclude(Tally *tally) {
     const int code = exit_code(tally);
     complain(tally, code);
     verdicts_print(&tally->verdicts);
+    for (int i = 0; i < tally->rankings.count; i++)
+        ranking_print(&LIST_AT(&tally->rankings, Ranking, i));
+    free(tally->rankings.items);
     return code;
 }

@@ -12,7 +12,7 @@ typedef struct {
     bool machine_failed;
     char complaint[sizeof((Result){0}.detail)]; // why the machine failed, or else the first skip
     bool was_shared, was_paused;
-    List verdicts, costs;
+    List verdicts, costs, rankings;
     int spoken_rows; // those that the verdicts cover
 } Tally;
 
