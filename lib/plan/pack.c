@@ -81,7 +81,7 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
     const bool needs_k_major = wishes & (is_a ? PACK_A_K_MAJOR : PACK_B_K_MAJOR),
                wished = wishes & (is_a ? PACK_A : PACK_B);
     const Matrix matrix = problem_matrix(problem, operand);
-    const int64_t items = matrix.stride ? problem->batch : 1;
+    const int64_t items = matrix.stride ? problem_items(problem, operand) : 1;
     // The multiplying kernel wants scales for every item, though they may share a matrix.
     Side side = {.across = needs_k_major && !k_major,
                  .alignment = line_alignment(problem, operand, 16),
