@@ -149,11 +149,27 @@ static bool plan_way(const Request *request, unsigned uncut, Packed *packed, Pla
     return true;
 }
 
+// With ONE_FALLBACK, all problems of a type and layout share a few compiled fallbacks.
+static void make_uniform(Request *native) {
+    Problem *problem = &native->problem;
+    const int bytes = type_bytes(problem->type);
+    int alignment = 16;
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        alignment = line_alignment(problem, operand, alignment);
+    // An offset tells a planner nothing but the alignment.
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        problem->storage[operand].offset = alignment == 16 ? 16 / bytes : 1;
+    native->tile = bytes == 16 ? (Tile){64, 64, 16} : (Tile){128, 128, problem->type == TYPE_C64 ? 8 : 16};
+    native->defines = "WARPS=8\nSLICES=1\n";
+}
+
 // The tile and the settings are for the emulation, so the native steps choose their own.
 static bool plan_fallback(const Request *request, const Packed *packed, Plan *plan, Reason *why) {
     bool (*const add_step)(const Request *, const Gate *, Plan *, Reason *) =
         request->problem.type == TYPE_F64 ? plan_mma_fallback : plan_warp_fallback;
     Request native = {.problem = request->problem, .device = request->device};
+    if (request_setting(request, "ONE_FALLBACK", 0))
+        make_uniform(&native);
     if (plan->seconds < LONG_CALL_SECONDS || request->problem.k < LONG_CALL_K)
         return add_step(&native, &(Gate){packed, DUTY_ALL | DUTY_CELLS}, plan, why);
     // A long call can afford a launch for each duty: the very kernel that would run without
@@ -161,7 +177,7 @@ static bool plan_fallback(const Request *request, const Packed *packed, Plan *pl
     Request whole = native;
     whole.workspace_limit =
         request->workspace_limit - MIN(request->workspace_limit, plan->workspace_bytes);
-    native.tile = (Tile){64, 64, 0};
+    native.tile = (Tile){64, 64, native.tile.k};
     return add_step(&whole, &(Gate){packed, DUTY_ALL}, plan, why) &&
            add_step(&native, &(Gate){packed, DUTY_CELLS}, plan, why);
 }
