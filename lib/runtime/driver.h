@@ -20,6 +20,10 @@
     X(cuDevicePrimaryCtxRetain)                                                                    \
     X(cuDevicePrimaryCtxRelease)                                                                   \
     X(cuCtxGetCurrent)                                                                             \
+    X(cuCtxGetId)                                                                                  \
+    X(cuCtxGetDevice)                                                                              \
+    X(cuDevicePrimaryCtxGetState)                                                                  \
+    X(cuStreamGetCtx)                                                                              \
     X(cuCtxPushCurrent)                                                                            \
     X(cuCtxPopCurrent)                                                                             \
     X(cuStreamCreate)                                                                              \
@@ -33,6 +37,11 @@
     X(cuGraphRetainUserObject)                                                                     \
     X(cuMemAlloc)                                                                                  \
     X(cuMemFree)                                                                                   \
+    X(cuMemPoolCreate)                                                                             \
+    X(cuMemPoolDestroy)                                                                            \
+    X(cuMemPoolSetAttribute)                                                                       \
+    X(cuMemAllocFromPoolAsync)                                                                     \
+    X(cuMemFreeAsync)                                                                              \
     X(cuMemsetD8Async)                                                                             \
     X(cuModuleLoadData)                                                                            \
     X(cuModuleUnload)                                                                              \
