@@ -139,7 +139,7 @@ static bool screen_user_code(Sandbox *sandbox, Subject *subject, Result *result,
     if (shapes.failure && !attempt_was_fatal(shapes.failure) && subject->kind == SUBJECT_FUNCTION &&
         bench->machine->device.is_gpu)
         note_transfer(sandbox, subject);
-    if (progress->stage == STAGE_SCREEN && verifies)
+    if (progress->stage == STAGE_SCREEN && verifies && progress->asked.round != ROUND_HEAT)
         note_unless_passed(repeat_exact_pass(bench, subject));
     if (progress->stage == STAGE_SCREEN &&
         (has_rules || (verifies && subject->kind == SUBJECT_PYTHON)))

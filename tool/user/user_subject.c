@@ -64,7 +64,8 @@ void user_subject_prepare(const Case *request, const Device *device) {
 static void say_once(const Case *request, const Job *done) {
     const Compiled *compiled = &done->compiled;
     const char *text = done->made ? compiled->remark : compiled->messages;
-    if (!text || !*text)
+    // Of the hundreds of configurations that are tuned, each row has its own first error.
+    if (!text || !*text || request->round)
         return;
     static uint64_t last_said;
     const uint64_t saying = hash_text(user_source_name(request), text);
