@@ -29,11 +29,18 @@ __global__ void multiply(const float *a_transposed, GemmbenchCall call) {
     *c = (float)call.alpha * sum + (call.beta == 0 ? 0 : (float)call.beta * *c);
 }
 
+const char *gemmbench_refusal(const GemmbenchCall *call) {
+    if (call->op != GEMMBENCH_GEMM || call->type != GEMMBENCH_F32)
+        return "it multiplies f32 only";
+    return call->a_transposed || call->b_transposed ? "it takes the layout nn only" : nullptr;
+}
+
+size_t gemmbench_workspace(const GemmbenchCall *call) {
+    return call->batch * call->m * call->k * sizeof(float);
+}
+
 int gemmbench_launch(const GemmbenchCall *call) {
     const int64_t rows = call->batch * call->m;
-    if (call->op != GEMMBENCH_GEMM || call->type != GEMMBENCH_F32 || call->a_transposed ||
-        call->b_transposed || call->workspace_bytes < rows * call->k * sizeof(float))
-        return GEMMBENCH_UNSUPPORTED;
     float *a_transposed = (float *)call->workspace;
     transpose<<<(rows * call->k + 255) / 256, 256, 0, call->stream>>>(a_transposed, *call);
     multiply<<<(rows * call->n + 255) / 256, 256, 0, call->stream>>>(a_transposed, *call);

@@ -1,12 +1,15 @@
 #include "tool/user/gpu/launcher_runner.h"
 
 #include "lib/api/call.h"
+#include "lib/base/kinds.h"
 #include "tool/base/watch.h"
 #include "tool/machine/gpu/context.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define NEGOTIATION_SECONDS 10
 
 typedef struct {
     Runner runner;
@@ -16,15 +19,22 @@ typedef struct {
     bool *declined;
 } LauncherRunner;
 
-static bool launch(Runner *runner, Operands operands, Reason *why) {
-    const LauncherRunner *self = (LauncherRunner *)runner;
-    Work work = self->work;
+static GemmbenchCall call_on(Work work, Operands operands) {
     memcpy(work.operands, operands.at, sizeof work.operands);
     work.bias = operands.bias;
     work.problem.alpha = operands.alpha;
     work.problem.beta = operands.beta;
+    work.problem.alpha_imag = operands.alpha_imag;
+    work.problem.beta_imag = operands.beta_imag;
+    work.group_ends = operands.group_ends;
+    memcpy(work.scales, operands.scales, sizeof work.scales);
     work_to_row_major(&work);
-    const GemmbenchCall call = call_of_work(&work);
+    return call_of_work(&work);
+}
+
+static bool launch(Runner *runner, Operands operands, Reason *why) {
+    const LauncherRunner *self = (LauncherRunner *)runner;
+    const GemmbenchCall call = call_on(self->work, operands);
     const int code = self->entry(&call);
     const cudaError_t unreported = cudaGetLastError();
     *self->declined = code == GEMMBENCH_UNSUPPORTED;
@@ -68,10 +78,34 @@ static bool can_take(void *library, const Problem *problem, Reason *why) {
     if (!dlsym(library, "gemmbench_launch"))
         return refuse(
             why, "it does not export gemmbench_launch; include \"gemmbench.h\" before defining it");
+    const unsigned kinds = problem_kinds(problem);
 #define CLAIMS(feature, what) claims(library, feature, #feature, what, why)
     return (is_plainly_stored(problem) ||
             CLAIMS(GEMMBENCH_ANY_STORAGE, "strided batches and offsets")) &&
-           (!problem->epilogue || CLAIMS(GEMMBENCH_EPILOGUES, "an epilogue"));
+           (!problem->epilogue || CLAIMS(GEMMBENCH_EPILOGUES, "an epilogue")) &&
+           (!(kinds & KIND_COMPLEX) || CLAIMS(GEMMBENCH_COMPLEX, "complex types")) &&
+           (!(kinds & KIND_GROUPED) || CLAIMS(GEMMBENCH_GROUPS, "groups")) &&
+           (!(kinds & KIND_SCALED) || CLAIMS(GEMMBENCH_SCALES, "scales"));
+}
+
+// Puts the problem to the launcher's two optional functions, and allocates its workspace.
+static bool negotiate(void *library, Work *work, Reason *why) {
+    __typeof__(gemmbench_refusal) *refusal;
+    __typeof__(gemmbench_workspace) *workspace;
+    *(void **)&refusal = dlsym(library, "gemmbench_refusal");
+    *(void **)&workspace = dlsym(library, "gemmbench_workspace");
+    Work row_major = *work;
+    work_to_row_major(&row_major);
+    const GemmbenchCall call = call_of_work(&row_major);
+    const char *reason = refusal ? refusal(&call) : NULL;
+    if (reason)
+        return refuse(why, "gemmbench_launch does not support this problem: %s", reason);
+    const size_t least = workspace ? workspace(&call) : 0;
+    work->workspace_limit = MAX(work->workspace_limit, least);
+    if (!runtime_succeeded(cudaMalloc(&work->workspace, work->workspace_limit), why))
+        return refuse(why, "out of memory: its workspace needs %zu bytes", work->workspace_limit);
+    REQUIRE(cudaMemset(work->workspace, 0xFF, work->workspace_limit));
+    return true;
 }
 
 Runner *gpu_launcher_runner(const char *path, const Case *request, size_t workspace_bytes,
@@ -83,7 +117,14 @@ Runner *gpu_launcher_runner(const char *path, const Case *request, size_t worksp
         refuse(why, "it does not load: %s", dlerror());
         return NULL;
     }
-    if (!can_take(library, &request->problem, why)) {
+    Work work = {.problem = request->problem,
+                 .tile = request->tile,
+                 .stream = gpu.stream,
+                 .workspace_limit = workspace_bytes};
+    watch_arm(NEGOTIATION_SECONDS + request->timeout, 1);
+    const bool agreed = can_take(library, &request->problem, why) && negotiate(library, &work, why);
+    watch_disarm();
+    if (!agreed) {
         dlclose(library);
         return NULL;
     }
@@ -92,12 +133,7 @@ Runner *gpu_launcher_runner(const char *path, const Case *request, size_t worksp
     self->library = library;
     *(void **)&self->entry = dlsym(library, "gemmbench_launch");
     self->declined = declined;
-    self->work = (Work){.problem = request->problem,
-                        .tile = request->tile,
-                        .stream = gpu.stream,
-                        .workspace_limit = workspace_bytes};
-    REQUIRE(cudaMalloc(&self->work.workspace, workspace_bytes));
-    REQUIRE(cudaMemset(self->work.workspace, 0xFF, workspace_bytes));
+    self->work = work;
     return &self->runner;
 }
 
@@ -126,7 +162,10 @@ static bool launch_fenced(Runner *runner, Operands operands, Reason *why) {
     REQUIRE(cudaStreamSynchronize(gpu.stream));
     REQUIRE(cudaLaunchHostFunc(gpu.stream, hold_stream, NULL));
     REQUIRE(cudaMemcpyAsync(a, self->kept, self->a_bytes, cudaMemcpyDefault, gpu.stream));
-    return self->inner->launch(self->inner, operands, why) &&
+    runner_arrange(self->inner, operands, false);
+    const bool launched = self->inner->launch(self->inner, operands, why);
+    runner_arrange(self->inner, operands, true);
+    return launched &&
            runtime_succeeded(
                cudaMemcpyAsync(self->kept, c, self->c_bytes, cudaMemcpyDefault, gpu.stream), why) &&
            runtime_succeeded(cudaDeviceSynchronize(), why) &&
