@@ -1,6 +1,7 @@
 #include "tool/cli/bench.h"
 
 #include "tool/base/notice.h"
+#include "tool/cli/round.h"
 #include "tool/cli/sweep.h"
 #include "tool/diagnose/diagnosis.h"
 #include "tool/diagnose/explain.h"
@@ -12,6 +13,8 @@
 #include "tool/measure/builtin.h"
 #include "tool/measure/measure.h"
 #include "tool/program/program.h"
+#include "tool/python/file.h"
+#include "tool/python/python.h"
 #include "tool/user/language.h"
 #include "tool/user/user_subject.h"
 
@@ -26,11 +29,15 @@ bool bench_describe(int index, Device *device, Reason *why) {
     return machine;
 }
 
+static bool is_python(const Case *request) {
+    return request->is_user_kernel && python_is_file(request->kernel);
+}
+
 void bench_prepare(const Case *coming) {
     Reason why;
     const Machine *machine =
         coming->device == DEVICE_CPU ? NULL : gpu_machine(coming->device, &why);
-    if (machine)
+    if (machine && !is_python(coming))
         (coming->is_user_kernel ? user_subject_prepare : builtin_prepare)(coming, &machine->device);
 }
 
@@ -38,7 +45,7 @@ void bench_prepare(const Case *coming) {
 typedef struct {
     Case request; // as the user's file has settled it
     const Machine *machine;
-    const Compiled *compiled; // NULL for a built-in kernel
+    const Compiled *compiled; // NULL for a built-in kernel or a Python file
     Workbench *bench;
     Subject subject;
     Result *result;
@@ -66,6 +73,8 @@ static bool move_to_cpu(Setup *setup) {
 static bool compile(Setup *setup, bool allows_main) {
     if (!setup->request.is_user_kernel)
         return true;
+    if (is_python(&setup->request))
+        return python_settle(&setup->request, &setup->machine->device, setup->result, &setup->why);
     setup->compiled =
         user_subject_compile(&setup->request, allows_main, setup->result, &setup->why);
     return setup->compiled && (!setup->compiled->is_on_cpu || setup->request.device == DEVICE_CPU ||
@@ -78,6 +87,10 @@ static bool open_subject(Setup *setup) {
     setup->result->machine_failed = !bench;
     if (!bench)
         return false;
+    if (is_python(&setup->request)) {
+        python_open(bench, &setup->subject);
+        return true;
+    }
     if (setup->compiled)
         return user_subject_open(bench, setup->compiled, &setup->subject, &setup->why);
     setup->subject =
@@ -129,6 +142,8 @@ static bool set_up(Setup *setup) {
 WorkerState bench_run(const Case *request) {
     Result *result = &watch()->result;
     Setup setup = {.request = *request, .result = result};
+    if (is_python(request) && !python_can_import(request))
+        return WORKER_RETRY;
     if (!set_up(&setup))
         return WORKER_FIT;
     Workbench *bench = setup.bench;
@@ -136,15 +151,24 @@ WorkerState bench_run(const Case *request) {
     const bool leaks = setup.compiled && setup.compiled->leaks;
     const Screening screening = screen(bench, subject, result);
     Trial trial = {.outcome = TRIAL_PASSED};
-    if (screening == SCREENING_PASSED)
+    if (screening == SCREENING_PASSED && !round_drops(request, result))
         trial = measure(bench, subject->runner, result);
     if (screening == SCREENING_FAILED || trial.outcome != TRIAL_PASSED) {
-        diagnose(bench, subject, screening == SCREENING_FAILED ? NULL : &trial, result);
+        const PythonReview review =
+            is_python(request) ? python_review(request, subject, result) : PYTHON_AT_FAULT;
+        if (review != PYTHON_AT_FAULT)
+            return review == PYTHON_SKIPPED ? WORKER_FIT : bench_run(request);
+        const Trial *failure = screening == SCREENING_FAILED ? NULL : &trial;
+        if (request->round)
+            return round_fail(subject, failure, result);
+        diagnose(bench, subject, failure, result);
         return WORKER_SPENT;
     }
     watch()->resumable = false;
     if (is_program(&setup))
         program_conclude(request, result);
+    if (is_python(request))
+        python_conclude(result);
     if (request->explain && status_has_speed(result->status))
         explain(bench, subject, result);
     if (subject->runner != bench->baseline) // which the workbench owns
@@ -152,8 +176,18 @@ WorkerState bench_run(const Case *request) {
     return leaks ? WORKER_SPENT : WORKER_FIT;
 }
 
-// Only a program has an attachment.
+// A first call compiles and autotunes, which is not to be profiled.
+static bool set_up_python_again(Setup *setup, Blob attachment) {
+    return find_machine(setup) && python_resume(&setup->machine->device, attachment, &setup->why) &&
+           open_subject(setup) &&
+           trial_call(setup->bench, setup->subject.runner, setup->bench->sets[0]).outcome ==
+               TRIAL_PASSED;
+}
+
+// Only a program or a Python function has an attachment.
 static bool set_up_again(Setup *setup, Blob attachment) {
+    if (is_python(&setup->request))
+        return set_up_python_again(setup, attachment);
     if (!find_machine(setup) || !compile(setup, attachment.size > 0))
         return false;
     if (!is_program(setup))
@@ -178,7 +212,7 @@ int bench_launch_once(const char *replay_path) {
 }
 
 bool bench_runs_on_cpu(const char *path) {
-    return language_of(path) != LANGUAGE_CUDA;
+    return python_is_file(path) ? python_runs_on_cpu(path) : language_of(path) != LANGUAGE_CUDA;
 }
 
 int bench_tiles(const Case *request, const Device *device, Tile tiles[TILE_CHOICE_LIMIT]) {
@@ -194,7 +228,7 @@ int bench_tiles(const Case *request, const Device *device, Tile tiles[TILE_CHOIC
 
 uint64_t bench_source_hash(const Case *request) {
     if (request->is_user_kernel)
-        return user_source_hash(request);
+        return is_python(request) ? python_source_hash(request->kernel) : user_source_hash(request);
     static uint64_t built_in;
     if (!built_in)
         built_in = embedded_hash();

@@ -1,0 +1,6 @@
+import torch
+
+
+@torch.compile
+def matmul(a, b):
+    return a @ b

@@ -1,0 +1,90 @@
+#include "tool/python/file.h"
+
+#include "lib/base/hash.h"
+#include "tool/user/language.h"
+#include "tool/user/scratch.h"
+
+#include <stdlib.h>
+
+#define FILE_LIMIT 256
+
+typedef struct {
+    uint64_t hash;
+    bool imports_numpy, imports_gpu;
+    int count;
+    uint64_t seen[FILE_LIMIT]; // the hashes of their texts
+} Survey;
+
+bool python_is_file(const char *path) {
+    return path_ends_in(path, "py");
+}
+
+static void survey_file(Survey *survey, const char *path);
+
+// `name` is a module's, with any dots before and within it.
+static void survey_import(Survey *survey, const char *folder, char *name) {
+    static const char *const gpu_packages[] = {"torch", "triton", "cupy", "numba.cuda", "cuda"};
+    for (int i = 0; i < COUNT_OF(gpu_packages); i++)
+        survey->imports_gpu |= !strncmp(name, gpu_packages[i], strlen(gpu_packages[i]));
+    survey->imports_numpy |= !strncmp(name, "numpy", strlen("numpy"));
+    name += *name == '.';
+    for (char *dot = strchr(name, '.'); dot; dot = strchr(dot, '.'))
+        *dot = '/';
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s%s.py", folder, name);
+    survey_file(survey, path);
+    TEXT_SET(path, "%s%s/__init__.py", folder, name);
+    survey_file(survey, path);
+}
+
+static void survey_line(Survey *survey, const char *folder, char *line) {
+    static const char separators[] = " \t\r,;()[]\"'=\xEF\xBB\xBF";
+    bool imports = false;
+    char *rest = NULL;
+    for (char *word = strtok_r(line, separators, &rest); word && *word != '#';
+         word = strtok_r(NULL, separators, &rest)) {
+        char path[PATH_MAX];
+        if (path_ends_in(word, "cu cuh cpp cc h hpp so ptx cubin")) {
+            TEXT_SET(path, "%s%s", folder, word);
+            survey_file(survey, path);
+        } else if (!strcmp(word, "import") || !strcmp(word, "from")) {
+            imports = true;
+        } else if (imports) {
+            survey_import(survey, folder, word);
+        }
+    }
+}
+
+static void survey_file(Survey *survey, const char *path) {
+    const Blob text = survey->count < FILE_LIMIT ? read_file(path) : (Blob){0};
+    const uint64_t hash = hash_bytes(HASH_START, text.bytes, text.size);
+    bool is_new = text.bytes;
+    for (int i = 0; i < survey->count; i++)
+        is_new &= survey->seen[i] != hash;
+    if (is_new) {
+        survey->seen[survey->count++] = hash;
+        survey->hash = hash_bytes(survey->hash, &hash, sizeof hash);
+    }
+    const char *slash = strrchr(path, '/');
+    char folder[PATH_MAX], *rest = NULL;
+    TEXT_SET(folder, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
+    for (char *line = is_new && python_is_file(path) ? strtok_r(text.bytes, "\n", &rest) : NULL;
+         line; line = strtok_r(NULL, "\n", &rest))
+        survey_line(survey, folder, line);
+    free(text.bytes);
+}
+
+static Survey survey_of(const char *path) {
+    Survey survey = {.hash = HASH_START};
+    survey_file(&survey, path);
+    return survey;
+}
+
+bool python_runs_on_cpu(const char *path) {
+    const Survey survey = survey_of(path);
+    return survey.imports_numpy && !survey.imports_gpu;
+}
+
+uint64_t python_source_hash(const char *path) {
+    return survey_of(path).hash;
+}

@@ -1,0 +1,62 @@
+"""The ways in which a function might be meant to be called, where the user has not said."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from gemmbench_adapter.clues import Clues
+from gemmbench_adapter.kernelbench import Declared
+
+TRIED_BATCH = 3
+NARROW_TYPES = ("f16", "bf16", "e4m3")
+
+
+@dataclass(frozen=True)
+class Guess:
+    type: str
+    other_out: bool = False  # C is f32, beside narrow inputs
+    transposed: tuple[bool, bool] = (False, False)  # it takes A as K x M; it takes B as N x K
+    b_by_columns: bool = False  # it takes a K x N view of N x K memory, as torch._scaled_mm does
+    batch: int = 0  # if not 0, it takes three dimensions even for a batch of one
+    square: bool = False
+    one_size: bool = False  # it is given no size but the one that is timed
+    n_is_inner: bool = False  # its own N is our K, as on LeetGPU
+
+    @property
+    def narrows_sizes(self) -> bool:
+        return self.square or self.one_size
+
+    def limits(self) -> str:
+        conditions = {
+            "takes A as K x M": self.transposed[0],
+            "takes B as N x K": self.transposed[1],
+            "tried on square matrices only": self.square and not self.one_size,
+            "tried at this size only": self.one_size,
+        }
+        return "; ".join(words for words, holds in conditions.items() if holds)
+
+
+def guesses(
+    types: list[str], clues: Clues, declared: Declared | None, stated: set[str], takes_sizes: bool
+) -> list[Guess]:
+    """The likeliest first."""
+    first = Guess("", transposed=(False, clues.takes_b_transposed))
+    if declared:
+        first = Guess("", transposed=declared.transposed, batch=declared.batch)
+        first = replace(first, square=declared.is_square and "size" not in stated)
+    forms = [first]
+    forms += [replace(first, b_by_columns=True)] if "layout" not in stated else []
+    forms += [replace(first, n_is_inner=True)] if takes_sizes else []
+    if not declared:
+        turns = [(False, not first.transposed[1]), (True, False), (True, True)]
+        forms += [replace(first, transposed=turn) for turn in turns]
+        forms.append(replace(first, batch=TRIED_BATCH))
+    if "size" not in stated:
+        forms += [replace(first, square=True), replace(first, one_size=True)]
+    every = (
+        replace(form, type=name, other_out=other)
+        for name in types
+        for form in forms
+        for other in (False, name in NARROW_TYPES and "out" not in stated)
+    )
+    return list(dict.fromkeys(every))
