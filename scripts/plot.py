@@ -7,6 +7,7 @@ tiles       a heat map of tiles
 roofline    unrelated shapes: speed against operations per byte
 scoreboard  the problems of `make scoreboard` or `make workloads` against cuBLAS and their goals
 workload    the rows of --workload or --trace: where the time goes
+tuning      the rows of --tune: the fastest configurations, and what each parameter does
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from command import execute, new_parser
 from results import InputError, Row, read_results
 
 PICTURES = (
+    "tuning",
     "workload",
     "scoreboard",
     "tiles",

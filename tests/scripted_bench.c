@@ -117,13 +117,17 @@ WorkerState __wrap_bench_run(const Case *request) {
     result->tile = request->tile;
     result->launch = request->launch;
     const char *fate = is_spared(request, result) ? "" : request->tag;
-    const bool is_wrong =
-        !strcmp(fate, "wrong") || (!strcmp(fate, "wrong-at-16") && request->tile.m == 16);
+    const bool is_wrong = !strcmp(fate, "wrong") ||
+                          (!strcmp(fate, "wrong-at-16") && request->tile.m == 16) ||
+                          (!strcmp(fate, "wrong-in-final-at-64") && request->tile.m == 64 &&
+                           request->round == ROUND_FINAL);
     result->status = is_wrong ? STATUS_WRONG : STATUS_OK;
     if (!strcmp(fate, "shared-at-16") && request->tile.m == 16)
         TEXT_SET(result->disturbed, "shared");
     if (!is_wrong) {
         result->time_us = 1 + abs(request->tile.m - 64);
+        if (!strcmp(fate, "misleading-heats") && request->round == ROUND_HEAT)
+            result->time_us = request->tile.m == 64 ? 13 : 10 + result->time_us / 8;
         result->gflops = 1300 / result->time_us;
         result->vs_cublas = 0.25;
         result->cublas_us = result->time_us / 4;

@@ -20,6 +20,11 @@ LADDER = [
 ]
 SIZES = [row(size, kernel=kernel) for size in (64, 128, 256, 512) for kernel in ("tiled", "warp")]
 TILES = [row(tile=f"{m}x{n}x8", gflops=m + n) for m in (32, 64, 128) for n in (32, 64, 128)]
+TUNED = [
+    row(tune=f"BM={m} TM={t} K=8", gflops=m + t, round="final" if m > 99 else "heat")
+    for m in (32, 128)
+    for t in (4, 8)
+]
 SHAPES = [row(m=1, n=4096), row(m=4096, n=1), row(chosen="tiny", batch=9)]
 
 
@@ -73,6 +78,12 @@ def draw(tmp_path, monkeypatch):
         (
             [row(**goal.case.cells) for goal in read_goals("workloads")],
             [f"Workloads: 1.25{TIMES} cuBLAS in geometric mean over 28 problems"],
+        ),
+        (TUNED, ["Tuning auto", "BM=128 TM=8", "BM=32 TM=4 (rough)", "BM", "TM", "136"]),
+        (TUNED[:1], ["BM=32 TM=4 K=8 (rough)"]),
+        (
+            [*TUNED, row(64, tune="T=1", status="wrong"), row(32, tune="T=1", status="skipped")],
+            ["wrong", TIMES.join(["64"] * 3)],
         ),
         (SHAPES, ["Roofline", "tiny", "100 GB/s"]),
         (

@@ -58,6 +58,13 @@ class Picture(NamedTuple):
     title: str
 
 
+def blank_figure(width: float, height: float) -> Figure:
+    """The height leaves out the title and the footnote."""
+    figure = Figure(figsize=(width, height + HEAD_INCHES + FOOT_INCHES))
+    lay_out(figure, 0)
+    return figure
+
+
 def new_figure(
     titles: Sequence[str], width: float, height: float, most_across: int = 4
 ) -> tuple[Figure, list[Axes]]:
@@ -65,9 +72,7 @@ def new_figure(
     check_count(len(titles), MOST_PANELS, "panels")
     across = min(most_across, math.ceil(math.sqrt(len(titles))))
     down = math.ceil(len(titles) / across)
-    width, height = max(width * across, 7), height * down + HEAD_INCHES + FOOT_INCHES
-    figure = Figure(figsize=(width, height))
-    lay_out(figure, 0)
+    figure = blank_figure(max(width * across, 7), height * down)
     axes = [figure.add_subplot(down, across, i + 1) for i in range(len(titles))]
     for panel, title in zip(axes, titles):
         panel.set_title(title)

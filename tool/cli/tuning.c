@@ -1,5 +1,6 @@
 #include "tool/cli/tuning.h"
 
+#include "tool/base/watch.h"
 #include "tool/cli/expression.h"
 #include "tool/cli/settings.h"
 
@@ -49,7 +50,32 @@ static bool add_values(const char *text, List *values, Reason *why) {
                      refuse(why, "there are more than %d values", CASE_LIMIT));
 }
 
-static bool keep_parameter(Tuning *tuning, const char *name, const List *values, Reason *why) {
+static int compare_places(const void *left, const void *right, void *values) {
+    const int a = *(const int *)left, b = *(const int *)right;
+    const int order =
+        strcmp(LIST_AT((List *)values, const char *, a), LIST_AT((List *)values, const char *, b));
+    return order ? order : a - b;
+}
+
+// Keeps the first of each, as ranges may overlap.
+static void drop_repeats(List *values) {
+    const char **texts = values->items;
+    int *places = allocate(values->count * sizeof *places), kept = 0;
+    for (int i = 0; i < values->count; i++)
+        places[i] = i;
+    qsort_r(places, values->count, sizeof *places, compare_places, values);
+    for (int i = values->count - 1; i > 0; i--)
+        if (texts[places[i]] == texts[places[i - 1]])
+            texts[places[i]] = NULL;
+    for (int i = 0; i < values->count; i++)
+        if (texts[i])
+            texts[kept++] = texts[i];
+    values->count = kept;
+    free(places);
+}
+
+static bool keep_parameter(Tuning *tuning, const char *name, List *values, Reason *why) {
+    drop_repeats(values);
     int at = 0;
     while (at < tuning->count && tuning->parameters[at].name != name)
         at++;
