@@ -195,13 +195,14 @@ def test_a_resumed_search_runs_only_what_is_new_and_ranks_all(contest, tmp_path)
     assert winner_command(result)[-1] == "64x64"
 
 
-def test_the_command_asks_for_the_same_case(run, contest):
+def test_the_command_asks_for_the_same_case(run, contest, scripted_program):
     options = shlex.split(
         "-d c64 -l cn -b 2 --alpha 1-2i --beta 0.5 --order col --lda 300 --stride-b 0 --offset-c 1 "
         "--init normal --seed 7 --cache warm --seconds 0.5 --timeout 9 --device 1 -D 'X=a b'"
     )
     again = run(*winner_command(contest("--tune", "T=64", *options)), code=0).row
-    assert again["case_id"] == contest("--tile", "64x64", *options).row["case_id"]
+    plain = run(scripted_program, "-k", "tiled", "-s", 256, "-t", 64, *options).row
+    assert again["case_id"] == plain["case_id"]
 
 
 def test_a_template_is_tuned_by_its_parameters_names(run, gemmbench, loops):

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { FEWEST_FINALS = 5, FINAL_LIMIT = 16 };
-// A heat's time may be this much worse than any final has yet shown one to be.
+// What is allowed for a heat's error even where the finals show none.
 #define HEAT_DOUBT 1.01
 // A heat ends at a call that takes this many times the best, unless that saves next to nothing.
 #define HOPELESS_FACTOR 5
@@ -103,16 +103,20 @@ static Row run_again(Job *job, Round round) {
     return job_run(job, 0, 0, 1);
 }
 
-// The finals show how far a heat can overstate a time, and so who is still in the running.
+// The finals show by what factors the heats overstate a time. The next factor may lie as far beyond
+// those as they lie apart, which says who is still in the running.
 static void run_finals(Contest *contest) {
-    double overstated = 1;
+    double least = INFINITY, most = 0;
     int timed = 0;
     for (Held *leader = contest->leaders; leader < contest->leaders + contest->leader_count;
          leader++) {
         const double heat_us = leader->row.result.time_us;
-        if (timed < FEWEST_FINALS || heat_us < contest->best_final_us * overstated * HEAT_DOUBT) {
+        if (timed < FEWEST_FINALS ||
+            heat_us < contest->best_final_us * most * (most / least) * HEAT_DOUBT) {
             leader->row = run_again(leader->job, ROUND_FINAL);
-            overstated = fmax(overstated, heat_us / leader->row.result.time_us);
+            const double factor = heat_us / leader->row.result.time_us;
+            least = fmin(least, factor);
+            most = fmax(most, factor);
             timed += status_has_speed(leader->row.result.status);
         }
         conclude(contest, leader->job, &leader->row);
