@@ -142,7 +142,8 @@ static bool screen_user_code(Sandbox *sandbox, Subject *subject, Result *result,
     if (progress->stage == STAGE_SCREEN && verifies && progress->asked.round != ROUND_HEAT)
         note_unless_passed(repeat_exact_pass(bench, subject));
     if (progress->stage == STAGE_SCREEN &&
-        (has_rules || (verifies && subject->kind == SUBJECT_PYTHON)))
+        (has_rules ||
+         (verifies && subject->kind == SUBJECT_PYTHON && bench->machine->device.is_gpu)))
         note_unless_passed(keeps_to_its_stream(bench, subject->runner, &progress->findings));
     if (progress->stage == STAGE_SCREEN)
         note_limits(subject, &shapes, result);

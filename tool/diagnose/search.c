@@ -81,11 +81,18 @@ void touch_guard_pages(Sandbox *sandbox, Runner *runner) {
     }
 }
 
+static bool is_hopeless(const Trial *trial) {
+    const double limit = checkpoint()->asked.hopeless_seconds;
+    return trial->outcome == TRIAL_PASSED && limit > 0 && trial->seconds > limit;
+}
+
 static Trial try_launch(Sandbox *sandbox, const Subject *subject) {
     Trial trial = try_placed(sandbox, subject->runner, PLACE_BETWEEN, NAN);
     // Its first call at a size compiles, and does not yet put its result between our margins.
-    if (trial.outcome == TRIAL_PASSED && subject->kind == SUBJECT_PYTHON)
+    if ((trial.outcome == TRIAL_PASSED && subject->kind == SUBJECT_PYTHON) || is_hopeless(&trial))
         trial = try_placed(sandbox, subject->runner, PLACE_BETWEEN, NAN);
+    if (is_hopeless(&trial)) // twice running, so round_drops() ends its heat
+        return trial;
     const double seconds = trial.seconds;
     if (trial.outcome == TRIAL_PASSED && subject->staggered) {
         // That build may need more registers than the launch allows.

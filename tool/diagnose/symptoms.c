@@ -218,6 +218,16 @@ static void confirm_unwritten(Inquiry *inquiry) {
                                      : ~MARK_UNWRITTEN;
 }
 
+// A Python function often starts from a C of zeros, and then leaves those in place of a poison.
+static void mark_zeros_left(Inquiry *inquiry) {
+    run_fill_constant(&inquiry->probe, OPERAND_A, 1);
+    run_fill_constant(&inquiry->probe, OPERAND_B, 1);
+    inquiry_probe(inquiry, 1);
+    for (int64_t i = 0; i < inquiry->elements; i++)
+        if (run_got(&inquiry->probe, i) == 0 && run_got(&inquiry->base, i) == 0)
+            inquiry->marks[i] |= MARK_UNWRITTEN;
+}
+
 void look_for_old_c(Inquiry *inquiry) {
     run_on_two_poisons(inquiry);
     const Suspects some = inquiry_suspects(inquiry, MARK_READS_C, MARK_UNWRITTEN);
@@ -225,6 +235,9 @@ void look_for_old_c(Inquiry *inquiry) {
                                             run_got(&inquiry->base, some.indices[0]);
     if (inquiry_count(inquiry, MARK_UNWRITTEN, 0))
         confirm_unwritten(inquiry);
+    else if (inquiry->subject->kind == SUBJECT_PYTHON && !inquiry->problem->epilogue &&
+             inquiry->problem->beta == 0 && inquiry_count(inquiry, MARK_WRONG, 0))
+        mark_zeros_left(inquiry);
     // A race can pass for it: among integers by chance, and otherwise where C is zeroed too late.
     const bool integers = format_is_integer(inquiry->base.inputs.out);
     const int64_t unsteady = inquiry_count(inquiry, MARK_UNSTEADY, 0);
