@@ -287,8 +287,8 @@ static void format_cell(char text[CELL_BYTES], const Cells *cells, const Column 
     }
 }
 
-static bool is_number(const Column *column) {
-    return column->kind >= KIND_WHOLE;
+bool report_column_is_number(int index) {
+    return index < COLUMN_COUNT && columns[index].kind >= KIND_WHOLE;
 }
 
 // A spreadsheet would run a text that starts like a formula, so an apostrophe goes first. One that
@@ -323,7 +323,7 @@ static void put_cells(FILE *out, const Cells *cells, int first, bool is_json) {
         fputs(i ? "," : is_json ? "{" : "", out);
         if (is_json)
             fprintf(out, "\"%s\":", columns[i].name);
-        if (!is_number(&columns[i]))
+        if (!report_column_is_number(i))
             (is_json ? put_json_text : put_csv_text)(out, text);
         else
             fputs(is_json && (!*text || strstr(text, "inf")) ? "null" : text, out);

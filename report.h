@@ -36,6 +36,7 @@ void report_append_word(char text[CELL_BYTES], const char *word, size_t length);
 // A column's place in the CSV, from 0, or -1.
 int report_column_index(const char *name);
 const char *report_column_name(int index);
+bool report_column_is_number(int index); // false past the last
 // How many columns a version from 1 to FORMAT_VERSION has.
 int report_column_count(int version);
 

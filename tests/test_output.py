@@ -216,6 +216,35 @@ def test_resume_completes_an_earlier_format(gemmbench, tmp_path, folder, form, l
     assert [row["sum"] for row in new] == [""] * 4 + ["f32", "i32"]
 
 
+@pytest.mark.parametrize("folder", [None, FORMAT_2])
+@pytest.mark.parametrize(
+    ("delimiter", "mark", "quoting"),
+    [(";", ",", csv.QUOTE_MINIMAL), ("\t", ".", csv.QUOTE_MINIMAL), (",", ".", csv.QUOTE_ALL)],
+)
+def test_resume_completes_a_spreadsheets_copy(
+    gemmbench, tmp_path, folder, delimiter, mark, quoting
+):
+    path = tmp_path / "rows.csv"
+    options = ("-d", "f32,i8", "--tag", AWKWARD, "-o", path, "--resume", *QUICK)
+    if folder:
+        shutil.copy(folder / "cpu.csv", path)
+    gemmbench("-s", "8,16", *options, code=0)
+    old = read_rows(path)
+    old[0]["case_id"] = "1.23457E+15"
+    with path.open("w", newline="", encoding="utf-8-sig") as file:
+        writer = csv.writer(file, delimiter=delimiter, quoting=quoting)
+        for cells in [old[0], *(row.values() for row in old), [""] * len(old[0])]:
+            writer.writerow(
+                [re.sub(r"^(\d+)\.(\d+(e.*)?)$", rf"\1{mark}\2", c) for c in [*cells, ""]]
+            )
+    saved = path.read_bytes()
+    gemmbench("-s", 16, *options, code=0)
+    assert path.read_bytes() == saved
+    gemmbench("-s", "8,16,24", *options, code=0)
+    assert sizes(path) == [8, 16, 8, 16, 8, 24, 24]
+    assert [{name: row[name] for name in old[0]} for row in read_rows(path)[:4]] == old
+
+
 def test_resume_runs_a_case_again_when_its_source_has_changed(gemmbench, tmp_path):
     path = tmp_path / "rows.csv"
     options = ("--tag", AWKWARD, "-o", path, "--resume", *QUICK)

@@ -2,6 +2,7 @@
 
 #include "tool/base/notice.h"
 #include "tool/base/watch.h"
+#include "tool/cli/resaved.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,12 +31,27 @@ static char *map_text(const Output *output, size_t size) {
     return text;
 }
 
+// No spreadsheet cuts a row short, and the file could not be cut where the restored text is.
+static bool take_up_resaved(Output *output, Span text, Reason *why) {
+    const Blob restored = output->restored = resaved_restore(text);
+    Earlier *earlier = &output->earlier;
+    if (!restored.bytes)
+        return false;
+    resume_free(earlier);
+    if (!resume_read(restored.bytes, restored.size, REPORT_CSV, earlier, why))
+        return false;
+    return earlier->whole == restored.size ||
+           refuse(why, "its last row is cut short, or a quote is not closed");
+}
+
 static bool take_up(Output *output, size_t size, Reason *why) {
     char *text = map_text(output, size);
     Reason cause;
-    const bool read = resume_read(text, size, output->format, &output->earlier, &cause);
+    bool read = resume_read(text, size, output->format, &output->earlier, &cause);
+    output->is_torn = read && output->earlier.whole < size;
+    if (!read && output->format == REPORT_CSV)
+        read = take_up_resaved(output, (Span){text, text + size}, &cause);
     munmap(text, size);
-    output->is_torn = output->earlier.whole < size;
     return read || refuse(why, "--resume: %s: %s", output->name, cause.text);
 }
 
@@ -117,8 +133,11 @@ static void rewrite(Output *output) {
         fail(output, errno);
     char *before = map_text(output, file.st_size);
     size_t size;
-    output->earlier.whole = file.st_size; // with the rows that this run has added
-    char *after = resume_rewrite(before, output->format, &output->earlier, &size);
+    const Blob text = output->restored.bytes ? output->restored : (Blob){before, file.st_size};
+    output->earlier.whole = text.size; // with the rows that this run has added
+    char *after = resume_rewrite(text.bytes, output->format, &output->earlier, &size);
+    free(output->restored.bytes);
+    output->restored = (Blob){0};
     munmap(before, file.st_size);
     replace_file(output, after, size, file.st_mode);
     free(after);
@@ -149,7 +168,7 @@ void output_row(Output *output, const Row *row, Finished *replaced) {
         replaced->is_open = false;
         return;
     }
-    if (replaces || output->earlier.lacks_new_columns)
+    if (replaces || output->earlier.lacks_new_columns || output->restored.bytes)
         rewrite(output);
     write_line(output, report_row(output->format, row));
 }
@@ -171,6 +190,7 @@ void output_end_case(Output *output) {
 
 void output_close(Output *output) {
     resume_free(&output->earlier);
+    free(output->restored.bytes);
     free(output->held.items);
     // A network file system may report a failed write only now.
     if (output->file != STDOUT_FILENO && close(output->file))

@@ -1,6 +1,7 @@
 // Where the rows go. Each is written whole or not at all; a failure ends in machine_failed().
 #pragma once
 
+#include "lib/base/cache.h"
 #include "tool/cli/resume.h"
 #include "tool/cli/table.h"
 
@@ -9,6 +10,7 @@ typedef struct {
     const char *name;
     ReportFormat format;
     Earlier earlier; // what --resume found
+    Blob restored;   // if a spreadsheet has saved the file: what is to take its place
     bool is_torn;    // a line that was cut short follows that
 
     // A user's file settles its own names and sizes, so a table holds a case's rows until it ends.

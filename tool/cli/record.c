@@ -37,19 +37,28 @@ Span record_take(Span *text, ReportFormat format, Span *line_end) {
     return record;
 }
 
-int record_count_cells(Span csv) {
+int record_count_cells(Span csv, const char *delimiter) {
     int count = 1;
-    for (; (csv.start = find_mark(csv, REPORT_CSV, ",")) < csv.end; csv.start++)
+    for (; (csv.start = find_mark(csv, REPORT_CSV, delimiter)) < csv.end; csv.start++)
         count++;
     return count;
 }
 
+static Span unquoted(Span cell) {
+    const bool is_quoted = span_size(cell) >= 2 && *cell.start == '"' && cell.end[-1] == '"';
+    return (Span){cell.start + is_quoted, cell.end - is_quoted};
+}
+
+Span record_take_cell(Span *csv, const char *delimiter) {
+    const Span cell = {csv->start, find_mark(*csv, REPORT_CSV, delimiter)};
+    csv->start = cell.end + (cell.end < csv->end);
+    return unquoted(cell);
+}
+
 static Span csv_cell(Span row, const char *column) {
-    for (int i = report_column_index(column); i > 0 && row.start < row.end; i--) {
-        row.start = find_mark(row, REPORT_CSV, ",");
-        row.start += row.start < row.end;
-    }
-    return (Span){row.start, find_mark(row, REPORT_CSV, ",")};
+    for (int i = report_column_index(column); i > 0; i--)
+        record_take_cell(&row, ",");
+    return record_take_cell(&row, ",");
 }
 
 // Quotes inside a JSON string are escaped, so no text of a user's can pass for the key.
@@ -62,10 +71,7 @@ static Span json_cell(Span row, const char *column) {
 }
 
 Span record_cell(Span record, ReportFormat format, const char *column) {
-    Span cell = (format == REPORT_CSV ? csv_cell : json_cell)(record, column);
-    if (span_size(cell) >= 2 && *cell.start == '"' && cell.end[-1] == '"')
-        cell = (Span){cell.start + 1, cell.end - 1};
-    return cell;
+    return format == REPORT_CSV ? csv_cell(record, column) : unquoted(json_cell(record, column));
 }
 
 bool record_has_key(Span json, const char *column) {

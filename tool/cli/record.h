@@ -19,7 +19,9 @@ Span span_without_mark(Span text);
 
 // Takes a record off the front of the text, and then its line end, which is empty if there is none.
 Span record_take(Span *text, ReportFormat format, Span *line_end);
-int record_count_cells(Span csv);
+int record_count_cells(Span csv, const char *delimiter);
+// Takes a cell and its delimiter off the front of a CSV record. Quotes inside it stay doubled.
+Span record_take_cell(Span *csv, const char *delimiter);
 // A cell's text without its quotes. It is empty if there is no such cell.
 Span record_cell(Span record, ReportFormat format, const char *column);
 bool record_has_key(Span json, const char *column);

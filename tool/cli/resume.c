@@ -47,7 +47,7 @@ static int read_count(Span cell) {
 static int version_by_columns(Span text, ReportFormat format, int first) {
     for (int version = first; version < FORMAT_VERSION; version++)
         if (format == REPORT_CSV
-                ? record_count_cells(text) == report_column_count(version)
+                ? record_count_cells(text, ",") == report_column_count(version)
                 : !record_has_key(text, report_column_name(report_column_count(version))))
             return version;
     return FORMAT_VERSION;
@@ -58,7 +58,7 @@ static bool is_header(const Reader *reader, Span text) {
     const int version = version_by_columns(text, REPORT_CSV, 1);
     return reader->format == REPORT_CSV && span_agrees(text, reader->header) &&
            size <= strlen(reader->header) && strchr(",", reader->header[size]) &&
-           record_count_cells(text) == report_column_count(version);
+           record_count_cells(text, ",") == report_column_count(version);
 }
 
 // Files that were joined hold several headers. An old row may have been given later columns.
@@ -124,7 +124,9 @@ static bool add_row(Line line, ReportFormat format, size_t start, Earlier *earli
                       .start = start};
     if (row->is_old)
         note_old_source(line.text, format, &earlier->old_source_hashes);
-    return read_hash(record_cell(line.text, format, "case_id"), &row->case_id) &&
+    // A spreadsheet takes one id in a thousand for a number, and rounds it. That case runs again.
+    const Span id = record_cell(line.text, format, "case_id");
+    return (read_hash(id, &row->case_id) || !isnan(read_figure(id))) &&
            read_status(record_cell(line.text, format, "status"), &row->status);
 }
 
@@ -139,7 +141,7 @@ static bool names_a_type(Span cell) {
 static bool is_short(Line line, ReportFormat format) {
     if (format == REPORT_JSON)
         return span_agrees(line.text, JSON_LEAD) && !record_is_closed(line.text);
-    const int missing = report_column_count(line.version) - record_count_cells(line.text);
+    const int missing = report_column_count(line.version) - record_count_cells(line.text, ",");
     if (missing)
         return missing > 0;
     if (line.version == FORMAT_VERSION)
@@ -173,8 +175,8 @@ static bool check_start(Reader reader, Reason *why) {
     return (is_csv ? first.kind == LINE_HEADER || is_torn_header
                    : span_agrees(first.text, JSON_LEAD)) ||
            refuse(why,
-                  "it does not start as gemmbench's %s does; if another program or a later "
-                  "version saved it, or --format differs, write to a new file",
+                  "it does not start as gemmbench's %s does; if its columns were changed, a later "
+                  "version wrote it, or --format differs, write to a new file",
                   is_csv ? "CSV" : "JSON");
 }
 
@@ -189,7 +191,7 @@ static bool read_lines(Reader reader, Earlier *earlier, Reason *why) {
             return format == REPORT_JSON || !hides_rows(line.text) ||
                    refuse(why, "a quote in row %d is not closed", number);
         if (line.kind == LINE_ROW && format == REPORT_CSV &&
-            record_count_cells(line.text) != report_column_count(line.version))
+            record_count_cells(line.text, ",") != report_column_count(line.version))
             return refuse(why, "row %d has the wrong number of cells, or a stray quote", number);
         if (line.kind == LINE_ROW && !add_row(line, format, start, earlier))
             return refuse(why, "row %d has no case_id or no status", number);
