@@ -1,7 +1,7 @@
 """A Triton product that is right at every size.
 
 gemmbench -k examples/triton_matmul.py
-gemmbench -k examples/triton_matmul.py -s 4096 --tune BM=64,128 --tune BN=128,256 --tune num_warps=4,8
+gemmbench -k examples/triton_matmul.py --tune BM=64,128 --tune BN=128,256 --tune num_warps=4,8
 """
 
 import torch

@@ -1,3 +1,3 @@
 # The Python adapter is embedded in the program.
 
-$(BUILD)/tool/python/interpreter.o: $(wildcard tool/python/gemmbench_adapter/*.py)
+$(BUILD)/tool/python/interpreter.o $(BUILD)/tool/python/installation.o: $(wildcard tool/python/gemmbench_adapter/*.py)

@@ -5,6 +5,7 @@
 #include "tool/cli/sweep.h"
 #include "tool/diagnose/diagnosis.h"
 #include "tool/diagnose/explain.h"
+#include "tool/diagnose/kept_answers.h"
 #include "tool/diagnose/replay.h"
 #include "tool/diagnose/screening.h"
 #include "tool/machine/cpu/cpu.h"
@@ -14,6 +15,7 @@
 #include "tool/measure/measure.h"
 #include "tool/program/program.h"
 #include "tool/python/file.h"
+#include "tool/python/installation.h"
 #include "tool/python/python.h"
 #include "tool/user/language.h"
 #include "tool/user/user_subject.h"
@@ -139,6 +141,19 @@ static bool set_up(Setup *setup) {
     return ready;
 }
 
+// If not, the result is final.
+static bool is_worth_timing(Setup *setup) {
+    const SubjectKind kind = setup->subject.kind;
+    if (round_drops(&setup->request, setup->result))
+        return false;
+    if ((kind != SUBJECT_PYTHON && kind != SUBJECT_LAUNCHER) ||
+        setup->request.verify == VERIFY_OFF ||
+        !keeps_answers(setup->bench, setup->subject.runner, &setup->why))
+        return true;
+    TEXT_SET(setup->result->detail, "%s", setup->why.text);
+    return false;
+}
+
 WorkerState bench_run(const Case *request) {
     Result *result = &watch()->result;
     Setup setup = {.request = *request, .result = result};
@@ -151,7 +166,7 @@ WorkerState bench_run(const Case *request) {
     const bool leaks = setup.compiled && setup.compiled->leaks;
     const Screening screening = screen(bench, subject, result);
     Trial trial = {.outcome = TRIAL_PASSED};
-    if (screening == SCREENING_PASSED && !round_drops(request, result))
+    if (screening == SCREENING_PASSED && is_worth_timing(&setup))
         trial = measure(bench, subject->runner, result);
     if (screening == SCREENING_FAILED || trial.outcome != TRIAL_PASSED) {
         const PythonReview review =
@@ -209,6 +224,11 @@ int bench_launch_once(const char *replay_path) {
     }
     notice("%s", setup.why.text);
     return 1;
+}
+
+void bench_suit_libraries(const char *path, char *const *argv) {
+    if (python_is_file(path))
+        python_adopt_newer_cuda(argv);
 }
 
 bool bench_runs_on_cpu(const char *path) {

@@ -28,7 +28,11 @@ int bench_launch_once(const char *replay_path);
 
 // --- For any process. ---
 
-// Whether a user's file is plain C or C++. It only reads the file.
+// Comes before any worker. If a user's file needs other CUDA libraries than those that are loaded,
+// it starts the program again with `argv`.
+void bench_suit_libraries(const char *path, char *const *argv);
+
+// Whether a user's file is plain C, C++ or NumPy. It only reads the file.
 bool bench_runs_on_cpu(const char *path);
 
 #define TILE_CHOICE_LIMIT 64

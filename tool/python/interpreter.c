@@ -1,17 +1,13 @@
 #include "tool/python/interpreter.h"
 
 #include "tool/base/watch.h"
-#include "tool/user/scratch.h"
+#include "tool/python/embed.h"
+#include "tool/python/installation.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <stdio.h>
-#include <unistd.h>
+#include <sys/types.h>
 #include <wchar.h>
 
-#define OLDEST_MINOR 9
 #define PY_FILE_INPUT 257
 
 // Each imports only those before it.
@@ -20,12 +16,7 @@
     X(clues) X(kernelbench) X(guesses) X(calling) X(session)
 // clang-format on
 
-#define EMBED(name)                                                                                \
-    __asm__(".pushsection .rodata; adapter_" #name                                                 \
-            ": .incbin \"tool/python/gemmbench_adapter/" #name ".py\"; .byte 0; .popsection");     \
-    extern const char adapter_##name[] __attribute__((visibility("hidden")));
 MODULES(EMBED)
-EMBED(locate)
 
 typedef struct PyObject PyObject;
 
@@ -45,37 +36,6 @@ static struct {
 } api;
 
 static PyObject *session;
-
-// Through a shim, such as pyenv's, only python3 itself knows where it is.
-static bool locate(Message *place, Reason *why) {
-    const char *const command[] = {"python3", "-c", adapter_locate, NULL};
-    int ends[2];
-    pid_t child = 0;
-    if (pipe2(ends, O_CLOEXEC))
-        machine_failed("cannot start python3: %s", strerror(errno));
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    const int error =
-        posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    FILE *output = fdopen(ends[0], "r");
-    place->size = fread(place->bytes, 1, sizeof place->bytes - 1, output);
-    fclose(output);
-    if (error)
-        return refuse(why, "a Python file needs python3 on PATH: %s", strerror(error));
-    if (!program_wait(child, 0))
-        return refuse(why, "the python3 on PATH does not run");
-    const char *program = message_text(place, "program");
-    if (message_number(place, "minor") < OLDEST_MINOR)
-        return refuse(why, "%s is older than Python 3.%d", program, OLDEST_MINOR);
-    return *message_text(place, "library") ||
-           refuse(why,
-                  "%s has no shared library: install the package libpython3.%s, or use a Python "
-                  "that was configured with --enable-shared",
-                  program, message_text(place, "minor"));
-}
 
 static bool load_api(const char *path, Reason *why) {
     // Extension modules look for Python's functions among the global ones.
@@ -106,10 +66,10 @@ static PyObject *import(const char *name, const char *source) {
 }
 
 bool interpreter_start(Reason *why) {
-    Message place = {0};
+    Message place;
     if (session)
         return true;
-    if (!locate(&place, why) || !load_api(message_text(&place, "library"), why))
+    if (!python_locate(&place, why) || !load_api(message_text(&place, "library"), why))
         return false;
     *api.Py_UTF8Mode = 1;
     // From this path, Python finds its virtual environment.

@@ -4,7 +4,7 @@
 #include "tool/base/watch.h"
 #include "tool/diagnose/checkpoint.h"
 #include "tool/diagnose/survey.h"
-#include "tool/python/gpu/stream.h"
+#include "tool/python/gpu/cuda.h"
 #include "tool/python/interpreter.h"
 #include "tool/python/runner.h"
 

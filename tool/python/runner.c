@@ -2,7 +2,7 @@
 
 #include "tool/base/watch.h"
 #include "tool/check/epilogue.h"
-#include "tool/python/gpu/stream.h"
+#include "tool/python/gpu/cuda.h"
 #include "tool/python/interpreter.h"
 
 #include <inttypes.h>

@@ -218,20 +218,20 @@ def _lender_class() -> Any:
 
     def start(self: Any, c: Any, loan: Loan) -> None:
         mode.__init__(self)
-        self.c, self.loan = c, loan
+        self.c, self.loan, self.poison = c, loan, c.flatten()[0].clone()
 
     def dispatch(self: Any, operation: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
         made, c = operation(*args, **(kwargs or {})), self.c
         name = operation.__name__
-        if not (
-            name.startswith(FACTORIES)
-            and (made.dtype, made.device, made.numel()) == (c.dtype, c.device, c.numel())
-            and made.is_contiguous()
-            and self.loan.falls_to(made.data_ptr())
-        ):
+        if not name.startswith(FACTORIES) or made.device != c.device:
             return made
-        lent = c.new_empty(0).set_(c.untyped_storage(), 0, made.shape, made.stride())
-        return lent if "empty" in name else lent.copy_(made)
+        is_like_c = (made.dtype, made.numel()) == (c.dtype, c.numel()) and made.is_contiguous()
+        if is_like_c and self.loan.falls_to(made.data_ptr()):
+            lent = c.new_empty(0).set_(c.untyped_storage(), 0, made.shape, made.stride())
+            return lent if "empty" in name else lent.copy_(made)
+        # Wider sums, and other scratch, start out as C did.
+        is_poisoned = "empty" in name and made.is_floating_point() and c.is_floating_point()
+        return made.copy_(self.poison) if is_poisoned else made
 
     mode = import_module("torch.utils._python_dispatch").TorchDispatchMode
     members = {

@@ -11,8 +11,8 @@ from gemmbench_adapter.parameters import is_matrix
 
 PRODUCT_WORDS = re.compile(r"mat_?mul|gemm|(^|_)b?mm(_|$)|multipl|product|linear|dot|^solve$", re.I)
 HARNESS_WORDS = re.compile(
-    r"(^|_)(test|bench|check|verify|validate|compare|allclose|assert|plot|print|main|profile|timeit"
-    r"|time_|measure|[ct]?flops|cdiv|ceil|grid|alloc|error|diff)",
+    r"^_*(run_|do_|max_|rel_)?(test|bench|check|verify|validate|compare|allclose|assert|plot|print"
+    r"|main|profile|time|measure|cdiv|ceil|grid|err|diff)|_(test|bench|benchmark|check|error|diff)$",
     re.I,
 )
 REFERENCE_WORDS = re.compile(r"(^|_)(ref|reference|baseline|golden|expected)(_|$)", re.I)
@@ -101,5 +101,5 @@ def choose(outline: Outline, entry: str) -> list[str]:
         for node in outline.needed_by([name])
         for bound in names_bound(node) - {name}
     }
-    names = [name for name in names if name not in used] or names
+    names = [name for name in names if name not in used or name == "matmul"] or names
     return [name for name in names if PRODUCT_WORDS.search(name)] or names

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import re
 import sys
 import traceback
+
+SHAPE_WORDS = "cannot be multiplied|must match the|for input of size|broadcast|core dimension"
 
 
 class UnfitError(Exception):
@@ -14,18 +18,39 @@ class ResultError(Exception):
     """The function did not return the matrix that is due."""
 
 
+def fails_to_compile(error: BaseException) -> bool:
+    return type(error).__name__.startswith("Compil")
+
+
+def confuses_shapes(error: BaseException) -> bool:
+    """Whether its arrays do not fit each other, or the result. Square ones would only hide that."""
+    is_accident = not _is_deliberate(error) and re.search(SHAPE_WORDS, str(error))
+    return isinstance(error, ResultError) or bool(is_accident)
+
+
 def is_refusal(error: BaseException) -> bool:
-    """Whether the function turned its arguments down, as opposed to having a mistake."""
-    checks = (AssertionError, ValueError, NotImplementedError, UnfitError)
-    # TORCH_CHECK raises the first, and so does a failed launch.
-    if type(error) is RuntimeError or type(error) is TypeError:
-        frames = traceback.extract_tb(error.__traceback__)
-        is_raised = (frames[-1].line or "").startswith("raise")
-        return is_raised or (type(error) is RuntimeError and "CUDA error" not in str(error))
-    return isinstance(error, checks) or type(error).__name__ in (
-        "OutOfMemoryError",
-        "OutOfResources",
+    """Whether it turns its arguments down, as opposed to having a mistake."""
+    if confuses_shapes(error) or re.search(r"CUDA error: (?!out of memory)|\[CUDA\]", str(error)):
+        return False
+    return (
+        isinstance(error, (RuntimeError, ValueError, MemoryError, UnfitError))
+        or _is_deliberate(error)
+        or fails_to_compile(error)
+        or type(error).__name__ == "OutOfResources"
     )
+
+
+def _is_deliberate(error: BaseException) -> bool:
+    frames = _own_frames(error)
+    return isinstance(error, AssertionError) or bool(
+        frames and (frames[-1].line or "").startswith("raise")
+    )
+
+
+def _own_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    """Those in the user's file, and not in a library."""
+    frames = _users_frames(error)
+    return [frame for frame in frames if not re.search("/lib/python3|^<", frame.filename)]
 
 
 def _users_frames(error: BaseException) -> list[traceback.FrameSummary]:
@@ -39,10 +64,9 @@ def summary(error: BaseException) -> str:
         return str(error)
     lines = [line.strip() for line in str(error).splitlines() if line.strip(" ^")] or [""]
     # Triton quotes the source, and gives the cause last.
-    message = lines[-1] if type(error).__name__.endswith("CompilationError") else lines[0]
-    frames = _users_frames(error)
-    own = [frame for frame in frames if frame.filename == frames[0].filename]
-    place = f" at line {own[-1].lineno}" if own else ""
+    message = lines[-1] if hasattr(error, "error_message") else lines[0]
+    own = _own_frames(error)
+    place = f" at {os.path.basename(own[-1].filename)}:{own[-1].lineno}" if own else ""
     message = message or (own[-1].line if own else "") or ""
     return f"it raises {type(error).__name__}{place}: {message}".rstrip(": ")
 

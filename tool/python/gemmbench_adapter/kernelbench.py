@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import itertools
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -14,7 +13,7 @@ from gemmbench_adapter.arrays import TYPES, dtype_name
 from gemmbench_adapter.errors import UnfitError
 from gemmbench_adapter.outline import Outline
 
-TRANSPOSITIONS = list(itertools.product((False, True), repeat=2))
+TRANSPOSITIONS = [(False, False), (False, True), (True, False), (True, True)]
 
 
 @dataclass(frozen=True)

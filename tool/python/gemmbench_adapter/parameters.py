@@ -23,6 +23,7 @@ ROLE_NAMES = {
     "scale_b": "scales?_[bw]|[bw]_(s|scales?)",
 }
 OUTPUT_NAMES = re.compile("(c|out|output|result|dst)(_ptr)?", re.I)
+SETTING_NAMES = "block|tile|size|^num_|warps|stages|split|^[bt][mnk]$|dtype|stream|activation"
 OPTIONS = {
     "alpha": "--alpha",
     "beta": "--beta",
@@ -38,7 +39,7 @@ def role_named(name: str) -> str:
 
 
 def is_matrix(name: str, annotation: str) -> bool:
-    is_setting = re.search(r"^[A-Z_\d]{3,}$|^(?i:block|tile|num_)|^B[MNK]$|dtype", name)
+    is_setting = re.search(SETTING_NAMES, name, re.I)
     is_scalar = annotation in ("int", "float", "bool", "str")
     return name.lower().endswith("ptr") or not (role_named(name) or is_setting or is_scalar)
 

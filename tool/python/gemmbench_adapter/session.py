@@ -16,7 +16,7 @@ from gemmbench_adapter import entries, errors, kernelbench, loading, parameters
 from gemmbench_adapter.arrays import LIBRARIES
 from gemmbench_adapter.calling import Caller, Fields, OtherOutError
 from gemmbench_adapter.clues import UNRECORDABLE, Clues
-from gemmbench_adapter.errors import ResultError, UnfitError
+from gemmbench_adapter.errors import UnfitError
 from gemmbench_adapter.guesses import Guess, guesses
 from gemmbench_adapter.outline import Outline
 
@@ -96,7 +96,7 @@ class Subject:
         self.first_error: BaseException | None = None
 
     def _callable(self, found: Any, module: ModuleType) -> tuple[Any, list[inspect.Parameter]]:
-        if inspect.isclass(found) and hasattr(found, "save_for_backward"):
+        if hasattr(found, "save_for_backward"):
             return found.apply, parameters.parameters_of(found.forward)[1:]
         if inspect.isclass(found):
             taken = {each.name for each in parameters.parameters_of(found)} & self.settings.keys()
@@ -147,16 +147,16 @@ class Subject:
 
         if error is None:
             return first(lambda each: each == replace(guess, n_is_inner=True))
-        if not (errors.is_refusal(error) or isinstance(error, ResultError)):
+        if not (errors.is_refusal(error) or errors.confuses_shapes(error)):
             return last if self.index and not self.has_returned else None
-        # A result of the wrong shape is a fault, which square matrices would only hide.
-        may_narrow = not isinstance(self.first_error, ResultError)
+        may_narrow = not errors.confuses_shapes(self.first_error or error)
         if self.has_returned:
             narrower = (replace(guess, square=True), replace(guess, one_size=True))
             return first(lambda each: may_narrow and each in narrower)
         found = first(
             lambda each: (
                 (may_narrow or not each.narrows_sizes)
+                and (each.type != guess.type or not errors.fails_to_compile(error))
                 and not each.n_is_inner
                 and (self.caller.takes_c or not each.other_out)
             )

@@ -1,8 +1,13 @@
-// Stands in for this folder in a build without the CUDA Toolkit. Nothing reaches these calls.
-#include "tool/python/gpu/stream.h"
+// Stands in for this folder in a build without the CUDA Toolkit.
+#include "tool/python/gpu/cuda.h"
 
 #include <stdlib.h>
 
+int gpu_toolkit_version(void) {
+    return 0;
+}
+
+// Nothing reaches the rest.
 uintptr_t gpu_stream_handle(void) {
     abort();
 }

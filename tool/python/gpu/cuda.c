@@ -1,6 +1,10 @@
-#include "tool/python/gpu/stream.h"
+#include "tool/python/gpu/cuda.h"
 
 #include "tool/machine/gpu/context.h"
+
+int gpu_toolkit_version(void) {
+    return CUDART_VERSION;
+}
 
 uintptr_t gpu_stream_handle(void) {
     return (uintptr_t)gpu.stream;
