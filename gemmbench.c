@@ -2,6 +2,7 @@
 #include "lib/base/version.h"
 #include "tool/base/notice.h"
 #include "tool/cli/about.h"
+#include "tool/cli/accelerate.h"
 #include "tool/cli/cases.h"
 #include "tool/cli/options.h"
 #include "tool/cli/resolve.h"
@@ -82,7 +83,7 @@ static int act(const Settings *settings) {
     case ACTION_RUN:
         return benchmark(settings);
     case ACTION_ACCELERATE:
-        return 2; // ACC
+        return accelerate_command(settings->command);
     case ACTION_INFO:
         return about_device(settings->common.device) ? 0 : EXIT_MACHINE_FAILED;
     case ACTION_LIST:

@@ -19,7 +19,7 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(PROGRAM))),,all)
 	install -D $(PROGRAM) "$$DESTINATION/bin/gemmbench"
 	@if [ '$(LIBRARIES)$(SUDO_USER)' ] && [ -e $(BUILD)/$(SONAME) ]; then \
 		install -D -m 644 $(BUILD)/gemmbench.pc "$$DESTINATION/lib/pkgconfig/gemmbench.pc" && \
-		install -m 644 $(BUILD)/$(SONAME) $(BUILD)/libgemmbench.a "$$DESTINATION/lib" && \
+		install -m 644 $(BUILD)/$(SONAME) $(BUILD)/libgemmbench.a $(PRELOAD) "$$DESTINATION/lib" && \
 		ln -sf $(SONAME) "$$DESTINATION/lib/libgemmbench.so"; \
 	fi
 	install -D -m 644 include/gemmbench.h "$$DESTINATION/include/gemmbench.h"
@@ -38,7 +38,7 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(PROGRAM))),,all)
 uninstall:
 	cd "$$DESTINATION" && rm -f bin/gemmbench $(addprefix bin/gemmbench-,$(basename $(COMMANDS))) \
 		include/gemmbench.h share/man/man1/gemmbench.1 share/bash-completion/completions/gemmbench \
-		lib/$(SONAME) lib/libgemmbench.so lib/libgemmbench.a lib/pkgconfig/gemmbench.pc
+		lib/$(SONAME) lib/libgemmbench.so lib/libgemmbench.a lib/$(notdir $(PRELOAD)) lib/pkgconfig/gemmbench.pc
 	cd "$$DESTINATION" && rm -rf share/gemmbench
 
 # The files that git tracks, as they are now; in an unpacked tarball, all but what make wrote.

@@ -4,6 +4,9 @@
 
 #include <stdatomic.h>
 
+// A graph's memory cannot be taken back, so a guest's graphs together get only this share of it.
+#define GUEST_SHARE 16
+
 typedef struct HeldModule {
     Module *module;
     struct HeldModule *next;
@@ -164,14 +167,27 @@ static Branch *add_branch(Workspaces *workspaces, Capture *capture, CUstream str
     return NULL;
 }
 
+static size_t spare_bytes(const Captures *captures) {
+    size_t spare = captures->workspaces->gpu->device.memory_bytes / GUEST_SHARE;
+    for (const Capture *capture = captures->newest; capture; capture = capture->older)
+        for (const Branch *branch = capture->branches; branch; branch = branch->older)
+            spare -= MIN(spare, branch->workspace.bytes);
+    return spare;
+}
+
 bool capture_workspace(Captures *captures, Capture *capture, CUstream stream, Need need,
                        char **memory, Reason *why) {
     const Branch *branch = capture->branches;
     while (branch && !is_branch_of(branch, stream))
         branch = branch->older;
     const size_t old_bytes = branch ? branch->workspace.bytes : 0;
-    if (!branch || old_bytes < need.bytes)
+    if (!branch || old_bytes < need.bytes) {
+        if (captures->workspaces->is_guest)
+            need.limit = MIN(need.limit, spare_bytes(captures));
+        if (need.bytes > need.limit)
+            return refuse_for_memory(why, "GPU", need.bytes);
         branch = add_branch(captures->workspaces, capture, stream, need, old_bytes, why);
+    }
     if (branch)
         *memory = branch->workspace.memory;
     return branch;

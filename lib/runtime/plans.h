@@ -21,6 +21,7 @@ typedef struct {
     Address fallback_flag;
     int step_count;
     uint64_t module_keys[PLAN_STEP_LIMIT];
+    _Atomic bool has_compiled;
     _Atomic(Step *) steps; // set last
 } KeptPlan;
 

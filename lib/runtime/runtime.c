@@ -1,6 +1,7 @@
 #include "lib/runtime/runtime.h"
 
 #include "lib/runtime/captures.h"
+#include "lib/runtime/compilers.h"
 #include "lib/runtime/memory.h"
 #include "lib/runtime/plans.h"
 #include "lib/runtime/step.h"
@@ -32,7 +33,8 @@ Runtime *runtime_create(int index, CacheLimits limits, Reason *why) {
     }
     plans_start(&runtime->plans, limits.plans);
     modules_start(&runtime->modules, &runtime->gpu, limits.modules);
-    workspaces_start(&runtime->workspaces, &runtime->gpu, limits.stream_workspaces);
+    workspaces_start(&runtime->workspaces, &runtime->gpu, limits.stream_workspaces,
+                     limits.is_guest);
     captures_start(&runtime->captures, &runtime->modules, &runtime->workspaces);
     return runtime;
 }
@@ -93,7 +95,11 @@ static KeptPlan *hold_plan(Runtime *runtime, const Work *work, size_t limit, Rea
 }
 
 static bool hold_modules(Attempt *attempt, Reason *why) {
-    const KeptPlan *plan = attempt->plan;
+    KeptPlan *plan = attempt->plan;
+    if (!plan->has_compiled) {
+        compile_together(&attempt->runtime->modules, plan);
+        plan->has_compiled = true;
+    }
     for (int i = 0; i < plan->step_count; i++, attempt->module_count++) {
         attempt->modules[i] =
             module_hold(&attempt->runtime->modules, &plan->steps[i], plan->module_keys[i], why);
@@ -128,6 +134,16 @@ static bool launch_steps(Attempt *attempt, Reason *why) {
     return true;
 }
 
+static bool launch_in_borrowed(Attempt *attempt, size_t bytes, Reason *why) {
+    Workspaces *workspaces = &attempt->runtime->workspaces;
+    CUstream stream = attempt->work->stream;
+    if (!workspace_borrow(workspaces, bytes, stream, &attempt->workspace, why))
+        return false;
+    const bool launched = launch_steps(attempt, why);
+    workspace_return(workspaces, attempt->workspace, stream);
+    return launched;
+}
+
 static bool launch_in_workspace(Attempt *attempt, Capture *capture, Reason *why) {
     Runtime *runtime = attempt->runtime;
     const Work *work = attempt->work;
@@ -143,6 +159,8 @@ static bool launch_in_workspace(Attempt *attempt, Capture *capture, Reason *why)
         return capture_workspace(&runtime->captures, capture, work->stream, need,
                                  &attempt->workspace, why) &&
                launch_steps(attempt, why);
+    if (workspace_is_borrowed(&runtime->workspaces, need.bytes))
+        return launch_in_borrowed(attempt, need.bytes, why);
     StreamWorkspace *held = stream_workspace_lock(&runtime->workspaces, work->stream, need, why);
     if (!held)
         return false;
@@ -172,8 +190,15 @@ static WorkStatus try_work(Attempt *attempt, size_t limit, bool launches, PlanSu
     KeptPlan *plan = attempt->plan = hold_plan(runtime, attempt->work, limit, why);
     if (!plan)
         return WORK_UNSUPPORTED;
+    const double limit_seconds = attempt->work->seconds_to_beat;
+    if (limit_seconds > 0 && plan->summary.seconds >= limit_seconds) {
+        plan_drop(&runtime->plans, plan);
+        refuse(why, "no plan is quick enough");
+        return WORK_UNSUPPORTED;
+    }
     const bool done = hold_modules(attempt, why) && (!launches || launch(attempt, why));
     *summary = plan->summary;
+    summary->launched = attempt->launched;
     if (plan->summary.fallback && attempt->workspace)
         summary->fallback_flag = attempt->workspace + plan->fallback_flag.offset;
     while (attempt->module_count)
@@ -189,7 +214,7 @@ static bool may_try_again(const Attempt *attempt, WorkStatus status, const Reaso
 static WorkStatus run(Runtime *runtime, const Work *work, PlanSummary *summary, Reason *why) {
     Attempt attempt = {.runtime = runtime, .work = work};
     WorkStatus status = try_work(&attempt, work->workspace_limit, true, summary, why);
-    if (!may_try_again(&attempt, status, why))
+    if (!may_try_again(&attempt, status, why) || work->seconds_to_beat > 0)
         return status;
     if (!workspaces_are_short(&runtime->workspaces)) {
         free_idle_workspaces(runtime);

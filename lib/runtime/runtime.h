@@ -10,6 +10,8 @@ typedef struct GemmbenchContext Runtime;
 // How many of each are kept, beyond those that a call or a graph is using.
 typedef struct {
     int plans, modules, stream_workspaces;
+    // The memory is another program's first: see Workspaces.is_guest.
+    bool is_guest;
 } CacheLimits;
 
 #define USUAL_CACHE_LIMITS ((CacheLimits){.plans = 4096, .modules = 512, .stream_workspaces = 64})
@@ -26,6 +28,9 @@ typedef struct {
     struct CUstream_st *stream;
     void *workspace; // aligned to 256 bytes; NULL: the runtime's own
     size_t workspace_limit;
+    // If not 0, the work has another way to be done, which takes this long. A plan that is no
+    // quicker is refused before it is compiled, and so is a lesser one where memory is short.
+    double seconds_to_beat;
 } Work;
 
 typedef enum {

@@ -18,4 +18,5 @@ typedef struct {
     // Of one launch.
     const void *fallback_flag; // in device memory, and good until the runtime is next called
     bool lacked_memory;        // so that this is not the plan that it would have liked
+    bool launched;             // so that C may have changed, even if the call failed
 } PlanSummary;

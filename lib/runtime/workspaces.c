@@ -5,20 +5,47 @@
 #include "lib/runtime/memory.h"
 
 #define SHORTAGE_SECONDS 1.0
+// About what cuBLAS asks for each stream. Borrowing costs the host three more calls,
+// which a product that needs more than this can hide.
+#define GUEST_STREAM_BYTES ((size_t)34 << 20)
 
 static void release(void *owner, void *entry) {
     workspace_destroy(owner, &((StreamWorkspace *)entry)->workspace);
 }
 
-void workspaces_start(Workspaces *workspaces, const Gpu *gpu, int stream_limit) {
+// It keeps what it has been given, and never makes one stream wait for another's memory.
+static CUmemoryPool create_pool(const Gpu *gpu) {
+    const Driver *driver = &gpu->driver;
+    const CUmemPoolProps properties = {
+        .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = gpu->handle}};
+    CUmemoryPool pool = NULL;
+    Visit visit;
+    if (!gpu_enter(gpu, &visit, &(Reason){0}))
+        return NULL;
+    if (driver->cuMemPoolCreate(&pool, &properties) == CUDA_SUCCESS) {
+        driver->cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                                      &(cuuint64_t){gpu->device.memory_bytes});
+        driver->cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES,
+                                      &(int){0});
+    }
+    gpu_leave(gpu, visit);
+    return pool;
+}
+
+void workspaces_start(Workspaces *workspaces, const Gpu *gpu, int stream_limit, bool is_guest) {
     static const LruKind kind = {.entry_bytes = sizeof(StreamWorkspace), .release = release};
     workspaces->gpu = gpu;
     workspaces->stream_limit = stream_limit;
+    workspaces->is_guest = is_guest;
+    workspaces->pool = is_guest ? create_pool(gpu) : NULL;
     lru_start(&workspaces->streams, &kind, workspaces);
 }
 
 void workspaces_end(Workspaces *workspaces) {
     lru_end(&workspaces->streams);
+    if (workspaces->pool)
+        workspaces->gpu->driver.cuMemPoolDestroy(workspaces->pool);
 }
 
 void workspaces_trim(Workspaces *workspaces) {
@@ -84,13 +111,20 @@ void workspace_destroy(const Workspaces *workspaces, Workspace *workspace) {
 
 static bool grow(Workspaces *workspaces, Workspace *workspace, CUstream stream, Need need,
                  Reason *why) {
+    // A guest's is never replaced, since freeing would wait for the host program's work.
+    if (workspaces->is_guest)
+        need.bytes = GUEST_STREAM_BYTES;
     if (!worth_trying(workspaces, need.bytes, why))
         return false;
     const size_t old_bytes = workspace->bytes;
     workspace_destroy(workspaces, workspace);
     // Nothing tells us when a stream is destroyed.
     lru_trim(&workspaces->streams, workspaces->stream_limit);
-    return workspace_create(workspaces, need, old_bytes, stream, workspace, why);
+    if (workspace_create(workspaces, need, old_bytes, stream, workspace, why))
+        return true;
+    if (workspaces->is_guest)
+        workspaces_note_shortage(workspaces, true);
+    return false;
 }
 
 StreamWorkspace *stream_workspace_lock(Workspaces *workspaces, CUstream stream, Need need,
@@ -114,4 +148,31 @@ StreamWorkspace *stream_workspace_lock(Workspaces *workspaces, CUstream stream, 
 void stream_workspace_unlock(Workspaces *workspaces, StreamWorkspace *held) {
     pthread_mutex_unlock(&held->entry.lock);
     lru_drop(&workspaces->streams, held);
+}
+
+bool workspace_is_borrowed(const Workspaces *workspaces, size_t bytes) {
+    return workspaces->is_guest && bytes > GUEST_STREAM_BYTES;
+}
+
+bool workspace_borrow(Workspaces *workspaces, size_t bytes, CUstream stream, char **memory,
+                      Reason *why) {
+    const Driver *driver = &workspaces->gpu->driver;
+    if (!workspaces->pool || workspaces_are_short(workspaces))
+        return refuse_for_memory(why, "GPU", bytes);
+    CUdeviceptr borrowed;
+    const CUresult error =
+        driver->cuMemAllocFromPoolAsync(&borrowed, bytes, workspaces->pool, stream);
+    if (error == CUDA_ERROR_OUT_OF_MEMORY)
+        workspaces_note_shortage(workspaces, true);
+    if (!driver_check(driver, error, why))
+        return false;
+    *memory = (char *)borrowed; // NOLINT(performance-no-int-to-ptr)
+    if (workspace_zero_counters(workspaces->gpu, *memory, stream, why))
+        return true;
+    workspace_return(workspaces, *memory, stream);
+    return false;
+}
+
+void workspace_return(const Workspaces *workspaces, char *memory, CUstream stream) {
+    workspaces->gpu->driver.cuMemFreeAsync((CUdeviceptr)memory, stream);
 }

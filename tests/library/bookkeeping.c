@@ -170,8 +170,8 @@ int main(void) {
                                    errors_are_returned};
     for (int i = 0; i < COUNT_OF(tests); i++) {
         fake = (Fake){.free_bytes = 1ULL << 36};
-        runtime =
-            runtime_create(0, (CacheLimits){SMALL_LIMIT, SMALL_LIMIT, SMALL_LIMIT}, &(Reason){0});
+        runtime = runtime_create(0, (CacheLimits){SMALL_LIMIT, SMALL_LIMIT, SMALL_LIMIT, false},
+                                 &(Reason){0});
         CHECK(runtime);
         tests[i]();
         gemmbench_destroy(runtime);

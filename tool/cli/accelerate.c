@@ -3,6 +3,7 @@
 #include "lib/preload/names.h"
 #include "tool/base/notice.h"
 #include "tool/base/watch.h"
+#include "tool/cli/tally.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -40,6 +41,10 @@ static void append_to_variable(const char *name, const char *item) {
 
 int accelerate_command(char **command) {
     char path[PATH_MAX], process[16];
+    if (!command) {
+        notice("--accelerate: it needs a command, as in --accelerate -- python3 train.py");
+        return EXIT_USAGE;
+    }
     if (!find_library(path))
         machine_failed("--accelerate: " PRELOAD_LIBRARY " is missing; it is built and installed "
                        "with gemmbench, where there is a CUDA Toolkit");

@@ -1,0 +1,107 @@
+#include "lib/preload/choice.h"
+
+#include "lib/base/peak.h"
+
+// Our plan's estimate must beat the best that cuBLAS does by this factor.
+#define CLEAR_GAIN 1.2
+// Below this ratio of the tensor cores' rate to the ordinary cores', no route gains.
+#define LEAST_TENSOR_RATIO 12
+#define MEASURED_ARCH 90
+
+// One tile and few designs make planning take less than cuBLAS's own choice of a kernel, and let
+// a few dozen kernels serve all shapes.
+#define FEW_SPLITS "CLUSTER_M=1\nCLUSTER_N=1\nONE_FALLBACK=1\n"
+#define FEW_WGMMAS "CLUSTER_M=2\nCLUSTER_N=1\nPING_PONG=0\nHELD_CHUNKS=0\nSWAP=0\n"
+
+// A class of products on which cuBLAS is far from what the GPU can do.
+struct Route {
+    const char *kernel, *defines;
+    Tile tile;
+    double least_flops; // so that the first call repays its planning
+    int64_t least_side; // of M and N
+    int64_t least_k;
+    double cublas_share; // of the type's peak: the most that cuBLAS reaches in the class
+    bool is_for_any_gpu;
+};
+
+// scripts/accelerate/routes.py measures the shares, and what is left of the gain at the limits.
+static const Route f32 = {"split", FEW_SPLITS, {128, 128, 0}, 2e9, 64, 256, 0.80, true},
+                   f64 = {"split", FEW_SPLITS, {128, 256, 0}, 5e10, 1536, 1024, 0.92, false},
+                   odd_f64 = {"split", FEW_SPLITS, {128, 256, 0}, 2e10, 1024, 1024, 0.75, false},
+                   odd_tf32 = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 5e9, 128, 128, 0.28, false},
+                   odd_halves = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 5e9, 64, 64, 0.16, false},
+                   even_halves = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 1e10, 64, 64, 0.35, false},
+                   crosswise_i8 = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 64, 64, 0.07, false},
+                   // cuBLAS gives each item a block. These kernels are compiled for each shape.
+    tiny_items = {"tiny", NULL, {0, 0, 0}, 0, 1, 1, 0, false};
+
+#define TINY_SIDE 16
+#define LEAST_TINY_BATCH 65536
+#define CUBLAS_SECONDS_PER_ITEM 1.8e-9
+
+static double flops(const GemmbenchCall *call) {
+    return (type_is_complex((Type)call->type) ? 8 : 2) * (double)call->m * (double)call->n *
+           (double)call->k * (double)call->batch;
+}
+
+// In bytes, up to the 16 that cuBLAS's quick kernels need of each line.
+static int alignment(const GemmbenchCall *call) {
+    const uint64_t strides = call->batch > 1 ? call->stride_a | call->stride_b : 0,
+                   in = (call->lda | call->ldb | strides) * type_bytes((Type)call->type),
+                   out = (call->ldc | (call->batch > 1 ? call->stride_c : 0)) *
+                         (uint64_t)type_bytes((Type)call->out);
+    const uint64_t addresses = (uintptr_t)call->a | (uintptr_t)call->b | (uintptr_t)call->c;
+    return alignment_of((int64_t)((in | out | addresses) % 16 | 16), 16);
+}
+
+// NULL where cuBLAS is about as fast as we are.
+static const Route *route_of_class(const GemmbenchCall *call) {
+    if (MAX(MAX(call->m, call->n), call->k) <= TINY_SIDE && call->batch >= LEAST_TINY_BATCH &&
+        !type_is_complex((Type)call->type))
+        return &tiny_items;
+    const int bytes = alignment(call);
+    const bool is_along_k =
+        call->a_transposed == call->column_major && call->b_transposed != call->column_major;
+    switch (call->type) {
+    case GEMMBENCH_F32:
+        return &f32;
+    case GEMMBENCH_F64:
+        return bytes < 16 ? &odd_f64 : &f64;
+    case GEMMBENCH_TF32:
+        return bytes < 8 ? &odd_tf32 : NULL;
+    case GEMMBENCH_F16:
+    case GEMMBENCH_BF16:
+        return bytes < 4 ? &odd_halves : bytes < 16 ? &even_halves : NULL;
+    case GEMMBENCH_I8:
+        return is_along_k ? NULL : &crosswise_i8;
+    default:
+        return NULL;
+    }
+}
+
+Outcome choose_route(const GemmbenchCall *call, const Route **route) {
+    *route = route_of_class(call);
+    if (!*route || (call->alpha == 0 && call->alpha_imag == 0))
+        return OUTCOME_NO_GAIN;
+    if (flops(call) < (*route)->least_flops)
+        return OUTCOME_SMALL;
+    return MIN(call->m, call->n) >= (*route)->least_side && call->k >= (*route)->least_k
+               ? OUTCOME_OURS
+               : OUTCOME_NO_GAIN;
+}
+
+bool route_follow(const Route *route, const Device *device, Work *work) {
+    const Problem *problem = &work->problem;
+    const double peak = peak_native(device, problem->type);
+    if (!(peak > 0) || (device->arch != MEASURED_ARCH && !route->is_for_any_gpu) ||
+        peak_tensor(device, TYPE_F16) < LEAST_TENSOR_RATIO * peak_simt(device, TYPE_F32))
+        return false;
+    const double cublas_seconds = route == &tiny_items
+                                      ? CUBLAS_SECONDS_PER_ITEM * (double)problem->batch
+                                      : problem_flops(problem) / (route->cublas_share * peak);
+    work->kernel = kernel_named(route->kernel);
+    work->tile = route->tile;
+    work->defines = route->defines;
+    work->seconds_to_beat = cublas_seconds / CLEAR_GAIN;
+    return true;
+}

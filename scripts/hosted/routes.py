@@ -1,0 +1,81 @@
+"""Random products of each class that lib/preload/choice.c tells apart, timed one by one."""
+
+from __future__ import annotations
+
+import functools
+import math
+import random
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import torch
+
+# A type, the number of elements that divides the sides, and the range of log10 of the flops.
+CLASSES = {
+    "f32": (torch.float32, 4, 9, 11),
+    "odd f32": (torch.float32, 1, 9, 11),
+    "f64": (torch.float64, 2, 10.3, 11.5),
+    "odd f64": (torch.float64, 1, 10, 11.3),
+    "odd tf32": (torch.float32, 1, 9.4, 11.3),
+    "odd bf16": (torch.bfloat16, 1, 9.3, 11.3),
+    "even bf16": (torch.bfloat16, 2, 9.6, 11.5),
+    "fourfold bf16": (torch.bfloat16, 4, 9.6, 11.5),
+    "i8": (torch.int8, 16, 9.4, 11.3),
+}
+ELEMENT_LIMIT = 1 << 26
+
+
+def classes() -> list[str]:
+    return list(CLASSES)
+
+
+@functools.cache
+def numbers_of(dtype: Any) -> Any:
+    return (torch.randn(2, ELEMENT_LIMIT, device="cuda") * 20).to(dtype)
+
+
+def shape_of(name: str, seed: int) -> list[int]:
+    """M, N, K, and whether A and B are transposed."""
+    _, unit, least, most = CLASSES[name]
+    numbers = random.Random(f"{name} {seed}")
+    while True:
+        m, n, k = (unit * round(2 ** numbers.uniform(6, 14) / unit) for _ in range(3))
+        fits = max(m * n, m * k, n * k) <= ELEMENT_LIMIT
+        if fits and least < math.log10(2 * m * n * k) < most:
+            return [m, n, k, int(name != "i8" and numbers.random() < 0.3), numbers.randrange(2)]
+
+
+def product(name: str, seed: int) -> Callable[[], object]:
+    m, n, k, turns_a, turns_b = shape_of(name, seed)
+    a, b = numbers_of(CLASSES[name][0])
+    a = a[: m * k].view(k, m).T if turns_a else a[: m * k].view(m, k)
+    b = b[: k * n].view(n, k).T if turns_b else b[: k * n].view(k, n)
+    return functools.partial(torch._int_mm if name == "i8" else torch.mm, a, b)
+
+
+def prepare(name: str, count: int) -> None:
+    """Runs each once, several at a time, so that their kernels compile together."""
+    torch.backends.cuda.matmul.allow_tf32 = "tf32" in name
+    products = [product(name, seed) for seed in range(count)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda multiply: multiply() is None, products))
+    torch.backends.cuda.matmul.allow_tf32 = False
+
+
+def timings(name: str, count: int) -> list[list[float]]:
+    """Each product's shape, and then its seconds."""
+    torch.backends.cuda.matmul.allow_tf32 = "tf32" in name
+    rows, repeats = [], 3
+    for seed in range(count):
+        multiply = product(name, seed)
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        multiply()
+        start.record()
+        for _ in range(repeats):
+            multiply()
+        end.record()
+        end.synchronize()
+        rows.append([*shape_of(name, seed), start.elapsed_time(end) / 1e3 / repeats])
+    torch.backends.cuda.matmul.allow_tf32 = False
+    return rows
