@@ -78,9 +78,12 @@ static int benchmark(const Settings *settings) {
     return code;
 }
 
-static int act(const Settings *settings) {
+static int act(const Settings *settings, char **argv) {
+    const List *kernels = &settings->axes[AXIS_KERNEL];
     switch (settings->action) {
     case ACTION_RUN:
+        for (int i = 0; i < kernels->count; i++)
+            bench_suit_libraries(LIST_AT(kernels, KernelChoice, i).name, argv);
         return benchmark(settings);
     case ACTION_ACCELERATE:
         return accelerate_command(settings->command);
@@ -116,7 +119,7 @@ int main(int argc, char **argv) {
     Settings settings = settings_default();
     Reason why;
     const int code =
-        options_parse(&settings, argc, argv, false, &why) ? act(&settings) : bad_usage(&why);
+        options_parse(&settings, argc, argv, false, &why) ? act(&settings, argv) : bad_usage(&why);
     worker_stop();
     settings_free(&settings);
     if (fflush(stdout) || ferror(stdout))
