@@ -206,16 +206,16 @@ def test_the_command_asks_for_the_same_case(run, contest, scripted_program):
 
 
 def test_a_template_is_tuned_by_its_parameters_names(run, gemmbench, loops):
-    names = ("--tune", "WASTE=0,100000", "--tune", "STEP=2,3,5,7", "--where", "!WASTE || STEP==2")
+    names = ("--tune", "WASTE=0,200000", "--tune", "STEP=2,3,5,7", "--where", "!WASTE || STEP==2")
     result = gemmbench("-k", loops, "-s", 16, "--seconds", 0.01, *names, code=1)
     rows = {tune.removeprefix("WASTE="): row for tune, row in by_tune(result.rows).items()}
     assert {tune: row["status"] for tune, row in rows.items()} == {
         **{"0 STEP=2": "ok", "0 STEP=3": "wrong", "0 STEP=5": "skipped", "0 STEP=7": "wrong"},
-        "100000 STEP=2": "skipped",
+        "200000 STEP=2": "skipped",
     }
     assert "not five" in rows["0 STEP=5"]["detail"]
     assert "static_assert" not in result.stderr
-    assert rows["100000 STEP=2"]["detail"].startswith("dropped")
+    assert rows["200000 STEP=2"]["detail"].startswith("dropped")
     # Only the first failure is diagnosed.
     assert (rows["0 STEP=3"]["fault"], rows["0 STEP=7"]["fault"]) == ("k-range", "")
     command = winner_command(result)

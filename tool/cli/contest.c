@@ -10,9 +10,11 @@
 enum { FEWEST_FINALS = 5, FINAL_LIMIT = 16 };
 // What is allowed for a heat's error even where the finals show none.
 #define HEAT_DOUBT 1.01
-// A heat ends at a call that takes this many times the best, unless that saves next to nothing.
+// A heat ends at a call that takes this many times the best, and longer than a busy host can delay
+// one.
 #define HOPELESS_FACTOR 5
-#define LEAST_HOPELESS_SECONDS 0.01
+#define GPU_DELAY_SECONDS 0.025
+#define CPU_DELAY_SECONDS 0.15
 // A heat that hangs is ended after these seconds plus this many of the best calls.
 #define PATIENCE_SECONDS 3
 #define PATIENCE_CALLS 100
@@ -82,7 +84,9 @@ static void join_leaders(Contest *contest, Job *job, const Row *row) {
 static void run_heat(Contest *contest, Job *job, int with_coming) {
     const double best = contest->best_us / 1e6;
     if (isfinite(best)) {
-        job->hopeless_seconds = fmax(HOPELESS_FACTOR * best, LEAST_HOPELESS_SECONDS);
+        job->hopeless_seconds =
+            fmax(HOPELESS_FACTOR * best,
+                 job->device == DEVICE_CPU ? CPU_DELAY_SECONDS : GPU_DELAY_SECONDS);
         job->patience = job->common->timeout > 0 ? 0 : PATIENCE_SECONDS + PATIENCE_CALLS * best;
     }
     Row row = job_run(job, with_coming, 0, 1);
