@@ -52,33 +52,31 @@ static void add_terms(Format format, const double *a, const RowOfB *restrict b, 
 
 static void multiply_piece(const ReferenceJob *job, Position corner, int rows, int columns,
                            Piece *piece) {
-    const Problem *problem = &job->problem;
-    const Matrix a = problem_matrix(problem, OPERAND_A), b = problem_matrix(problem, OPERAND_B);
-    const bool integer = format_is_integer(job->format);
+    const Factors *factors = &job->factors;
+    const Problem *problem = &factors->problem;
+    const bool integer = format_is_integer(factors->format);
     memset(piece->c, 0, rows * sizeof piece->c[0]);
-    for (int64_t first = 0; first < problem->k; first += PIECE_DEPTH) {
-        const int depth = (int)MIN(PIECE_DEPTH, problem->k - first);
+    for (int64_t first = 0; first < real_depth(problem); first += PIECE_DEPTH) {
+        const int depth = (int)MIN(PIECE_DEPTH, real_depth(problem) - first);
         for (int k = 0; k < depth; k++)
             for (int j = 0; j < columns; j++) {
-                const double value =
-                    element_load(job->format, job->b,
-                                 matrix_index(b, corner.item, first + k, corner.column + j));
+                const double value = factor_at(
+                    factors, OPERAND_B, (Position){corner.item, first + k, corner.column + j});
                 piece->b[k].real[j] = value;
                 piece->b[k].wrapped[j] = integer ? wrap(value) : 0;
             }
         for (int i = 0; i < rows; i++) {
             double row_of_a[PIECE_DEPTH];
             for (int k = 0; k < depth; k++)
-                row_of_a[k] = element_load(job->format, job->a,
-                                           matrix_index(a, corner.item, corner.row + i, first + k));
-            add_terms(job->format, row_of_a, piece->b, depth, columns, &piece->c[i]);
+                row_of_a[k] = factor_at(factors, OPERAND_A,
+                                        (Position){corner.item, corner.row + i, first + k});
+            add_terms(factors->format, row_of_a, piece->b, depth, columns, &piece->c[i]);
         }
     }
     for (int i = 0; i < rows; i++) {
         const RowSums *row = &piece->c[i];
-        const int64_t start =
-            c_number(problem, (Position){corner.item, corner.row + i, corner.column});
-        Sums *sums = job->sums + (start - band_start(problem, job->band));
+        Sums *sums =
+            job->sums + sums_index(job, (Position){corner.item, corner.row + i, corner.column});
         for (int j = 0; j < columns; j++)
             sums[j] = (Sums){integer ? row->wrapped[j] : with_lost(row->sum[j], row->lost[j]),
                              row->magnitude[j]};
@@ -87,7 +85,7 @@ static void multiply_piece(const ReferenceJob *job, Position corner, int rows, i
 
 static void multiply(const ReferenceJob *job, bool parallel) {
     const Band band = job->band;
-    const int64_t n = job->problem.n, across = CEIL_DIV(n, PIECE_COLUMNS);
+    const int64_t n = real_width(&job->factors.problem), across = CEIL_DIV(n, PIECE_COLUMNS);
     // Shorter pieces where there would be too few for all threads.
     const int64_t height =
         MIN(PIECE_ROWS, CEIL_DIV(band.items * band.rows * across, omp_get_max_threads()));
@@ -108,9 +106,9 @@ static void multiply(const ReferenceJob *job, bool parallel) {
 }
 
 void cpu_reference(const ReferenceJob *job) {
-    const int64_t elements = band_elements(&job->problem, job->band);
-    const bool parallel = (double)elements * (double)job->problem.k > PARALLEL_THRESHOLD;
-    if (job->problem.op == OP_GEMM) {
+    const int64_t elements = band_elements(&job->factors.problem, job->band);
+    const bool parallel = (double)elements * (double)job->factors.problem.k > PARALLEL_THRESHOLD;
+    if (job->factors.problem.op == OP_GEMM) {
         multiply(job, parallel);
         return;
     }

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Checks kernels on random cases, and prints each failure as a command that repeats it.
 
-A case draws its operation, type, output, layout, order, sizes, batch, data, alpha, beta, epilogue
-and storage from the seed and its own number. Nothing is timed, so several processes share the GPU.
-A cuBLAS call that fails the check counts as a failure. The exit code is 1 if anything failed.
+A case draws its operation, type, output, layout, order, sizes, batch, groups, scales, data, alpha,
+beta, epilogue and storage from the seed and its own number. Nothing is timed, so several processes
+share the GPU. A cuBLAS call that fails the check counts as a failure. The exit code is 1 if
+anything failed.
 """
 
 from __future__ import annotations
@@ -24,9 +25,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from command import execute, list_of, new_parser, print_table, program_path
-from hunt import LAYOUTS, MOST_TRIES, TYPES, log_uniform, span
+from hunt import MOST_TRIES, log_uniform, span
 from results import InputError, Row, grouped
 
+TYPES = ("f64", "f32", "tf32", "f16", "bf16", "e4m3", "i32", "i8", "u8", "c64", "c128")
 INITS = (
     *("uniform", "normal", "positive", "wide", "ints", "seq", "ones", "zeros", "outliers", "huge"),
     *("subnormal", "gaps", "nonfinite", "relu", "heavy", "triangular"),
@@ -34,6 +36,8 @@ INITS = (
 OTHER_OUT = {"f16": "f32", "bf16": "f32", "e4m3": "f32", "u8": "fold8"}
 EPILOGUES = ("bias", "bias-relu", "bias-gelu")
 INTEGERS = ("i32", "i8", "u8")
+COMPLEX = ("c64", "c128")
+GROUPED = ("f16", "bf16", "e4m3", "i8", "u8")
 MOST_CASES = 5_000  # in every kernel, that is within gemmbench's limit on a sweep
 UNTIMED = ("--seconds", "0", "--cache", "warm")
 CUBLAS_FAILS = "fails the check"
@@ -60,14 +64,23 @@ def draw_shape(generator: random.Random, limits: argparse.Namespace) -> Shape:
     raise InputError("next to no case of these sizes fits --max-flops and --max-elements")
 
 
-def draw_scale(generator: random.Random, dtype: str, neutral: int) -> float:
+def draw_scalar(generator: random.Random, dtype: str, neutral: int) -> float:
     if generator.random() < 0.35:
         return neutral
     if dtype in INTEGERS:
         return generator.choice((1, -1, 2, -3, 1000, 2**31 - 1, -(2**31)))
-    extremes = (1e308, 1e-300) if dtype == "f64" else (1e38, 1e-37)
+    extremes = (1e308, 1e-300) if dtype in ("f64", "c128") else (1e38, 1e-37)
     usual = (1, 1, 1, 2, 0.5, round(generator.uniform(0.1, 3), 3), 1000, 1e-6)
     return generator.choice((1, 1, -1)) * generator.choice((*usual, *extremes))
+
+
+def draw_groups(generator: random.Random, rows: int, count: int) -> str:
+    """A count, which leaves the sizes to gemmbench, or sizes of which some may be 0."""
+    if count == 1 or generator.random() < 0.5:
+        return str(count)
+    cuts = [generator.randint(0, rows) for _ in range(count - 1)]
+    ends = sorted([0, rows, *generator.choices([0, rows, *cuts], k=count - 1)])
+    return "+".join(str(end - start) for start, end in zip(ends, ends[1:]))
 
 
 def draw_storage(
@@ -98,22 +111,39 @@ def draw_storage(
 
 def draw_case(number: int, limits: argparse.Namespace) -> str:
     generator = random.Random(f"{limits.seed} {number}")
-    dtype, layout = generator.choice(limits.dtype), generator.choice(LAYOUTS)
+    dtype = generator.choice(limits.dtype)
+    is_complex = dtype in COMPLEX
+    layout = "".join(generator.choices("ntc" if is_complex else "nt", k=2))
     m, n, k, batch = draw_shape(generator, limits)
-    adds = dtype != "e4m3" and generator.random() < 0.04
+    has_groups = dtype in GROUPED and generator.random() < limits.grouped
+    has_scales = dtype == "e4m3" and generator.random() < limits.scaled
+    items_of_b = batch
+    if has_groups or has_scales:
+        items_of_b, batch = batch if has_groups else 1, 1
+    adds = dtype != "e4m3" and not is_complex and not has_groups and generator.random() < 0.04
     size = f"{m}x{n} --op add" if adds else f"{m}x{n}x{k}"
     words = [f"-d {dtype} -s {size} -l {layout} -b {batch}"]
+    if has_groups:
+        words.append(f"--groups {draw_groups(generator, m, items_of_b)}")
+    if has_scales:
+        words.append(f"--scales {generator.choice(('row', 'block'))}")
     out = OTHER_OUT.get(dtype) if generator.random() < 0.3 and not adds else None
+    if out == "fold8" and has_groups:
+        out = None
     if out:
         words.append(f"--out {out}")
     words.append(f"--init {generator.choice(limits.init)} --seed {generator.randint(1, 999)}")
     for name, neutral in (("alpha", 1), ("beta", 0)):
-        scale = draw_scale(generator, dtype, neutral)
-        if scale != neutral and out != "fold8" and not adds:
-            words.append(f"--{name} {scale}")
-    if generator.random() < limits.fused and dtype not in INTEGERS and not adds:
+        real = draw_scalar(generator, dtype, neutral)
+        imaginary = draw_scalar(generator, dtype, 0) if is_complex else 0
+        if imaginary:
+            words.append(f"--{name} {real}{imaginary:+}i")
+        elif real != neutral and out != "fold8" and not adds:
+            words.append(f"--{name} {real}")
+    takes_epilogue = dtype not in INTEGERS and not (adds or is_complex or has_groups)
+    if generator.random() < limits.fused and takes_epilogue:
         words.append(f"--epilogue {generator.choice(EPILOGUES)}")
-    by_columns = generator.random() < 0.3
+    by_columns = generator.random() < 0.3 and not has_groups and not has_scales
     if by_columns:
         words.append("--order col")
     if generator.random() < limits.padded:
@@ -121,8 +151,9 @@ def draw_case(number: int, limits: argparse.Namespace) -> str:
         a, b = ((m, n), (m, n)) if adds else ((m, k), (k, n))
         operands = (("a", *a, layout[0]), ("b", *b, layout[1]), ("c", m, n, "n"))
         for name, rows, columns, letter in generator.sample(operands, generator.choice((1, 3, 3))):
-            lines, length = (columns, rows) if (letter == "t") != by_columns else (rows, columns)
-            words += draw_storage(generator, name, lines, length, batch, unit)
+            lines, length = (columns, rows) if (letter != "n") != by_columns else (rows, columns)
+            items = items_of_b if name == "b" else batch
+            words += draw_storage(generator, name, lines, length, items, unit)
     return " ".join(words)
 
 
@@ -221,6 +252,8 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
     add("--init", type=list_of(INITS), default=INITS, metavar="LIST", help="(all)")
     add("--padded", type=float, default=0.5, metavar="X", help="share with gaps (%(default)s)")
     add("--fused", type=float, default=0.25, metavar="X", help="with epilogues (%(default)s)")
+    add("--grouped", type=float, default=0.25, metavar="X", help="with groups (%(default)s)")
+    add("--scaled", type=float, default=0.5, metavar="X", help="of e4m3 with scales (%(default)s)")
     add("--sides", type=span, default="1:2048", metavar="LOW:HIGH", help="(%(default)s)")
     add("--max-flops", type=float, default=2e10, metavar="X", help="of a case (%(default)g)")
     add("--max-elements", type=float, default=2e7, metavar="X", help="in A, B, C (%(default)g)")

@@ -22,6 +22,8 @@ def test_a_case_depends_on_its_number_alone(run):
     assert cases != run(CAMPAIGN, "--dry-run", "-n", 300, "--seed", 2, code=0).stdout
     for drawn in ("--stride-a 0", "--stride-c", "--offset-b", "--order col", "e+38", "--out fold8"):
         assert drawn in cases
+    for drawn in ("-d c128", "-l cn", "i --beta", "--groups", "+0+", "--scales block"):
+        assert drawn in cases
 
 
 def test_every_init_is_drawn(run, gemmbench):

@@ -2,7 +2,7 @@
 
 import pytest
 
-TYPES = "f64,f32,tf32,f16,bf16,e4m3,i32,i8,u8"
+TYPES = "f64,f32,tf32,f16,bf16,e4m3,i32,i8,u8,c64,c128"
 INITS = (
     "uniform normal positive wide ints seq ones zeros outliers huge subnormal gaps nonfinite "
     "relu heavy triangular"
@@ -63,6 +63,31 @@ def test_epilogues(gemmbench, options, c):
     result = gemmbench(*QUICK, "-s", 2, "--init", "seq", "--alpha", -1, *options.split(), "--print")
     assert result.row["status"] == "ok"
     assert result.stderr.split()[-4:] == c.split()
+
+
+@pytest.mark.parametrize(
+    ("options", "c"),
+    [
+        # A and B are 1+2i 3+4i over 5+6i 7+8i, and so is C beforehand.
+        ("-d c64 -s 2", "-12+42i -16+62i -20+98i -24+150i"),
+        ("-d c128 -s 2 -l cc --alpha 1+2i --beta 0+1i", "-98+19i -144+33i -222+63i -332+109i"),
+        # A is 1 2 over 3 4 over 5 6. The first B is 1 over 2, and the third is 5 over 6.
+        ("-d i8 -s 3x1x2 --groups 1+0+2", "5 39 61"),
+        # The rows' scales are 1 2 1.
+        ("-s 3x1x2 --scales row", "5 22 17"),
+    ],
+)
+def test_worked_examples_of_other_kinds(gemmbench, options, c):
+    result = gemmbench(*QUICK, *options.split(), "--init", "seq", "--print", code=0)
+    assert result.stderr.split()[-len(c.split()) :] == c.split()
+
+
+@pytest.mark.parametrize("storage", ["", "--lda 310 --ldb 305 --offset-b 3", "--stride-b 0"])
+def test_groups_and_scales(all_ok, storage):
+    sweep = ["-s", "9x131x260", "-l", "nt,tn", "-t", 4, "--beta", 2, *storage.split()]
+    all_ok(*QUICK, *sweep, "-d", "bf16,i8", "--groups", "0+6+0+3+0")
+    for scales in ("row", "block"):
+        all_ok(*QUICK, *sweep, "--scales", scales, "--groups", 3)
 
 
 def test_other_outputs_and_addition(all_ok):

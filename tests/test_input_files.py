@@ -8,7 +8,7 @@ import pytest
 
 QUICK = ["-k", "cpu", "--seconds", 0, "--cache", "warm"]
 CODES = {"f8": "d", "f4": "f", "f2": "e", "i8": "q", "i4": "i", "i2": "h", "i1": "b", "u1": "B"}
-CODES |= {"u2": "H", "b1": "?", "V2": "H"}
+CODES |= {"u2": "H", "b1": "?", "V2": "H", "c8": "ff", "c16": "dd"}
 
 
 def npy(shape, value=lambda *_: 1, kind="<f4", fortran=False, version=1):
@@ -18,12 +18,14 @@ def npy(shape, value=lambda *_: 1, kind="<f4", fortran=False, version=1):
     if fortran:
         indices.sort(key=lambda index: index[::-1])
     code = (">" if kind[0] == ">" else "<") + CODES.get(kind[1:], "d")
+    values = [value(*index) for index in indices]
+    elements = [(number.real, number.imag) if kind[1] == "c" else (number,) for number in values]
     return b"".join(
         [
             b"\x93NUMPY" + bytes([version, 0]),
             struct.pack("<H" if version == 1 else "<I", len(header)),
             header,
-            *(struct.pack(code, value(*index)) for index in indices),
+            *(struct.pack(code, *parts) for parts in elements),
         ]
     )
 
@@ -62,6 +64,31 @@ def test_files_give_size_type_and_values(gemmbench, files, kind, fortran, versio
     said = [result.row[column] for column in ("status", "dtype", "m", "n", "k", "layout")]
     assert said == ["ok", dtype, "2", "4", "3", "tn" if fortran else "nn"]
     assert printed_c(result, 2) == [["8", "20", "32", "44"], ["17", "47", "77", "107"]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "dtype"),
+    [("<c8", "", "c64"), (">c16", "-l cc", "c128"), ("<c16", "-d c64 -l nc --order col", "c64")],
+)
+def test_complex_files(gemmbench, files, kind, options, dtype):
+    a = npy((2, 2), lambda i, k: complex(i + 1, k - 2), kind, fortran=True)
+    b = npy((2, 1), lambda k, _: complex(3, k + 1), kind)
+    result = gemmbench(*QUICK, *files(a=a, b=b), *options.split(), "--print", code=0)
+    assert (result.row["status"], result.row["dtype"]) == ("ok", dtype)
+    assert printed_c(result, 2) == [["10-6i"], ["16-3i"]]
+
+
+def test_a_real_file_beside_a_complex_one(gemmbench, files):
+    options = files(a=npy((1, 2), lambda _, k: k + 2), b=npy((2, 1), lambda *_: 1 - 2j, "<c8"))
+    assert printed_c(gemmbench(*QUICK, *options, "-d", "c128", "--print"), 1) == [["5-10i"]]
+
+
+@pytest.mark.parametrize(("shape", "c"), [((3, 2, 1), "2 6 6"), ((2, 1), "2 2 2")])
+def test_a_b_for_each_group_or_one_for_all(gemmbench, files, shape, c):
+    b = npy(shape, lambda *index: index[0] + 1 if len(index) == 3 else 1, "<f2")
+    options = files(a=npy((3, 2), kind="<f2"), b=b)
+    result = gemmbench(*QUICK, *options, "--groups", "1+0+2", "--print", code=0)
+    assert result.stderr.split()[-3:] == c.split()
 
 
 @pytest.mark.parametrize("fortran", [False, True])
@@ -127,7 +154,8 @@ REFUSALS = [
     (npy((3,)), "", "1-D array"),
     (npy((1, 1, 3, 3)), "", "4-D array"),
     (npy((0, 3)), "", "a side of 0"),
-    (npy((3, 3), kind="<c8"), "", "complex numbers"),
+    (npy((3, 3), kind="<c8"), "-d f32", "only with --dtype c64 or c128"),
+    (GOOD.replace(b"'<f4', ", b"'<c32',"), "", "complex numbers of extended precision"),
     (npy((3, 3), kind="|O"), "", "Python objects"),
     (npy((3, 3), kind="<i8"), "", "holds int64, which no kernel takes; give --dtype"),
     (npy((3, 3), kind="<f8"), "", "give --dtype to convert both"),

@@ -57,7 +57,7 @@ def test_a_case_is_known_by_its_data_and_not_by_its_files_name(gemmbench):
         ("--input-a absent.npy", "No such file"),
         ("--input-a /dev/zero", "/dev/zero"),
         ("--input-a cut.npy", "cut.npy"),
-        ("--input-a complex.npy", "complex"),
+        ("--input-a complex.npy -d f32", "complex"),
         ("--input-a a.npy --input-b a.npy", "as many columns"),
         ("--input-a a.npy --input-b b.npy", "--dtype"),
         ("--input-a a.npy -s 4", "3x5"),

@@ -6,6 +6,7 @@
 // All zero is a plain in-order sum, of rounded products.
 typedef struct {
     bool backwards;
+    Type sum_type;       // if not the usual one
     int lanes;           // partial sums that take the terms in turn
     int truncates_each;  // the sum is cut towards 0 after this many terms, as on tensor cores
     int factor_bits;     // of fraction, that factors are rounded to
@@ -87,7 +88,9 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
     const Simulated *self = (Simulated *)runner;
     const Problem *problem = &self->problem;
     const Format out = type_info(problem->out)->format,
-                 sum = type_info(type_info(problem->type)->sum)->format;
+                 sum = type_info(self->arithmetic.sum_type ? self->arithmetic.sum_type
+                                                           : type_info(problem->type)->sum)
+                           ->format;
     for (int64_t index = 0; index < problem->m * problem->n; index++) {
         double value =
             format_round(sum, format_round(sum, operands.alpha) *
@@ -220,6 +223,31 @@ static void test_rms_error(void) {
                  true);
 }
 
+static void test_declared_narrow_sums(void) {
+    const Arithmetic in_f16 = {.sum_type = TYPE_F16};
+    Case request = case_of(TYPE_F16, 12, 1024, PATTERN_UNIFORM);
+    CHECK(judge(&request, in_f16, false).outcome == TRIAL_WRONG);
+    request.problem.narrow_sums = true;
+    const Verdict verdict = judge(&request, in_f16, true).verdict;
+    const double times = sqrt(verdict.squared_error / verdict.plain_squared_error);
+    CHECK_THAT(!verdict.wrong && times > 0.75 && times < 1.25, "%g", times);
+    CHECK(judge(&request, (Arithmetic){.sum_type = TYPE_BF16}, false).outcome == TRIAL_WRONG);
+
+    request.problem.m = request.problem.n = 3;
+    request.problem.k = 3000;
+    for (request.init = 0; request.init < PATTERN_INIT_COUNT; request.init++)
+        expect_right(request, in_f16, true);
+
+    // An f32 C could hold larger numbers than the sums can.
+    request = case_of(TYPE_F16, 1, 131072, PATTERN_UNIFORM);
+    request.problem.narrow_sums = true;
+    request.problem.out = TYPE_F32;
+    expect_right(request, in_f16, false);
+    const Trial dropped =
+        judge(&request, (Arithmetic){.sum_type = TYPE_F16, .last_term_twice = -1}, false);
+    CHECK(dropped.outcome == TRIAL_WRONG && dropped.pass == PASS_EXACT);
+}
+
 static void test_epilogues(void) {
     const Type types[] = {TYPE_F64, TYPE_F32, TYPE_BF16};
     for (int t = 0; t < COUNT_OF(types); t++)
@@ -263,6 +291,7 @@ int main(void) {
     test_scales_that_overflow();
     test_exact_pass();
     test_rms_error();
+    test_declared_narrow_sums();
     test_epilogues();
     return 0;
 }

@@ -51,7 +51,10 @@ static void test_known_values(void) {
 static Sums dot(Type type, const void *a, const void *b, int64_t k) {
     Sums sums;
     const Problem problem = {.type = type, .out = type, .m = 1, .n = 1, .k = k, .batch = 1};
-    cpu_reference(&(ReferenceJob){problem, type_info(type)->format, a, b, {0, 1, 0, 1}, &sums});
+    cpu_reference(
+        &(ReferenceJob){{.problem = problem, .format = type_info(type)->format, .at = {a, b}},
+                        {0, 1, 0, 1},
+                        &sums});
     return sums;
 }
 

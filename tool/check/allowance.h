@@ -12,6 +12,8 @@
 #define GELU_SLOPE 1.13
 // From here on, GELU's tanh is 1 or -1 however it is computed.
 #define GELU_CURVE_END 8
+// Where a term overflows in f64, alpha and beta are multiplied by this meanwhile.
+#define OVERFLOW_SHRINK power_of_two(-600)
 
 // How far a sum may be from the reference before C's own rounding. All zero: it must be equal.
 typedef struct {
@@ -44,9 +46,10 @@ typedef struct {
     double bias;
 } Addends;
 
-PORTABLE Addends addends_at(const Inputs *inputs, Position at) {
-    const Addends addends = {inputs->problem.beta != 0 ? input_value(inputs, OPERAND_C, at) : 0,
-                             bias_at(inputs, at)};
+PORTABLE Addends addends_at(const Inputs *inputs, Position at, int part) {
+    const Addends addends = {
+        problem_reads_c(&inputs->problem) ? input_value(inputs, OPERAND_C, at, part) : 0,
+        bias_at(inputs, at)};
     return addends;
 }
 
@@ -62,7 +65,7 @@ PORTABLE bool rounds_before_epilogue(const Inputs *inputs) {
 
 // alpha sum + beta old, where either term alone may overflow.
 PORTABLE double scaled_sum(const Problem *problem, double sum, double old) {
-    const double value = problem->alpha * sum + problem->beta * old, shrink = power_of_two(-600);
+    const double value = problem->alpha * sum + problem->beta * old, shrink = OVERFLOW_SHRINK;
     if (isfinite(value) || !isfinite(sum))
         return value;
     return (problem->alpha * shrink * sum + problem->beta * shrink * old) / shrink;
@@ -121,6 +124,19 @@ PORTABLE Expected through_activation(Epilogue epilogue, Tolerance tolerance, Exp
     return after;
 }
 
+// Sets the allowance from the value and its slack.
+PORTABLE Expected with_allowance(const Inputs *inputs, Expected expected) {
+    if (isfinite(expected.value))
+        expected.allowance =
+            expected.slack + format_ulp(inputs->out, fabs(expected.value) + expected.slack) / 2;
+    if (inputs->pattern == PATTERN_EXACT)
+        expected.allowance =
+            fmin(expected.allowance,
+                 EXACT_ALLOWANCE_LIMIT +
+                     fabs(format_round(inputs->out, expected.value) - expected.value));
+    return expected;
+}
+
 PORTABLE Expected expected_element(const Inputs *inputs, Tolerance tolerance, Sums sums,
                                    Addends addends) {
     const Problem *problem = &inputs->problem;
@@ -154,16 +170,7 @@ PORTABLE Expected expected_element(const Inputs *inputs, Tolerance tolerance, Su
                 format_ulp(inputs->out, fabs(expected.value - addends.bias) + expected.slack) / 2;
     }
     expected.also = overflows_on_the_way(inputs, tolerance, sums, addends, expected.slack);
-    expected = through_activation(problem->epilogue, tolerance, expected);
-    if (isfinite(expected.value))
-        expected.allowance =
-            expected.slack + format_ulp(inputs->out, fabs(expected.value) + expected.slack) / 2;
-    if (inputs->pattern == PATTERN_EXACT)
-        expected.allowance =
-            fmin(expected.allowance,
-                 EXACT_ALLOWANCE_LIMIT +
-                     fabs(format_round(inputs->out, expected.value) - expected.value));
-    return expected;
+    return with_allowance(inputs, through_activation(problem->epilogue, tolerance, expected));
 }
 
 // The error over its allowance: up to 1 is right. Never NaN.
@@ -190,7 +197,8 @@ PORTABLE double square(double value) {
 
 // Errors are squared in this unit, so that no alpha or beta takes the squares out of range.
 PORTABLE double error_unit(const Problem *problem) {
-    const double larger = fmax(fabs(problem->alpha), fabs(problem->beta));
+    const double larger = fmax(fmax(fabs(problem->alpha), fabs(problem->alpha_imag)),
+                               fmax(fabs(problem->beta), fabs(problem->beta_imag)));
     return problem->epilogue != EPILOGUE_NONE || larger == 0 ? fmax(larger, 1.0) : larger;
 }
 
@@ -198,13 +206,16 @@ PORTABLE double error_unit(const Problem *problem) {
 PORTABLE double plain_variance(const Inputs *inputs, Tolerance tolerance, Sums sums,
                                Addends addends, double value) {
     const Problem *problem = &inputs->problem;
-    const double unit = error_unit(problem), alpha = problem->alpha / unit;
-    const double product = alpha * sums.sum, old = problem->beta / unit * addends.old,
-                 bias = addends.bias / unit;
+    const double unit = error_unit(problem);
+    // A complex scalar moves error from one part to the other, and keeps the sum of the squares.
+    const double alpha_squared = square(problem->alpha / unit) + square(problem->alpha_imag / unit),
+                 beta_squared = square(problem->beta / unit) + square(problem->beta_imag / unit);
+    const double product_squared = alpha_squared * square(sums.sum);
     double variance =
-        tolerance.variance_per_sum * square(product) +
-        tolerance.variance_per_magnitude * square(alpha * sums.magnitude) +
-        tolerance.variance_of_scaling * (square(product) + square(old) + square(bias)) +
+        tolerance.variance_per_sum * product_squared +
+        tolerance.variance_per_magnitude * alpha_squared * square(sums.magnitude) +
+        tolerance.variance_of_scaling *
+            (product_squared + beta_squared * square(addends.old) + square(addends.bias / unit)) +
         square(gelu_error(tolerance, scaled_sum(problem, sums.sum, addends.old) + addends.bias) /
                unit) /
             3 +

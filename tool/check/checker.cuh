@@ -49,25 +49,29 @@ CHECKER_KERNEL compare(Verdict *verdicts, const __grid_constant__ Comparison com
 }
 
 CHECKER_KERNEL reference_add(const __grid_constant__ ReferenceJob job) {
-    FOR_EACH_INDEX(index, band_elements(&job.problem, job.band)) {
+    FOR_EACH_INDEX(index, band_elements(&job.factors.problem, job.band)) {
         job.sums[index] = addition_sums(&job, index);
     }
 }
 
 using ReferencePanel = double[REFERENCE_DEPTH][REFERENCE_TILE + 1];
 
-// Loads part of A, or of B's transpose, as panel[k][row], with zeros beyond the ends.
-static __device__ void load_panel(Format format, const void *array, Matrix matrix, Position corner,
+// Loads part of the real A, or of the real B's transpose, as panel[k][row], with zeros beyond the
+// ends.
+template <Operand OPERAND>
+static __device__ void load_panel(const Factors &factors, Position corner, int64_t end_row,
                                   int64_t end_k, ReferencePanel &panel) {
+    constexpr bool IS_A = OPERAND == OPERAND_A;
+    const bool along_k = problem_matrix(&factors.problem, OPERAND).transposed != IS_A;
 #pragma unroll 1
     for (int at = threadIdx.x; at < REFERENCE_DEPTH * REFERENCE_TILE; at += CHECKER_THREADS) {
-        const int row = matrix.transposed ? at % REFERENCE_TILE : at / REFERENCE_DEPTH;
-        const int k = matrix.transposed ? at / REFERENCE_TILE : at % REFERENCE_DEPTH;
-        const bool inside = corner.row + row < matrix.rows && corner.column + k < end_k;
-        panel[k][row] = inside ? element_load(format, array,
-                                              matrix_index(matrix, corner.item, corner.row + row,
-                                                           corner.column + k))
-                               : 0;
+        const int y = along_k ? at / REFERENCE_DEPTH : at % REFERENCE_TILE;
+        const int x = along_k ? at % REFERENCE_DEPTH : at / REFERENCE_TILE;
+        const int64_t row = corner.row + y, k = corner.column + x;
+        panel[x][y] =
+            row < end_row && k < end_k
+                ? factor_at(&factors, OPERAND, {corner.item, IS_A ? row : k, IS_A ? k : row})
+                : 0;
     }
 }
 
@@ -107,24 +111,22 @@ struct WrappingSum {
 template <class Accumulator> static __device__ void reference(const ReferenceJob &job) {
     constexpr int SIDE = 4, THREADS_ACROSS = REFERENCE_TILE / SIDE;
     __shared__ ReferencePanel a, b;
-    const Problem &problem = job.problem;
+    const int64_t depth = real_depth(&job.factors.problem),
+                  width = real_width(&job.factors.problem);
     const Matrix tiles = dense_matrix(CEIL_DIV(job.band.rows, REFERENCE_TILE),
-                                      CEIL_DIV(problem.n, REFERENCE_TILE), false);
+                                      CEIL_DIV(width, REFERENCE_TILE), false);
     const Position tile = matrix_position(tiles, blockIdx.x);
-    const int64_t item = job.band.first_item + tile.item;
-    const int64_t top = tile.row * REFERENCE_TILE, left = tile.column * REFERENCE_TILE;
-    const int64_t slice = CEIL_DIV(problem.k, gridDim.y),
-                  end_k = MIN(problem.k, slice * (blockIdx.y + 1));
-    const Matrix b_matrix = problem_matrix(&problem, OPERAND_B);
-    const Matrix b_transpose = {problem.n, problem.k, !b_matrix.transposed, b_matrix.ld,
-                                b_matrix.stride};
+    const int64_t item = job.band.first_item + tile.item,
+                  end_row = job.band.first_row + job.band.rows;
+    const int64_t top = job.band.first_row + tile.row * REFERENCE_TILE,
+                  left = tile.column * REFERENCE_TILE;
+    const int64_t slice = CEIL_DIV(depth, gridDim.y), end_k = MIN(depth, slice * (blockIdx.y + 1));
     const int y = threadIdx.x / THREADS_ACROSS, x = threadIdx.x % THREADS_ACROSS;
 
     Accumulator sums[SIDE][SIDE];
     for (int64_t first = slice * blockIdx.y; first < end_k; first += REFERENCE_DEPTH) {
-        load_panel(job.format, job.a, problem_matrix(&problem, OPERAND_A),
-                   {item, job.band.first_row + top, first}, end_k, a);
-        load_panel(job.format, job.b, b_transpose, {item, left, first}, end_k, b);
+        load_panel<OPERAND_A>(job.factors, {item, top, first}, end_row, end_k, a);
+        load_panel<OPERAND_B>(job.factors, {item, left, first}, width, end_k, b);
         __syncthreads();
 #pragma unroll 2
         for (int k = 0; k < REFERENCE_DEPTH; k++)
@@ -137,9 +139,9 @@ template <class Accumulator> static __device__ void reference(const ReferenceJob
     for (int at = 0; at < SIDE * SIDE; at++) {
         const int64_t row = top + y + at / SIDE * THREADS_ACROSS,
                       column = left + x + at % SIDE * THREADS_ACROSS;
-        if (row >= job.band.rows || column >= problem.n)
+        if (row >= end_row || column >= width)
             continue;
-        Sums *out = &job.sums[(tile.item * job.band.rows + row) * problem.n + column];
+        Sums *out = &job.sums[sums_index(&job, {item, row, column})];
         const Sums total = sums[at / SIDE][at % SIDE].total();
         atomicAdd(&out->sum, total.sum);
         atomicAdd(&out->magnitude, total.magnitude);
@@ -163,23 +165,19 @@ CHECKER_KERNEL gather(const __grid_constant__ Sample sample) {
 #pragma unroll 1
     for (int which = 0; which < OPERAND_COUNT; which++) {
         const Operand operand = (Operand)which;
-        const bool along_k = to.problem.op == OP_GEMM;
-        FOR_EACH_INDEX(index, problem_elements(&to.problem, operand)) {
-            const Position at = matrix_position(problem_matrix(&to.problem, operand), index);
+        const bool along_k = to.factors.problem.op == OP_GEMM;
+        FOR_EACH_INDEX(index, problem_elements(&to.factors.problem, operand)) {
+            const Position at =
+                matrix_position(problem_matrix(&to.factors.problem, operand), index);
             const Position source = {sample.items[at.item],
                                      along_k && operand == OPERAND_B ? at.row : sample.rows[at.row],
                                      along_k && operand == OPERAND_A ? at.column
                                                                      : sample.columns[at.column]};
             if (operand == OPERAND_C)
-                to.sums[index] = from.sums[c_number(&from.problem, source) -
-                                           band_start(&from.problem, from.band)];
+                to.sums[index] = from.sums[sums_index(&from, source)];
             else
-                memcpy((char *)(operand == OPERAND_A ? to.a : to.b) + index * to.format.bytes,
-                       (const char *)(operand == OPERAND_A ? from.a : from.b) +
-                           matrix_index(problem_matrix(&from.problem, operand), source.item,
-                                        source.row, source.column) *
-                               to.format.bytes,
-                       to.format.bytes);
+                element_store(to.factors.format, (void *)to.factors.at[operand], index,
+                              factor_at(&from.factors, operand, source));
         }
     }
 }

@@ -1,7 +1,7 @@
 // Holds each element of C to its allowance, on the host or on the device.
 #pragma once
 
-#include "tool/check/allowance.h"
+#include "tool/check/complex_allowance.h"
 
 // All zero is the verdict on no elements.
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
     double squared_error, squared_expected, plain_squared_error;
     int64_t first_wrong; // its c_number()
     double first_got, first_expected;
+    int first_part; // which those are of
 } Verdict;
 
 PORTABLE void verdict_merge(Verdict *into, const Verdict *part) {
@@ -19,6 +20,7 @@ PORTABLE void verdict_merge(Verdict *into, const Verdict *part) {
         into->first_wrong = part->first_wrong;
         into->first_got = part->first_got;
         into->first_expected = part->first_expected;
+        into->first_part = part->first_part;
     }
     into->wrong += part->wrong;
     into->worst = fmax(into->worst, part->worst);
@@ -48,16 +50,23 @@ PORTABLE int64_t places_to_watch(const Inputs *inputs, Operand operand) {
 PORTABLE void note_change(const Inputs *inputs, Operand operand, const void *array, int64_t index,
                           Changes *changes) {
     const Format format = inputs_format(inputs, operand);
-    const double is = element_load(format, array, index);
-    const Verdict changed = {1, 0, 0, 0, 0, index, is, 0};
+    const int parts = element_parts(&inputs->problem);
     Position at;
-    if (!locate_element(&inputs->problem, operand, index, &at)) {
-        if (gap_changed(format, array, index))
+    const bool is_element = locate_element(&inputs->problem, operand, index, &at);
+    if (is_element && operand == OPERAND_C)
+        return;
+    for (int part = 0; part < parts; part++) {
+        const double is = element_load(format, array, index * parts + part);
+        const double was = is_element ? stored_value(inputs, operand, at, part) : 0;
+        const Verdict changed = {1, 0, 0, 0, 0, index, is, 0, part};
+        if (!is_element && gap_changed(format, array, index * parts + part)) {
             verdict_merge(&changes->gaps, &changed);
-    } else if (operand != OPERAND_C) {
-        const double was = input_value(inputs, operand, at);
-        if (is != was && !(isnan(is) && isnan(was)))
+            return;
+        }
+        if (is_element && is != was && !(isnan(is) && isnan(was))) {
             verdict_merge(&changes->elements, &changed);
+            return;
+        }
     }
 }
 
@@ -69,19 +78,27 @@ typedef struct {
     const void *c;    // all of it
 } Comparison;
 
-PORTABLE void compare_element(const Comparison *comparison, int64_t index_in_band,
-                              Verdict *verdict) {
+// The verdict on one part of an element. Its `first_` fields are set even if that is right.
+PORTABLE Verdict compare_part(const Comparison *comparison, int64_t index_in_band, int part) {
     const Inputs *inputs = &comparison->inputs;
+    const int parts = element_parts(&inputs->problem);
     const int64_t number = band_start(&inputs->problem, comparison->band) + index_in_band;
     const Position at = c_position(&inputs->problem, number);
     const int64_t index =
         matrix_index(problem_matrix(&inputs->problem, OPERAND_C), at.item, at.row, at.column);
-    const Addends addends = addends_at(inputs, at);
-    const Sums sums = comparison->sums[index_in_band];
-    const Expected expected = expected_element(inputs, comparison->tolerance, sums, addends);
-    const double got = element_load(inputs->out, comparison->c, index);
+    const Addends addends = addends_at(inputs, at, part);
+    const Sums *sums = comparison->sums + index_in_band * parts;
+    Expected expected;
+    if (parts == 2) {
+        const double other = addends_at(inputs, at, !part).old;
+        const Parts old = {{part ? other : addends.old, part ? addends.old : other}};
+        expected = expected_part(inputs, comparison->tolerance, sums, old, part);
+    } else {
+        expected = expected_element(inputs, comparison->tolerance, *sums, addends);
+    }
+    const double got = element_load(inputs->out, comparison->c, index * parts + part);
     const double ratio = error_ratio(inputs->out, expected, got), error = got - expected.value;
-    Verdict own = {!(ratio <= 1), ratio, 0, 0, 0, number, got, expected.value};
+    Verdict own = {!(ratio <= 1), ratio, 0, 0, 0, number, got, expected.value, part};
     // A 0 that an overflow excuses is no rounding error.
     if (isfinite(error) && !(got == 0 && expected.also & ALSO_ZERO)) {
         const double unit = error_unit(&inputs->problem);
@@ -89,7 +106,17 @@ PORTABLE void compare_element(const Comparison *comparison, int64_t index_in_ban
         own.squared_expected = square(expected.value / unit);
         if (comparison->tolerance.variance_per_sum > 0)
             own.plain_squared_error =
-                plain_variance(inputs, comparison->tolerance, sums, addends, expected.value);
+                plain_variance(inputs, comparison->tolerance, sums[part], addends, expected.value);
     }
-    verdict_merge(verdict, &own);
+    return own;
+}
+
+PORTABLE void compare_element(const Comparison *comparison, int64_t index_in_band,
+                              Verdict *verdict) {
+    const int64_t wrong_before = verdict->wrong;
+    for (int part = 0; part < element_parts(&comparison->inputs.problem); part++) {
+        const Verdict own = compare_part(comparison, index_in_band, part);
+        verdict_merge(verdict, &own);
+    }
+    verdict->wrong = MIN(verdict->wrong, wrong_before + 1);
 }

@@ -3,16 +3,16 @@
 
 #include "lib/base/problem.h"
 
-// Whether `index`, which is below the operand's span, holds an element, and if so which. The items
-// must be apart or shared; an element of a shared matrix counts as the first item's.
-PORTABLE bool locate_element(const Problem *problem, Operand operand, int64_t index, Position *at) {
-    const Matrix matrix = problem_matrix(problem, operand);
+// Whether `index` holds an element of one of `items` matrices, and if so which. They must be apart
+// or shared; an element of a shared matrix counts as the first item's.
+PORTABLE bool locate_in_items(Matrix matrix, int64_t items, int64_t index, Position *at) {
     const int64_t length = matrix_line_length(matrix), lines = matrix_lines(matrix);
     const bool is_leading = index < 0;
-    const bool several = problem->batch > 1 && matrix.stride;
+    const bool several = items > 1 && matrix.stride;
     const bool side_by_side = several && matrix.stride < (lines - 1) * matrix.ld + length;
     int64_t item = several && !side_by_side ? index / matrix.stride : 0;
     index -= item * matrix.stride;
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no side of a matrix is 0
     const int64_t line = index / matrix.ld;
     index -= line * matrix.ld;
     if (side_by_side) {
@@ -22,7 +22,12 @@ PORTABLE bool locate_element(const Problem *problem, Operand operand, int64_t in
     at->item = item;
     at->row = matrix.transposed ? index : line;
     at->column = matrix.transposed ? line : index;
-    return !is_leading && item < problem->batch && line < lines && index < length;
+    return !is_leading && item < items && line < lines && index < length;
+}
+
+PORTABLE bool locate_element(const Problem *problem, Operand operand, int64_t index, Position *at) {
+    return locate_in_items(problem_matrix(problem, operand), problem_items(problem, operand), index,
+                           at);
 }
 
 // What a gap holds. For a real type it is a signalling NaN, which spoils any sum that reads it, and

@@ -59,14 +59,17 @@ static bool matches_problem(const Case *request, Operand operand, const NpyHeade
     const Problem *problem = &request->problem;
     const char *path = request->input_paths[operand];
     const Matrix matrix = problem_matrix(problem, operand);
-    const int64_t items = problem->storage[operand].shared ? 1 : problem->batch;
+    const int64_t items = problem->storage[operand].shared ? 1 : problem_items(problem, operand);
     if (header->rows != matrix.rows || header->columns != matrix.columns ||
         (header->items > 1 && header->items != items))
         return refuse(why, "%s is %s, but the options make %c %s", path, shape_of(header).text,
                       "AB"[operand], shape_words(items, matrix.rows, matrix.columns).text);
     return npy_converts_to(header, problem->type) ||
            refuse(why, "%s holds %s, which can be read only with --dtype %s", path,
-                  type_of(header).text, header->bytes == 2 ? "bf16" : "e4m3");
+                  type_of(header).text,
+                  header->kind == 'c'  ? "c64 or c128"
+                  : header->bytes == 2 ? "bf16"
+                                       : "e4m3");
 }
 
 static bool settle_type(Case *request, Operand operand, const NpyHeader *header, Reason *why) {
@@ -85,7 +88,7 @@ static void settle_shape(Case *request, Operand operand, const NpyHeader *header
         *(multiplies && !is_a ? &problem->k : &problem->m) = header->rows;
         *(multiplies && is_a ? &problem->k : &problem->n) = header->columns;
     }
-    if (!request->stated.batch)
+    if (!request->stated.batch && !problem->groups)
         problem->batch = MAX(problem->batch, header->items);
     if (!request->stated.layout)
         *(is_a ? &problem->a_transposed : &problem->b_transposed) =
@@ -112,7 +115,8 @@ bool input_files_settle(Case *request, Reason *why) {
         if (has_file(request, operand) &&
             !matches_problem(request, operand, &headers[operand], why))
             return false;
-        if (headers[operand].items == 1 && request->problem.batch > 1 && !storage->stride)
+        if (headers[operand].items == 1 && problem_items(&request->problem, operand) > 1 &&
+            !storage->stride)
             storage->shared = request->stated.storage = true;
     }
     request->stated.size = request->stated.batch = request->stated.type = request->stated.layout =

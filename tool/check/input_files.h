@@ -10,7 +10,8 @@
 // or does not match the other or what was stated. With no files it changes nothing.
 //
 // An array has the shape that the mathematics gives it, however it is then stored: A is M x K, or
-// batch x M x K. Beside a batch, a single matrix is shared unless it was given a stride.
+// batch x M x K. Beside a batch, a single matrix is shared unless it was given a stride. With
+// groups, B is groups x K x N.
 bool input_files_settle(Case *request, Reason *why);
 
 // An operand's file, converted to the problem's type. `given->elements` is on the host, from

@@ -1,8 +1,8 @@
 #include "tool/check/inputs.h"
 
 // Keeps the sign, and the values that kernels treat specially.
-static double exact_stand_in(double scale) {
-    return scale == 0 || fabs(scale) == 1 ? scale : copysign(2, scale);
+static double exact_stand_in(double scalar) {
+    return scalar == 0 || fabs(scalar) == 1 ? scalar : copysign(2, scalar);
 }
 
 Inputs inputs_for(const Problem *problem, Pattern pattern, uint64_t seed) {
@@ -14,6 +14,8 @@ Inputs inputs_for(const Problem *problem, Pattern pattern, uint64_t seed) {
     if (pattern == PATTERN_EXACT && !type_is_integer(problem->type)) {
         inputs.problem.alpha = exact_stand_in(problem->alpha);
         inputs.problem.beta = exact_stand_in(problem->beta);
+        inputs.problem.alpha_imag = exact_stand_in(problem->alpha_imag);
+        inputs.problem.beta_imag = exact_stand_in(problem->beta_imag);
     }
     return inputs;
 }

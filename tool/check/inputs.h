@@ -4,7 +4,9 @@
 
 #include "lib/base/problem.h"
 #include "tool/base/pattern.h"
+#include "tool/check/factors.h"
 #include "tool/check/gaps.h"
+#include "tool/check/random.h"
 
 // How many k positions of the exact pattern do not cancel, and of the precision pattern are
 // nonzero.
@@ -49,14 +51,6 @@ PORTABLE Format inputs_format(const Inputs *inputs, Operand operand) {
     return operand == OPERAND_C ? inputs->out : inputs->in;
 }
 
-// The finaliser of SplitMix64.
-PORTABLE uint64_t scramble(uint64_t bits) {
-    bits += 0x9E3779B97F4A7C15;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-    return bits ^ bits >> 31;
-}
-
 // The checker's own patterns have fixed keys, so that their data stays the same as --init grows.
 PORTABLE uint64_t pattern_key(Pattern pattern) {
     const unsigned own = PATTERN_COUNT - PATTERN_EXACT, first_own = PATTERN_NONFINITE + 1;
@@ -65,33 +59,16 @@ PORTABLE uint64_t pattern_key(Pattern pattern) {
                                     : pattern;
 }
 
-PORTABLE uint64_t random_bits(const Inputs *inputs, Operand operand, Position at) {
-    const uint64_t stream = operand == OPERAND_A && inputs->changed_a ? OPERAND_COUNT : operand;
+// Which number of an element is meant.
+enum { REAL_PART, IMAGINARY_PART, ITS_SCALE };
+
+PORTABLE uint64_t random_bits(const Inputs *inputs, Operand operand, Position at, int part) {
+    const uint64_t stream = (operand == OPERAND_A && inputs->changed_a ? OPERAND_COUNT : operand) +
+                            (OPERAND_COUNT + 1) * part;
     const uint64_t key =
         scramble(inputs->seed) + (stream << 56) + (pattern_key(inputs->pattern) << 48);
     return scramble(scramble(key + (uint64_t)at.item) ^
                     ((uint64_t)at.row << 32 | (uint64_t)at.column));
-}
-
-// In (0, 1) and (-1, 1).
-PORTABLE double random_fraction(uint64_t bits) {
-    return ((double)(bits >> 12) + 0.5) * power_of_two(-52);
-}
-
-PORTABLE double random_signed(uint64_t bits) {
-    return bits & 1 ? -random_fraction(bits) : random_fraction(bits);
-}
-
-PORTABLE double random_normal(uint64_t bits) {
-    return sqrt(-2 * log(random_fraction(bits))) *
-           cos(6.283185307179586 * random_fraction(scramble(bits)));
-}
-
-// Student's t with 3 degrees of freedom, by Bailey's polar method.
-PORTABLE double random_heavy(uint64_t bits) {
-    const double root = cbrt(random_fraction(bits));
-    return sqrt(3 * (1 / (root * root) - 1)) *
-           cos(6.283185307179586 * random_fraction(scramble(bits)));
 }
 
 // Whether the pattern sets this element of normal data to 0.
@@ -125,16 +102,17 @@ PORTABLE double random_integer(const Inputs *inputs, Operand operand, Position a
 }
 
 PORTABLE bool exact_is_narrow(const Inputs *inputs) {
-    return inputs->out.bytes < 4 || inputs->in.bytes == 1;
+    return inputs->out.bytes < 4 || inputs->in.bytes == 1 || inputs->problem.narrow_sums;
 }
 
 // Nonzero whole numbers, small enough that every partial sum is exact. Where C is too narrow to
 // hold such sums they are +-1, and the last k positions repeat the first with B's sign reversed:
 // those cancel, yet the loss of any one term still shows.
-PORTABLE double exact_value(const Inputs *inputs, Operand operand, Position at) {
-    const int64_t k = inputs->problem.k;
+PORTABLE double exact_value(const Inputs *inputs, Operand operand, Position at, int part) {
+    // A complex term is as large as four real ones.
+    const int64_t k = inputs->problem.k, terms = element_parts(&inputs->problem) == 2 ? 4 * k : k;
     const bool narrow = exact_is_narrow(inputs);
-    const bool paired = operand != OPERAND_C && k > EXACT_FREE_TERMS && (narrow || k > 1 << 22);
+    const bool paired = operand != OPERAND_C && k > EXACT_FREE_TERMS && (narrow || terms > 1 << 22);
     double sign = 1;
     if (paired) {
         int64_t *depth = operand == OPERAND_A ? &at.column : &at.row;
@@ -144,9 +122,42 @@ PORTABLE double exact_value(const Inputs *inputs, Operand operand, Position at) 
             sign = operand == OPERAND_B ? -1 : 1;
         }
     }
-    const uint64_t bits = random_bits(inputs, operand, at);
-    const uint64_t sizes = narrow || k > 1 << 18 ? 1 : k > 1 << 16 ? 4 : 8;
+    const uint64_t bits = random_bits(inputs, operand, at, part);
+    const uint64_t sizes = narrow || terms > 1 << 18 ? 1 : terms > 1 << 16 ? 4 : 8;
     return (bits >> 63 ? -sign : sign) * (double)(1 + bits % sizes);
+}
+
+// The scale that is stored at `index`, or NaN in a gap. Large and small ones alternate as on a
+// chessboard, so neighbours differ by a third or more. An element times its scale fits in an f32.
+PORTABLE double scale_value(const Inputs *inputs, Operand operand, int64_t index) {
+    const Problem *problem = &inputs->problem;
+    Position at;
+    if (!locate_in_items(problem_scales(problem, operand), problem_items(problem, operand), index,
+                         &at))
+        return not_a_number();
+    if (problem->storage[operand].shared)
+        at.item = 0;
+    const int large = (int)((at.item + at.row + at.column) & 1);
+    const uint64_t bits = random_bits(inputs, operand, at, ITS_SCALE);
+    switch (inputs->pattern) {
+    case PATTERN_EXACT:
+        return power_of_two(large + 2 * (int)(bits % 3) - 2);
+    case PATTERN_ONES:
+    case PATTERN_ZEROS:
+        return 1;
+    case PATTERN_INTS:
+    case PATTERN_SEQ:
+        return 1 + large;
+    default:
+        return (1 + (double)(bits >> 46) * power_of_two(-19)) * power_of_two(large - 1);
+    }
+}
+
+// An element of the exact pattern is divided by its scale, so that the terms are as without scales.
+PORTABLE double exact_scale(const Inputs *inputs, Operand operand, Position at) {
+    if (!inputs->problem.scaling || operand == OPERAND_C)
+        return 1;
+    return scale_value(inputs, operand, problem_scale_index(&inputs->problem, operand, at));
 }
 
 // Nonzero in a few runs of k, spread over K. They are runs because tensor cores truncate once for
@@ -182,8 +193,8 @@ PORTABLE double hostile_value(const Inputs *inputs, Operand operand, Position at
             return value;
         return is_a ? value * fmin(format.highest, power_of_two(40)) : 0;
     case PATTERN_HUGE:
-        return value *
-               (is_a ? 0.99 * format.highest : fmax(0.5 / (double)k, power_of_two(min_exponent)));
+        return value * (is_a ? 0.99 * format.highest / element_parts(&inputs->problem)
+                             : fmax(0.5 / (double)k, power_of_two(min_exponent)));
     case PATTERN_SUBNORMAL:
         return value * power_of_two(is_a ? min_exponent : -min_exponent / 2);
     case PATTERN_GAPS:
@@ -195,7 +206,8 @@ PORTABLE double hostile_value(const Inputs *inputs, Operand operand, Position at
     }
 }
 
-PORTABLE double random_real(const Inputs *inputs, Operand operand, Position at, uint64_t bits) {
+PORTABLE double random_real(const Inputs *inputs, Operand operand, Position at, int part,
+                            uint64_t bits) {
     switch (inputs->pattern) {
     case PATTERN_UNIFORM:
         return random_signed(bits);
@@ -212,7 +224,7 @@ PORTABLE double random_real(const Inputs *inputs, Operand operand, Position at, 
     case PATTERN_WIDE:
         return wide_value(inputs_format(inputs, operand), bits);
     case PATTERN_EXACT:
-        return exact_value(inputs, operand, at);
+        return exact_value(inputs, operand, at, part) / exact_scale(inputs, operand, at);
     case PATTERN_PRECISION:
         return precision_value(inputs, operand, at, bits);
     default:
@@ -221,13 +233,14 @@ PORTABLE double random_real(const Inputs *inputs, Operand operand, Position at, 
     }
 }
 
-PORTABLE double fixed_value(const Inputs *inputs, Operand operand, Position at) {
+PORTABLE double fixed_value(const Inputs *inputs, Operand operand, Position at, int part) {
     const Matrix stored = problem_matrix(&inputs->problem, operand);
     // Counted along rows and with no gaps, so that every layout has the same product.
     const Matrix matrix = dense_matrix(stored.rows, stored.columns, false);
+    const int64_t number = matrix_index(matrix, at.item, at.row, at.column);
     const double value = inputs->pattern == PATTERN_SEQ
-                             ? (double)(matrix_index(matrix, at.item, at.row, at.column) + 1)
-                             : inputs->pattern == PATTERN_ONES;
+                             ? (double)(number * element_parts(&inputs->problem) + part + 1)
+                             : inputs->pattern == PATTERN_ONES && part == REAL_PART;
     if (operand == OPERAND_A && inputs->changed_a && at.column == at.row % matrix.columns)
         return value == 2 ? 3 : 2;
     return value;
@@ -241,43 +254,50 @@ PORTABLE bool pattern_fits_tf32(Pattern pattern) {
 
 // The user's A is changed by reversing its signs, or an integer's bits. That keeps all that makes
 // it hard or slow to multiply.
-PORTABLE double given_value(const Inputs *inputs, Operand operand, Position at) {
+PORTABLE double given_value(const Inputs *inputs, Operand operand, Position at, int part) {
     const Given *given = &inputs->given[operand];
-    const double value = element_load(inputs->in, given->elements,
-                                      at.item * given->steps.item + at.row * given->steps.row +
-                                          at.column * given->steps.column);
+    const int64_t index =
+        at.item * given->steps.item + at.row * given->steps.row + at.column * given->steps.column;
+    const double value =
+        element_load(inputs->in, given->elements, index * element_parts(&inputs->problem) + part);
     if (operand != OPERAND_A || !inputs->changed_a)
         return value;
     return format_is_integer(inputs->in) ? format_round(inputs->in, -value - 1) : -value;
 }
 
-// What the element holds before the call. Given elements can be read only on their machine.
-PORTABLE double input_value(const Inputs *inputs, Operand operand, Position at) {
+// That part of the element before the call, as the mathematics sees it. Given elements can be read
+// only on their machine.
+PORTABLE double input_value(const Inputs *inputs, Operand operand, Position at, int part) {
     Format format = inputs_format(inputs, operand);
     const Pattern pattern = inputs->pattern;
-    if (operand == OPERAND_C && inputs->problem.beta == 0) {
+    if (operand == OPERAND_C && !problem_reads_c(&inputs->problem)) {
         const double loud = format_is_integer(format) ? POISON_LOUD_BITS : not_a_number();
         return format_round(format, inputs->poison == POISON_LOUD ? loud : POISON_FINITE_VALUE);
     }
     if (inputs->problem.storage[operand].shared)
         at.item = 0;
     if (operand != OPERAND_C && inputs->given[operand].elements)
-        return given_value(inputs, operand, at);
-    const uint64_t bits = random_bits(inputs, operand, at);
+        return given_value(inputs, operand, at, part);
+    const uint64_t bits = random_bits(inputs, operand, at, part);
     double value;
     if (pattern == PATTERN_SEQ || pattern == PATTERN_ONES || pattern == PATTERN_ZEROS)
-        value = fixed_value(inputs, operand, at);
+        value = fixed_value(inputs, operand, at, part);
     else if (pattern == PATTERN_INTS)
         value = (double)(bits % 5);
     else if (format_is_integer(format))
         value = random_integer(inputs, operand, at, bits);
     else
-        value = random_real(inputs, operand, at, bits);
+        value = random_real(inputs, operand, at, part, bits);
     if (!isfinite(value))
         return format.bytes == 1 ? not_a_number() : value;
     if (inputs->problem.type == TYPE_TF32 && pattern_fits_tf32(pattern))
         format.fraction_bits = 10;
     return format_round(format, fmin(fmax(value, format.lowest), format.highest));
+}
+
+PORTABLE double stored_value(const Inputs *inputs, Operand operand, Position at, int part) {
+    const double value = input_value(inputs, operand, at, part);
+    return part_is_conjugated(&inputs->problem, operand, part) ? -value : value;
 }
 
 // The elements and gaps of an operand. The first has the index -leading_gaps.
@@ -288,9 +308,13 @@ PORTABLE int64_t input_places(const Inputs *inputs, Operand operand) {
 // Fills the element or the gap at `index`.
 PORTABLE void input_fill(const Inputs *inputs, Operand operand, void *array, int64_t index) {
     const Format format = inputs_format(inputs, operand);
+    const int parts = element_parts(&inputs->problem);
     Position at;
-    if (locate_element(&inputs->problem, operand, index, &at))
-        element_store(format, array, index, input_value(inputs, operand, at));
-    else
-        gap_fill(format, array, index);
+    const bool is_element = locate_element(&inputs->problem, operand, index, &at);
+    for (int part = 0; part < parts; part++)
+        if (is_element)
+            element_store(format, array, index * parts + part,
+                          stored_value(inputs, operand, at, part));
+        else
+            gap_fill(format, array, index * parts + part);
 }

@@ -29,8 +29,13 @@ static bool parse_type(const char *text, NpyHeader *header) {
         return false;
     header->big_endian = text[1] == '>';
     header->kind = text[2];
+    if (header->kind == 'c' && !strncmp(text + 3, "16", 2)) {
+        header->bytes = 16;
+        return text[5] == text[0];
+    }
     header->bytes = text[3] - '0';
     const char *sizes = header->kind == 'f'                          ? "248"
+                        : header->kind == 'c'                        ? "8"
                         : header->kind == 'i' || header->kind == 'u' ? "1248"
                         : header->kind == 'V'                        ? "12"
                         : header->kind == 'b'                        ? "1"
@@ -63,10 +68,11 @@ static bool parse_dictionary(const char *path, const char *text, NpyHeader *head
     if (!*type || count < 0 || (!header->fortran_order && strncmp(order, "False", 5) != 0))
         return refuse(why, "%s has a damaged header", path);
     if (!parse_type(type, header))
-        return refuse(why, "%s holds %s, not real numbers or integers of up to 64 bits", path,
+        return refuse(why, "%s holds %s, not numbers of up to 64 bits or complex pairs of them",
+                      path,
                       *type == '['            ? "records"
                       : strnlen(type, 3) < 3  ? "an unknown type"
-                      : type[2] == 'c'        ? "complex numbers"
+                      : type[2] == 'c'        ? "complex numbers of extended precision"
                       : type[2] == 'O'        ? "Python objects"
                       : strchr("SU", type[2]) ? "strings"
                                               : "an unknown type");
@@ -133,8 +139,8 @@ bool npy_type(const NpyHeader *header, Type *type) {
     static const struct {
         char kind;
         Type type;
-    } ours[] = {{'f', TYPE_F64}, {'f', TYPE_F32}, {'f', TYPE_F16},
-                {'i', TYPE_I32}, {'i', TYPE_I8},  {'u', TYPE_U8}};
+    } ours[] = {{'f', TYPE_F64}, {'f', TYPE_F32}, {'f', TYPE_F16}, {'i', TYPE_I32},
+                {'i', TYPE_I8},  {'u', TYPE_U8},  {'c', TYPE_C64}, {'c', TYPE_C128}};
     for (int i = 0; i < COUNT_OF(ours); i++)
         if (ours[i].kind == header->kind && type_bytes(ours[i].type) == header->bytes) {
             *type = ours[i].type;
@@ -150,6 +156,7 @@ void npy_describe_type(const NpyHeader *header, char *text, size_t size) {
     else
         text_set(text, size, "%s%d",
                  kind == 'f'   ? "float"
+                 : kind == 'c' ? "complex"
                  : kind == 'i' ? "int"
                  : kind == 'u' ? "uint"
                                : "void",
@@ -157,6 +164,8 @@ void npy_describe_type(const NpyHeader *header, char *text, size_t size) {
 }
 
 bool npy_converts_to(const NpyHeader *header, Type type) {
+    if (header->kind == 'c')
+        return type_is_complex(type);
     return header->kind != 'V' || type == (header->bytes == 2 ? TYPE_BF16 : TYPE_E4M3);
 }
 
@@ -197,15 +206,24 @@ bool npy_read_elements(const char *path, const NpyHeader *header, Type type, voi
         return refuse(why, "cannot read %s: %s", path, strerror(errno));
     const Format format = type_info(type)->format;
     const int64_t count = header->items * header->rows * header->columns;
+    NpyHeader part = *header;
+    part.bytes /= header->kind == 'c' ? 2 : 1;
+    const int parts = type_is_complex(type) ? 2 : 1;
     unsigned char chunk[1 << 16];
     bool whole = !fseek(file, header->data_start, SEEK_SET);
     *out_of_range = 0;
     for (int64_t done = 0; whole && done < count;) {
         const int64_t wanted = MIN(count - done, (int64_t)sizeof chunk / header->bytes);
         whole = (int64_t)fread(chunk, header->bytes, wanted, file) == wanted;
-        for (int64_t i = 0; whole && i < wanted; i++)
-            *out_of_range +=
-                !convert(format, decode(header, type, chunk + i * header->bytes), elements, done++);
+        for (int64_t i = 0; whole && i < wanted; i++, done++) {
+            bool fits = true;
+            for (int64_t p = 0, at = 0; p < parts; p++, at += part.bytes) {
+                const double value =
+                    at < header->bytes ? decode(&part, type, chunk + i * header->bytes + at) : 0;
+                fits &= convert(format, value, elements, done * parts + p);
+            }
+            *out_of_range += !fits;
+        }
     }
     fclose(file);
     return whole || refuse(why, "%s could not be read to its end", path);

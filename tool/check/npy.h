@@ -7,7 +7,7 @@
 typedef struct {
     int64_t items, rows, columns; // items is 1 for a 2-D array
     bool fortran_order;           // the first index varies fastest
-    char kind;                    // NumPy's letter: f, i, u, b, or V for raw bytes
+    char kind;                    // NumPy's letter: f, c, i, u, b, or V for raw bytes
     int bytes;                    // of an element
     bool big_endian;
     int64_t data_start;
@@ -20,7 +20,8 @@ bool npy_read_header(const char *path, NpyHeader *header, Reason *why);
 bool npy_type(const NpyHeader *header, Type *type);
 // As NumPy names it: "float32".
 void npy_describe_type(const NpyHeader *header, char *text, size_t size);
-// NumPy has no bf16 or e4m3, and saves them as raw bytes. Any other kind converts to any type.
+// NumPy has no bf16 or e4m3, and saves them as raw bytes. Complex numbers convert only to a
+// complex type, and any other kind to any type.
 bool npy_converts_to(const NpyHeader *header, Type type);
 
 // All elements in the file's order, each rounded to the nearest of `type`. `out_of_range` counts

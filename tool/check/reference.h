@@ -1,7 +1,8 @@
-// The reference product: for each element of C, its sum and the size of what went into it.
+// The reference product: for each element of C, or each part of a complex one, its sum and the size
+// of what went into it.
 #pragma once
 
-#include "lib/base/problem.h"
+#include "tool/check/factors.h"
 
 typedef struct {
     double sum;       // of a b; for integers, right modulo 2^32
@@ -23,10 +24,8 @@ typedef struct {
 } Band;
 
 typedef struct {
-    Problem problem;
-    Format format; // of A and B
-    const void *a, *b;
-    Band band;
+    Factors factors;
+    Band band;  // within the factors' group
     Sums *sums; // the band's elements, in the order of their numbers
 } ReferenceJob;
 
@@ -34,8 +33,19 @@ PORTABLE int64_t band_elements(const Problem *problem, Band band) {
     return band.items * band.rows * problem->n;
 }
 
+PORTABLE size_t band_bytes(const Problem *problem, Band band) {
+    return band.items * band.rows * real_width(problem) * sizeof(Sums);
+}
+
 PORTABLE int64_t band_start(const Problem *problem, Band band) {
     return (band.first_item * problem->m + band.first_row) * problem->n;
+}
+
+// Where the job has the sums of an element of the real C.
+PORTABLE int64_t sums_index(const ReferenceJob *job, Position at) {
+    return ((at.item - job->band.first_item) * job->band.rows + at.row - job->band.first_row) *
+               real_width(&job->factors.problem) +
+           at.column;
 }
 
 // Adds a b to `sum`, and what that lost to `lost`. f64 is checked against sums of twice its width.
@@ -55,14 +65,10 @@ PORTABLE double with_lost(double sum, double lost) {
 }
 
 PORTABLE Sums addition_sums(const ReferenceJob *job, int64_t index_in_band) {
-    const Problem *problem = &job->problem;
+    const Problem *problem = &job->factors.problem;
     const Position at = c_position(problem, band_start(problem, job->band) + index_in_band);
-    const double a =
-        element_load(job->format, job->a,
-                     matrix_index(problem_matrix(problem, OPERAND_A), at.item, at.row, at.column));
-    const double b =
-        element_load(job->format, job->b,
-                     matrix_index(problem_matrix(problem, OPERAND_B), at.item, at.row, at.column));
+    const double a = factor_at(&job->factors, OPERAND_A, at),
+                 b = factor_at(&job->factors, OPERAND_B, at);
     const Sums sums = {a + b, fmax(fabs(a), fabs(b))};
     return sums;
 }
@@ -72,8 +78,9 @@ void cpu_reference(const ReferenceJob *job);
 
 #define SAMPLE_SIDE 16
 
-// Picks rows of A, columns of B and their sums out of a job: a small problem for the triple loop.
+// Picks rows of the real A, columns of the real B and their sums out of a job: a small problem for
+// the triple loop.
 typedef struct {
-    ReferenceJob from, to; // `to` is dense and row-major, and gather() writes its a, b and sums
+    ReferenceJob from, to; // `to` is plain, dense and row-major, and gather() fills it
     int64_t items[SAMPLE_SIDE], rows[SAMPLE_SIDE], columns[SAMPLE_SIDE];
 } Sample;

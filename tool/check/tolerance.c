@@ -42,26 +42,34 @@ static Terms terms_of(const Inputs *inputs) {
     }
 }
 
-// Tensor cores cut their sums short, where ordinary cores round them. Those for f64 round.
-static bool truncates(Type type) {
-    return type != TYPE_F32 && type != TYPE_F64;
+// Tensor cores cut their sums short, where ordinary cores round them. Those for f64 round, and so
+// do those that sum in f16.
+static bool truncates(const Problem *problem) {
+    const Type part = type_part(problem->type);
+    return part != TYPE_F32 && part != TYPE_F64 && !problem->narrow_sums;
 }
 
-static bool scales(const Problem *problem) {
-    return problem->alpha != 1 || problem->beta != 0 || problem->epilogue != EPILOGUE_NONE;
+static bool is_double(const Problem *problem) {
+    return type_part(problem->type) == TYPE_F64;
+}
+
+// Whether anything is done to the sum before it is stored.
+static bool has_scaling(const Problem *problem) {
+    return problem->alpha != 1 || problem->alpha_imag != 0 || problem_reads_c(problem) ||
+           problem->epilogue != EPILOGUE_NONE;
 }
 
 // The error of adding `count` terms, over the sum of their magnitudes.
-static double summing_error(Type type, Terms terms, double count, double unit) {
+static double summing_error(const Problem *problem, Terms terms, double count, double unit) {
     const double worst = count * unit;
     if (terms == TERMS_UNKNOWN)
-        return (truncates(type) ? 2 * worst : worst) + unit;
+        return (truncates(problem) ? 2 * worst : worst) + unit;
     double error = EVEN_WALK_MARGIN * sqrt(count) * unit;
     if (terms == TERMS_UNEVEN)
         error = fmax(error, fmin(UNEVEN_WALK_MARGIN * sqrt(count) * unit, worst));
     if (terms == TERMS_POSITIVE || terms == TERMS_REGULAR)
         error += fmin(worst * worst / 2, worst);
-    if ((truncates(type) && terms != TERMS_BALANCED) || terms == TERMS_REGULAR)
+    if ((truncates(problem) && terms != TERMS_BALANCED) || terms == TERMS_REGULAR)
         error += worst / 4;
     return error;
 }
@@ -92,25 +100,26 @@ static double subnormal_cut(const Inputs *inputs) {
 // For uniform data. With C the sum and Q the sum of the terms' squares, a partial sum's mean square
 // is C^2 / 3 + Q / 6.
 static void model_plain_sum(const Problem *problem, double unit, Tolerance *tolerance) {
-    const double count = (double)problem->k, rounding = ROUNDING_VARIANCE * square(unit);
+    const double count = (double)real_depth(problem), rounding = ROUNDING_VARIANCE * square(unit);
     double per_partial_sum = count * rounding, per_term = rounding, per_sum = 0;
     if (problem->type == TYPE_E4M3) {
         per_partial_sum += square(ceil(count / 32) * power_of_two(-14));
         per_term += square(power_of_two(-12));
-    } else if (truncates(problem->type)) {
+    } else if (truncates(problem)) {
         per_partial_sum += square(ceil(count / 8) * unit);
     }
     if (problem->type == TYPE_TF32) {
         per_sum += square(power_of_two(-10));
         per_term += 2 * ROUNDING_VARIANCE * square(power_of_two(-11));
     }
-    if (problem->type == TYPE_F64)
+    if (is_double(problem))
         per_sum += rounding;                               // the reference's own
     const double squares_per_magnitude = 16.0 / 9 / count; // Q over the square of the sum of |a b|
     tolerance->variance_per_sum = per_partial_sum / 3 + per_sum;
     tolerance->variance_per_magnitude = (per_partial_sum / 6 + per_term) * squares_per_magnitude;
-    if (scales(problem))
-        tolerance->variance_of_scaling = (problem->type == TYPE_F64 ? 4 : 2) * rounding;
+    if (has_scaling(problem))
+        tolerance->variance_of_scaling =
+            (is_double(problem) ? 2 : 1) * (1 + element_parts(problem)) * rounding;
 }
 
 Tolerance tolerance_for(const Inputs *inputs) {
@@ -119,9 +128,12 @@ Tolerance tolerance_for(const Inputs *inputs) {
     if (type_is_integer(problem->type))
         return (Tolerance){0};
 
-    const Format sum = type_info(type_info(problem->type)->sum)->format;
+    const Format sum =
+        type_info(problem->narrow_sums ? TYPE_F16 : type_info(problem->type)->sum)->format;
+    const int parts = element_parts(problem);
     const double unit = power_of_two(-sum.fraction_bits - 1);
     const double count =
+        parts *
         (double)(pattern == PATTERN_PRECISION ? MIN(problem->k, PRECISION_TERMS) : problem->k);
     Tolerance tolerance = {.per_magnitude = EVEN_WALK_MARGIN * unit,
                            .underflow = count * format_ulp(sum, 0),
@@ -130,13 +142,18 @@ Tolerance tolerance_for(const Inputs *inputs) {
         return tolerance;
 
     const Terms terms = terms_of(inputs);
-    tolerance.per_magnitude = summing_error(problem->type, terms, count, unit);
-    if (scales(problem)) {
-        tolerance.per_magnitude += 4 * unit;
-        tolerance.underflow += format_ulp(sum, 0);
+    tolerance.per_magnitude = summing_error(problem, terms, count, unit);
+    if (has_scaling(problem)) {
+        tolerance.per_magnitude += (3 + parts) * unit;
+        tolerance.underflow += parts * format_ulp(sum, 0);
     }
+    // The 3M method rounds a sum of each factor's parts, and two differences.
+    if (parts == 2)
+        tolerance.per_magnitude += 4 * unit;
+    if (problem->scaling)
+        tolerance.per_magnitude += 2 * unit;
     // An f64 reference is rounded as often as the result, once it is summed.
-    const double sides = problem->type == TYPE_F64 ? 2 : 1;
+    const double sides = is_double(problem) ? 2 : 1;
     if (problem->epilogue != EPILOGUE_NONE)
         tolerance.per_magnitude += sides * unit;
     if (problem->epilogue == EPILOGUE_BIAS_GELU) {
@@ -145,8 +162,8 @@ Tolerance tolerance_for(const Inputs *inputs) {
     }
     if (pattern == PATTERN_EXACT)
         return tolerance;
-    if (problem->type == TYPE_F64)
-        tolerance.per_magnitude += scales(problem) ? 3 * unit : unit;
+    if (is_double(problem))
+        tolerance.per_magnitude += has_scaling(problem) ? (2 + parts) * unit : unit;
     // Each of two factors may be cut to 11 bits.
     if (problem->type == TYPE_TF32 && (terms == TERMS_UNKNOWN || !pattern_fits_tf32(pattern))) {
         tolerance.per_magnitude += power_of_two(-9);

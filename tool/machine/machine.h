@@ -1,6 +1,7 @@
 // Where a case runs. The CPU and the GPU each implement this, and share all that is built on it.
 #pragma once
 
+#include "include/gemmbench.h"
 #include "lib/base/device.h"
 #include "lib/base/text.h"
 #include "tool/check/compare.h"
@@ -75,6 +76,15 @@ typedef struct {
     // In operations a second at the rated clock; 0 if unknown.
     double (*peak)(Type type);
 } Machine;
+
+// A copy on the host, from malloc(); NULL for no bytes.
+void *machine_download(const Machine *machine, const void *from, size_t bytes);
+
+Factors operands_factors(const Problem *problem, Operands operands);
+// The operands with the problem's alpha and beta.
+Operands operands_with_scalars(const Problem *problem, Operands operands);
+// The call with the operands' addresses, alpha and beta.
+GemmbenchCall call_with_operands(GemmbenchCall call, Operands operands);
 
 // Brackets a call whose result is to be checked.
 void runner_arrange(Runner *runner, Operands operands, bool undo);

@@ -1,6 +1,7 @@
 #include "tool/measure/oracle.h"
 
 #include "tool/base/watch.h"
+#include "tool/check/groups.h"
 
 #include <stdlib.h>
 
@@ -20,18 +21,30 @@ bool oracle_next_band(const Workbench *bench, Band *band) {
     return item < problem->batch;
 }
 
-// The triple loop on operands that are on the machine. The sums come from malloc().
-static Sums *triple_loop_on_host(const Machine *machine, ReferenceJob job) {
-    const size_t a_bytes = problem_bytes(&job.problem, OPERAND_A),
-                 b_bytes = problem_bytes(&job.problem, OPERAND_B);
-    char *operands = allocate(a_bytes + b_bytes);
-    machine->copy(operands, job.a, a_bytes);
-    machine->copy(operands + a_bytes, job.b, b_bytes);
-    job.a = operands;
-    job.b = operands + a_bytes;
-    job.sums = allocate(band_elements(&job.problem, job.band) * sizeof(Sums));
-    cpu_reference(&job);
-    free(operands);
+static void triple_loop(const ReferenceJob *job, const int32_t *group_ends) {
+    for (int group = 0; group < group_count(&job->factors.problem); group++) {
+        const ReferenceJob part = job_in_group(job, group_ends, group);
+        if (part.band.rows)
+            cpu_reference(&part);
+    }
+}
+
+// The triple loop on factors that are on the machine. The sums come from malloc().
+static Sums *triple_loop_on_host(const Workbench *bench, ReferenceJob job) {
+    Factors *factors = &job.factors;
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
+        factors->at[operand] = machine_download(bench->machine, factors->at[operand],
+                                                problem_bytes(&factors->problem, operand));
+        factors->scales[operand] =
+            machine_download(bench->machine, factors->scales[operand],
+                             problem_scale_bytes(&factors->problem, operand));
+    }
+    job.sums = allocate(band_bytes(&factors->problem, job.band));
+    triple_loop(&job, bench->group_ends);
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
+        free((void *)factors->at[operand]);
+        free((void *)factors->scales[operand]);
+    }
     return job.sums;
 }
 
@@ -46,36 +59,39 @@ static int64_t pick(int64_t first, int64_t count, int64_t limit, int64_t picked[
 }
 
 static bool sums_agree(const ReferenceJob *job, Sums left, Sums right) {
-    if (format_is_integer(job->format))
+    if (format_is_integer(job->factors.format))
         return (uint32_t)(int64_t)left.sum == (uint32_t)(int64_t)right.sum;
     if (!isfinite(left.sum) || !isfinite(left.magnitude))
         return left.sum == right.sum || (isnan(left.sum) && isnan(right.sum));
     // The worst case of f64 sums in two orders.
-    const double bound = (double)job->problem.k * (0x1p-51 * left.magnitude + 0x1p-1070);
+    const double bound =
+        (double)real_depth(&job->factors.problem) * (0x1p-51 * left.magnitude + 0x1p-1070);
     return fabs(left.sum - right.sum) <= bound && fabs(left.magnitude - right.magnitude) <= bound;
 }
 
-static void check_sample(const Machine *machine, const ReferenceJob *job) {
-    Sample sample = {.from = *job, .to = *job};
-    Problem *small = &sample.to.problem;
+static void check_sample(const Workbench *bench, const ReferenceJob *job) {
+    const Machine *machine = bench->machine;
+    const Problem *problem = &job->factors.problem;
+    const Type type = problem->scaling ? TYPE_F32 : type_part(problem->type);
+    Sample sample = {.from = *job, .to.factors.format = type_info(type)->format};
+    Problem *small = &sample.to.factors.problem;
+    *small = (Problem){.op = problem->op, .type = type, .out = type, .k = real_depth(problem)};
     const int64_t side = small->k > LONG_K ? 4 : SAMPLE_SIDE;
-    small->a_transposed = small->b_transposed = small->column_major = false;
-    memset(small->storage, 0, sizeof small->storage);
     small->batch = pick(job->band.first_item, job->band.items, 3, sample.items);
     small->m = pick(job->band.first_row, job->band.rows, side, sample.rows);
-    small->n = pick(0, job->problem.n, side, sample.columns);
+    small->n = pick(0, real_width(problem), side, sample.columns);
     sample.to.band = (Band){0, small->batch, 0, small->m};
 
     const int64_t count = band_elements(small, sample.to.band);
     const size_t sums_bytes = count * sizeof(Sums), a_bytes = problem_bytes(small, OPERAND_A);
     char *memory = machine->allocate(sums_bytes + a_bytes + problem_bytes(small, OPERAND_B));
     sample.to.sums = (Sums *)memory;
-    sample.to.a = memory + sums_bytes;
-    sample.to.b = memory + sums_bytes + a_bytes;
+    sample.to.factors.at[OPERAND_A] = memory + sums_bytes;
+    sample.to.factors.at[OPERAND_B] = memory + sums_bytes + a_bytes;
     machine->gather(&sample);
 
-    Sums *got = allocate(sums_bytes), *expected = triple_loop_on_host(machine, sample.to);
-    machine->copy(got, sample.to.sums, sums_bytes);
+    Sums *expected = triple_loop_on_host(bench, sample.to);
+    Sums *got = machine_download(machine, sample.to.sums, sums_bytes);
     for (int64_t i = 0; i < count; i++)
         if (!sums_agree(job, expected[i], got[i]))
             machine_failed(
@@ -86,11 +102,36 @@ static void check_sample(const Machine *machine, const ReferenceJob *job) {
     machine->release(memory);
 }
 
+static bool has_row(Band band, int64_t row) {
+    return row >= band.first_row && row < band.first_row + band.rows;
+}
+
+// Of several groups, those that have the band's first, middle and last rows are sampled.
+static void reference_on_machine(const Workbench *bench, const ReferenceJob *job) {
+    const int64_t first = job->band.first_row, last = first + job->band.rows - 1;
+    for (int group = 0; group < group_count(&job->factors.problem); group++) {
+        const ReferenceJob part = job_in_group(job, bench->group_ends, group);
+        if (part.band.rows)
+            bench->machine->reference(&part);
+        if (has_row(part.band, first) || has_row(part.band, (first + last) / 2) ||
+            has_row(part.band, last))
+            check_sample(bench, &part);
+    }
+}
+
 static bool suits_triple_loop(const Problem *problem) {
     int64_t elements = 0;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         elements += MAX(problem_elements(problem, operand), problem_span(problem, operand));
     return problem_flops(problem) <= TRIPLE_LOOP_FLOPS && elements <= TRIPLE_LOOP_ELEMENTS;
+}
+
+static ReferenceJob job_for(const Workbench *bench, Operands operands, Band band, Sums *sums) {
+    return (ReferenceJob){operands_factors(&bench->request.problem, operands), band, sums};
+}
+
+Sums *oracle_sums_on_host(const Workbench *bench, Operands operands, Band band) {
+    return triple_loop_on_host(bench, job_for(bench, operands, band, NULL));
 }
 
 const Sums *oracle_sums(Workbench *bench, Pass pass, Operands operands, Band band) {
@@ -100,23 +141,17 @@ const Sums *oracle_sums(Workbench *bench, Pass pass, Operands operands, Band ban
     if (!memcmp(&held->band, &band, sizeof band))
         return held->sums;
     if (!held->sums)
-        held->sums = machine->allocate(bench->band_limit * sizeof(Sums));
+        held->sums = machine->allocate(bench->band_limit * element_parts(problem) * sizeof(Sums));
 
-    const ReferenceJob job = {*problem,
-                              type_info(problem->type)->format,
-                              operands.at[OPERAND_A],
-                              operands.at[OPERAND_B],
-                              band,
-                              held->sums};
+    const ReferenceJob job = job_for(bench, operands, band, held->sums);
     if (!machine->reference) {
-        cpu_reference(&job);
+        triple_loop(&job, bench->group_ends);
     } else if (bench->request.verify == VERIFY_CPU || suits_triple_loop(problem)) {
-        Sums *sums = triple_loop_on_host(machine, job);
-        machine->copy(held->sums, sums, band_elements(problem, band) * sizeof(Sums));
+        Sums *sums = triple_loop_on_host(bench, job);
+        machine->copy(held->sums, sums, band_bytes(problem, band));
         free(sums);
     } else {
-        machine->reference(&job);
-        check_sample(machine, &job);
+        reference_on_machine(bench, &job);
     }
     held->band = band;
     return held->sums;

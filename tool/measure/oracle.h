@@ -8,3 +8,5 @@ bool oracle_next_band(const Workbench *bench, Band *band);
 
 // The sums, on the machine, of operands that hold the pass's inputs. Kept for the next kernel.
 const Sums *oracle_sums(Workbench *bench, Pass pass, Operands operands, Band band);
+// The triple loop's sums for any operands, from malloc().
+Sums *oracle_sums_on_host(const Workbench *bench, Operands operands, Band band);

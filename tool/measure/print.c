@@ -1,6 +1,8 @@
 #include "tool/measure/print.h"
 
 #include "tool/base/watch.h"
+#include "tool/check/groups.h"
+#include "tool/measure/oracle.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,17 +12,24 @@ enum { SHOWN_SIDE = 16 };
 
 typedef struct {
     int rows, columns, width;
-    char text[SHOWN_SIDE][SHOWN_SIDE][32];
+    int parts; // of an element
+    char text[SHOWN_SIDE][SHOWN_SIDE][48];
 } Cells;
 
-static Cells cells_for(Matrix matrix) {
+static Cells cells_for(Matrix matrix, int parts) {
     return (Cells){.rows = (int)MIN(matrix.rows, SHOWN_SIDE),
-                   .columns = (int)MIN(matrix.columns, SHOWN_SIDE)};
+                   .columns = (int)MIN(matrix.columns, SHOWN_SIDE),
+                   .parts = parts};
 }
 
-static void set_cell(Cells *cells, int row, int column, double value, const char *mark) {
-    const bool whole = value == trunc(value) && fabs(value) < 1e15;
-    TEXT_SET(cells->text[row][column], whole ? "%s%.0f" : "%s%.5g", mark, value);
+static void set_cell(Cells *cells, int row, int column, Parts value, const char *mark) {
+    static const char *const formats[2][2] = {{"%.5g", "%.0f"}, {"%+.5gi", "%+.0fi"}};
+    TEXT_SET(cells->text[row][column], "%s", mark);
+    for (int part = 0; part < COUNT_OF(value.of) && part < cells->parts; part++) {
+        const double number = value.of[part];
+        const bool whole = number == trunc(number) && fabs(number) < 1e15;
+        TEXT_APPEND(cells->text[row][column], formats[part][whole], number);
+    }
     cells->width = MAX(cells->width, (int)strlen(cells->text[row][column]));
 }
 
@@ -44,57 +53,81 @@ static void print_cells(const char *title, Matrix matrix, const Cells *cells, co
     }
 }
 
-static void print_input(const Inputs *inputs, Operand operand, const void *array,
-                        const char *title) {
-    const Matrix matrix = problem_matrix(&inputs->problem, operand);
-    Cells cells = cells_for(matrix);
+// One item of an array on the host. A conjugated one is shown as it is multiplied.
+static void print_array(const char *title, Matrix matrix, int64_t item, Type type, bool conjugated,
+                        const void *array) {
+    Cells cells = cells_for(matrix, type_is_complex(type) ? 2 : 1);
     for (int row = 0; row < cells.rows; row++)
-        for (int column = 0; column < cells.columns; column++)
-            set_cell(&cells, row, column,
-                     element_load(inputs_format(inputs, operand), array,
-                                  matrix_index(matrix, 0, row, column)),
-                     "");
+        for (int column = 0; column < cells.columns; column++) {
+            const int64_t index = matrix_index(matrix, item, row, column) * cells.parts;
+            Parts value = {0};
+            for (int part = 0; part < cells.parts; part++)
+                value.of[part] = element_load(type_info(type)->format, array, index + part);
+            value.of[IMAGINARY_PART] *= conjugated ? -1 : 1;
+            set_cell(&cells, row, column, value, "");
+        }
     print_cells(title, matrix, &cells, NULL);
 }
 
-// As a row or a column, whichever it is added along.
-static void print_bias(const Inputs *inputs) {
+static void print_extra(const Workbench *bench, const Inputs *inputs, Extra extra,
+                        const char *title, Matrix matrix, int64_t item) {
+    if (!bench->extras[extra])
+        return;
+    void *contents = extra_contents(inputs, bench->group_ends, extra);
+    print_array(title, matrix, item, extra_type(&inputs->problem, extra), false, contents);
+    free(contents);
+}
+
+// Of several groups, it shows the B of those that have a row in the corner of C.
+static void print_inputs(const Workbench *bench, const Inputs *inputs, void *const *arrays,
+                         Band shown) {
     const Problem *problem = &inputs->problem;
-    const Matrix matrix = problem->column_major ? dense_matrix(problem->m, 1, false)
-                                                : dense_matrix(1, problem->n, false);
-    Cells cells = cells_for(matrix);
-    for (int row = 0; row < cells.rows; row++)
-        for (int column = 0; column < cells.columns; column++)
-            set_cell(&cells, row, column, bias_at(inputs, (Position){0, row, column}), "");
-    print_cells("Bias", matrix, &cells, NULL);
+    if (problem->batch > 1)
+        fputs("The first matrices of the batch.\n", stderr);
+    print_extra(bench, inputs, EXTRA_GROUP_ENDS, "The groups' ends",
+                dense_matrix(1, problem->groups, false), 0);
+    print_array("A", problem_matrix(problem, OPERAND_A), 0, problem->type, problem->a_conjugated,
+                arrays[OPERAND_A]);
+    print_extra(bench, inputs, EXTRA_A_SCALES, "Its scales", problem_scales(problem, OPERAND_A), 0);
+    for (int group = 0; group < group_count(problem); group++) {
+        if (!band_in_group(problem, bench->group_ends, shown, group).rows)
+            continue;
+        char title[32] = "B";
+        if (problem->groups)
+            TEXT_APPEND(title, " of group %d", group);
+        print_array(title, problem_matrix(problem, OPERAND_B), group, problem->type,
+                    problem->b_conjugated, arrays[OPERAND_B]);
+        print_extra(bench, inputs, EXTRA_B_SCALES, "Its scales", problem_scales(problem, OPERAND_B),
+                    group);
+    }
+    if (problem_reads_c(problem))
+        print_array("C before", problem_matrix(problem, OPERAND_C), 0, problem->out, false,
+                    arrays[OPERAND_C]);
+    // As a row or a column, whichever it is added along.
+    print_extra(bench, inputs, EXTRA_BIAS, "Bias",
+                problem->column_major ? dense_matrix(problem->m, 1, false)
+                                      : dense_matrix(1, problem->n, false),
+                0);
 }
 
-// The triple loop's sums for the first `rows` rows, from malloc().
-static Sums *first_rows(const Inputs *inputs, const void *a, const void *b, int rows) {
-    const ReferenceJob job = {inputs->problem,
-                              inputs->in,
-                              a,
-                              b,
-                              {0, 1, 0, rows},
-                              allocate(rows * inputs->problem.n * sizeof(Sums))};
-    cpu_reference(&job);
-    return job.sums;
-}
-
-static void print_output(const Inputs *inputs, const Sums *sums, const void *c, const char *title) {
-    const Matrix matrix = problem_matrix(&inputs->problem, OPERAND_C);
-    Cells got = cells_for(matrix), right = got;
+static void print_output(const Comparison *comparison, const char *title) {
+    const Problem *problem = &comparison->inputs.problem;
+    const Matrix matrix = problem_matrix(problem, OPERAND_C);
+    Cells got = cells_for(matrix, element_parts(problem)), right = got;
     bool any_wrong = false;
     for (int row = 0; row < got.rows; row++)
         for (int column = 0; column < got.columns; column++) {
-            const Position at = {0, row, column};
-            const Expected expected =
-                expected_element(inputs, tolerance_for(inputs),
-                                 sums[c_number(&inputs->problem, at)], addends_at(inputs, at));
-            const double value = element_load(inputs->out, c, matrix_index(matrix, 0, row, column));
-            const bool wrong = error_ratio(inputs->out, expected, value) > 1;
+            Parts value = {0}, expected = {0};
+            bool wrong = false;
+            for (int part = 0; part < got.parts; part++) {
+                const Verdict verdict =
+                    compare_part(comparison, c_number(problem, (Position){0, row, column}), part);
+                value.of[part] = verdict.first_got;
+                expected.of[part] = format_round(comparison->inputs.out, verdict.first_expected);
+                wrong |= verdict.wrong > 0;
+            }
             set_cell(&got, row, column, value, wrong ? "*" : "");
-            set_cell(&right, row, column, format_round(inputs->out, expected.value), "");
+            set_cell(&right, row, column, expected, "");
             any_wrong |= wrong;
         }
     print_cells(title, matrix, &got, any_wrong ? &right : NULL);
@@ -107,22 +140,15 @@ Trial print_call(Workbench *bench, Runner *runner) {
     void *before[OPERAND_COUNT];
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         before[operand] = workbench_download(bench, operands, operand);
-    Sums *sums = first_rows(&inputs, before[OPERAND_A], before[OPERAND_B],
-                            (int)MIN(request->problem.m, SHOWN_SIDE));
+    const Band shown = {0, 1, 0, MIN(request->problem.m, SHOWN_SIDE)};
+    Sums *sums = oracle_sums_on_host(bench, operands, shown);
     const Trial trial = trial_call(bench, runner, operands);
     if (trial.outcome == TRIAL_PASSED) {
-        if (request->problem.batch > 1)
-            fputs("The first matrices of the batch.\n", stderr);
-        print_input(&inputs, OPERAND_A, before[OPERAND_A], "A");
-        print_input(&inputs, OPERAND_B, before[OPERAND_B], "B");
-        if (request->problem.beta != 0)
-            print_input(&inputs, OPERAND_C, before[OPERAND_C], "C before");
-        if (operands.bias)
-            print_bias(&inputs);
+        print_inputs(bench, &inputs, before, shown);
         char title[sizeof request->kernel + 16];
         TEXT_SET(title, "C from %s", request->kernel);
         void *c = workbench_download(bench, operands, OPERAND_C);
-        print_output(&inputs, sums, c, title);
+        print_output(&(Comparison){inputs, tolerance_for(&inputs), shown, sums, c}, title);
         free(c);
     }
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)

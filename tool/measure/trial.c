@@ -2,6 +2,7 @@
 
 #include "lib/base/clock.h"
 #include "tool/base/watch.h"
+#include "tool/check/groups.h"
 #include "tool/measure/oracle.h"
 
 #include <inttypes.h>
@@ -27,12 +28,12 @@ Trial trial_call(const Workbench *bench, Runner *runner, Operands operands) {
     return trial;
 }
 
-static void describe_errors(const Inputs *inputs, Trial *trial) {
+static void describe_errors(const Workbench *bench, const Inputs *inputs, Trial *trial) {
     const Problem *problem = &inputs->problem;
     const Verdict *verdict = &trial->verdict;
     const Position at = c_position(problem, verdict->first_wrong);
     const bool given = inputs_are_given(inputs);
-    const int digits = problem->out == TYPE_F64 ? 17 : 10;
+    const int digits = type_part(problem->out) == TYPE_F64 ? 17 : 10;
     refuse(&trial->why,
            "%" PRId64 " of %" PRId64 " elements are wrong on %s inputs%s; the first is C",
            verdict->wrong, problem_elements(problem, OPERAND_C),
@@ -40,8 +41,14 @@ static void describe_errors(const Inputs *inputs, Trial *trial) {
            given && inputs->changed_a ? ", with A changed" : "");
     if (problem->batch > 1)
         TEXT_APPEND(trial->why.text, "[%" PRId64 "]", at.item);
-    TEXT_APPEND(trial->why.text, "[%" PRId64 "][%" PRId64 "]: got %.*g and expected %.*g", at.row,
-                at.column, digits, verdict->first_got, digits, verdict->first_expected);
+    TEXT_APPEND(trial->why.text, "[%" PRId64 "][%" PRId64 "]", at.row, at.column);
+    if (problem->groups)
+        TEXT_APPEND(trial->why.text, ", in group %d", group_of_row(bench->group_ends, at.row));
+    if (type_is_complex(problem->type))
+        TEXT_APPEND(trial->why.text, ", in its %s part",
+                    verdict->first_part ? "imaginary" : "real");
+    TEXT_APPEND(trial->why.text, ": got %.*g and expected %.*g", digits, verdict->first_got, digits,
+                verdict->first_expected);
 }
 
 // False if no gap was written.
@@ -91,7 +98,7 @@ Trial trial_judge(Workbench *bench, Operands operands, Pass pass) {
     if (trial.inputs_changed)
         refuse(&trial.why, "it changed %" PRId64 " elements of its inputs", trial.inputs_changed);
     else if (trial.verdict.wrong)
-        describe_errors(&inputs, &trial);
+        describe_errors(bench, &inputs, &trial);
     else if (!describe_gaps(&trial) && !describe_rms_error(&inputs.problem, &trial))
         trial.outcome = TRIAL_PASSED;
     return trial;

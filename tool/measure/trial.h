@@ -14,7 +14,7 @@ typedef struct {
     Outcome outcome;
     Pass pass;
     Verdict verdict;
-    int64_t inputs_changed; // elements of A, B and the bias
+    int64_t inputs_changed; // elements of A, B and the extras
     // Of each operand, the gaps that were written. `first_wrong` is an index from its first
     // element.
     Verdict gaps[OPERAND_COUNT];

@@ -2,6 +2,7 @@
 
 #include "lib/base/storage.h"
 #include "tool/base/watch.h"
+#include "tool/check/groups.h"
 #include "tool/check/input_files.h"
 
 #include <inttypes.h>
@@ -19,6 +20,7 @@ static bool shares_workbench(const Case *left, const Case *right) {
     return problem_equal(&left->problem, &right->problem) && left->init == right->init &&
            left->seed == right->seed && left->verify == right->verify &&
            left->cache == right->cache &&
+           !memcmp(left->group_sizes, right->group_sizes, sizeof left->group_sizes) &&
            !strcmp(left->input_paths[OPERAND_A], right->input_paths[OPERAND_A]) &&
            !strcmp(left->input_paths[OPERAND_B], right->input_paths[OPERAND_B]);
 }
@@ -27,7 +29,8 @@ static void release_sets(const Workbench *bench) {
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         bench->machine->release(bench->alone[operand]);
     bench->machine->release(bench->pool);
-    bench->machine->release(bench->bias);
+    for (Extra extra = 0; extra < EXTRA_COUNT; extra++)
+        bench->machine->release(bench->extras[extra]);
 }
 
 static void clear(Workbench *bench) {
@@ -49,10 +52,6 @@ static size_t offset_bytes(const Problem *problem, Operand operand) {
 
 static size_t held_bytes(const Problem *problem, Operand operand) {
     return offset_bytes(problem, operand) + problem_bytes(problem, operand);
-}
-
-static size_t bias_bytes(const Problem *problem) {
-    return (size_t)bias_length(problem) * type_bytes(problem->out);
 }
 
 // Where the operand's offset counts from.
@@ -79,10 +78,17 @@ static void allocate_sets(Workbench *bench) {
     }
     const size_t pool_bytes = bench->set_bytes * (bench->set_count - first);
     bench->pool = pool_bytes ? bench->machine->allocate(pool_bytes) : NULL;
-    bench->bias = bias_bytes(problem) ? bench->machine->allocate(bias_bytes(problem)) : NULL;
+    for (Extra extra = 0; extra < EXTRA_COUNT; extra++) {
+        const size_t bytes = extra_bytes(problem, extra);
+        bench->extras[extra] = bytes ? bench->machine->allocate(bytes) : NULL;
+    }
+    const Operands common = {
+        .bias = bench->extras[EXTRA_BIAS],
+        .scales = {bench->extras[EXTRA_A_SCALES], bench->extras[EXTRA_B_SCALES]},
+        .group_ends = bench->extras[EXTRA_GROUP_ENDS],
+        .host_group_ends = problem->groups ? bench->group_ends : NULL};
     for (int set = 0; set < bench->set_count; set++) {
-        bench->sets[set] =
-            (Operands){.alpha = problem->alpha, .beta = problem->beta, .bias = bench->bias};
+        bench->sets[set] = operands_with_scalars(problem, common);
         for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
             char *start = set < first
                               ? bench->alone[operand]
@@ -137,19 +143,27 @@ static bool load_files(Workbench *bench, Reason *why) {
     return true;
 }
 
+// For an element of C.
+static double sums_bytes(const Problem *problem) {
+    return (double)(element_parts(problem) * sizeof(Sums));
+}
+
 // All that a workbench holds for the case.
 static double needed_bytes(const Case *request, double sets, double band_limit) {
     const Problem *problem = &request->problem;
-    double bytes = sets * problem_footprint(problem) + (double)bias_bytes(problem) + RESERVED_BYTES;
+    double bytes = sets * problem_footprint(problem) + RESERVED_BYTES;
+    for (Extra extra = 0; extra < EXTRA_COUNT; extra++)
+        bytes += (double)extra_bytes(problem, extra);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Matrix matrix = problem_matrix(problem, operand);
         bytes += sets * (double)offset_bytes(problem, operand);
         if (operand != OPERAND_C && *request->input_paths[operand])
             bytes += (double)matrix.rows * (double)matrix.columns *
-                     (double)(matrix.stride ? problem->batch : 1) * type_bytes(problem->type);
+                     (double)(matrix.stride ? problem_items(problem, operand) : 1) *
+                     type_bytes(problem->type);
     }
     for (Pass pass = 0; pass < PASS_COUNT && request->verify != VERIFY_OFF; pass++)
-        bytes += has_pass(request, pass) ? band_limit * sizeof(Sums) : 0;
+        bytes += has_pass(request, pass) ? band_limit * sums_bytes(problem) : 0;
     return bytes;
 }
 
@@ -174,9 +188,9 @@ Workbench *workbench_for(const Machine *machine, const Case *request, Reason *wh
         request->cache == CACHE_COLD
             ? fmin(SET_LIMIT, ceil(2 * (double)machine->device.cache_bytes / footprint))
             : 1;
-    const double band_limit =
-        fmin((double)problem->m * (double)problem->n * (double)problem->batch,
-             fmax((double)problem->n, floor(free_bytes / REFERENCE_MEMORY_SHARE / sizeof(Sums))));
+    const double band_limit = fmin(
+        (double)problem->m * (double)problem->n * (double)problem->batch,
+        fmax((double)problem->n, floor(free_bytes / REFERENCE_MEMORY_SHARE / sums_bytes(problem))));
     const double needed = needed_bytes(request, sets, band_limit);
     if (needed > free_bytes) {
         refuse(why, "out of memory: it needs %.0f bytes (%.4g GB), and %.0f (%.4g GB) are free",
@@ -188,6 +202,7 @@ Workbench *workbench_for(const Machine *machine, const Case *request, Reason *wh
     bench->set_count = (int)sets;
     bench->band_limit = (int64_t)band_limit;
     bench->spare_bytes = (size_t)(free_bytes - needed);
+    groups_settle(request, bench->group_ends);
     if (!load_files(bench, why)) {
         clear(bench);
         return NULL;
@@ -223,35 +238,37 @@ static Inputs with_leading_gaps(const Workbench *bench, Inputs inputs, Operands 
     return inputs;
 }
 
-static void fill_bias(const Workbench *bench, const Inputs *inputs, void *bias) {
-    void *on_host = allocate(bias_bytes(&inputs->problem));
-    for (int64_t i = 0; i < bias_length(&inputs->problem); i++)
-        element_store(inputs->out, on_host, i, bias_element(inputs, i));
-    bench->machine->copy(bias, on_host, bias_bytes(&inputs->problem));
-    free(on_host);
+static void fill_extras(const Workbench *bench, const Inputs *inputs) {
+    for (Extra extra = 0; extra < EXTRA_COUNT; extra++) {
+        if (!bench->extras[extra])
+            continue;
+        void *contents = extra_contents(inputs, bench->group_ends, extra);
+        bench->machine->copy(bench->extras[extra], contents, extra_bytes(&inputs->problem, extra));
+        free(contents);
+    }
 }
 
-static int64_t changed_bias(const Workbench *bench, const Inputs *inputs, Operands operands) {
-    if (!operands.bias)
-        return 0;
-    void *on_host = allocate(bias_bytes(&inputs->problem));
-    bench->machine->copy(on_host, operands.bias, bias_bytes(&inputs->problem));
+static int64_t changed_extras(const Workbench *bench, const Inputs *inputs) {
     int64_t changed = 0;
-    for (int64_t i = 0; i < bias_length(&inputs->problem); i++)
-        changed += element_load(inputs->out, on_host, i) != bias_element(inputs, i);
-    free(on_host);
+    for (Extra extra = 0; extra < EXTRA_COUNT; extra++) {
+        if (!bench->extras[extra])
+            continue;
+        char *was = extra_contents(inputs, bench->group_ends, extra);
+        char *is = machine_download(bench->machine, bench->extras[extra],
+                                    extra_bytes(&inputs->problem, extra));
+        changed += extra_differences(&inputs->problem, extra, was, is);
+        free(was);
+        free(is);
+    }
     return changed;
 }
 
 Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands operands) {
-    if (operands.bias)
-        fill_bias(bench, inputs, operands.bias);
+    fill_extras(bench, inputs);
     const Inputs placed = with_leading_gaps(bench, *inputs, operands);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         bench->machine->fill(&placed, operand, operands.at[operand]);
-    operands.alpha = inputs->problem.alpha;
-    operands.beta = inputs->problem.beta;
-    return operands;
+    return operands_with_scalars(&inputs->problem, operands);
 }
 
 int64_t workbench_restore_inputs(const Workbench *bench, const Inputs *inputs, Operands operands,
@@ -259,9 +276,9 @@ int64_t workbench_restore_inputs(const Workbench *bench, const Inputs *inputs, O
     const Inputs placed = with_leading_gaps(bench, *inputs, operands);
     Changes changes[OPERAND_COUNT] = {0};
     bench->machine->find_changes(&placed, operands.at, changes);
-    int64_t changed = changed_bias(bench, inputs, operands);
+    int64_t changed = changed_extras(bench, inputs);
     if (changed)
-        fill_bias(bench, inputs, operands.bias);
+        fill_extras(bench, inputs);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         if (changes[operand].elements.wrong)
             bench->machine->fill(&placed, operand, operands.at[operand]);
@@ -290,8 +307,6 @@ double workbench_timeout(const Workbench *bench) {
 }
 
 void *workbench_download(const Workbench *bench, Operands operands, Operand operand) {
-    const size_t bytes = problem_bytes(&bench->request.problem, operand);
-    void *copy = allocate(bytes);
-    bench->machine->copy(copy, operands.at[operand], bytes);
-    return copy;
+    return machine_download(bench->machine, operands.at[operand],
+                            problem_bytes(&bench->request.problem, operand));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tool/base/case.h"
+#include "tool/check/extras.h"
 #include "tool/machine/machine.h"
 
 typedef enum {
@@ -33,9 +34,10 @@ typedef struct {
     char *alone[OPERAND_COUNT]; // those allocations
     char *pool;                 // the other sets, each with A, B and C in that order
     size_t set_bytes;
-    void *bias;         // which all sets share
+    void *extras[EXTRA_COUNT];
     size_t spare_bytes; // of the machine's memory, left for a kernel's workspace
 
+    int32_t group_ends[GROUP_LIMIT];
     Given given[2]; // the user's A and B, on the machine
 
     int64_t band_limit; // the most elements that a reference holds at once
@@ -59,9 +61,9 @@ bool workbench_has_pass(const Workbench *bench, Pass pass);
 // The user's files, or else the --init data.
 Inputs workbench_timed_inputs(const Workbench *bench);
 Inputs workbench_inputs(const Workbench *bench, Pass pass, Poison poison);
-// Fills A, B, C and the bias, and gives the operands back with the scales of the inputs.
+// Fills A, B, C and the extras, and gives the operands back with the alpha and beta of the inputs.
 Operands workbench_fill(const Workbench *bench, const Inputs *inputs, Operands operands);
-// Puts back the elements of A, B and the bias that a call changed, and counts them. It also gives
+// Puts back the elements of A, B and the extras that a call changed, and counts them. It also gives
 // each operand's gaps that were written. Those that an offset skips have negative indices.
 int64_t workbench_restore_inputs(const Workbench *bench, const Inputs *inputs, Operands operands,
                                  Verdict gaps[OPERAND_COUNT]);

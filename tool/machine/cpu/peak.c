@@ -29,7 +29,7 @@ DEFINE_LOOP(loop_i32, uint32_t)
 
 double cpu_peak(Type type) {
     static double measured[TYPE_COUNT];
-    const Type sum = type_info(type)->sum;
+    const Type sum = type_part(type_info(type)->sum);
     if (measured[sum] > 0)
         return measured[sum];
     void (*const loop)(void) = sum == TYPE_F64 ? loop_f64 : sum == TYPE_F32 ? loop_f32 : loop_i32;

@@ -83,26 +83,27 @@ void checker_compare(const Comparison *comparison, Verdict *verdict) {
 }
 
 void checker_reference(const ReferenceJob *job) {
-    const Problem *problem = &job->problem;
-    const int64_t elements = band_elements(problem, job->band);
+    const Problem *problem = &job->factors.problem;
     if (problem->op == OP_ADD) {
-        launch("reference_add", grid_over(elements), (const void *[]){job});
+        launch("reference_add", grid_over(band_elements(problem, job->band)),
+               (const void *[]){job});
         return;
     }
     // A small C with a long K is cut into slices, to keep every SM busy.
     const int64_t shortest_slice = 1024, wanted_blocks = 4L * gpu.device.processors;
     const int64_t tiles = job->band.items * CEIL_DIV(job->band.rows, REFERENCE_TILE) *
-                          CEIL_DIV(problem->n, REFERENCE_TILE);
-    const int64_t slices = MAX(1, MIN(wanted_blocks / tiles, problem->k / shortest_slice));
-    const char *name = type_is_integer(problem->type) ? "reference_integer"
-                       : problem->type == TYPE_F64    ? "reference_f64"
-                                                      : "reference_real";
-    REQUIRE(cudaMemsetAsync(job->sums, 0, elements * sizeof(Sums), gpu.stream));
+                          CEIL_DIV(real_width(problem), REFERENCE_TILE);
+    const int64_t slices = MAX(1, MIN(wanted_blocks / tiles, real_depth(problem) / shortest_slice));
+    const char *name = type_is_integer(problem->type)         ? "reference_integer"
+                       : type_part(problem->type) == TYPE_F64 ? "reference_f64"
+                                                              : "reference_real";
+    REQUIRE(cudaMemsetAsync(job->sums, 0, band_bytes(problem, job->band), gpu.stream));
     launch(name, (Dim){tiles, slices, 1}, (const void *[]){job});
 }
 
 void checker_gather(const Sample *sample) {
-    launch("gather", grid_over(sample->to.problem.k * SAMPLE_SIDE), (const void *[]){sample});
+    launch("gather", grid_over(sample->to.factors.problem.k * SAMPLE_SIDE),
+           (const void *[]){sample});
 }
 
 void gpu_stain_shared(uint64_t bits) {

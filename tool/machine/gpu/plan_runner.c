@@ -30,13 +30,7 @@ static GemmbenchCall call_for(const Case *request, size_t workspace_limit) {
 
 static bool launch(Runner *runner, Operands operands, Reason *why) {
     PlanRunner *self = (PlanRunner *)runner;
-    GemmbenchCall call = self->call;
-    call.a = operands.at[OPERAND_A];
-    call.b = operands.at[OPERAND_B];
-    call.c = operands.at[OPERAND_C];
-    call.bias = operands.bias;
-    call.alpha = operands.alpha;
-    call.beta = operands.beta;
+    const GemmbenchCall call = call_with_operands(self->call, operands);
     const int code = door_run(gpu.runtime, &call, (Forced){self->kernel, self->request.defines},
                               &self->latest, why);
     // A lesser plan would be timed under the name of the one that was chosen.
