@@ -95,7 +95,7 @@ def test_a_recorded_log(workload):
     assert problems == [
         "f32 48x32x80 nt ldc 40",  # A and C by rows, and B by columns
         "f32 48x32x80 batch 3 col",
-        "f16 48x32x80 col beta 1",
+        "f16 48x32x80 col sum f16 beta 1",
         "f32 48x32x80 tn col beta 1",
         "f32 32x48x80 col",
         "f64 32x48x80 tn col",
@@ -106,6 +106,7 @@ def test_a_recorded_log(workload):
         "f32 32x48x80 batch 6 col stride-a 0",
         "f16 48x48x16 tn batch 6 col lda 96 stride-a 16 ldb 96 stride-b 16",
         "f32 32x48x80 col ldb 100 offset-b 1",
+        "c64 32x48x80 col",
         "i8 32x48x80 tn col",
         "e4m3 32x48x80 tn col",
         "f32 32x1x80 col",
@@ -113,7 +114,28 @@ def test_a_recorded_log(workload):
         "tf32 32x48x80 col",
     ]
     assert "calls: 2" in lines[4]
-    assert "C_32F 32x48x80: no kernel takes these types (calls: 1)" in run.stderr
+
+
+def test_complex_and_unknown_types_in_a_log(workload):
+    (line,) = (line for line in LOG.read_text().splitlines(True) if "CCCMatmul" in line)
+    square = line.replace("cols=80", "cols=32").replace("rows=80", "rows=32")
+    adjoints = [square.replace("smCount", f"transa=OP_{op} smCount") for op in "CTC"]
+    run = workload("".join(adjoints) + line.replace("C_32F", "C_8I"))
+    assert cells(run, "dtype layout calls") == ["c64 cn 2", "c64 tn 1"]
+    assert "C_8I 32x48x80: no kernel takes these types (calls: 1)" in run.stderr
+
+
+def test_complex_grouped_and_scaled_products_in_a_table(workload):
+    rows = ["c64,C,,", "c64,T,,", ",,,row", "bf16,,2,", "bf16,,3+5,", "bf16,,3+5,", "bf16,,5+3,"]
+    run = workload("m,n,k,dtype,transa,groups,scales\n" + "".join(f"8,8,8,{r}\n" for r in rows))
+    assert cells(run, "dtype layout groups scales calls") == [
+        "c64 cn - - 1",
+        "c64 tn - - 1",
+        "e4m3 nn - row 1",
+        "bf16 nn 2 - 1",
+        "bf16 nn 3+5 - 2",
+        "bf16 nn 5+3 - 1",
+    ]
 
 
 def test_what_a_row_leaves_out_is_said(workload):

@@ -48,7 +48,8 @@ static Type type_named(Span name) {
     static const char *const names[TYPE_COUNT] = {
         [TYPE_F64] = "R_64F",      [TYPE_F32] = "R_32F", [TYPE_F16] = "R_16F",
         [TYPE_BF16] = "R_16BF",    [TYPE_I32] = "R_32I", [TYPE_I8] = "R_8I",
-        [TYPE_E4M3] = "R_8F_E4M3", [TYPE_U8] = "R_8U"};
+        [TYPE_E4M3] = "R_8F_E4M3", [TYPE_U8] = "R_8U",   [TYPE_C64] = "C_32F",
+        [TYPE_C128] = "C_64F"};
     Type type = 0;
     while (type < TYPE_COUNT && !(names[type] && span_is(name, names[type])))
         type++;
@@ -59,7 +60,6 @@ static bool is_row_major(const Descriptor *matrix) {
     return span_is(matrix->order, "ORDER_ROW");
 }
 
-// A conjugate transpose of real numbers is a transpose.
 static bool is_transposed(Span compute, const char *key) {
     const Span operation = field(compute, key);
     return span_size(operation) && !span_is(operation, "OP_N");
@@ -77,6 +77,10 @@ static void set_shape(Problem *problem, const Descriptor matrices[OPERAND_COUNT]
     problem->a_transposed = turns_a != (is_row_major(a) != is_row_major(c));
     problem->b_transposed =
         is_transposed(compute, "transb=") != (is_row_major(b) != is_row_major(c));
+    // A conjugate transpose of real numbers is a transpose.
+    const bool is_complex = type_is_complex(problem->type);
+    problem->a_conjugated = is_complex && span_is(field(compute, "transa="), "OP_C");
+    problem->b_conjugated = is_complex && span_is(field(compute, "transb="), "OP_C");
 }
 
 // Only what differs from a dense and aligned operand, so that equal products look equal.
@@ -109,7 +113,7 @@ static void read_epilogue(Product *product, Span name) {
     Problem *problem = &product->problem;
     for (Epilogue epilogue = EPILOGUE_BIAS; epilogue < COUNT_OF(names); epilogue++)
         if (span_is(name, names[epilogue]) && problem->column_major &&
-            !type_is_integer(problem->type))
+            !type_is_integer(problem->type) && !type_is_complex(problem->type))
             problem->epilogue = epilogue;
     if (!problem->epilogue && span_size(name) && !span_is(name, "EPILOGUE_DEFAULT"))
         leave_out(product, "", name);
@@ -122,6 +126,8 @@ static void read_compute(Product *product, Span compute) {
         leave_out(product, "scaling", (Span){"", ""});
     if (span_is(mode, "COMPUTE_32F_FAST_TF32") && product->problem.type == TYPE_F32)
         product->problem.type = TYPE_TF32;
+    else if (span_is(mode, "COMPUTE_16F") && product->problem.type == TYPE_F16)
+        product->problem.narrow_sums = true;
     else if (span_size(mode) && !span_is(mode, "COMPUTE_32F") && !span_is(mode, "COMPUTE_64F") &&
              !span_is(mode, "COMPUTE_32I"))
         leave_out(product, "the mode ", mode);

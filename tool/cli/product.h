@@ -6,6 +6,7 @@
 typedef struct {
     Problem problem; // its `out` is TYPE_COUNT for the type's usual one
     Stated stated;   // of the type, layout and batch: the command line gives those that are not
+    const int32_t *group_sizes; // as in Groups
     uint64_t calls;
     char name[64]; // a table's label for it
     char

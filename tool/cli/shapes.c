@@ -1,5 +1,7 @@
 #include "tool/cli/shapes.h"
 
+#include "tool/cli/kind_options.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <strings.h>
@@ -7,7 +9,23 @@
 #define CALLS_LIMIT 1000000000000
 
 // The first ones are read here, and the rest by the setter of the option that they stand for.
-enum { IGNORED = -1, M, N, K, SIZE, BATCH, CALLS, TYPE, LAYOUT, TRANS_A, TRANS_B, NAME, OUT };
+enum {
+    IGNORED = -1,
+    M,
+    N,
+    K,
+    SIZE,
+    BATCH,
+    CALLS,
+    TYPE,
+    LAYOUT,
+    TRANS_A,
+    TRANS_B,
+    NAME,
+    OUT,
+    GROUPS,
+    SCALES
+};
 
 static const struct {
     const char *names; // without any space, dash or underscore
@@ -27,6 +45,8 @@ static const struct {
     [TRANS_B] = {"transb transposeb bt opb", false, NULL},
     [NAME] = {"name tag layer label layername", false, NULL},
     [OUT] = {"out outdtype outtype", false, NULL},
+    [GROUPS] = {"groups experts numgroups", false, NULL},
+    [SCALES] = {"scales scaling", false, NULL},
     {"order", false, set_order},
     {"epilogue", false, set_epilogue},
     {"alpha", false, set_alpha},
@@ -145,10 +165,17 @@ static bool read_side(const char *cell, int64_t *side, Reason *why) {
     return read;
 }
 
-static bool read_transpose(const char *cell, bool *is_transposed, Reason *why) {
+static bool read_transpose(const char *cell, bool *is_transposed, bool *is_conjugated,
+                           Reason *why) {
     const int found = find_name(cell, "n t 0 1 false true no yes");
-    *is_transposed = found % 2;
-    return found >= 0 || refuse(why, "'%.40s' is not N or T", cell);
+    *is_conjugated = !strcasecmp(cell, "c");
+    *is_transposed = *is_conjugated || found % 2;
+    return *is_conjugated || found >= 0 || refuse(why, "'%.40s' is not N, T or C", cell);
+}
+
+static void set_groups_of(Product *product, Problem *problem, Groups groups) {
+    problem->groups = groups.count;
+    product->group_sizes = groups.sizes;
 }
 
 // A type that we lack is no mistake in the table: the product is listed as one that cannot run.
@@ -184,15 +211,23 @@ static bool read_cell(int column, char *cell, Settings *row, Product *product, R
         read_type(cell, column == TYPE ? &problem->type : &problem->out, product);
         return true;
     case LAYOUT: {
-        const int layout = find_name(cell, "nn nt tn tt");
-        problem->a_transposed = layout & 2;
-        problem->b_transposed = layout & 1;
-        return layout >= 0 || refuse(why, "'%.40s' is not nn, nt, tn or tt", cell);
+        int layout = 0;
+        const bool read = parse_layout(cell, &layout, why);
+        layout_apply(layout, problem);
+        return read;
     }
+    case GROUPS: {
+        Groups groups = {0};
+        const bool read = parse_groups(cell, &groups, why);
+        set_groups_of(product, problem, groups);
+        return read;
+    }
+    case SCALES:
+        return parse_scaling(cell, &problem->scaling, why);
     case TRANS_A:
-        return read_transpose(cell, &problem->a_transposed, why);
+        return read_transpose(cell, &problem->a_transposed, &problem->a_conjugated, why);
     case TRANS_B:
-        return read_transpose(cell, &problem->b_transposed, why);
+        return read_transpose(cell, &problem->b_transposed, &problem->b_conjugated, why);
     case NAME:
         TEXT_SET(product->name, "%s", cell);
         return true;
@@ -228,6 +263,10 @@ static bool read_row(Shapes *shapes, Product *product, Reason *why) {
     Settings row = *shapes->defaults; // its lists are left alone
     Problem *problem = &row.common.problem;
     problem->out = row.out;
+    if (row.axes[AXIS_GROUPS].count)
+        set_groups_of(product, problem, LIST_AT(&row.axes[AXIS_GROUPS], Groups, 0));
+    if (row.axes[AXIS_SCALING].count)
+        problem->scaling = LIST_AT(&row.axes[AXIS_SCALING], Scaling, 0);
     product->calls = 1;
     for (int i = shapes->width; i < cells->count; i++)
         if (*cells->cells[i])

@@ -3,6 +3,7 @@
 #include "tool/base/notice.h"
 #include "tool/base/watch.h"
 #include "tool/cli/cublas_log.h"
+#include "tool/cli/kind_options.h"
 #include "tool/cli/shapes.h"
 
 #include <inttypes.h>
@@ -26,7 +27,8 @@ bool workload_check_options(const Settings *settings, Reason *why) {
                                                                     : NULL;
     if (rival)
         return refuse(why, "%s: it gives the products, so it cannot go with %s", option, rival);
-    if (axes[AXIS_LAYOUT].count > 1 || axes[AXIS_BATCH].count > 1 || tiles->count > 1 ||
+    if (axes[AXIS_LAYOUT].count > 1 || axes[AXIS_BATCH].count > 1 || axes[AXIS_GROUPS].count > 1 ||
+        axes[AXIS_SCALING].count > 1 || axes[AXIS_SUM].count > 1 || tiles->count > 1 ||
         (tiles->count && LIST_AT(tiles, TileChoice, 0).rule == TILE_ALL))
         return refuse(why, "%s: its totals leave room for lists of kernels and types only", option);
     return !settings->traces || settings->command ||
@@ -34,14 +36,15 @@ bool workload_check_options(const Settings *settings, Reason *why) {
 }
 
 typedef struct {
-    double problem[13], storage[OPERAND_COUNT][4];
+    double problem[17], storage[OPERAND_COUNT][4];
 } Key;
 
 static Key key_of(const Product *product) {
     const Problem *p = &product->problem;
     Key key = {.problem = {(double)p->m, (double)p->n, (double)p->k, (double)p->batch, p->type,
-                           p->out, p->a_transposed, p->b_transposed, p->column_major, p->alpha,
-                           p->beta, p->epilogue, product->stated.type}};
+                           p->out, layout_of(p), p->column_major, p->alpha, p->beta, p->alpha_imag,
+                           p->beta_imag, p->groups, p->scaling, p->narrow_sums, p->epilogue,
+                           product->stated.type}};
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Storage storage = p->storage[operand];
         const double fields[] = {(double)storage.ld, (double)storage.stride, storage.shared,
@@ -56,6 +59,9 @@ static int compare_products(const void *left, const void *right) {
     const Product *a = left, *b = right;
     const Key keys[] = {key_of(a), key_of(b)};
     int order = memcmp((const char *)&keys[0], (const char *)&keys[1], sizeof(Key));
+    order = order ? order : !a->group_sizes - !b->group_sizes;
+    if (!order && a->group_sizes)
+        order = memcmp(a->group_sizes, b->group_sizes, a->problem.groups * sizeof *a->group_sizes);
     order = order ? order : strcmp(a->left_out, b->left_out);
     return order ? order : strcmp(a->refusal, b->refusal);
 }
@@ -90,12 +96,14 @@ static void fill_in(Product *product, const Settings *defaults) {
     if (!product->stated.batch)
         problem->batch =
             axes[AXIS_BATCH].count ? (int64_t)LIST_AT(&axes[AXIS_BATCH], uint64_t, 0) : 1;
-    if (!product->stated.layout && axes[AXIS_LAYOUT].count) {
-        problem->a_transposed = LIST_AT(&axes[AXIS_LAYOUT], int, 0) & 2;
-        problem->b_transposed = LIST_AT(&axes[AXIS_LAYOUT], int, 0) & 1;
-    }
+    if (!product->stated.layout && axes[AXIS_LAYOUT].count)
+        layout_apply(LIST_AT(&axes[AXIS_LAYOUT], int, 0), problem);
     if (!product->stated.type && axes[AXIS_TYPE].count <= 1) {
-        problem->type = axes[AXIS_TYPE].count ? LIST_AT(&axes[AXIS_TYPE], Type, 0) : TYPE_F32;
+        problem->type = axes[AXIS_TYPE].count ? LIST_AT(&axes[AXIS_TYPE], Type, 0)
+                        : problem->scaling    ? TYPE_E4M3
+                        : axes[AXIS_SUM].count && LIST_AT(&axes[AXIS_SUM], Type, 0) == TYPE_F16
+                            ? TYPE_F16
+                            : TYPE_F32;
         product->stated.type = true;
     }
 }
@@ -126,7 +134,8 @@ bool workload_read(Workload *workload, const char *path, const Settings *default
 
 #define ONLY(Item, ...) ((List){.items = (Item[]){__VA_ARGS__}, .count = 1})
 
-static bool add_jobs(const Product *product, const Settings *defaults, Sweep *sweep, Reason *why) {
+static bool add_jobs(const Product *product, bool is_logged, const Settings *defaults, Sweep *sweep,
+                     Reason *why) {
     const Problem *problem = &product->problem;
     const List type = ONLY(Type, problem->type);
     Settings settings = *defaults; // it borrows its lists
@@ -135,7 +144,11 @@ static bool add_jobs(const Product *product, const Settings *defaults, Sweep *sw
     settings.axes[AXIS_TYPE] = product->stated.type ? type : defaults->axes[AXIS_TYPE];
     settings.axes[AXIS_SIZE] = ONLY(Size, {3, {problem->m, problem->n, problem->k}});
     settings.axes[AXIS_BATCH] = ONLY(uint64_t, problem->batch);
-    settings.axes[AXIS_LAYOUT] = ONLY(int, 2 * problem->a_transposed + problem->b_transposed);
+    settings.axes[AXIS_LAYOUT] = ONLY(int, layout_of(problem));
+    settings.axes[AXIS_GROUPS] = ONLY(Groups, {problem->groups, product->group_sizes});
+    settings.axes[AXIS_SCALING] = ONLY(Scaling, problem->scaling);
+    if (is_logged)
+        settings.axes[AXIS_SUM] = (List){0};
     Stated *stated = &settings.common.stated;
     stated->op = stated->alpha = stated->beta = stated->order = stated->storage = true;
     if (*product->name)
@@ -161,10 +174,12 @@ static void advise(const Workload *workload, const Settings *defaults, Reason *a
         TEXT_SET(advice->text, "these columns of the table are ignored: %s", workload->ignored);
     if (workload->is_log &&
         (axes[AXIS_TYPE].count || axes[AXIS_LAYOUT].count || axes[AXIS_BATCH].count ||
+         axes[AXIS_GROUPS].count || axes[AXIS_SCALING].count || axes[AXIS_SUM].count ||
          defaults->out != TYPE_COUNT || stated.alpha || stated.beta || stated.order ||
          stated.storage || defaults->common.problem.epilogue))
-        TEXT_SET(advice->text, "a log describes its products in full, so the options for their "
-                               "type, layout, batch, scales, epilogue and storage are ignored");
+        TEXT_SET(advice->text,
+                 "a log describes its products in full, so the options for their "
+                 "type, layout, batch, groups, scales, epilogue and storage are ignored");
     blank_controls(advice->text);
 }
 
@@ -181,7 +196,7 @@ bool workload_add_jobs(Workload *workload, const Settings *defaults, Sweep *swee
         Product *product = LIST_AT(products, Product *, i);
         const Problem *problem = &product->problem;
         Reason cause;
-        if (!*product->refusal && !add_jobs(product, defaults, sweep, &cause))
+        if (!*product->refusal && !add_jobs(product, workload->is_log, defaults, sweep, &cause))
             TEXT_SET(product->refusal, "%" PRId64 "x%" PRId64 "x%" PRId64 ": %s", problem->m,
                      problem->n, problem->k, cause.text);
         blank_controls(product->refusal);
