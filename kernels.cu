@@ -46,6 +46,8 @@
 #include "lib/kernels/skinny.cuh"
 #elif defined(RUNG_TINY)
 #include "lib/kernels/tiny.cuh"
+#elif defined(RUNG_PROBE)
+#include "lib/kernels/probe.cuh"
 #elif defined(RUNG_ADD)
 #include "lib/kernels/add.cuh"
 #else

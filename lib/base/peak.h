@@ -1,8 +1,11 @@
-// A GPU's peak arithmetic rates, in operations a second at its rated clock; 0 for an unknown GPU.
+// A GPU's peak arithmetic rates, in operations a second at its rated clock.
 #pragma once
 
 #include "lib/base/device.h"
 #include "lib/base/type.h"
+
+// From measurements of each unit, in operations per clock per SM.
+UnitRates peak_rates_from(const double measured[UNIT_COUNT]);
 
 // On the ordinary cores, in the type's sum type.
 double peak_simt(const Device *device, Type type);

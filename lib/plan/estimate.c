@@ -11,12 +11,10 @@ double memory_rate(const Device *device) {
 }
 
 double simt_rate(const Device *device, Type type) {
-    const double peak = peak_simt(device, type);
-    return peak > 0 ? peak : (type_part(type) == TYPE_F64 ? 4 : 128) * clocks(device);
+    return peak_simt(device, type);
 }
 
 double tensor_rate(const Device *device, Type type) {
     const double peak = peak_tensor(device, type);
-    const bool guesses = peak_simt(device, type) == 0 && type_part(type) != TYPE_F64;
-    return peak > 0 ? peak : simt_rate(device, type) * (guesses ? 4 : 0.25);
+    return peak > 0 ? peak : peak_simt(device, type) / 4;
 }

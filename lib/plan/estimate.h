@@ -1,9 +1,7 @@
-// The rates that cost models start from. A GPU that the peak table lacks gets a guess, since
-// `auto` must still choose for it.
+// The rates that cost models start from.
 #pragma once
 
-#include "lib/base/device.h"
-#include "lib/base/type.h"
+#include "lib/base/peak.h"
 
 #define LAUNCH_SECONDS 2e-6
 

@@ -43,6 +43,7 @@
     X(cuMemAllocFromPoolAsync)                                                                     \
     X(cuMemFreeAsync)                                                                              \
     X(cuMemsetD8Async)                                                                             \
+    X(cuMemcpyDtoHAsync)                                                                           \
     X(cuModuleLoadData)                                                                            \
     X(cuModuleUnload)                                                                              \
     X(cuModuleGetFunction)                                                                         \
@@ -78,5 +79,5 @@ bool driver_open(Driver *driver, Reason *why);
 bool driver_check(const Driver *driver, CUresult error, Reason *why);
 Cause driver_cause(CUresult error);
 
-// All but `large_clusters` and `cublas_version`. It makes no context, and so is quick.
+// All but `rates`, `large_clusters` and `cublas_version`. It makes no context, and so is quick.
 bool driver_describe(const Driver *driver, int index, Device *device, Reason *why);

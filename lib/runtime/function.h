@@ -4,9 +4,6 @@
 #include "lib/base/tile.h"
 #include "lib/runtime/driver.h"
 
-// The first with clusters and programmatic dependent launch.
-#define HOPPER_ARCH 90
-
 typedef struct {
     Dim grid, block;
     unsigned cluster, shared_bytes;

@@ -1,9 +1,7 @@
 #include "lib/runtime/gpu.h"
 
-#include "lib/runtime/function.h"
+#include "lib/runtime/probe.h"
 #include "lib/runtime/unit.h"
-
-#include <stdlib.h>
 
 bool gpu_enter(const Gpu *gpu, Visit *visit, Reason *why) {
     const Driver *driver = &gpu->driver;
@@ -22,40 +20,16 @@ void gpu_leave(const Gpu *gpu, Visit visit) {
         gpu->driver.cuCtxPopCurrent(&(CUcontext){NULL});
 }
 
-// It depends on which of its SMs this particular chip lacks. The driver tells it only of a kernel.
-static bool count_large_clusters(Gpu *gpu, Reason *why) {
-    static const char *const name = "empty.cu", *const text =
-                                                    "extern \"C\" __global__ void empty() {}";
-    const Driver *driver = &gpu->driver;
-    Device *device = &gpu->device;
-    const Unit unit = unit_of(1, &name, &text);
-    Blob cubin;
-    if (!unit_cubin(&unit, &(Source){""}, device->arch, &cubin, why))
-        return false;
-    CUmodule module;
-    CUfunction function;
-    const bool loaded = driver_check(driver, driver->cuModuleLoadData(&module, cubin.bytes), why);
-    free(cubin.bytes);
-    if (!loaded)
-        return false;
-    const bool ready =
-        driver_check(driver, driver->cuModuleGetFunction(&function, module, "empty"), why) &&
-        function_allow_shared(driver, function, device->shared_bytes_per_block, why);
-    for (int i = 0; ready && i < COUNT_OF(device->large_clusters); i++)
-        device->large_clusters[i] =
-            function_resident_clusters(driver, function, 4 << i, device->shared_bytes_per_block);
-    driver->cuModuleUnload(module);
-    return ready;
-}
-
 static bool start(Gpu *gpu, Reason *why) {
     const Driver *driver = &gpu->driver;
     Visit visit;
     if (!gpu_enter(gpu, &visit, why))
         return false;
-    const bool started =
-        (gpu->device.arch < HOPPER_ARCH || count_large_clusters(gpu, why)) &&
+    const bool has_stream =
         driver_check(driver, driver->cuStreamCreate(&gpu->own_stream, CU_STREAM_NON_BLOCKING), why);
+    const bool started = has_stream && probe_device(gpu, why);
+    if (has_stream && !started)
+        driver->cuStreamDestroy(gpu->own_stream);
     gpu_leave(gpu, visit);
     return started;
 }

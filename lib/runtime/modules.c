@@ -35,8 +35,8 @@ uint64_t module_key(const Step *step) {
 
 static bool compile(const Modules *modules, Module *module, const Step *step, Reason *why) {
     return module->function || module->cubin.bytes ||
-           unit_cubin(&modules->unit, &step->source, modules->gpu->device.arch, &module->cubin,
-                      why);
+           unit_cubin(&modules->unit, &step->source, target_of(&modules->gpu->device),
+                      &module->cubin, why);
 }
 
 void module_compile(Modules *modules, const Step *step) {

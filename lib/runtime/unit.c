@@ -13,8 +13,7 @@ extern const int kernel_file_count;
 extern const char *const kernel_file_names[], *const kernel_file_texts[];
 
 static const char *const fixed_options[] = {"--std=c++17", "--device-as-default-execution-space",
-                                            "--generate-line-info", "--minimal",
-                                            "--ptxas-options=--verbose"};
+                                            "--generate-line-info", "--ptxas-options=--verbose"};
 
 static int compiler_version(void) {
     int major = 0, minor = 0;
@@ -50,17 +49,20 @@ bool unit_suits(const Device *device, Reason *why) {
     return refuse(why, "%s is sm_%d, which needs a newer CUDA Toolkit", device->name, device->arch);
 }
 
-static nvrtcResult compile(nvrtcProgram program, Source source, int arch) {
+static nvrtcResult compile(nvrtcProgram program, Source source, Target target) {
     char texts[OPTION_LIMIT][OPTION_BYTES], *rest;
     const char *options[OPTION_LIMIT];
     int count = 0;
     for (; count < COUNT_OF(fixed_options); count++)
         options[count] = fixed_options[count];
+    if (compiler_version() >= 1204)
+        options[count++] = "--minimal";
     // NVRTC's own cache would only repeat ours, and would start the driver.
     if (compiler_version() >= 1209)
         options[count++] = "--no-cache";
     // wgmma exists only in Hopper's own target.
-    TEXT_SET(texts[count], "--gpu-architecture=sm_%d%s", arch, arch == 90 ? "a" : "");
+    TEXT_SET(texts[count], "--gpu-architecture=%s_%d%s", target.as_ptx ? "compute" : "sm",
+             target.arch, target.arch == HOPPER_ARCH ? "a" : "");
     options[count] = texts[count];
     count++;
     for (char *macro = strtok_r(source.macros, " ", &rest); macro && count < OPTION_LIMIT;
@@ -80,28 +82,28 @@ static bool explain_failure(const char *log, Reason *why) {
     return refuse(why, "it does not compile: %.*s", (int)strcspn(error, "\n"), error);
 }
 
-static bool take_cubin(nvrtcProgram program, Blob *cubin, Reason *why) {
-    nvrtcGetCUBINSize(program, &cubin->size);
+static bool take_cubin(nvrtcProgram program, Target target, Blob *cubin, Reason *why) {
+    (target.as_ptx ? nvrtcGetPTXSize : nvrtcGetCUBINSize)(program, &cubin->size);
     cubin->bytes = host_allocate(cubin->size, why);
     if (cubin->bytes)
-        nvrtcGetCUBIN(program, cubin->bytes);
+        (target.as_ptx ? nvrtcGetPTX : nvrtcGetCUBIN)(program, cubin->bytes);
     return cubin->bytes;
 }
 
-bool unit_compile(const Unit *unit, const Source *source, int arch, Blob *cubin, char **log,
+bool unit_compile(const Unit *unit, const Source *source, Target target, Blob *cubin, char **log,
                   Reason *why) {
     nvrtcProgram program;
     if (nvrtcCreateProgram(&program, unit->texts[0], unit->names[0], unit->count - 1,
                            unit->texts + 1, unit->names + 1) != NVRTC_SUCCESS)
         return refuse(why, "NVRTC could not start");
-    bool compiled = compile(program, *source, arch) == NVRTC_SUCCESS;
+    bool compiled = compile(program, *source, target) == NVRTC_SUCCESS;
     size_t log_bytes = 0;
     nvrtcGetProgramLogSize(program, &log_bytes);
     char *messages = host_allocate(log_bytes + 1, why);
     if (messages)
         nvrtcGetProgramLog(program, messages);
-    compiled =
-        messages && (compiled ? take_cubin(program, cubin, why) : explain_failure(messages, why));
+    compiled = messages && (compiled ? take_cubin(program, target, cubin, why)
+                                     : explain_failure(messages, why));
     nvrtcDestroyProgram(&program);
     if (log)
         *log = messages;
@@ -110,11 +112,12 @@ bool unit_compile(const Unit *unit, const Source *source, int arch, Blob *cubin,
     return compiled;
 }
 
-bool unit_cubin(const Unit *unit, const Source *source, int arch, Blob *cubin, Reason *why) {
-    const uint64_t key = hash_text(hash_bytes(unit->hash, &arch, sizeof arch), source->macros);
+bool unit_cubin(const Unit *unit, const Source *source, Target target, Blob *cubin, Reason *why) {
+    const int words[] = {target.arch, target.as_ptx};
+    const uint64_t key = hash_text(hash_bytes(unit->hash, words, sizeof words), source->macros);
     if (cache_load(key, cubin))
         return true;
-    if (!unit_compile(unit, source, arch, cubin, NULL, why))
+    if (!unit_compile(unit, source, target, cubin, NULL, why))
         return false;
     cache_store(key, *cubin);
     return true;

@@ -11,6 +11,15 @@ typedef struct {
     uint64_t hash; // of the files, the compiler's version and its options
 } Unit;
 
+typedef struct {
+    int arch;
+    bool as_ptx; // in place of a cubin, for the driver to compile for a later GPU
+} Target;
+
+static inline Target target_of(const Device *device) {
+    return (Target){device->arch, device->is_imitation};
+}
+
 Unit unit_of(int count, const char *const *names, const char *const *texts);
 // kernels.cu, which the build embeds in the library.
 Unit unit_of_kernels(void);
@@ -19,7 +28,7 @@ Unit unit_of_kernels(void);
 bool unit_suits(const Device *device, Reason *why);
 
 // Sets `log`, if given, to the compiler's messages and ptxas's report, from malloc().
-bool unit_compile(const Unit *unit, const Source *source, int arch, Blob *cubin, char **log,
+bool unit_compile(const Unit *unit, const Source *source, Target target, Blob *cubin, char **log,
                   Reason *why);
 // The same, by way of the cache on disk.
-bool unit_cubin(const Unit *unit, const Source *source, int arch, Blob *cubin, Reason *why);
+bool unit_cubin(const Unit *unit, const Source *source, Target target, Blob *cubin, Reason *why);

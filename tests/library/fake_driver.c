@@ -1,5 +1,6 @@
 #include "tests/library/fake_driver.h"
 
+#include "lib/runtime/gpu.h"
 #include "lib/runtime/unit.h"
 #include "tests/unit/check.h"
 #include "tests/unit/devices.h"
@@ -244,7 +245,12 @@ bool __wrap_driver_describe(const Driver *driver, int index, Device *device, Rea
     return true;
 }
 
-bool __wrap_unit_cubin(const Unit *unit, const Source *source, int arch, Blob *cubin, Reason *why) {
+bool __wrap_probe_device(Gpu *gpu, Reason *why) {
+    return true;
+}
+
+bool __wrap_unit_cubin(const Unit *unit, const Source *source, Target target, Blob *cubin,
+                       Reason *why) {
     fake.compilations++;
     *cubin = (Blob){strdup(source->macros), strlen(source->macros) + 1};
     return true;

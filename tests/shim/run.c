@@ -17,6 +17,7 @@
 #include "lib/plan/kernel.h"
 #include "tests/shim/product.h"
 #include "tests/shim/threads.h"
+#include "tests/unit/devices.h"
 #include "tool/base/notice.h"
 
 #include <assert.h>
@@ -142,16 +143,9 @@ static void run_case(char *line) {
     request.problem.epilogue = request_setting(&request, "EPILOGUE", 0);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         request.problem.storage[operand] = storage_from(&request, "ABC"[operand]);
-    request.device = &(Device){.is_gpu = true,
-                               .name = "RTX shim",
-                               .arch = request_setting(&request, "ARCH", 90),
-                               .processors = request_setting(&request, "SMS", 4),
-                               .clock_mhz = 1980,
-                               .bytes_per_second = 3.35e12,
-                               .cache_bytes = 50 << 20,
-                               .shared_bytes_per_block = 227 << 10,
-                               .shared_bytes_per_sm = 228 << 10,
-                               .threads_per_sm = 2048};
+    Device device = test_device(request_setting(&request, "ARCH", 90));
+    device.processors = request_setting(&request, "SMS", 4);
+    request.device = &device;
     static Plan plan;
     Reason why;
     if (!kernel_plan(kernel, &request, &plan, &why)) {

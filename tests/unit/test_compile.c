@@ -74,7 +74,8 @@ static void compile(const Job *job) {
     Blob cubin;
     char *log;
     Reason why;
-    const bool compiled = unit_compile(job->unit, &job->source, job->arch, &cubin, &log, &why);
+    const bool compiled =
+        unit_compile(job->unit, &job->source, (Target){job->arch, false}, &cubin, &log, &why);
     CHECK_THAT(compiled && !strstr(log, "warning") && !strstr(log, "Performance Loss"),
                "sm_%d %s:\n%s", job->arch, job->source.macros, log);
     // A few scalars may spill, but never sums.
@@ -95,6 +96,7 @@ int main(void) {
         const Device device = test_device(test_archs[i]);
         if (!unit_suits(&device, &(Reason){0}))
             continue;
+        add_job(&kernels, &(Source){"RUNG_PROBE"}, device.arch);
         add_job(&own_kernels, &(Source){""}, device.arch);
         add_job(&own_kernels, &(Source){"RUNG_EVICT"}, device.arch);
         add_job(&own_kernels, &(Source){"RUNG_REST"}, device.arch);

@@ -17,12 +17,17 @@ typedef struct {
     Stopwatch stopwatches[SIDES];
 } Contest;
 
+// An imitation of another GPU claims no speed, but its calls must still run back to back.
+static bool is_hasty(const Workbench *bench) {
+    return bench->request.seconds == 0 || bench->machine->device.is_imitation;
+}
+
 static bool prepare_side(Contest *contest, int side, bool replay, Reason *why) {
     const Workbench *bench = contest->bench;
     Stopwatch *stopwatch = &contest->stopwatches[side];
     const double rough_seconds = contest->rough_seconds[side];
     stopwatch_destroy(stopwatch);
-    if (bench->request.seconds > 0)
+    if (!is_hasty(bench))
         return stopwatch_fit(bench, contest->runners[side], rough_seconds,
                              sampling_is_sustained(bench) ? SUSTAINED_BURST : RESTED_BURST, replay,
                              stopwatch, why);
@@ -53,7 +58,8 @@ static Trial check_timed_path(Contest *contest, int side) {
         return (Trial){.outcome = TRIAL_PASSED};
     // With beta, calls that come back to a set would build on each other.
     const int sets = runner->keeps_operands ? 1 : bench->set_count;
-    if ((bench->request.problem.beta != 0 || runner->keeps_operands) && stopwatch->calls > sets) {
+    if ((problem_reads_c(&bench->request.problem) || runner->keeps_operands) &&
+        stopwatch->calls > sets) {
         stopwatch_destroy(stopwatch);
         *stopwatch = stopwatch_create(bench, runner, sets, stopwatch->replays);
     }
@@ -71,7 +77,8 @@ static Trial check_timed_path(Contest *contest, int side) {
 }
 
 static Quota quota_for(const Contest *contest, Timing *timing) {
-    return (Quota){LEAST_SAMPLES, contest->bench->request.seconds, &timing->disturbance};
+    return (Quota){LEAST_SAMPLES, is_hasty(contest->bench) ? 0 : contest->bench->request.seconds,
+                   &timing->disturbance};
 }
 
 static Trial run_rested(Contest *contest, Timing *timing) {
@@ -115,7 +122,8 @@ static Trial run_sustained(Contest *contest, Timing *timing) {
 static Trial attempt(Workbench *bench, Runner *runner, double call_seconds, Timing *timing) {
     *timing = (Timing){.baseline_seconds = NAN, .speed_up = NAN};
     Contest contest = {bench, clock_seconds(), 1, {runner}, {call_seconds}, {{0}}};
-    Baseline *baseline = baseline_choose(bench, &timing->disturbance);
+    Baseline *baseline =
+        bench->machine->device.is_imitation ? NULL : baseline_choose(bench, &timing->disturbance);
     if (baseline) {
         contest.sides = SIDES;
         contest.runners[BASELINE] = &baseline->runner;

@@ -16,7 +16,7 @@ typedef struct {
 static void run(void *data) {
     Job *job = data;
     const Unit unit = unit_of(embedded_count, embedded_names, embedded_texts);
-    unit_cubin(&unit, &job->source, gpu.device.arch, &job->cubin, &job->why);
+    unit_cubin(&unit, &job->source, target_of(&gpu.device), &job->cubin, &job->why);
 }
 
 static void release(void *data) {

@@ -1,11 +1,17 @@
 #include "tool/machine/gpu/context.h"
 
 #include "tool/base/watch.h"
+#include "tool/machine/gpu/gpu.h"
 
 #include <cublasLt.h>
 #include <stdlib.h>
 
 Context gpu;
+static int imitated_arch;
+
+void gpu_imitate(int arch) {
+    imitated_arch = arch;
+}
 
 void require_success(cudaError_t error, const char *call) {
     if (error != cudaSuccess)
@@ -37,7 +43,8 @@ static void ignore_accuracy_settings(void) {
 bool context_describe(int index, Reason *why) {
     ignore_accuracy_settings();
     gpu.index = index;
-    return driver_open(&gpu.driver, why) && driver_describe(&gpu.driver, index, &gpu.device, why);
+    return driver_open(&gpu.driver, why) && driver_describe(&gpu.driver, index, &gpu.device, why) &&
+           (!imitated_arch || device_imitate(&gpu.device, imitated_arch, why));
 }
 
 bool context_start(Reason *why) {
@@ -47,8 +54,13 @@ bool context_start(Reason *why) {
     gpu.runtime = runtime_create(gpu.index, USUAL_CACHE_LIMITS, why);
     if (!gpu.runtime)
         return false;
-    memcpy(gpu.device.large_clusters, runtime_device(gpu.runtime)->large_clusters,
-           sizeof gpu.device.large_clusters);
+    if (imitated_arch) {
+        runtime_set_device(gpu.runtime, &gpu.device);
+    } else {
+        const Device *probed = runtime_device(gpu.runtime);
+        gpu.device.rates = probed->rates;
+        memcpy(gpu.device.large_clusters, probed->large_clusters, sizeof probed->large_clusters);
+    }
     const size_t cublas = cublasLtGetVersion();
     TEXT_SET(gpu.device.cublas_version, "%zu.%zu.%zu", cublas / 10000, cublas / 100 % 100,
              cublas % 100);

@@ -6,6 +6,9 @@
 #include "tool/base/case.h"
 #include "tool/machine/machine.h"
 
+// Has the GPU stand in for an earlier architecture, once it is opened.
+void gpu_imitate(int arch);
+
 // Opens the GPU on the first call; a process has one. NULL, with the reason, if there is none.
 const Machine *gpu_machine(int index, Reason *why);
 

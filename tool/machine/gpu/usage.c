@@ -13,7 +13,7 @@ static void *optional_call(const char *name) {
 
 // Drivers before 12.3 cannot say.
 static const char *function_name(CUfunction function) {
-    __typeof__(cuFuncGetName) *get_name = NULL;
+    CUresult (*get_name)(const char **, CUfunction) = NULL;
     *(void **)&get_name = optional_call("cuFuncGetName");
     const char *name = NULL;
     return get_name && !get_name(&name, function) ? name : "a kernel";

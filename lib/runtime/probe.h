@@ -1,0 +1,11 @@
+// Finds out what the driver does not tell of a GPU: the rates of its arithmetic units, and how many
+// large clusters it holds. The answer is kept in the cache on disk.
+#pragma once
+
+#include "lib/runtime/gpu.h"
+
+// The GPU's context must be current.
+bool probe_device(Gpu *gpu, Reason *why);
+
+// The best reading of each unit, before it is rounded. It is never taken from the cache.
+bool probe_measure(Gpu *gpu, double measured[UNIT_COUNT], Reason *why);
