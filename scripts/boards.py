@@ -25,7 +25,7 @@ BOARDS = ("scoreboard", "workloads")
 
 @dataclass(frozen=True)
 class Goal:
-    """Has either a ratio to cuBLAS or, where cuBLAS has no such call, a speed. The other is NaN."""
+    """Has either a ratio to cuBLAS or, where cuBLAS is no match, a speed. The other is NaN."""
 
     group: str
     case: Row  # its line of the board

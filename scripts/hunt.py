@@ -2,8 +2,8 @@
 """Hunts for holes: runs random problems and prints the failures and the worst ratios to cuBLAS.
 
 M, N, K and the batch are log-uniform, and every other problem has aligned sides. Some get a beta,
-realistic data, an epilogue or padding. One seed always draws the same problems. The exit code is 1
-if a row is not `ok`.
+realistic data, an epilogue or padding, and some are complex, grouped or scaled. One seed always
+draws the same problems. The exit code is 1 if a row is not `ok`.
 """
 
 from __future__ import annotations
@@ -24,7 +24,14 @@ from command import (
 )
 from results import InputError, Problem, Row, grouped
 
-TYPES = ("f64", "f32", "tf32", "f16", "bf16", "e4m3", "i32", "i8", "u8")
+KINDS = {
+    "real": ("f64", "f32", "tf32", "f16", "bf16", "e4m3", "i32", "i8", "u8"),
+    "complex": ("c64", "c128"),
+    "grouped": ("f16", "bf16", "e4m3", "i8", "u8"),
+    "scaled": ("e4m3",),
+}
+TYPES = (*KINDS["real"], *KINDS["complex"])
+MOST_GROUPS = 256
 LAYOUTS = ("nn", "nt", "tn", "tt")
 DATA = ("relu", "heavy", "triangular")
 EPILOGUES = ("bias", "bias-relu", "bias-gelu")
@@ -47,48 +54,85 @@ def log_uniform(generator: random.Random, low: int, high: int) -> int:
     return min(high, int(low * ((high + 1) / low) ** generator.random()))
 
 
-def draw(generator: random.Random, limits: argparse.Namespace, multiple: int) -> Problem:
-    fewest, most = limits.batch
+def types_of(kind: str, limits: argparse.Namespace) -> list[str]:
+    return [dtype for dtype in limits.dtype if dtype in KINDS[kind]]
+
+
+def draw_kind(generator: random.Random, limits: argparse.Namespace) -> str:
+    """Where all are allowed, half are real."""
+    kinds: list[str] = [kind for kind in limits.kind if types_of(kind, limits)]
+    if not kinds:
+        raise InputError("no type of --dtype suits --kind")
+    if len(kinds) == 1:
+        return kinds[0]
+    return generator.choices(kinds, [3 if kind == "real" else 1 for kind in kinds])[0]
+
+
+def draw(
+    generator: random.Random, limits: argparse.Namespace, multiple: int, kind: str, groups: int
+) -> Problem:
+    fewest, most = limits.batch if kind in ("real", "complex") else (1, 1)
+    flops = 8 if kind == "complex" else 2
     for _ in range(MOST_TRIES):
         sides = [log_uniform(generator, *limits.sides) for _ in range(3)]
         m, n, k = (side + -side % multiple for side in sides)
         room = min(
-            limits.max_flops / (2 * m * n * k), limits.max_elements / (m * k + k * n + m * n)
+            limits.max_flops / (flops * m * n * k),
+            limits.max_elements / (m * k + groups * k * n + m * n),
         )
         if room >= fewest:
             # Left to the logarithm alone, hardly any problem would be a single product.
             single = fewest == 1 and generator.random() < 0.5
             batch = 1 if single else log_uniform(generator, fewest, int(min(most, room)))
-            dtype, layout = generator.choice(limits.dtype), generator.choice(limits.layout)
+            dtype, layout = (
+                generator.choice(types_of(kind, limits)),
+                generator.choice(limits.layout),
+            )
+            if kind == "complex":
+                layout = "".join(generator.choice("tc") if way == "t" else way for way in layout)
+            # cuBLAS has scaled calls in no other layout.
+            if kind == "scaled" and "nt" in limits.layout and generator.random() < 2 / 3:
+                layout = "nt"
             return Problem(dtype, m, n, k, layout, batch)
     raise InputError("next to no problem of these sizes fits --max-flops and --max-elements")
 
 
 def draw_padding(generator: random.Random, problem: Problem, multiple: int) -> dict[str, int]:
     """It keeps the sides' alignment, and at most doubles a matrix."""
-    a_length = problem.m if problem.layout[0] == "t" else problem.k
-    b_length = problem.k if problem.layout[1] == "t" else problem.n
+    a_length = problem.m if problem.layout[0] != "n" else problem.k
+    b_length = problem.k if problem.layout[1] != "n" else problem.n
     return {
         name: length + multiple * generator.randint(1, min(length // multiple, 8))
         for name, length in (("lda", a_length), ("ldb", b_length), ("ldc", problem.n))
     }
 
 
-def draw_case(generator: random.Random, limits: argparse.Namespace, number: int) -> str:
-    multiple = limits.multiple or (ALIGNED if number % 2 and not limits.plain else 1)
-    problem = draw(generator, limits, multiple)
-    if limits.plain:
-        return problem.options()
-    is_real = problem.dtype[0] not in "iu"
+def draw_settings(
+    generator: random.Random, problem: Problem, kind: str, multiple: int
+) -> dict[str, object]:
+    is_floating = problem.dtype[0] not in "iu"
     settings: dict[str, object] = {}
     if generator.random() < 1 / 3:
-        settings["beta"] = 1
-    if is_real and generator.random() < 1 / 2:
+        settings["beta"] = generator.choice(("1", "0.5-2i")) if kind == "complex" else 1
+    if is_floating and generator.random() < 1 / 2:
         settings["init"] = generator.choice(DATA)
-    if is_real and generator.random() < 1 / 4:
+    if is_floating and kind in ("real", "scaled") and generator.random() < 1 / 4:
         settings["epilogue"] = generator.choice(EPILOGUES)
     if generator.random() < 1 / 4:
         settings.update(draw_padding(generator, problem, multiple))
+    return settings
+
+
+def draw_case(generator: random.Random, limits: argparse.Namespace, number: int) -> str:
+    multiple = limits.multiple or (ALIGNED if number % 2 and not limits.plain else 1)
+    kind = draw_kind(generator, limits)
+    groups = log_uniform(generator, 2, MOST_GROUPS) if kind == "grouped" else 1
+    problem = draw(generator, limits, multiple, kind, groups)
+    settings = {} if limits.plain else draw_settings(generator, problem, kind, multiple)
+    if kind == "grouped":
+        settings["groups"] = groups
+    if kind == "scaled" or (kind == "grouped" and problem.dtype == "e4m3" and number % 3):
+        settings["scales"] = generator.choice(("row", "block"))
     return " ".join([problem.options(), *(f"--{name} {value}" for name, value in settings.items())])
 
 
@@ -185,6 +229,13 @@ def main() -> int:
     )
     add("-b", "--batch", type=span, default="1:262144", metavar="LOW:HIGH", help="(%(default)s)")
     add("-d", "--dtype", type=list_of(TYPES), default=TYPES, metavar="LIST", help="(all)")
+    add(
+        "--kind",
+        type=list_of(list(KINDS)),
+        default=list(KINDS),
+        metavar="LIST",
+        help=f"{', '.join(KINDS)} (all)",
+    )
     add("-l", "--layout", type=list_of(LAYOUTS), default=LAYOUTS, metavar="LIST", help="(all)")
     add("--max-flops", type=float, default=2e11, metavar="X", help="of a problem (%(default)g)")
     add("--max-elements", type=float, default=1e8, metavar="X", help="in A, B, C (%(default)g)")

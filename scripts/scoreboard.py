@@ -2,7 +2,8 @@
 """Runs a board's problems and prints each against its goal, then the geometric means.
 
 scoreboard  plain products of every type and kind of shape, on uniform data
-workloads   products as programs make them: with beta, epilogues, padding and realistic data
+workloads   products as programs make them: with beta, epilogues, padding and realistic data;
+            complex, grouped and scaled
 
 The exit code is 1 if a row is missing, disturbed or not `ok`. A goal that is not met does not
 change it.

@@ -37,6 +37,25 @@ def test_fused_products(all_ok, tmp_path, epilogue):
     run_all(all_ok, tmp_path, storages, "-s", "96x64x128", "-d", "f32,f16", "--epilogue", epilogue)
 
 
+def test_complex_products(all_ok, tmp_path):
+    options = ["-s", "96x64x128", "-d", "c64,c128", "-l", "nn,ct,nc", "--alpha", "1+2i"]
+    run_all(all_ok, tmp_path, [f"{ODD} --beta 1i", "-b 3", "-b 3 --stride-b 0"], *options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-d bf16,f16 -l nn,nt,tn --groups 101+0+90+9 --beta 1",
+        "-d e4m3,i8 -l nt --groups 7",
+        "-l nt --groups 100+0+96+4 --scales row",
+        "-l nt --scales row,block",
+        "--sum f16",
+    ],
+)
+def test_groups_scales_and_narrow_sums(all_ok, options):
+    all_ok("-k", "cublas", "-s", "200x272x640", *options.split())
+
+
 def test_sums(all_ok, tmp_path):
     add = ["--op", "add", "-s", "96x64", "-d", "f32,f64"]
     run_all(all_ok, tmp_path, [PADDED, ODD, OFFSET], *add, "-l", "nn,nt,tn,tt")

@@ -67,6 +67,12 @@ def test_storage_with_an_epilogue(all_ok, storage):
     all_ok("-k", "skinny,tiny", "-d", "f32,bf16", "--epilogue", "bias-gelu", *sweep)
 
 
+def test_complex_products(all_ok):
+    scalars = ["--alpha", "1+2i", "--beta", "0.5-1i"]
+    all_ok("-k", "skinny", "-d", "c64,c128", "-s", "35x301x2051", "-l", "nn,cc", *scalars)
+    all_ok("-k", "tiny", "-d", "c64,c128", "-s", "8x8x8,17x9x33", "-l", "nc", "-b", 1001)
+
+
 def test_long_sides(all_ok):
     all_ok("-k", "skinny", "-d", "f16", "-s", "3000000x3x2,3x3000000x2,2x3x3000000", "-l", "nn,tt")
     all_ok("-k", "tiny", "-d", "i8", "-s", 2, "-b", 3000000)

@@ -1,6 +1,7 @@
 """scripts/scoreboard.py and scripts/hunt.py."""
 
 import math
+import re
 import shlex
 
 import pytest
@@ -73,7 +74,7 @@ def test_each_case_of_a_dry_run_scores_for_its_own_goal(run, scripted_program, t
     ]
     text = run(*script("scoreboard.py"), "--report", tmp_path / "a.csv", code=0).stdout
     assert "Power state: sustained." in text
-    assert line_with(text, "all ")[1] == {"scoreboard": "59/59", "workloads": "28/28"}[board]
+    assert line_with(text, "all ")[1] == {"scoreboard": "59/59", "workloads": "38/38"}[board]
 
 
 def test_power_states_are_not_pooled(report):
@@ -95,7 +96,10 @@ def test_the_hunt_draws_what_programs_ask_for(run, scripted_program):
     cases = run(*script("hunt.py"), "--dry-run", code=0).stdout
     rows = run(scripted_program, "--cases", "-", input=cases, code=0).rows
     assert len(rows) == 200
-    assert {each["beta"] for each in rows} == {"0", "1"}
+    assert {each["beta"] for each in rows} == {"0", "0.5", "1"}
+    assert {each["scales"] for each in rows} == {"", "row", "block"}
+    assert any(each["groups"] for each in rows)
+    assert any("c" in each["layout"] for each in rows)
     assert {each["init"] for each in rows} == {"uniform", "relu", "heavy", "triangular"}
     assert {each["epilogue"] for each in rows} == {"", "bias", "bias-relu", "bias-gelu"}
     assert 25 < sum(bool(each["lda"]) for each in rows) < 75
@@ -120,7 +124,9 @@ def test_the_draw_is_seeded_varied_and_capped(run):
     sizes = [[*map(int, size.split("x")), int(batch)] for size, _, _, batch in cases]
     assert len(cases) == 200
     assert all(2 * math.prod(size) <= 1e9 for size in sizes)
-    assert [len({case[i] for case in cases}) for i in (1, 2)] == [9, 4]
+    assert len({case[1] for case in cases}) == 11
+    assert {case[2].replace("c", "t") for case in cases} == {"nn", "nt", "tn", "tt"}
+    assert not re.search("--groups|--scales|-d c", draw("--kind", "real"))
     assert (min(size[0] for size in sizes), max(size[0] for size in sizes) > 8192) == (1, True)
 
 
