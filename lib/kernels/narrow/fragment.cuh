@@ -77,16 +77,18 @@ template <class Side, int PART, int WAYS> struct Fragments {
     // Fragment i, in the order in which mma_16x8() takes A.
     template <bool RAGGED, class Word>
     static DEVICE void read(Word (&words)[4], const Side &from, int way, int i, int k, int depth) {
-        if constexpr (BY_MATRICES && !RAGGED)
+        if constexpr (BY_MATRICES && !RAGGED) {
             read_matrices(words, from, way, 16 * i, k);
-        else
+        } else {
 #pragma unroll
             for (int j = 0; j < 4; j++)
                 words[j] = word<RAGGED, Word>(from, way, side(0, i, j % 2, 0),
                                               k + j / 2 * FRAGMENT_K / 2, depth);
-        if constexpr (same_type<In, tf32>)
+        }
+        if constexpr (same_type<In, tf32>) {
 #pragma unroll
             for (int j = 0; j < 4; j++)
                 words[j] = round_to_tf32(words[j]);
+        }
     }
 };
