@@ -18,6 +18,8 @@
     X(nvrtcGetProgramLog, (nvrtcProgram program, char *log), (program, log))                       \
     X(nvrtcGetCUBINSize, (nvrtcProgram program, size_t * bytes), (program, bytes))                 \
     X(nvrtcGetCUBIN, (nvrtcProgram program, char *cubin), (program, cubin))                        \
+    X(nvrtcGetPTXSize, (nvrtcProgram program, size_t * bytes), (program, bytes))                   \
+    X(nvrtcGetPTX, (nvrtcProgram program, char *ptx), (program, ptx))                              \
     X(nvrtcDestroyProgram, (nvrtcProgram * program), (program))
 
 // NOLINTBEGIN(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)

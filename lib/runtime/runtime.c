@@ -57,6 +57,10 @@ const Device *runtime_device(const Runtime *runtime) {
     return &runtime->gpu.device;
 }
 
+void runtime_set_device(Runtime *runtime, const Device *device) {
+    runtime->gpu.device = *device;
+}
+
 static void free_idle_workspaces(Runtime *runtime) {
     captures_trim(&runtime->captures);
     workspaces_trim(&runtime->workspaces);

@@ -34,7 +34,7 @@ static bool add_plan(const Kernel *kernel, const Device *device, Type type, int 
         {2048, 2048, 2048, 1}, {1001, 999, 1003, 1}, {3, 4097, 4099, 1}, {7, 5, 9, 1000}};
     for (int i = 0; i < 2 * COUNT_OF(shapes); i++) {
         const int64_t *shape = shapes[(turn + i) % COUNT_OF(shapes)];
-        const bool adds = i >= COUNT_OF(shapes);
+        const bool adds = i >= COUNT_OF(shapes) && !type_is_complex(type);
         const Problem problem = {.op = adds ? OP_ADD : OP_GEMM,
                                  .type = type,
                                  .out = turn % 3 || adds ? type_info(type)->out
@@ -65,8 +65,8 @@ static void add_kernel(const Kernel *kernel, const Device *device, int turn) {
     const int stride = device->arch == 90 || device->arch == MAX(kernel->first_arch, 75) ? 1 : 3;
     bool planned = false;
     for (int start = turn; !planned && start < turn + stride; start++)
-        for (int type = start % stride; type < TYPE_FOLD8; type += stride)
-            planned |= add_plan(kernel, device, type, turn + type);
+        for (int type = start % stride; type < TYPE_COUNT; type += stride)
+            planned |= type != TYPE_FOLD8 && add_plan(kernel, device, type, turn + type);
     CHECK_THAT(planned, "%s plans nothing for sm_%d", kernel->name, device->arch);
 }
 

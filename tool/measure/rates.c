@@ -1,7 +1,6 @@
 #include "tool/measure/rates.h"
 
 #include "lib/base/peak.h"
-#include "tool/base/notice.h"
 
 static double known(double figure) {
     return figure > 0 ? figure : NAN;
@@ -45,15 +44,11 @@ void rates_record(const Workbench *bench, const Runner *runner, const Timing *ti
     double pct_arithmetic = result->pct_peak;
     if (runner && runner->products) {
         TEXT_SET(result->products, "%dx%s", runner->products, type_name(runner->product_type));
+        // A complex product counts as four real ones.
         pct_arithmetic = 100 * result->gflops * runner->products /
+                         (type_is_complex(problem->type) ? 4 : 1) /
                          known(peak_tensor(device, runner->product_type) * boost / 1e9);
     }
     result->pct_roofline =
         isnan(pct_arithmetic) || isnan(pct_bandwidth) ? NAN : fmax(pct_arithmetic, pct_bandwidth);
-
-    static bool told;
-    if (isnan(result->peak_gflops) && !told)
-        notice("the peak rate of %s is unknown, so pct_peak is empty; give it with --peak",
-               device->name);
-    told |= isnan(result->peak_gflops);
 }
