@@ -19,7 +19,8 @@ Trial measure(Workbench *bench, Runner *runner, Result *result) {
     const char *fallback = runner->fallback ? runner->fallback(runner) : NULL;
     if (fallback)
         TEXT_SET(result->chosen, "%s", fallback);
-    rates_record(bench, fallback ? NULL : runner, &timing, result);
+    if (!bench->machine->device.is_imitation)
+        rates_record(bench, fallback ? NULL : runner, &timing, result);
     result->status = bench->request.verify == VERIFY_OFF ? STATUS_UNCHECKED : STATUS_OK;
     if (result->status == STATUS_OK) {
         result->error = fmax(before.verdict.worst, after.verdict.worst);

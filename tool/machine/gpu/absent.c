@@ -56,3 +56,7 @@ int gpu_usage(Runner *runner, Operands operands, Usage *usages, int limit) {
 void gpu_start_profile(void) {
     abort();
 }
+
+void gpu_imitate(int arch) {
+    (void)arch;
+}
