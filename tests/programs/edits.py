@@ -105,6 +105,34 @@ CHUNKS_OF_K = {
     LAUNCH: "for (int at = 0; at < K; at += 16)" + LAUNCH.replace("K)", "K, at)"),
 }
 
+HOST_DOUBLES = {
+    "real *a = (real *)malloc(a_bytes)": "static double a[M * K], b[K * N], c[M * N]; //"
+}
+ZEROED_HOST = {"malloc(a_bytes)": "calloc(1, a_bytes)", "malloc(b_bytes)": "calloc(1, b_bytes)"}
+UPLOADS_C = before(
+    "dim3 block",
+    "for (int i = 0; i < M * N; i++) c[i] = i % 3;\n"
+    "cudaMemcpy(d_c, c, c_bytes, cudaMemcpyHostToDevice);\n",
+)
+BIAS = {
+    "int k) {": "int k, const real *bias) {",
+    "] = sum;": "] = sum + bias[col];",
+    "dim3 block": "real *d_bias; cudaMalloc(&d_bias, N * 4); cudaMemset(d_bias, 1, N * 4);\n"
+    "dim3 block",
+    "M, N, K);": "M, N, K, d_bias);",
+}
+RECTIFIED = {"= sum + bias[col];": "= fmaxf(sum + bias[col], 0); // ReLU"}
+# The GPU holds ten rows of A and C at a time.
+IN_PIECES = {
+    "&d_a, a_bytes": "&d_a, 10 * K * 4",
+    "&d_c, c_bytes": "&d_c, 10 * N * 4",
+    "cudaMemcpy(d_a, a, a_bytes, cudaMemcpyHostToDevice);": "",
+    LAUNCH: "for (int top = 0; top + 10 <= M; top += 10) {\n"
+    "cudaMemcpy(d_a, a + top * K, 10 * K * 4, cudaMemcpyHostToDevice);\n"
+    + LAUNCH.replace("M,", "10,"),
+    COPY_C: "cudaMemcpy(c + top * N, d_c, 10 * N * 4, cudaMemcpyDeviceToHost); }",
+}
+
 CAPTURED = {
     LAUNCH: "cudaStream_t s; cudaGraph_t g; cudaGraphExec_t e; cudaStreamCreate(&s); "
     "cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal);"

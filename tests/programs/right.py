@@ -5,17 +5,20 @@ from .edits import (
     ADDITION,
     B_BY_ROWS,
     BATCH,
+    BIAS,
     BY_COLUMNS,
     CHUNKS_OF_K,
     CLEARS,
     COPY_B,
     COPY_C,
     GRID_Z,
+    IN_PIECES,
     ITEM,
     LAUNCH,
     ONE_ALLOCATION,
     OWN,
     PADDED,
+    RECTIFIED,
     SCALES,
     SECOND,
     SIZES,
@@ -24,6 +27,7 @@ from .edits import (
     SWEEP,
     THEN_SECOND,
     TRANSPOSES,
+    UPLOADS_C,
     Variant,
     before,
     kernel,
@@ -97,7 +101,37 @@ RIGHT = {
         {LAUNCH: "for (int i = 0; i < 20; i++)" + LAUNCH, COPY_C: ""}, says="not seen to read C"
     ),
     "sweep": plain(SQUARE, SWEEP, cells="m=48"),
-    "zeros_are_meant": plain({"a[i] = rand() % 7;": "a[i] = 0;"}),
+    "benchmark_of_zeros": plain({"rand() % 7": "0", "rand() % 5": "0"}),
+    "timed_once_and_not_read": plain(
+        {
+            COPY_C: "// Its time elapsed.",
+            ", *c = (real *)malloc(c_bytes)": "",
+            "(double)c[0]": "0.0",
+        },
+        says="not seen to read C",
+    ),
+    "one_staging_array": plain(
+        SQUARE,
+        {
+            "*b = (real *)malloc(b_bytes)": "*b = a",
+            "(c, d_c": "(b, d_c",
+            "*c = (real": "*z = (real",
+        },
+        {COPY_B: "a[0] = 9;" + COPY_B + "a[0] = 0;", "(double)c[0]": "0.0"},
+    ),
+    "host_array_freed_and_reused": plain(
+        before("dim3 block", "free(a); a = (real *)calloc(1, a_bytes); a[0] = 1;\n"),
+        {"(double)c[0]": "a[argc] + c[0]"},
+    ),
+    "in_pieces": plain(IN_PIECES, cells="m=10"),
+    "adds_to_given_c": plain(ACCUMULATES, UPLOADS_C, before("typedef", "// C += A B\n")),
+    "bias": plain(BIAS, cells=OWN + " epilogue=bias"),
+    "bias_rectified": plain(BIAS, RECTIFIED, cells=OWN + " epilogue=bias-relu"),
+    "bias_then_sigmoid": plain(
+        BIAS,
+        {"= sum + bias[col];": "= 1 / (1 + expf(-sum - bias[col])); // sigmoid"},
+        verdict="skipped",
+    ),
     # As through a texture, whose handle means nothing in the replay.
     "b_out_of_sight": plain(
         {

@@ -5,16 +5,20 @@ from .edits import (
     ADDITION,
     B_BY_ROWS,
     BATCH,
+    BIAS,
     BY_COLUMNS,
     CHUNKS_OF_K,
     CLEARS,
     COPY_B,
     COPY_C,
     GRID_Z,
+    HOST_DOUBLES,
+    IN_PIECES,
     ITEM,
     LAUNCH,
     OWN,
     PADDED,
+    RECTIFIED,
     SCALES,
     SECOND,
     SIZES,
@@ -23,6 +27,8 @@ from .edits import (
     SWEEP,
     THEN_SECOND,
     TRANSPOSES,
+    UPLOADS_C,
+    ZEROED_HOST,
     Variant,
     before,
     kernel,
@@ -190,8 +196,86 @@ WRONG = {
     "filled_after_the_copy": plain(
         {"a[i] = rand() % 7;": "a[i] = 0;"},
         before("dim3 block", "for (int i = 0; i < M * K; i++) a[i] = 1;\n"),
+        {"(double)c[0]": "a[argc] + c[0]"},
         verdict="transfer",
         says="only after the copy",
+    ),
+    "changed_after_the_copy": plain(
+        before("dim3 block", "for (int i = 0; i < K * N; i++) b[i] *= 2;\n"),
+        {"(double)c[0]": "b[argc] + c[0]"},
+        verdict="transfer",
+        says="gets the old values",
+    ),
+    "host_doubles": plain(HOST_DOUBLES, verdict="transfer", says="host's array is f64"),
+    "host_result_of_ints": plain(
+        {", *c = (real *)malloc(c_bytes)": "; int c[M][N]", "c[0]": "c[0][0]"},
+        verdict="transfer",
+        says="C (c) as f32, but the host's array is i32",
+    ),
+    "stack_array_too_small": plain(
+        {", *c = (real *)malloc(c_bytes)": "; real c[M * N - 1]"},
+        verdict="transfer",
+        says="overruns",
+    ),
+    "input_cleared": plain(
+        before("dim3 block", "cudaMemset(d_b, 0, b_bytes);"),
+        verdict="transfer",
+        says="in place of C",
+    ),
+    "zeros_half_filled": plain(
+        ZEROED_HOST, {"i < K * N": "i < K * K"}, verdict="transfer", says="first 1296 of the 1800"
+    ),
+    "result_cleared": plain(
+        before(COPY_C, "cudaMemset(d_c, 0, c_bytes);"), verdict="transfer", says="overwritten after"
+    ),
+    "result_into_input": plain(
+        SQUARE, {"(c, d_c": "(a, d_c"}, verdict="transfer", says="back into a"
+    ),
+    "flat_copy_into_padding": plain(
+        PADDED, {"2D(d_a, 48 * 4, a, K * 4, K * 4, M": "(d_a, a, a_bytes"}, verdict="transfer"
+    ),
+    "adds_to_leftovers": plain(ACCUMULATES, UPLOADS_C, verdict="reads-c", says="other values"),
+    "pieces_from_one_place": plain(
+        IN_PIECES, {"a + top * K": "a"}, verdict="transfer", says="overlap"
+    ),
+    "pieces_stop_short": plain(
+        IN_PIECES, {"M = 70": "M = 75"}, verdict="unwritten", says="stop short"
+    ),
+    "strips_to_one_place": Variant("streams", {"(c + row * N,": "(c,"}, "transfer", says="overlap"),
+    "strip_on_the_other_stream": Variant(
+        "streams",
+        {"DeviceToHost, stream)": "DeviceToHost, streams[0])"},
+        "transfer",
+        says="before the kernel has ended",
+    ),
+    "b_said_to_be_transposed": plain(
+        before("typedef", "// C = A * B^T\n"), verdict="transposed|wrong-index", cells="layout=nt"
+    ),
+    "said_to_be_by_columns": plain(
+        before("__global__", "// All are column-major.\n"),
+        verdict="transposed|wrong-index",
+        cells="order=col",
+    ),
+    "alpha_of_one_hides": plain(
+        SCALES,
+        CLEARS,
+        {
+            "N, K);": "N, K, 1, 0);",
+            "alpha * sum + beta * c[row * n + col]": "alpha * (sum + beta * c[row * n + col])",
+        },
+        verdict="scaling",
+    ),
+    "scales_exchanged": plain(
+        SCALES,
+        CLEARS,
+        {"N, K);": "N, K, beta, alpha);", "size_t c_": "real alpha = 2, beta = 3; size_t c_"},
+        verdict="scaling",
+    ),
+    "columns_of_no_terms": plain({"sum += a": "if (col < k) sum += a"}, verdict="k-range"),
+    "bias_never_copied": plain(BIAS, {"cudaMemset(d_bias, 1, N * 4);": ""}, verdict="transfer"),
+    "bias_by_row": plain(BIAS, RECTIFIED, {"bias[col]": "bias[row % n]"}, verdict="wrong-index"),
+    "bias_misses_a_term": plain(
+        BIAS, RECTIFIED, {"i = 0; i < k": "i = 1; i < k"}, verdict="k-range"
     ),
     "managed_late_wait": Variant(
         "managed", before("cudaDeviceSync", 'printf("%g", *c.data);'), "transfer"

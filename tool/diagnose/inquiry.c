@@ -66,6 +66,8 @@ static void run_base(Inquiry *inquiry, Pass pass) {
     const Operands filled = workbench_fill(bench, &base->inputs, bench->sets[0]);
     for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++)
         bench->machine->copy(base->at[operand], filled.at[operand], run_bytes(base, operand));
+    if (inquiry->sandbox->even_bias != 0)
+        base->inputs.problem.epilogue = EPILOGUE_NONE;
     run_download_c(base, bench->machine, filled.at[OPERAND_C], base->at[OPERAND_C]);
     if (inquiry->problem->beta == 0)
         run_fill_constant(base, OPERAND_C, 0);
@@ -164,6 +166,34 @@ static void give_example(Inquiry *inquiry) {
                  run_predict(probe, index, run_sum(probe, index)));
 }
 
+// One large number for a bias lifts every sum above a ReLU, and can be taken off again, which
+// leaves a plain product. A narrow C could not hold such sums.
+static void explain_under_even_bias(Inquiry *inquiry) {
+    const Problem *problem = inquiry->problem;
+    if (problem->epilogue == EPILOGUE_BIAS_GELU || inquiry->base.inputs.out.bytes < 4 ||
+        !inquiry_count(inquiry, MARK_WRONG, MARK_UNWRITTEN))
+        return;
+    uint8_t *marks = inquiry->marks;
+    inquiry->marks = allocate(inquiry->elements);
+    inquiry->sandbox->even_bias = 512 * ceil(sqrt((double)problem->k));
+    inquiry->probe.inputs.problem.epilogue = EPILOGUE_NONE;
+    run_base(inquiry, PASS_EXACT);
+    for (int64_t i = 0; i < inquiry->elements; i++)
+        inquiry->marks[i] |= marks[i] & ~MARK_WRONG;
+    if (inquiry_count(inquiry, MARK_WRONG, MARK_UNWRITTEN)) {
+        explain_exact_pass(inquiry);
+    } else if (!found(inquiry->findings, FAULT_RACE)) {
+        note_evidence(
+            inquiry->findings, FAULT_WRONG_INDEX,
+            "it is right when all elements of the bias are equal, and wrong when they differ");
+        note_cause(inquiry->findings, FAULT_WRONG_INDEX,
+                   "the bias is taken by row in place of by column, or by the position in a tile");
+    }
+    inquiry->sandbox->even_bias = 0;
+    free(inquiry->marks);
+    inquiry->marks = marks;
+}
+
 static void look_for_brief_race(Inquiry *inquiry) {
     look_for_race(inquiry, BRIEF_SECONDS);
 }
@@ -180,8 +210,8 @@ static void inquire_on_whole_numbers(Inquiry *inquiry, const Trial *failure) {
         if (is_plain || experiments[i] != look_for_leftovers)
             experiments[i](inquiry);
     // These take few calls, and are the most telling.
-    if (!findings->has_root && is_plain)
-        explain_exact_pass(inquiry);
+    if (!findings->has_root)
+        (is_plain ? explain_exact_pass : explain_under_even_bias)(inquiry);
     if (!has_time(inquiry))
         return;
     if (is_plain)

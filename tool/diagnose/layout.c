@@ -191,6 +191,12 @@ static void describe_layout(const Problem *problem, const Layout *layout, Findin
 }
 
 bool fits_other_layout(const Run *run, const Suspects *wrong, Findings *findings) {
+    // Any layout that leads out of a matrix would explain sums of nothing.
+    int empty = 0;
+    while (empty < wrong->count && run_holds(run, wrong->indices[empty], 0))
+        empty++;
+    if (empty == wrong->count)
+        return false;
     const Problem *problem = &run->inputs.problem;
     Access accesses[OPERAND_COUNT][ACCESS_LIMIT];
     int counts[OPERAND_COUNT];

@@ -2,6 +2,7 @@
 
 #include "lib/base/kinds.h"
 #include "tool/base/watch.h"
+#include "tool/check/epilogue.h"
 #include "tool/diagnose/checkpoint.h"
 
 #include <stdlib.h>
@@ -234,6 +235,15 @@ Trial sandbox_trial(const Sandbox *sandbox, Runner *runner, Pass pass, Poison po
     return trial;
 }
 
+static void set_even_bias(const Sandbox *sandbox, const Run *run) {
+    const int64_t length = bias_length(&sandbox->problem);
+    void *bias = allocate(length * run->inputs.out.bytes);
+    for (int64_t i = 0; i < length; i++)
+        element_store(run->inputs.out, bias, i, sandbox->even_bias);
+    sandbox->bench->machine->copy(sandbox->operands.bias, bias, length * run->inputs.out.bytes);
+    free(bias);
+}
+
 bool sandbox_run(Sandbox *sandbox, Runner *runner, const Run *run, Margins margins) {
     const Machine *machine = sandbox->bench->machine;
     const Problem *problem = &run->inputs.problem;
@@ -241,6 +251,8 @@ bool sandbox_run(Sandbox *sandbox, Runner *runner, const Run *run, Margins margi
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         run_upload(run, operand, machine, sandbox->operands.at[operand],
                    poison_bits(sandbox, operand, SIDE_PADDING));
+    if (sandbox->even_bias != 0)
+        set_even_bias(sandbox, run);
     sandbox->operands.alpha = problem->alpha;
     sandbox->operands.beta = problem->beta;
     Stainer stained = stainer(sandbox, runner);
@@ -248,6 +260,8 @@ bool sandbox_run(Sandbox *sandbox, Runner *runner, const Run *run, Margins margi
     if (call.outcome == TRIAL_FAULTED)
         checkpoint_crash(&call.why);
     run_download_c(run, machine, sandbox->operands.at[OPERAND_C], run->result);
+    for (int64_t i = 0; sandbox->even_bias != 0 && i < problem_elements(problem, OPERAND_C); i++)
+        element_store(run->inputs.out, run->result, i, run_got(run, i) - sandbox->even_bias);
     return call.outcome == TRIAL_PASSED;
 }
 

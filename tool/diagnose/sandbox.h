@@ -34,6 +34,8 @@ typedef struct {
     Span spans[OPERAND_COUNT];
     Operands operands;
     Margins margins;
+    // Unless this is 0, sandbox_run() fills the bias with it, and takes it off the result again.
+    double even_bias;
 } Sandbox;
 
 Sandbox sandbox_open(Workbench *bench, const Subject *subject);

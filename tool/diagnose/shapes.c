@@ -93,6 +93,18 @@ static bool keeps_its_promises(Tour *tour, Problem problem) {
     return true;
 }
 
+// A program's alpha of 1 or beta of 0 hides what its kernel does with them.
+static void try_other_scales(Tour *tour) {
+    const Problem *own = &tour->candidate->problem;
+    Problem scaled = *own;
+    if (tour->subject->takes_alpha && own->alpha == 1)
+        scaled.alpha = 2;
+    if (tour->subject->takes_beta && (own->beta == 0 || own->beta == 1))
+        scaled.beta = -2;
+    if (!problem_equal(&scaled, own))
+        require(tour, scaled);
+}
+
 // --- Limits ---
 
 static const int64_t odd_parts[3] = {5, 3, 7};
@@ -140,8 +152,22 @@ static void find_multiples(Tour *tour) {
     add_limit(tour, text);
 }
 
-// The most telling fault on that problem, in a line.
-static void give_reason(Tour *tour, Problem problem, const Attempt *attempt) {
+// A limit is a size that the code makes no provision for: it runs over the edge, stops short of it
+// or refuses. Code that has bounds checks was written for any size, unless its comments say not.
+static bool is_faulty_provision(const Subject *subject, const Findings *findings) {
+    static const char *const assumptions[] = {"multiple", "divisib", "divide",
+                                              "assum",    "requir",  "power of"};
+    for (int i = 0; i < COUNT_OF(assumptions); i++)
+        if (strcasestr(subject->signature.comments, assumptions[i]))
+            return false;
+    if (found(findings, FAULT_OUT_OF_BOUNDS))
+        return findings->guards_lines && subject->kind == SUBJECT_KERNEL;
+    return !found(findings, FAULT_UNWRITTEN) &&
+           (found(findings, FAULT_RACE) || found(findings, FAULT_STALE_SUM));
+}
+
+// Notes the most telling fault on that problem, in a line. False if that is no limit.
+static bool give_reason(Tour *tour, Problem problem, const Attempt *attempt) {
     static Findings findings;
     Attempt *inquiry = next_attempt(tour);
     if (inquiry->ending == ATTEMPT_UNTRIED) {
@@ -161,9 +187,11 @@ static void give_reason(Tour *tour, Problem problem, const Attempt *attempt) {
         findings_record(&findings, &line);
         const char *evidence = *line.detail ? line.detail : attempt->why;
         TEXT_SET(inquiry->why, "%.*s", (int)strcspn(evidence, ";"), evidence);
-        inquiry->ending = ATTEMPT_RIGHT;
+        inquiry->ending =
+            is_faulty_provision(tour->subject, &findings) ? ATTEMPT_WRONG : ATTEMPT_RIGHT;
     }
     TEXT_SET(tour->shapes.reason, "at %s, %s", size_name(&problem).text, inquiry->why);
+    return inquiry->ending != ATTEMPT_WRONG;
 }
 
 // A function's kernel that is right with spare blocks was written for any size, so a grid that is
@@ -189,7 +217,10 @@ static bool find_limits(Tour *tour) {
         return true;
     if (attempt->ending == ATTEMPT_WRONG && has_short_grid(tour))
         return false;
-    give_reason(tour, odd, attempt);
+    if (!give_reason(tour, odd, attempt)) {
+        tour->shapes = (Shapes){odd, .failure = attempt};
+        return false;
+    }
     find_multiples(tour);
     return true;
 }
@@ -247,8 +278,10 @@ Shapes try_shapes(Sandbox *sandbox, Subject *subject, const Candidate *candidate
                  .shapes.problem = candidate->problem};
     if (first->ending != ATTEMPT_RIGHT && !(tour.unit && finds_other_unit(&tour, first)))
         return (Shapes){candidate->problem, .failure = first};
-    if (!tour.unit)
+    if (!tour.unit) {
+        try_other_scales(&tour);
         return tour.shapes;
+    }
     // With the first shape, this has each side both above and below each other.
     const Problem second =
         candidate_at(candidate, (int64_t[]){3 * tour.unit, 2 * tour.unit, 4 * tour.unit});

@@ -266,6 +266,9 @@ static void note_stray_writes(Inquiry *inquiry) {
                 side == SIDE_PADDING
                     ? sandbox_padding_writes(inquiry->sandbox, operand, &nearest)
                     : sandbox_stray_writes(inquiry->sandbox, operand, side, &nearest);
+            const int64_t line = problem_matrix(inquiry->problem, operand).ld;
+            if (count && operand == OPERAND_C && side == SIDE_AFTER)
+                inquiry->findings->guards_lines = count % line == 0 || count == line + 1;
             if (count)
                 note_evidence(
                     inquiry->findings, FAULT_OUT_OF_BOUNDS,

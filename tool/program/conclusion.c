@@ -18,9 +18,9 @@
 // What the program's words allow.
 typedef struct {
     bool transposes, column_major, either_order;
-    bool b_is_transposed; // by its own name
-    bool by_columns;      // in so many words
-    bool is_one_step;     // so that no other kernel does the transposing
+    bool is_turned;   // a name or a comment says that they are not all stored by rows
+    bool by_columns;  // in so many words
+    bool is_one_step; // so that no other kernel does the transposing
 } Intent;
 
 static const char *kernel_name(const Pipeline *pipeline) {
@@ -31,6 +31,42 @@ static const Array *array_of(const Pipeline *pipeline, const Reading *reading, O
     return &pipeline->arrays[reading->places[operand].array];
 }
 
+static bool data_is_varied(const Pipeline *pipeline, const Reading *reading, Operand operand) {
+    const Event *state = launch_state(&pipeline->program->recording, pipeline_last_launch(pipeline),
+                                      array_allocation(array_of(pipeline, reading, operand)));
+    return state && state->value == CONTENTS_VARIED;
+}
+
+static bool passes_own_check(const Pipeline *pipeline, const Reading *reading) {
+    const Event *ending = recording_last(&pipeline->program->recording, EVENT_EXIT);
+    return ending && ending->value == ENDING_PASSED &&
+           data_is_varied(pipeline, reading, OPERAND_A) &&
+           data_is_varied(pipeline, reading, OPERAND_B);
+}
+
+// What is said far from the kernel may be of another one, or of what the host rearranges itself.
+static bool comments_turn_a_matrix(const Pipeline *pipeline) {
+    const char *source = pipeline->program->source;
+    const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
+    const char *own = kernel->comments + kernel->own_comments;
+    const char *comments = pipeline->program->compiled->kernel_count == 1 ? kernel->comments : own;
+    // A flag or a template's argument may choose the layout.
+    bool is_chosen = strchr(kernel->name, '<') && code_mentions(source, TOPIC_TRANSPOSITION);
+    for (int i = 0; i < kernel->field_count; i++)
+        is_chosen |= hints_read(kernel).of[i].role == ROLE_TRANSPOSE;
+    if (is_chosen)
+        return false;
+    return mentions(code_mentions(source, TOPIC_TRANSPOSITION) ? own : comments,
+                    TOPIC_STORED_TRANSPOSED) ||
+           (mentions(comments, TOPIC_STORED_BY_COLUMNS) && !mentions(source, TOPIC_MIXED_ORDERS));
+}
+
+static bool is_said_to_be_turned(const Pipeline *pipeline, const Reading *reading) {
+    return pipeline->steps.count == 1 &&
+           (mentions(array_of(pipeline, reading, OPERAND_B)->name, TOPIC_TRANSPOSITION) ||
+            (comments_turn_a_matrix(pipeline) && !passes_own_check(pipeline, reading)));
+}
+
 static Intent intent_of(const Pipeline *pipeline, const Reading *reading) {
     const char *source = pipeline->program->source;
     const bool by_columns = mentions(source, TOPIC_COLUMN_MAJOR);
@@ -38,8 +74,7 @@ static Intent intent_of(const Pipeline *pipeline, const Reading *reading) {
                     by_columns || pipeline_names_leading_dimensions(pipeline),
                     order_of_names(array_of(pipeline, reading, OPERAND_A)->name,
                                    array_of(pipeline, reading, OPERAND_B)->name) >= 0,
-                    pipeline->steps.count == 1 &&
-                        mentions(array_of(pipeline, reading, OPERAND_B)->name, TOPIC_TRANSPOSITION),
+                    is_said_to_be_turned(pipeline, reading),
                     by_columns,
                     pipeline->steps.count == 1};
 }
@@ -54,8 +89,8 @@ static bool is_as_stated(const Case *request, const Problem *problem) {
 }
 
 static bool is_intended(const Case *request, Intent intent, const Problem *problem) {
-    if (intent.b_is_transposed && !request->stated.layout && problem->op == OP_GEMM &&
-        !strcmp(problem_layout(problem), "nn") && !problem->column_major)
+    if (intent.is_turned && !request->stated.layout && !request->stated.order &&
+        problem->op == OP_GEMM && !strcmp(problem_layout(problem), "nn") && !problem->column_major)
         return false;
     return (request->stated.layout || intent.transposes ||
             (!problem->a_transposed && !problem->b_transposed)) &&
@@ -116,12 +151,6 @@ static bool is_borne_out(const Reading *reading, const Behaviour *behaviour) {
            behaviour->written <= problem_elements(&reading->problem, OPERAND_C);
 }
 
-static bool data_is_varied(const Pipeline *pipeline, const Reading *reading, Operand operand) {
-    const Event *state = launch_state(&pipeline->program->recording, pipeline_last_launch(pipeline),
-                                      array_allocation(array_of(pipeline, reading, operand)));
-    return state && state->value == CONTENTS_VARIED;
-}
-
 // It is right in a layout that nothing in the source speaks of. Between square matrices that is
 // nearly always a slip. Otherwise the kernel has chosen its strides, and may well mean them.
 static void weigh_unspoken_layout(const Pipeline *pipeline, const Reading *found,
@@ -144,9 +173,7 @@ static void weigh_unspoken_layout(const Pipeline *pipeline, const Reading *found
     if (square || (ending && ending->value == ENDING_FAILED)) {
         TEXT_SET(conclusion->remark, "If the matrices are meant to be stored that way, give %s",
                  options);
-    } else if (is_hinted || (ending && ending->value == ENDING_PASSED &&
-                             data_is_varied(pipeline, found, OPERAND_A) &&
-                             data_is_varied(pipeline, found, OPERAND_B))) {
+    } else if (is_hinted || passes_own_check(pipeline, found)) {
         conclusion->fit = FIT_AGREES;
         conclusion->reading = *found;
     } else {
@@ -267,6 +294,9 @@ static bool settle_types(const Pipeline *pipeline, const Case *request, Conclusi
         !nearest_types(in, array_of(pipeline, reading, OPERAND_C)->type, &problem->type,
                        &problem->out))
         return false;
+    if (reading->bias != NONE &&
+        !value_type_serves(pipeline->arrays[reading->bias].type, problem->out))
+        return false;
     if (problem->type == TYPE_F32 &&
         (request->stated.type ? request->problem.type == TYPE_TF32
                               : mentions(pipeline->program->source, TOPIC_TF32) &&
@@ -309,12 +339,17 @@ static const char *doubt_about(const Pipeline *pipeline, const Probe *probe,
         ((behaviour->alpha != NONE && numbers[behaviour->alpha].value != 1) ||
          (behaviour->beta != NONE && numbers[behaviour->beta].value != 1)))
         return "it scales the matrices that it adds";
-    // A partial agreement shows that the reading is the right one.
-    if (conclusion->fit == FIT_AGREES || reading->agreement > 0.75)
+    // A partial agreement shows that the reading is the right one, unless a ReLU's zeros make it.
+    if (conclusion->fit == FIT_AGREES || (reading->agreement > 0.75 && reading->bias == NONE))
         return NULL;
     if (behaviour->written >= 2 * problem_elements(&reading->problem, OPERAND_C) &&
         behaviour->written == array_elements(&pipeline->arrays[pipeline->output]))
         return "it fills an array that is several times the size of the product";
+    // With equal sides, a bias may as well be meant to run the other way.
+    if (reading->bias != NONE)
+        return mentions(source, TOPIC_OTHER_EPILOGUE) || reading->problem.m == reading->problem.n
+                   ? "it is no product with a bias for each column, nor the ReLU of one"
+                   : NULL;
     if (pipeline->input_count > 2 && reading->addend == NONE)
         return "it has more inputs than a product takes";
     if (behaviour->ran && behaviour->alpha == NONE && mentions(source, TOPIC_ALPHA) &&

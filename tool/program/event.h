@@ -28,6 +28,7 @@
     X(FOLLOW, follow)       /* cudaStreamWaitEvent() */                                            \
     X(TOUCH, touch)         /* the host's first use of `to` since the GPU wrote there */           \
     X(OVERWRITE, overwrite) /* the host's first write to `to` since the GPU read there */          \
+    X(REFILL, refill)       /* of `from`, since its upload to `to`; `value`: it is on the stack */ \
     X(GRAPH, graph)         /* cudaGraphLaunch() */                                                \
     X(FAILURE, failure)     /* of any other call */                                                \
     X(CRASH, crash)         /* of the host's code, on the address `to` */                          \
@@ -52,11 +53,12 @@ enum { COPY_ON_HOST, COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE, COPY_ANYWHERE
 #define ALL_STREAMS UINT64_MAX
 
 // An area is `rows` rows of `width` bytes, each a pitch after the last. `unordered` marks a stream
-// that does not wait for the default one, and `captured` work that went into a graph. `room` is the
-// size of a block from malloc() that a copy overruns.
+// that does not wait for the default one, and `captured` work that went into a graph. A copy's
+// `extent` is the bytes from its address on the host to the end of that array, if they are known.
+// That of a state is the bytes that are filled, if only zeros follow them.
 // clang-format off
 #define EVENT_NUMBERS(X)                                                                           \
-    X(to) X(to_pitch) X(from) X(from_pitch) X(width) X(rows) X(value) X(memory) X(room)                    \
+    X(to) X(to_pitch) X(from) X(from_pitch) X(width) X(rows) X(value) X(memory) X(extent)                    \
     X(stream) X(unordered) X(async) X(captured) X(marker)                                          \
     X(grid_x) X(grid_y) X(grid_z) X(block_x) X(block_y) X(block_z) X(cluster) X(cooperative)       \
     X(shared) X(static_shared) X(allowed_shared) X(registers) X(thread_limit)                      \
@@ -64,8 +66,9 @@ enum { COPY_ON_HOST, COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE, COPY_ANYWHERE
 // clang-format on
 
 // `bytes` is in hexadecimal. `stack` is return addresses with commas between, the innermost first,
-// and `place` the line of source that they stand for.
-#define EVENT_TEXTS(X) X(call) X(symbol) X(bytes) X(stack) X(place)
+// and `place` the line of source that they stand for. `element` is the type that the host declares
+// for its side of a copy, such as f64.
+#define EVENT_TEXTS(X) X(call) X(element) X(symbol) X(bytes) X(stack) X(place)
 
 typedef struct {
     EventKind kind;

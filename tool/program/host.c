@@ -171,9 +171,9 @@ static const char *failure_cause(const Recording *recording, int number) {
 static void note_overrun(const Event *copy, Findings *findings) {
     note_evidence(findings, FAULT_TRANSFER,
                   "a %s() of %" PRIu64 " bytes overruns the host's array, which has %" PRIu64,
-                  copy->call, copy->width * copy->rows, copy->room);
+                  copy->call, copy->width * copy->rows, copy->extent);
     note_cause(findings, FAULT_TRANSFER, "%s",
-               copy->room == sizeof(void *)
+               copy->extent == sizeof(void *)
                    ? "it is given the address of a pointer or a vector, not of the elements"
                : copy->rows > 1
                    ? "the host's pitch is wrong, or its rows were allocated one by one"
@@ -185,7 +185,8 @@ static void note_overrun(const Event *copy, Findings *findings) {
 static void judge_calls(const Recording *recording, Findings *findings) {
     for (int i = 0, end = first_crash(recording); i < end; i++) {
         const Event *event = &recording->events[i];
-        if (event->room && !misdirection(recording, i)) {
+        if (event->kind == EVENT_COPY && event->extent &&
+            event->extent < host_side(recording, i).span && !misdirection(recording, i)) {
             note_overrun(event, findings);
             return;
         }
@@ -238,6 +239,20 @@ void judge_host_alone(const Program *program, Findings *findings) {
         judge_ending(program, findings);
 }
 
+static bool exchanges_scales(const Pipeline *pipeline) {
+    const Program *program = pipeline->program;
+    const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
+    int exchanged = 0;
+    for (const Field *field = kernel->fields; field < kernel->fields + kernel->field_count;
+         field++) {
+        const Expression given = call_argument(program->source, &program->recording,
+                                               pipeline_launch(pipeline), field->parameter);
+        exchanged += (mentions(field->name, TOPIC_ALPHA) && mentions(given.text, TOPIC_BETA)) ||
+                     (mentions(field->name, TOPIC_BETA) && mentions(given.text, TOPIC_ALPHA));
+    }
+    return exchanged == 2;
+}
+
 // What its replay cannot show, since that has memory of its own.
 static void judge_own_run(const Pipeline *pipeline, const Conclusion *conclusion,
                           Findings *findings) {
@@ -273,8 +288,12 @@ static void judge_own_run(const Pipeline *pipeline, const Conclusion *conclusion
             "a sum, a product or a tile of a narrower type; cast a factor before multiplying");
         blame(findings, FAULT_PRECISION, pipeline_launch(pipeline));
     }
-    if (reading->problem.alpha == 0) {
-        note_evidence(findings, FAULT_SCALING, "alpha is 0, so the product is thrown away");
+    if (reading->problem.alpha == 0 || exchanges_scales(pipeline)) {
+        note_evidence(
+            findings, FAULT_SCALING, "%s",
+            reading->problem.alpha == 0
+                ? "alpha is 0, so the product is thrown away"
+                : "the kernel's alpha is given the host's beta, and its beta the host's alpha");
         note_cause(findings, FAULT_SCALING, "alpha and beta are passed in each other's places");
         blame(findings, FAULT_SCALING, pipeline_launch(pipeline));
     }

@@ -26,5 +26,12 @@ bool result_is_used(const Pipeline *pipeline);
 // Whether anything but its allocation and copies out of it ever names it.
 bool is_ever_used(const Recording *recording, int allocation);
 
+// host_arrays.c
+void judge_host_arrays(const Traffic all[OPERAND_COUNT], Findings *findings);
+
+// contents.c
+void judge_contents(const Traffic all[OPERAND_COUNT], const Behaviour *behaviour,
+                    Findings *findings);
+
 // waits.c
 void judge_waits(const Traffic all[OPERAND_COUNT], Findings *findings);

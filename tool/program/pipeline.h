@@ -16,6 +16,7 @@ typedef struct {
     const Compiled *compiled;
     const char *source;
     Recording recording;
+    bool states_beta; // the user has given --beta
 } Program;
 
 typedef struct {

@@ -267,8 +267,11 @@ static double expected_value(const Probe *probe, const Reading *reading, Positio
             probe_input(pipeline, b,
                         reading->places[OPERAND_B].start +
                             matrix_index(right, at.item, k, at.column));
+    if (reading->bias != NONE)
+        sum += probe_input(pipeline, reading->bias,
+                           reading->problem.column_major ? at.row : at.column);
     if (reading->addend == NONE)
-        return sum;
+        return reading->problem.epilogue == EPILOGUE_BIAS_RELU ? fmax(sum, 0) : sum;
     const int beta = probe->behaviour.beta;
     return sum + (beta == NONE ? 1 : number_at(pipeline, beta)->value) *
                      probe_input(pipeline, reading->addend, reading_index(reading, OPERAND_C, at));

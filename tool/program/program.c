@@ -33,7 +33,8 @@ static void close_program(void) {
 static void open_program(const Case *request, const Compiled *compiled, const char *recording) {
     close_program();
     char *source = read_file(request->kernel).bytes;
-    opened.program = (Program){compiled, source ? source : allocate(1), recording_parse(recording)};
+    opened.program = (Program){compiled, source ? source : allocate(1), recording_parse(recording),
+                               request->stated.beta};
 }
 
 static uint64_t key_of(const Case *request, const Compiled *compiled) {
@@ -147,6 +148,12 @@ static Workbench *open_subject(const Machine *machine, const Case *request,
     if (compiled->images[BUILD_STAGGERED].bytes && subject->uses_shared &&
         (module = gpu_module(compiled->images[BUILD_STAGGERED], why)))
         subject->staggered = pipeline_runner(pipeline, conclusion, module, bench);
+    if (conclusion->fit == FIT_AGREES && request->problem.op == OP_GEMM &&
+        pipeline->steps.count == 1 && !pipeline->structures.count) {
+        const Behaviour named = behaviour_by_names(pipeline);
+        subject->takes_alpha = named.alpha != NONE;
+        subject->takes_beta = named.beta != NONE;
+    }
     TEXT_SET(subject->kernel_name, "%s", kernel->name);
     TEXT_SET(subject->launch_place, "%s", launch->place);
     TEXT_SET(subject->remark, "%s", conclusion->remark);

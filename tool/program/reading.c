@@ -2,6 +2,8 @@
 #include "tool/program/reading.h"
 
 #include "tool/program/clues.h"
+#include "tool/program/source.h"
+#include "tool/program/values.h"
 
 #define PLACING_LIMIT 24
 #define READING_LIMIT 200000
@@ -30,7 +32,7 @@ typedef struct {
     const Pipeline *pipeline;
     NumberClues numbers;
     ArrayClues arrays[OPERAND_COUNT];
-    bool sweep;
+    bool sweep, may_rectify;
     Reading reading; // as far as it is settled
     List *readings;
 } Proposer;
@@ -164,6 +166,21 @@ static bool is_distance(const Proposer *proposer, int64_t number) {
     return false;
 }
 
+// A bias that has the length of C's lines explains the third input, as nothing else does.
+static void propose_epilogues(const Proposer *proposer) {
+    Reading reading = proposer->reading;
+    if (array_elements(&proposer->pipeline->arrays[reading.bias]) !=
+        matrix_line_length(reading_matrix(&reading, OPERAND_C)))
+        return;
+    reading.plausibility += 1;
+    reading.problem.epilogue = EPILOGUE_BIAS;
+    LIST_ADD(proposer->readings, Reading) = reading;
+    reading.plausibility += 0.05;
+    reading.problem.epilogue = EPILOGUE_BIAS_RELU;
+    if (proposer->may_rectify)
+        LIST_ADD(proposer->readings, Reading) = reading;
+}
+
 static void propose(Proposer *proposer, double placings) {
     Reading *reading = &proposer->reading;
     const NumberClues *numbers = &proposer->numbers;
@@ -191,8 +208,12 @@ static void propose(Proposer *proposer, double placings) {
         0.01 * (problem->a_transposed + problem->b_transposed + problem->column_major) +
         0.001 * (problem->m != numbers->likeliest_rows) +
         0.002 * (problem->m == 1 || problem->n == 1);
-    if (proposer->readings->count < READING_LIMIT)
+    if (proposer->readings->count >= READING_LIMIT)
+        return;
+    if (reading->bias == NONE)
         LIST_ADD(proposer->readings, Reading) = *reading;
+    else
+        propose_epilogues(proposer);
 }
 
 static void propose_placings(Proposer *proposer, const Placings *const placings[OPERAND_COUNT]) {
@@ -322,7 +343,7 @@ static void propose_shapes(Proposer *proposer) {
 }
 
 // A pointer into the middle of its array marks either a part of it or a slip.
-static void propose_arrays(Proposer *proposer, int a, int b, int addend) {
+static void propose_arrays(Proposer *proposer, int a, int b, int addend, int bias) {
     const int arrays[] = {a, b, proposer->pipeline->output};
     bool has_lead = false;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
@@ -330,6 +351,7 @@ static void propose_arrays(Proposer *proposer, int a, int b, int addend) {
         has_lead |= proposer->arrays[operand].lead;
     }
     proposer->reading.addend = addend;
+    proposer->reading.bias = bias;
     for (int from_lead = 0; from_lead <= has_lead; from_lead++) {
         for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
             proposer->reading.places[operand] = (Place){
@@ -338,20 +360,31 @@ static void propose_arrays(Proposer *proposer, int a, int b, int addend) {
     }
 }
 
+static bool may_be_bias(const Pipeline *pipeline, const Array *array) {
+    return array->type.kind == VALUE_REAL && !array->is_fixed && !array->lead &&
+           value_types_equal(array->type, pipeline->arrays[pipeline->output].type) &&
+           mentions(pipeline->program->source, TOPIC_BIAS);
+}
+
 void readings_propose(const Pipeline *pipeline, Op op, bool sweep, List *readings) {
     Proposer proposer = {pipeline, number_clues(pipeline), .sweep = sweep, .readings = readings};
     proposer.reading.problem.op = op;
+    proposer.may_rectify = mentions(pipeline->program->source, TOPIC_RELU);
     const int *inputs = pipeline->inputs, count = pipeline->input_count;
     if (count == 0)
-        propose_arrays(&proposer, pipeline->output, pipeline->output, NONE);
+        propose_arrays(&proposer, pipeline->output, pipeline->output, NONE, NONE);
     if (count == 1)
-        propose_arrays(&proposer, inputs[0], inputs[0], NONE);
+        propose_arrays(&proposer, inputs[0], inputs[0], NONE, NONE);
     if (count == 1 && op == OP_ADD)
-        propose_arrays(&proposer, pipeline->output, inputs[0], NONE);
+        propose_arrays(&proposer, pipeline->output, inputs[0], NONE, NONE);
     for (int a = 0; a < count; a++)
         for (int b = a + 1; b < count; b++) {
-            propose_arrays(&proposer, inputs[a], inputs[b], NONE);
-            if (count == OPERAND_COUNT && op == OP_GEMM)
-                propose_arrays(&proposer, inputs[a], inputs[b], inputs[OPERAND_COUNT - a - b]);
+            propose_arrays(&proposer, inputs[a], inputs[b], NONE, NONE);
+            if (count != OPERAND_COUNT || op != OP_GEMM)
+                continue;
+            const int third = inputs[OPERAND_COUNT - a - b];
+            propose_arrays(&proposer, inputs[a], inputs[b], third, NONE);
+            if (may_be_bias(pipeline, &pipeline->arrays[third]))
+                propose_arrays(&proposer, inputs[a], inputs[b], NONE, third);
         }
 }

@@ -15,6 +15,7 @@ typedef struct {
     Problem problem; // whose storage is not used
     Place places[OPERAND_COUNT];
     int addend; // the array that beta scales, where that is not C's; otherwise NONE
+    int bias;   // the array of the problem's epilogue, or NONE
 
     double plausibility;  // by the program's sizes and numbers alone
     bool fits;            // within the allocations

@@ -158,6 +158,17 @@ bool is_download(const Recording *recording, int event) {
             recording_allocation(recording, event, copy->from) != NONE);
 }
 
+HostSide host_side(const Recording *recording, int event) {
+    const Event *copy = &recording->events[event];
+    const bool is_source = copy->kind == EVENT_COPY && is_on_host(recording, event, copy->from);
+    if (copy->kind != EVENT_COPY || copy->error || !copy->rows ||
+        is_source == is_on_host(recording, event, copy->to))
+        return (HostSide){0};
+    const uint64_t pitch = is_source ? copy->from_pitch : copy->to_pitch;
+    return (HostSide){is_source, is_source ? copy->from : copy->to, pitch,
+                      (copy->rows - 1) * pitch + copy->width};
+}
+
 static bool area_holds(uint64_t start, uint64_t pitch, const Event *area, uint64_t address) {
     const uint64_t offset = address - start, row = pitch ? offset / pitch : 0;
     return row < area->rows && offset - row * pitch < area->width;

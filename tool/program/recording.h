@@ -41,6 +41,14 @@ Dim launch_block(const Event *launch);
 
 // Whether it is a copy from the GPU's memory to the host's, or the host's own use of a result.
 bool is_download(const Recording *recording, int event);
+
+// Where a copy between the host and the GPU lies on the host.
+typedef struct {
+    bool is_source;
+    uint64_t address, pitch, span; // the span is 0 for any other event
+} HostSide;
+
+HostSide host_side(const Recording *recording, int event);
 // Whether `later` is sure to begin after `earlier` has ended.
 bool happens_before(const Recording *recording, int earlier, int later);
 

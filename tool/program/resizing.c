@@ -115,7 +115,8 @@ static bool any_way_is_right(Search *search, const int64_t *sides, bool all_ways
 static bool find_sides(Search *search) {
     const Pipeline *pipeline = search->pipeline;
     const Reading *own = &search->own;
-    if (pipeline->steps.count > 1 || own->problem.batch > 1 || pipeline->input_count < 2)
+    if (pipeline->steps.count > 1 || own->problem.batch > 1 || pipeline->input_count < 2 ||
+        own->bias != NONE)
         return false;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Array *array = &pipeline->arrays[own->places[operand].array];

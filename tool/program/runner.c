@@ -64,6 +64,8 @@ static void point_at(PipelineRunner *self, Operands operands) {
     }
     if (reading->addend != NONE)
         replayer->at[reading->addend] = replayer->at[reading->places[OPERAND_C].array];
+    if (reading->bias != NONE)
+        replayer->at[reading->bias] = operands.bias;
     if (self->problem.op == OP_GEMM) {
         replayer_set_scale(replayer, self->conclusion.behaviour.alpha, operands.alpha);
         replayer_set_scale(replayer, self->conclusion.behaviour.beta, operands.beta);
@@ -162,7 +164,7 @@ static void arrange(Runner *runner, Operands operands, bool undo) {
     PipelineRunner *self = (PipelineRunner *)runner;
     const Place *places = self->conclusion.reading.places;
     // The host has set C, so a beta of 0 meets no NaN.
-    if (!undo && self->conclusion.behaviour.spreads_nan && self->problem.beta == 0) {
+    if (!undo && self->conclusion.behaviour.spreads_nan && operands.beta == 0) {
         const Matrix c = problem_matrix(&self->problem, OPERAND_C);
         const int size = type_bytes(self->problem.out);
         const bool dense = problem_is_dense(&self->problem, OPERAND_C);
@@ -205,7 +207,7 @@ Runner *pipeline_runner(const Pipeline *pipeline, const Conclusion *conclusion, 
         is_given[conclusion->reading.places[operand].array] = !self->staged[operand];
     }
     for (int i = 0; i < pipeline->array_count; i++)
-        if (!is_given[i] && i != conclusion->reading.addend)
+        if (!is_given[i] && i != conclusion->reading.addend && i != conclusion->reading.bias)
             replayer_allocate(&self->replayer, i, pipeline->arrays[i].bytes, STAGING_MARGIN);
     replayer_resize(&self->replayer, &conclusion->resizing);
     for (int set = 0; set < bench->set_count && pipeline->structures.count; set++) {

@@ -1,5 +1,8 @@
 #include "tool/program/source.h"
 
+#include "tool/user/draft.h"
+#include "tool/user/tokens.h"
+
 #include <ctype.h>
 #include <regex.h>
 #include <stdlib.h>
@@ -8,7 +11,8 @@
 
 #define WORD(pattern) "(^|[^a-z0-9])(" pattern ")($|[^a-z0-9])"
 
-static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+// With one of these, a line does not simply say how things are.
+#define HEDGES "n't|" WORD("no|not|if|when|unless|or|would|could|instead|unlike|than|versus|vs")
 
 // A line mentions a topic if it matches the first pattern and not the second.
 static const char *const patterns[TOPIC_COUNT][2] = {
@@ -23,6 +27,22 @@ static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_COLUMN_MAJOR] = {"col(umn)?[-_ ]?(major|wise|order)|by columns|fortran|matlab|idx2c|"
                             "spaltenweise|p[aoe]r col[ou]n?[mn]|列主|列优先|列優先|по столбцам",
                             "wmma|fragment|cublas"},
+    [TOPIC_STORED_TRANSPOSED] = {WORD("[abw] ?(\\^ ?t|ᵀ)|[ab] is ([a-z]+ )?(pre-?)?transposed"),
+                                 HEDGES "|shared|smem|tile|frag|regist|bank|c ?(\\^ ?t|ᵀ)|op ?\\("},
+    [TOPIC_STORED_BY_COLUMNS] = {"col(umn)?[-_ ]?major",
+                                 HEDGES "|shared|smem|tile|thread|block|warp|grid|travers|access"},
+    [TOPIC_MIXED_ORDERS] = {"row[-_ ]?major|cublas|mma"},
+    [TOPIC_ACCUMULATION] =
+        {"[-+] ?=|[-+] ?[a-z]* ?\\*? ?[cy]($|[^a-z])|= ?[cy] "
+         "?[-+]|accumul|updat|residual|bias|onto|"
+         "(add|added|adds|adding) ([a-z*]+ ){0,3}(in)?to|existing|previous|" WORD("old|plus")},
+    [TOPIC_PADDING] = {"pad|round(ed)?.?up|align"},
+    [TOPIC_RANDOM_VALUES] = {"rand|mt19937|distribution"},
+    [TOPIC_TIMING] = {"elapsed|chrono|gettime|clock|wtime|flop"},
+    [TOPIC_BIAS] = {"bias"},
+    [TOPIC_RELU] = {"relu|rectif"},
+    [TOPIC_OTHER_EPILOGUE] = {"leaky|prelu|relu6|gelu|silu|sigmoid|tanh|softmax|quanti[sz]|satur|"
+                              "clamp|clip|dropout|norm|scal(e|ing)|residual|" WORD("elu")},
     [TOPIC_REVERSED_PRODUCT] = {WORD("b ?(\\*|x|×|·|@|times) ?a|ba")},
     [TOPIC_ADDITION] = {"add|plus|sum|som+[ae]|topla|tambah|jia_?fa|dodaw|slozh", "mul|gemm|prod"},
     [TOPIC_OTHER_WORK] =
@@ -96,17 +116,81 @@ int order_of_names(const char *left, const char *right) {
     return 0;
 }
 
-bool has_sibling(const char *source, const char *name) {
-    Expression own, word;
-    TEXT_SET(own.text, "%.*s", (int)strspn(name, letters), name);
-    while (*source) {
-        const size_t length = strspn(source, letters);
-        TEXT_SET(word.text, "%.*s", (int)length, source);
-        if (order_of_names(own.text, word.text))
-            return true;
-        source += MAX(length, 1);
+// The first, as in "&h_a[0]" or "h_a.data()".
+static Expression leading_word(const char *expression) {
+    const Tokens tokens = tokens_of_file(expression);
+    const Token *token = tokens.list;
+    while (token->length && !token_is_word(token))
+        token++;
+    Expression word;
+    TEXT_SET(word.text, "%.*s", token->length, token->text);
+    free(tokens.list);
+    return word;
+}
+
+typedef bool Kinship(const char *own, const char *other);
+
+// Among the words from `begin` up to `end`.
+static bool has_kin(const char *begin, const char *end, const char *name, Kinship *are_kin) {
+    const Expression own = leading_word(name);
+    const Tokens tokens = tokens_of_file(begin);
+    bool has = false;
+    for (const Token *token = tokens.list; token->length && token->text < end && !has; token++) {
+        Expression word;
+        TEXT_SET(word.text, "%.*s", token->length, token->text);
+        has = *own.text && token_is_word(token) && are_kin(own.text, word.text);
     }
-    return false;
+    free(tokens.list);
+    return has;
+}
+
+static bool are_factors(const char *own, const char *other) {
+    return order_of_names(own, other);
+}
+
+bool has_sibling(const char *source, const char *name) {
+    return has_kin(source, source + strlen(source), name, are_factors);
+}
+
+static bool is_its_result(const char *own, const char *other) {
+    size_t same = 0;
+    while (own[same] && own[same] == other[same])
+        same++;
+    const int letter = tolower((uint8_t)own[same]);
+    return (letter == 'a' || letter == 'b') && tolower((uint8_t)other[same]) == 'c' &&
+           !strcmp(own + same + 1, other + same + 1);
+}
+
+bool has_result_for(const char *source, const char *name) {
+    const char *main = strstr(source, "main(");
+    // A name of one letter would find the kernel's own parameter.
+    const bool is_short = strlen(leading_word(name).text) == 1;
+    return has_kin(main && is_short ? main : source, source + strlen(source), name, is_its_result);
+}
+
+char *prose_of(const char *source) {
+    const Tokens tokens = tokens_of_file(source);
+    Blob prose;
+    FILE *stream = draft_open(&prose);
+    tokens_write_comments(source, tokens.list, tokens.list + tokens.count, stream);
+    for (const Token *token = tokens.list; token->length; token++)
+        if (*token->text == '"')
+            fprintf(stream, "%.*s\n", token->length, token->text);
+    fclose(stream);
+    free(tokens.list);
+    return prose.bytes;
+}
+
+bool code_mentions(const char *source, Topic topic) {
+    const Tokens tokens = tokens_of_file(source);
+    bool does = false;
+    for (const Token *token = tokens.list; token->length && !does; token++) {
+        Expression word;
+        TEXT_SET(word.text, "%.*s", token->length, token->text);
+        does = token_is_word(token) && mentions(word.text, topic);
+    }
+    free(tokens.list);
+    return does;
 }
 
 // NULL if it is not known.
@@ -117,17 +201,13 @@ static const char *line_of(const char *source, const Event *call) {
     return colon ? source : NULL;
 }
 
-bool is_named_between(const char *source, const char *word, const Event *first, const Event *last) {
+static bool are_equal(const char *own, const char *other) {
+    return !strcmp(own, other);
+}
+
+bool is_named_between(const char *source, const char *name, const Event *first, const Event *last) {
     const char *at = line_of(source, first), *end = line_of(source, last);
-    if (!at || !end)
-        return false;
-    for (at += strcspn(at, "\n"); at < end;) {
-        const size_t length = strspn(at, letters);
-        if (length && length == strlen(word) && !strncmp(at, word, length))
-            return true;
-        at += strncmp(at, "//", 2) ? MAX(length, 1) : strcspn(at, "\n");
-    }
-    return false;
+    return at && end && has_kin(at + strcspn(at, "\n"), end, name, are_equal);
 }
 
 Expression call_argument(const char *source, const Recording *recording, const Event *call,

@@ -9,6 +9,16 @@ typedef enum {
     TOPIC_TRANSPOSITION,
     TOPIC_ROW_PRODUCTS, // work that is usually a transposed product
     TOPIC_COLUMN_MAJOR,
+    TOPIC_STORED_TRANSPOSED, // in so many words, as is the next
+    TOPIC_STORED_BY_COLUMNS,
+    TOPIC_MIXED_ORDERS, // so that what is said of columns may be about something else
+    TOPIC_ACCUMULATION, // in prose: the product is to be added to C
+    TOPIC_PADDING,
+    TOPIC_RANDOM_VALUES,
+    TOPIC_TIMING,
+    TOPIC_BIAS,
+    TOPIC_RELU,
+    TOPIC_OTHER_EPILOGUE,   // than a bias and a ReLU
     TOPIC_REVERSED_PRODUCT, // B A
     TOPIC_ADDITION,
     TOPIC_OTHER_WORK,        // in a kernel's name: it does something else than multiply or add
@@ -30,6 +40,10 @@ typedef enum {
 
 // Whether some line of the text does.
 bool mentions(const char *text, Topic topic);
+// Whether some name in the source does.
+bool code_mentions(const char *source, Topic topic);
+// The source's comments and quoted texts, from malloc().
+char *prose_of(const char *source);
 
 // Negative if the names suggest that `left` is the left factor, as "d_A" and "d_B" do, positive for
 // the other way round, and 0 if they suggest nothing.
@@ -38,8 +52,11 @@ int order_of_names(const char *left, const char *right);
 // Whether the source has a word that differs from the name as "h_b" does from "h_a".
 bool has_sibling(const char *source, const char *name);
 
-// Whether the word stands in a line between those of two recorded calls.
-bool is_named_between(const char *source, const char *word, const Event *first, const Event *last);
+// Or as "h_c" does.
+bool has_result_for(const char *source, const char *name);
+
+// Whether the name stands in a line between those of two recorded calls.
+bool is_named_between(const char *source, const char *name, const Event *first, const Event *last);
 
 typedef struct {
     char text[64];

@@ -122,3 +122,22 @@ const Event *traffic_copies(const Traffic *traffic, const List *list, int after,
     }
     return last;
 }
+
+bool traffic_is_changed(const Traffic *traffic, int before) {
+    for (int i = 0; i < before; i++)
+        if (traffic->recording->events[i].kind == EVENT_CHANGED &&
+            traffic->recording->events[i].to ==
+                traffic->recording->events[array_allocation(traffic->array)].to)
+            return true;
+    return false;
+}
+
+Expression traffic_host_name(const Traffic *traffic, const Event *copy) {
+    const bool is_source =
+        host_side(traffic->recording, (int)(copy - traffic->recording->events)).is_source;
+    // A pitched copy has a pitch before its source.
+    return call_argument(traffic->pipeline->program->source, traffic->recording, copy,
+                         !is_source       ? 0
+                         : copy->to_pitch ? 2
+                                          : 1);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tool/program/reading.h"
+#include "tool/program/source.h"
 
 typedef struct {
     const Pipeline *pipeline;
@@ -24,6 +25,10 @@ const Event *traffic_copies(const Traffic *traffic, const List *list, int after,
                             int64_t *bytes);
 // Whether a copy or a memset between those events writes the address.
 bool traffic_writes(const Traffic *traffic, uint64_t address, int after, int before);
+// Whether any kernel changes the array before that event.
+bool traffic_is_changed(const Traffic *traffic, int before);
+// What the program calls the host's side of a copy.
+Expression traffic_host_name(const Traffic *traffic, const Event *copy);
 
 typedef bool ElementTest(const Traffic *traffic, uint64_t address, int when);
 

@@ -31,15 +31,6 @@ static void note_short_copy(const Traffic *traffic, const Event *copy, int64_t b
     blame(findings, FAULT_TRANSFER, copy);
 }
 
-static bool any_kernel_changes(const Traffic *traffic, int before) {
-    for (int i = 0; i < before; i++)
-        if (traffic->recording->events[i].kind == EVENT_CHANGED &&
-            traffic->recording->events[i].to ==
-                traffic->recording->events[array_allocation(traffic->array)].to)
-            return true;
-    return false;
-}
-
 static bool is_timing_loop(const Pipeline *pipeline) {
     const Recording *recording = &pipeline->program->recording;
     int launches = 0;
@@ -48,17 +39,17 @@ static bool is_timing_loop(const Pipeline *pipeline) {
     return launches >= TIMING_LAUNCHES;
 }
 
-// What the program calls a copy's source. A pitched copy has a pitch before it.
-static Expression source_name(const Traffic *traffic, const Event *copy) {
-    return call_argument(traffic->pipeline->program->source, traffic->recording, copy,
-                         copy->to_pitch ? 2 : 1);
-}
-
-// Zeros may be meant, but not if the host goes on to use their array before the launch.
-static bool is_filled_too_late(const Traffic *traffic, const Event *copy) {
-    return traffic->array->is_zero && !is_timing_loop(traffic->pipeline) &&
-           is_named_between(traffic->pipeline->program->source, source_name(traffic, copy).text,
-                            copy, pipeline_launch(traffic->pipeline));
+// Zeros may pad a matrix with whole lines, but a flat copy cannot pad the lines themselves.
+static bool ends_within_a_line(const Traffic *traffic, const Event *copy) {
+    const Matrix matrix = reading_matrix(traffic->reading, traffic->operand);
+    int copies = 0;
+    for (int i = 0; i < traffic->writes.count; i++)
+        copies += traffic_event(traffic, &traffic->writes, i)->kind == EVENT_COPY;
+    return copies == 1 && copy->rows == 1 && matrix_lines(matrix) > 1 &&
+           matrix_line_length(matrix) > 1 &&
+           traffic->recording->events[array_allocation(traffic->array)].memory == MEMORY_DEVICE &&
+           copy->width % (matrix.ld * traffic->array->type.bytes) != 0 &&
+           !traffic_is_changed(traffic, pipeline_last_launch(traffic->pipeline));
 }
 
 static void judge_input(const Traffic *traffic, Findings *findings) {
@@ -72,22 +63,17 @@ static void judge_input(const Traffic *traffic, Findings *findings) {
     const double uncopied = traffic_share(traffic, is_not_copied_in, launch);
     // Memory that began as zeros does not show what is missing. Zeros may also be padding.
     const bool lacks_copy =
-        made->memory == MEMORY_DEVICE && !any_kernel_changes(traffic, launch) &&
+        made->memory == MEMORY_DEVICE && !traffic_is_changed(traffic, launch) &&
         (copy ? copy->rows == 1 &&
                     (traffic->array->symbol || bytes * traffic->array->type.bytes == traffic->bytes)
               : traffic->array->symbol && traffic->array->is_zero);
-    if (copy && uncopied > 0 && (unset > 0 || lacks_copy)) {
+    if (copy && uncopied > 0 && (unset > 0 || lacks_copy || ends_within_a_line(traffic, copy))) {
         note_short_copy(traffic, copy, bytes, "to the GPU", findings);
     } else if (copy && unset > 0 &&
                !mentions(traffic->pipeline->program->source, TOPIC_READS_INPUT)) {
         note_evidence(findings, FAULT_TRANSFER,
                       "%s is copied from host memory of which %s was ever set", traffic->name,
                       unset < 1 ? "only a part" : "nothing");
-        blame(findings, FAULT_TRANSFER, copy);
-    } else if (copy && is_filled_too_late(traffic, copy)) {
-        note_evidence(findings, FAULT_TRANSFER, "%s is copied to the GPU while it is all zeros",
-                      traffic->name);
-        note_cause(findings, FAULT_TRANSFER, "the host fills its array only after the copy");
         blame(findings, FAULT_TRANSFER, copy);
     } else if (!copy && (unset > 0 || lacks_copy)) {
         note_evidence(findings, FAULT_TRANSFER, "%s %s when the kernel starts", traffic->name,
@@ -100,67 +86,6 @@ static void judge_input(const Traffic *traffic, Findings *findings) {
                     ? "the loop or the kernel that fills it stops short"
                     : "its copy to the GPU is missing, or goes to another array or the other way");
         blame(findings, FAULT_TRANSFER, late ? late : made);
-    }
-}
-
-// A launch of another product, or an earlier one of this, that no copy or memset has followed.
-static bool holds_earlier_result(const Traffic *c, const Traffic *a) {
-    const Recording *recording = c->recording;
-    const int launch = pipeline_first_launch(c->pipeline);
-    for (int i = launch - 1; i > array_allocation(c->array); i--) {
-        if (traffic_writes(c, array_address(c->array, 0), i - 1, i + 1) ||
-            traffic_writes(a, array_address(a->array, 0), i - 1, i + 1))
-            return false;
-        if (recording->events[i].kind != EVENT_LAUNCH)
-            continue;
-        const bool alike = launches_are_alike(&recording->events[i], &recording->events[launch]);
-        if (alike || launch_points_to(recording, i, array_allocation(c->array)))
-            return alike || (program_kernel(c->pipeline->program, i) &&
-                             launch_points_to(recording, i, array_allocation(a->array)) &&
-                             !launch_changes(recording, i, array_allocation(a->array)));
-        if (c->array->symbol)
-            return false;
-    }
-    return false;
-}
-
-static void judge_old_c(const Traffic *c, const Traffic *a, const Behaviour *behaviour,
-                        Findings *findings) {
-    const Pipeline *pipeline = c->pipeline;
-    const bool keeps =
-        behaviour->kept >= 0.5 || (behaviour->beta != NONE && c->reading->problem.beta != 0);
-    if ((!keeps && !behaviour->spreads_nan) || c->reading->addend != NONE)
-        return;
-    const double unset = traffic_share(c, is_unset, pipeline_step(pipeline, 0)->first);
-    const int launch = pipeline_first_launch(pipeline);
-    const Event *last_write = NULL;
-    for (int i = 0; i < c->writes.count && LIST_AT(&c->writes, int, i) < launch; i++)
-        last_write = traffic_event(c, &c->writes, i);
-    const char *use = keeps ? "adds to" : "multiplies by a beta of 0, which does not cancel a NaN,";
-    if (unset > 0) {
-        note_evidence(findings, FAULT_READS_C,
-                      "the kernel %s what %s holds, and %s of that was ever set", use, c->name,
-                      unset < 1 ? "only a part" : "nothing");
-        note_cause(findings, FAULT_READS_C, "%s",
-                   !last_write ? "the host must first clear it with cudaMemset(): fresh memory is "
-                                 "often zero, but only by chance"
-                   : unset < 1 ? "what clears it is given too few bytes"
-                               : "it is copied from a host array that was never set");
-        blame(findings, FAULT_READS_C,
-              last_write ? last_write : &c->recording->events[array_allocation(c->array)]);
-    } else if (keeps && behaviour->beta == NONE && last_write && last_write->kind == EVENT_SET &&
-               last_write->value) {
-        note_evidence(findings, FAULT_READS_C,
-                      "the kernel adds to %s, every byte of which is set to %d", c->name,
-                      (int)last_write->value);
-        blame(findings, FAULT_READS_C, last_write);
-    } else if (keeps && behaviour->beta == NONE && holds_earlier_result(c, a) &&
-               array_is_downloaded(c->recording, c->array, launch, c->recording->count)) {
-        note_evidence(findings, FAULT_READS_C,
-                      "the kernel adds to %s, which still holds the result of an earlier launch",
-                      c->name);
-        note_cause(findings, FAULT_READS_C, "it must be cleared before every launch");
-        blame(findings, FAULT_READS_C, pipeline_launch(pipeline));
     }
 }
 
@@ -196,32 +121,6 @@ static void judge_idle_downloads(const Pipeline *pipeline, Findings *findings) {
     }
 }
 
-// As in cudaMemcpy(d_b, h_a, ...). Only the names show it.
-static void judge_sources(const Traffic *a, const Traffic *b, Findings *findings) {
-    const char *source = a->pipeline->program->source;
-    if (a->writes.count != 1 || b->writes.count != 1 || findings->has_root)
-        return;
-    const Event *copies[] = {traffic_event(a, &a->writes, 0), traffic_event(b, &b->writes, 0)};
-    Expression to[2], from[2];
-    for (int i = 0; i < 2; i++) {
-        to[i] = call_argument(source, a->recording, copies[i], 0);
-        from[i] = source_name(a, copies[i]);
-    }
-    const int order = order_of_names(to[0].text, to[1].text);
-    if (!order)
-        return;
-    bool is_amiss = order * order_of_names(from[0].text, from[1].text) < 0 &&
-                    !mentions(source, TOPIC_COLUMN_MAJOR);
-    // One host array serves for both, though there is another whose name fits.
-    if (*from[0].text && !strcmp(from[0].text, from[1].text))
-        is_amiss = has_sibling(source, from[0].text);
-    if (!is_amiss)
-        return;
-    note_evidence(findings, FAULT_TRANSFER, "%s is copied from %s, and %s from %s", to[0].text,
-                  from[0].text, to[1].text, from[1].text);
-    blame(findings, FAULT_TRANSFER, copies[1]);
-}
-
 bool result_is_used(const Pipeline *pipeline) {
     const Recording *recording = &pipeline->program->recording;
     const Array *output = &pipeline->arrays[pipeline->output];
@@ -255,6 +154,16 @@ static bool repeats_download(const Traffic *c, int number) {
     return false;
 }
 
+static bool is_benchmark(const Traffic *a) {
+    if (is_timing_loop(a->pipeline) || !a->writes.count)
+        return true;
+    const char *source = a->pipeline->program->source;
+    const Event *fill = traffic_event(a, &a->writes, 0);
+    // It times its launch, and has no array on the host that the result could be meant for.
+    return fill->kind == EVENT_SET || (mentions(source, TOPIC_TIMING) &&
+                                       !has_result_for(source, traffic_host_name(a, fill).text));
+}
+
 static void judge_missing_result(const Traffic *c, const Traffic *a, const Traffic *b,
                                  Findings *findings) {
     const int launch = pipeline_last_launch(c->pipeline);
@@ -273,8 +182,7 @@ static void judge_missing_result(const Traffic *c, const Traffic *a, const Traff
     const Event *instead = early ? early : backwards ? backwards : other ? other : again;
     const bool has_failed = recording_last(c->recording, EVENT_EXIT)->value == ENDING_FAILED;
     // A benchmark need not look at its result, nor at that of every kernel.
-    if (!instead &&
-        (downloads || (!has_failed && (is_timing_loop(c->pipeline) || !a->writes.count))))
+    if (!instead && (downloads || (!has_failed && is_benchmark(a))))
         return;
     note_evidence(findings, FAULT_TRANSFER, "%s is never copied back after the launch", c->name);
     note_cause(findings, FAULT_TRANSFER, "%s",
@@ -283,6 +191,22 @@ static void judge_missing_result(const Traffic *c, const Traffic *a, const Traff
                : instead   ? "another array is copied back in its place"
                            : "a missing cudaMemcpy() to the host");
     blame(findings, FAULT_TRANSFER, instead ? instead : pipeline_launch(c->pipeline));
+}
+
+// A copy or a memset that takes the place of the result which is first copied back, or NULL.
+static const Event *overwrite_before_download(const Traffic *c) {
+    const Event *events = c->recording->events;
+    const int launch = pipeline_last_launch(c->pipeline);
+    int read = 0;
+    while (read < c->reads.count && LIST_AT(&c->reads, int, read) < launch)
+        read++;
+    if (read == c->reads.count)
+        return NULL;
+    read = LIST_AT(&c->reads, int, read);
+    for (int i = read - 1; events[i].kind != EVENT_LAUNCH && events[i].kind != EVENT_GRAPH; i--)
+        if (traffic_writes(c, events[read].from, i - 1, i + 1))
+            return &events[i];
+    return NULL;
 }
 
 static void judge_result(const Traffic *c, const Traffic *a, const Traffic *b, Findings *findings) {
@@ -299,27 +223,15 @@ static void judge_result(const Traffic *c, const Traffic *a, const Traffic *b, F
                                     (bytes <= MIN(size * GLANCE_ELEMENTS, c->bytes / 8) &&
                                      bytes != size * c->reading->problem.n &&
                                      bytes != sizeof(void *) && bytes * size != c->bytes));
-    if (copy && !is_padded && !is_glance && traffic_share(c, is_not_read, launch) > 0)
+    const Event *clobber = overwrite_before_download(c);
+    if (clobber) {
+        note_evidence(findings, FAULT_TRANSFER,
+                      "%s is overwritten after the launch, before it is copied back", c->name);
+        blame(findings, FAULT_TRANSFER, clobber);
+    } else if (copy && !is_padded && !is_glance && traffic_share(c, is_not_read, launch) > 0)
         note_short_copy(c, copy, bytes, "back", findings);
     else if (!result_is_used(c->pipeline) && ending && ending->value <= ENDING_FAILED)
         judge_missing_result(c, a, b, findings);
-}
-
-// The host's rows lie side by side, unless it has padded them on purpose.
-static void judge_host_pitch(const Traffic *traffic, Findings *findings) {
-    const List *list = traffic->operand == OPERAND_C ? &traffic->reads : &traffic->writes;
-    for (int i = 0; i < list->count && !findings->has_root; i++) {
-        const Event *copy = traffic_event(traffic, list, i);
-        if (copy->kind != EVENT_COPY || copy->value == COPY_ON_DEVICE ||
-            copy->to_pitch != copy->from_pitch || copy->to_pitch <= copy->width ||
-            !traffic->recording->events[array_allocation(traffic->array)].to_pitch)
-            continue;
-        note_evidence(findings, FAULT_TRANSFER,
-                      "the copy of %s takes the GPU's pitch, %" PRIu64
-                      " bytes, for the host's rows of %" PRIu64,
-                      traffic->name, copy->to_pitch, copy->width);
-        blame(findings, FAULT_TRANSFER, copy);
-    }
 }
 
 // One input is passed twice, while the other is copied to the GPU and never used.
@@ -358,12 +270,9 @@ void judge_transfers(const Pipeline *pipeline, const Conclusion *conclusion, Fin
         judge_input(a, findings);
         judge_input(b, findings);
         judge_twins(a, b, findings);
-        judge_sources(a, b, findings);
-        if (!findings->has_root)
-            judge_old_c(c, a, &conclusion->behaviour, findings);
+        judge_host_arrays(all, findings);
+        judge_contents(all, &conclusion->behaviour, findings);
     }
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        judge_host_pitch(&all[operand], findings);
     judge_waits(all, findings);
     judge_idle_downloads(pipeline, findings);
     // A program may give up when its kernel crashes.

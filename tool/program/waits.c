@@ -12,6 +12,26 @@ static bool is_in_order(const Pipeline *pipeline, int event, bool all) {
     return all;
 }
 
+// Whether a launch that is given the very place which a copy fills or empties is out of order with
+// it.
+static bool misses_its_piece(const Traffic *traffic, int copy, bool is_output) {
+    const Pipeline *pipeline = traffic->pipeline;
+    const Event *event = &traffic->recording->events[copy];
+    for (int i = 0; i < pipeline->steps.count && event->kind == EVENT_COPY; i++) {
+        const int launch = pipeline_step(pipeline, i)->launch;
+        const char *parameters = traffic->recording->events[launch].bytes;
+        const uint64_t piece = is_output ? event->from : event->to;
+        // Launches that are all given the array's start find their pieces by a number.
+        if ((copy < launch) == is_output || piece == array_address(traffic->array, 0))
+            continue;
+        for (uint64_t word = 0; next_word(&parameters, &word);)
+            if (word == piece &&
+                !happens_before(traffic->recording, MIN(copy, launch), MAX(copy, launch)))
+                return true;
+    }
+    return false;
+}
+
 static bool is_used_whole(const Traffic *traffic) {
     for (int i = 0; i < traffic->pipeline->links.count; i++) {
         const Link link = LIST_AT(&traffic->pipeline->links, Link, i);
@@ -28,7 +48,8 @@ static void judge_order(const Traffic *traffic, bool is_output, Findings *findin
         const int copy = LIST_AT(list, int, i);
         if ((is_output ? copy < pipeline_first_launch(pipeline)
                        : copy > pipeline_last_launch(pipeline)) ||
-            is_in_order(pipeline, copy, is_used_whole(traffic)))
+            (is_in_order(pipeline, copy, is_used_whole(traffic)) &&
+             !misses_its_piece(traffic, copy, is_output)))
             continue;
         note_evidence(findings, FAULT_TRANSFER,
                       is_output ? "%s may be copied back before the kernel has ended"

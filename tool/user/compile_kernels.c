@@ -17,7 +17,7 @@ static const Recipe recipes[PRODUCT_COUNT] = {
     [PRODUCT_PTX] = {.options = "-ptx -G"},
     // Each of its CUDA calls can be traced to a source line by the return addresses.
     [PRODUCT_EXECUTABLE] = {.options =
-                                "-lineinfo -O2 -Xcompiler -g1,"
+                                "-lineinfo -O2 -DGEMMBENCH_WATCHED -Xcompiler -g1,"
                                 "-fno-omit-frame-pointer,-fno-optimize-sibling-calls,-no-pie",
                             .links = true}};
 

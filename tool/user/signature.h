@@ -47,6 +47,7 @@ typedef struct {
     bool is_host;        // a host function, which takes arguments but no block or grid
     bool knows_sizes;    // its matrices are objects that carry their sizes
     char comments[4096]; // the file's last ones, up to the function's end
+    int own_comments;    // where those above and within the function begin among them
     int field_count;
     Field fields[FIELD_LIMIT];
     // The members of each struct that a kernel's parameter points to, with offsets in that struct.

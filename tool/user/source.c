@@ -88,32 +88,46 @@ bool source_has_kernel(const Source *source, bool headers_count) {
     return false;
 }
 
-static const Token *end_of_definition(Tokens saved, const char *name) {
+// From its name to its closing brace. Both are the empty token if the file does not define it.
+static Passage saved_definition(Tokens saved, const char *name) {
     const Token word = last_word(name), *token = saved.list;
     for (; token->length; token++) {
         if (!token_equal(token, &word) || !token_is(token + 1, "("))
             continue;
         const Token *closing = token_closing(token + 1);
         if (closing->length && token_is(closing + 1, "{"))
-            return token_closing(closing + 1);
+            return (Passage){token, token_closing(closing + 1)};
     }
-    return token;
+    return (Passage){token, token};
 }
 
-// What lies between two tokens is comments and space.
-void source_note_comments(const Source *source, Signature *signature) {
-    const char *gap = source->builder.toolchain.source.bytes;
-    const Token *last = end_of_definition(source->saved, signature->name);
+// The token that the comment above a definition comes before, or else one where it cannot be.
+static const Token *head_of(Tokens saved, const Token *name) {
+    const Token *head = name;
+    while (
+        head > saved.list && head->length && !token_is(head - 1, "; } #") &&
+        !memchr(head[-1].text + head[-1].length, '/', head->text - head[-1].text - head[-1].length))
+        head--;
+    return head;
+}
+
+void note_comments(const char *start, Tokens saved, Signature *signature) {
+    const Passage definition = saved_definition(saved, signature->name);
+    const Token *first = saved.list, *head = head_of(saved, definition.begin);
     Blob text;
     FILE *comments = draft_open(&text);
-    for (const Token *token = source->saved.list; token <= last; token++) {
-        const size_t length = token->length ? (size_t)(token->text - gap) : strlen(gap);
-        if (memchr(gap, '/', length))
-            fprintf(comments, "%.*s\n", (int)length, gap);
-        gap = token->text + token->length;
-    }
+    if (head > first)
+        tokens_write_comments(start, first, head - 1, comments);
+    const size_t earlier = ftell(comments);
+    tokens_write_comments(head > first ? head[-1].text + head[-1].length : start, head,
+                          definition.end, comments);
     fclose(comments);
-    TEXT_SET(signature->comments, "%s",
-             text.bytes + text.size - MIN(text.size, sizeof signature->comments - 1));
+    const size_t dropped = text.size - MIN(text.size, sizeof signature->comments - 1);
+    TEXT_SET(signature->comments, "%s", text.bytes + dropped);
+    signature->own_comments = (int)(MAX(earlier, dropped) - dropped);
     free(text.bytes);
+}
+
+void source_note_comments(const Source *source, Signature *signature) {
+    note_comments(source->builder.toolchain.source.bytes, source->saved, signature);
 }

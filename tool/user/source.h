@@ -28,3 +28,5 @@ bool source_has_kernel(const Source *source, bool headers_count);
 
 // Fills in the comments that lead up to the signature's function and lie within it.
 void source_note_comments(const Source *source, Signature *signature);
+// The same, from a file's text and its tokens.
+void note_comments(const char *start, Tokens saved, Signature *signature);

@@ -47,9 +47,10 @@ typedef struct {
     bool is_square, keeps_size;
 
     // Of a program.
-    char launch_place[128]; // such as "mine.cu:45"
-    char remark[512];       // a sentence to end the report of a fault with
-    Blob attachment;        // from malloc(): what a replay needs to open it again
+    bool takes_alpha, takes_beta; // as parameters of those names, which can be given other values
+    char launch_place[128];       // such as "mine.cu:45"
+    char remark[512];             // a sentence to end the report of a fault with
+    Blob attachment;              // from malloc(): what a replay needs to open it again
 
     // Makes the next call of the staggered runner run one block, which ends after so many barriers.
     // May be NULL.

@@ -123,3 +123,13 @@ void tokens_spell(const Token *begin, const Token *end, char *text, size_t size)
         text_append(text, size, "%s%.*s", gap ? " " : "", token->length, token->text);
     }
 }
+
+// What lies between two tokens is comments and space.
+void tokens_write_comments(const char *gap, const Token *first, const Token *last, FILE *stream) {
+    for (const Token *token = first; token <= last; token++) {
+        const size_t length = token->length ? (size_t)(token->text - gap) : strlen(gap);
+        if (memchr(gap, '/', length))
+            fprintf(stream, "%.*s\n", (int)length, gap);
+        gap = token->text + token->length;
+    }
+}

@@ -3,6 +3,8 @@
 
 #include "lib/base/portable.h"
 
+#include <stdio.h>
+
 typedef struct {
     const char *text; // within the source
     int length;
@@ -31,3 +33,6 @@ const Token *token_find(const Token *begin, const Token *end, const char *choice
 const Token *token_closing(const Token *opening);
 // Appends their text, with a space wherever the source has a gap.
 void tokens_spell(const Token *begin, const Token *end, char *text, size_t size);
+// Writes the comments before each token from `first` to `last`, which may be the empty one. `gap`
+// is where the text before `first` begins.
+void tokens_write_comments(const char *gap, const Token *first, const Token *last, FILE *stream);

@@ -44,8 +44,10 @@ void toolchain_write(const Toolchain *toolchain, const char *includes, const cha
     const Blob source = toolchain->source;
     Blob text;
     FILE *copy = draft_open(&text);
-    if (toolchain->language == LANGUAGE_CUDA)
+    if (toolchain->language == LANGUAGE_CUDA) {
         fputs(embedded_text("tool/user/prelude.cuh"), copy);
+        fputs(embedded_text("tool/user/typed_copies.cuh"), copy);
+    }
     fputs(includes, copy);
     fputs(before, copy);
     write_macros(copy, toolchain->request);

@@ -5,6 +5,9 @@
 #define __launch_bounds__(...)
 #include <cuda_runtime.h>
 
+#define GEMMBENCH_WATCHED
+#include "tool/user/typed_copies.cuh"
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>

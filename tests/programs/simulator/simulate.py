@@ -40,7 +40,9 @@ def main() -> None:
     made = Path(os.environ.get("SIMULATOR", ROOT / "build")).resolve() / "tests/programs"
     source = Path(sys.argv[2]).resolve()
     cache = Path(os.environ.get("XDG_CACHE_HOME", made))
-    folder = cache / "simulated-programs" / hashlib.sha256(source.read_bytes()).hexdigest()[:16]
+    texts = (source, HERE / "prelude.hpp", ROOT / "tool/user/typed_copies.cuh")
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in texts))
+    folder = cache / "simulated-programs" / digest.hexdigest()[:16]
     if not (folder / "ptx").exists():
         folder.mkdir(parents=True, exist_ok=True)
         build(source, made / "libcuda.so.1", folder)

@@ -6,6 +6,7 @@
 #include "tool/program/module.h"
 #include "tool/user/compile.h"
 #include "tool/user/ptx.h"
+#include "tool/user/source.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -37,6 +38,12 @@ bool __wrap_user_compile(const Case *request, int arch, bool allows_main, Compil
     compiled->kernel_count = ptx_kernels(ptx, &compiled->kernels);
     compiled->variable_count = ptx_variables(ptx, &compiled->variables);
     free(ptx);
+    char *source = read_file(request->kernel).bytes;
+    const Tokens saved = tokens_of_file(source);
+    for (int i = 0; i < compiled->kernel_count; i++)
+        note_comments(source, saved, &compiled->kernels[i]);
+    free(saved.list);
+    free(source);
     return allows_main || refuse(why, "only main() is simulated");
 }
 

@@ -210,24 +210,6 @@ static void log_refused_launch(const CUpti_CallbackData *call, cudaError_t error
     launch_end((CUresult)error);
 }
 
-static size_t overrun_block(const Event *copy, uint64_t address, uint64_t pitch) {
-    const size_t bytes = heap_block_bytes(address);
-    return copy->rows && bytes < (copy->rows - 1) * pitch + copy->width ? bytes : 0;
-}
-
-static size_t host_room(const Event *copy) {
-    // As with &pointer, or the address of a vector. Anything smaller may be a struct.
-    uint64_t first_word = 0;
-    if (copy->value == COPY_TO_DEVICE && copy->width > 64 && !strcmp(copy->call, "cudaMemcpy") &&
-        !memory_is_known(copy->from))
-        memcpy(&first_word, pointer_to(copy->from), sizeof first_word);
-    if (first_word && heap_block_bytes(first_word) == copy->width &&
-        heap_block_bytes(copy->from) < copy->width)
-        return sizeof first_word;
-    return MAX(overrun_block(copy, copy->to, copy->to_pitch),
-               overrun_block(copy, copy->from, copy->from_pitch));
-}
-
 static void leave_runtime(const CUpti_CallbackData *call) {
     // These give text, or an error that is not their own.
     if (!strncmp(call->functionName, "cudaGetError", strlen("cudaGetError")) ||
@@ -240,7 +222,8 @@ static void leave_runtime(const CUpti_CallbackData *call) {
     Event event = {.error = error};
     if (describe(call, &event)) {
         event.call = call->functionName;
-        event.room = event.kind == EVENT_COPY && !error ? host_room(&event) : 0;
+        if (event.kind == EVENT_COPY)
+            arrays_describe(&event);
         log_call(event);
         if (!error)
             follow(call, &event);
@@ -336,7 +319,7 @@ static const char *missing_driver_call(void) {
 }
 
 // CUDA calls this as it starts, in the library that CUDA_INJECTION64_PATH names.
-__attribute__((visibility("default"))) int InitializeInjection(void) {
+EXPORTED int InitializeInjection(void) {
     if (!log_open(getenv(RECORDING_VARIABLE)))
         return 1;
     CUpti_SubscriberHandle subscriber;

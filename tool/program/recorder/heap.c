@@ -2,11 +2,11 @@
 // preloaded, and these stand before glibc's own.
 #include "tool/program/recorder/recorder.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #define SLOT_BITS 18
-#define EXPORTED __attribute__((visibility("default")))
 
 void *__libc_malloc(size_t bytes);
 void *__libc_calloc(size_t count, size_t bytes);
@@ -42,7 +42,8 @@ static void *remember(void *memory, size_t bytes) {
     return memory;
 }
 
-static void forget(const void *memory) {
+static void forget(void *memory) {
+    arrays_forget((uint64_t)memory, malloc_usable_size(memory));
     if (heap_block_bytes((uint64_t)memory))
         *slot_of((uint64_t)memory) = 0;
 }

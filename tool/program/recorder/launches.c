@@ -5,6 +5,8 @@
 // Of looking through memory, for each kernel: a timing loop must not be slowed for long.
 #define INSPECTION_LIMIT 12
 #define INSPECTION_SECONDS 0.5
+// Of launches alike before which the host's arrays are looked at.
+#define REPEAT_LIMIT 4
 #define FUNCTION_LIMIT 256
 // CUDA's own limit, with room for the commas.
 #define PARAMETER_BYTES 32768
@@ -69,9 +71,12 @@ void launch_begin(Event launch, CUfunction function, void **parameters) {
         end = write_hex(end, parameters[count], size);
     }
     launch.bytes = text;
+    const bool deserves = deserves_inspection(kernel, text);
+    if (kernel->is_users && kernel->repeats < REPEAT_LIMIT)
+        arrays_log_changes();
     log_call(launch);
 
-    inspected = deserves_inspection(kernel, text) && !driver.cuCtxSynchronize() ? kernel : NULL;
+    inspected = deserves && !driver.cuCtxSynchronize() ? kernel : NULL;
     if (!inspected)
         return;
     const double start = clock_seconds();

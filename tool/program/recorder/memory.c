@@ -58,6 +58,7 @@ void memory_register(uint64_t address, size_t bytes) {
 
 void memory_remove(uint64_t address) {
     Allocation *allocation = find(address);
+    arrays_forget(address, !address ? SIZE_MAX : allocation ? allocation->bytes : 0);
     if (!address)
         count = 0;
     else if (allocation)
@@ -72,6 +73,11 @@ bool memory_is_known(uint64_t address) {
 bool memory_is_on_host(uint64_t address) {
     const Allocation *allocation = find(address);
     return allocation && allocation->kind != MEMORY_DEVICE;
+}
+
+size_t memory_room(uint64_t address) {
+    const Allocation *allocation = find(address);
+    return allocation->address + allocation->bytes - address;
 }
 
 bool memory_add_variables(CUmodule module) {
@@ -120,8 +126,7 @@ static const uint64_t *download(const Allocation *allocation) {
                                                                                        : words;
 }
 
-// It is 0 for zeros, and otherwise hardly ever.
-static uint64_t digest(const uint64_t *words, size_t bytes) {
+uint64_t digest(const uint64_t *words, size_t bytes) {
     uint64_t sum = 0;
     for (size_t i = 0; i < CEIL_DIV(bytes, sizeof *words); i++) {
         const uint64_t product = (words[i] ^ words[i] >> 29) * (0x9E3779B97F4A7C15ULL + 2 * i);
@@ -158,6 +163,18 @@ static void log_unset(const Allocation *allocation, const uint32_t *words) {
         log_event(area);
 }
 
+// The bytes up to the last that is not zero, if most of their words are not zero either.
+static size_t dense_front(const uint64_t *words, size_t bytes) {
+    const uint8_t *end = (const uint8_t *)words + bytes;
+    while (end > (const uint8_t *)words && !end[-1])
+        end--;
+    const size_t front = end - (const uint8_t *)words, count = front / sizeof *words;
+    size_t nonzero = 0;
+    for (size_t i = 0; i < count && front < bytes; i++)
+        nonzero += words[i] != 0;
+    return 4 * nonzero > 3 * count ? front : 0;
+}
+
 static void inspect(Allocation *allocation) {
     const uint64_t *words = allocation->bytes <= INSPECTED_BYTE_LIMIT ? download(allocation) : NULL;
     allocation->inspected = true;
@@ -178,7 +195,8 @@ static void inspect(Allocation *allocation) {
     const int contents = !allocation->digest ? CONTENTS_ZERO
                          : constant          ? CONTENTS_CONSTANT
                                              : CONTENTS_VARIED;
-    log_event((Event){EVENT_STATE, allocation->address, .value = contents, .bytes = hex});
+    log_event((Event){EVENT_STATE, allocation->address, .value = contents,
+                      .extent = dense_front(words, allocation->bytes), .bytes = hex});
     free(hex);
     log_unset(allocation, (const void *)words);
 }

@@ -18,6 +18,8 @@
     X(cuFuncGetParamInfo)                                                                          \
     X(cuModuleGetGlobal)
 
+#define EXPORTED __attribute__((visibility("default")))
+
 typedef struct {
 #define DECLARE_CALL(name) __typeof__(name) *(name);
     RECORDER_DRIVER_CALLS(DECLARE_CALL)
@@ -30,6 +32,10 @@ extern bool capturing;
 
 static inline void *pointer_to(uint64_t address) {
     return (void *)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline bool is_on_stack(uint64_t address) {
+    return address - (uint64_t)&address < (uint64_t)8 << 20;
 }
 
 // --- log.c ---
@@ -55,6 +61,10 @@ void memory_remove(uint64_t address);
 bool memory_is_known(uint64_t address);
 // Whether the host can reach it too, being pinned or managed.
 bool memory_is_on_host(uint64_t address);
+// From there to the end of its allocation, which must be known.
+size_t memory_room(uint64_t address);
+// Of whole words. It is 0 for zeros, and otherwise hardly ever.
+uint64_t digest(const uint64_t *words, size_t bytes);
 // False if the module is not the user's.
 bool memory_add_variables(CUmodule module);
 // Marks the allocations that the words of a parameter lead to.
@@ -67,6 +77,15 @@ void memory_log_changes(void);
 
 // Of the block from malloc() that starts there; 0 if none is known.
 size_t heap_block_bytes(uint64_t address);
+
+// --- arrays.c ---
+
+// Sets the copy's `element` and `extent`, and remembers what an upload took.
+void arrays_describe(Event *copy);
+// The host's memory there is no longer the array that was uploaded.
+void arrays_forget(uint64_t address, size_t bytes);
+// Before a launch.
+void arrays_log_changes(void);
 
 // --- launches.c ---
 

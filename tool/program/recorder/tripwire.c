@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #define TRIPWIRE_LIMIT 32
-#define STACK_BYTES ((uint64_t)8 << 20)
 
 typedef struct {
     uint64_t address;
@@ -59,7 +58,7 @@ void tripwires_open(void) {
 
 void tripwire_add(uint64_t address, size_t bytes, bool may_read) {
     // A stack cannot be protected, since the handler needs it.
-    if (address - (uint64_t)&address < STACK_BYTES)
+    if (is_on_stack(address))
         return;
     for (Tripwire *wire = tripwires; wire < tripwires + TRIPWIRE_LIMIT; wire++)
         if (wire->bytes && wire->address == address) {
