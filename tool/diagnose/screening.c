@@ -21,7 +21,7 @@ static bool find_candidates(const Workbench *bench, Subject *subject, Reason *wh
     if (subject->kind == SUBJECT_PYTHON && size_is_open(&checkpoint()->asked)) {
         for (int side = 0; side < 3; side++)
             only->order.ties[side] = subject->is_square ? 0 : side;
-        only->unit = PYTHON_UNIT;
+        only->unit = bench->machine->device.is_gpu ? PYTHON_UNIT : PYTHON_UNIT / 4;
         only->problem = candidate_at_home(only, only->unit);
     }
     return true;

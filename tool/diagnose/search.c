@@ -56,7 +56,7 @@ static Trial try_placed(Sandbox *sandbox, Runner *runner, Placement placement, d
 
     if (trial.outcome == TRIAL_PASSED && strays_into_margins(sandbox)) {
         trial.outcome = TRIAL_WRONG;
-        refuse(&trial.why, "C itself is right");
+        refuse(&trial.why, "C itself is right, but it writes outside its matrices");
     }
     return trial;
 }
