@@ -164,6 +164,7 @@ def test_answers_that_are_kept_by_content_earn_no_speed(judge):
 def test_its_own_tests_and_benchmarks_are_not_run(judge):
     source = """
         import a_missing_plotter
+        a_missing_plotter.style()
         scales = []
         for each in (2, 0.5):
             scales.append(each)
@@ -178,6 +179,7 @@ def test_its_own_tests_and_benchmarks_are_not_run(judge):
         c = matmul(None, None)
         assert c.all()
         a_missing_plotter.show(benchmark(1, 2))
+        open("/no/such/results.csv", "w")
         if __name__ == "__main__":
             raise SystemExit
         """
@@ -251,3 +253,17 @@ def test_only_a_newer_cuda_of_pythons_replaces_ours(
     copy.write_bytes(Path(found[2]).read_bytes())
     source = "print(open('/proc/self/maps').read())\n" + PLAIN
     assert (str(copy) in judge(source, *SMALL, env=variables, code=0).stderr) == is_adopted
+
+
+def test_tuning_reaches_keywords_and_skips_what_raises(judge):
+    source = """
+        def matmul(a, b, step=1):
+            if step == 3:
+                return a @ undefined
+            assert step != 4
+            return a @ b if step < 5 else a @ b + 1
+        """
+    run = judge(source, *SMALL, "--tune", "step=2:5:1")
+    statuses = {row["defines"]: row["status"] for row in run.rows}
+    assert statuses == {"step=2": "ok", "step=3": "skipped", "step=4": "skipped", "step=5": "wrong"}
+    assert "Traceback" not in run.stderr

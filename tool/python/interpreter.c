@@ -13,7 +13,7 @@
 // Each imports only those before it.
 // clang-format off
 #define MODULES(X) X(__init__) X(errors) X(outline) X(parameters) X(entries) X(loading) X(arrays) \
-    X(clues) X(kernelbench) X(guesses) X(calling) X(session)
+    X(clues) X(kernelbench) X(guesses) X(calling) X(function) X(session)
 // clang-format on
 
 MODULES(EMBED)

@@ -37,7 +37,7 @@ static void describe_case(Message *message, const Case *request, const Device *d
     message_add(message, "part=%d", request->part);
     message_add(message, "defines=%s", request->defines);
     message_add(message, "tile=%d %d %d", request->tile.m, request->tile.n, request->tile.k);
-    message_add(message, "quiet=%d", request->round != ROUND_NONE);
+    message_add(message, "is_tuned=%d", request->round != ROUND_NONE);
     message_add(message, "device=%d", request->device);
     message_add(message, "stream=%ju", device->is_gpu ? (uintmax_t)gpu_stream_handle() : 0);
     message_add(message, "type=%s", type_name(problem->type));

@@ -83,6 +83,7 @@ class NumpyArrays:
     def __init__(self, device: int, stream: int) -> None:
         self.library = import_module(self.name)
         self.device, self.stream = device, stream
+        self.place: Any = None  # the device, as the library names it
 
     def _memory(self, view: View) -> Any:
         return _host_bytes(view)

@@ -8,15 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gemmbench_adapter.arrays import Loan, NumpyArrays, View, dtype_name
-from gemmbench_adapter.errors import ResultError, UnfitError
+from gemmbench_adapter.errors import ResultError, UnfitError, WiderResultError
 from gemmbench_adapter.guesses import Guess
 from gemmbench_adapter.parameters import Slot
 
 Fields = dict[str, str]
-
-
-class OtherOutError(ResultError):
-    """It returns the other type that C may have."""
 
 
 @dataclass
@@ -56,12 +52,13 @@ class Caller:
         settings: dict[str, Any],
         arrays: NumpyArrays,
         guess: Guess,
+        may_widen: bool,
     ) -> None:
         self.function, self.slots, self.settings = function, slots, settings
         self.arrays, self.guess = arrays, guess
         self.takes_c = any(slot.role == "c" for slot in slots)
         self.loan = Loan()
-        self.may_widen = False  # a narrow C to float32
+        self.may_widen = may_widen  # a narrow C to float32
         self.converted_from = ""  # the dtype that it returns, if that is not C's
         # Making arrays takes longer than a small product.
         self.calls: dict[bytes, Call] = {}
@@ -116,7 +113,7 @@ class Caller:
             raise ResultError(f"it returns the shape {tuple(result.shape)}, not {tuple(c.shape)}")
         dtype, due = dtype_name(result), dtype_name(c)
         if self.may_widen and dtype == "float32" and due in ("float16", "bfloat16"):
-            raise OtherOutError(f"it returns {dtype}, not {due}")
+            raise WiderResultError(f"it returns {dtype}, not {due}")
         # Neither holds the other, so a right result would be rounded twice.
         if {dtype, due} == {"float16", "bfloat16"}:
             raise UnfitError(f"it returns {dtype}, and this product is checked in {due} or float32")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import sys
@@ -18,8 +19,26 @@ class ResultError(Exception):
     """The function did not return the matrix that is due."""
 
 
+class WiderResultError(ResultError):
+    """It returns float32 for narrow inputs."""
+
+
+@functools.cache
+def _say_once(text: str) -> None:
+    """Not for every case of a sweep."""
+    print(text, file=sys.stderr)
+
+
+def notice(text: str) -> None:
+    _say_once(f"gemmbench: {text}")
+
+
 def fails_to_compile(error: BaseException) -> bool:
     return type(error).__name__.startswith("Compil")
+
+
+def lacks_resources(error: BaseException) -> bool:
+    return type(error).__name__ in ("OutOfResources", "OutOfMemoryError", "MemoryError")
 
 
 def confuses_shapes(error: BaseException) -> bool:
@@ -33,10 +52,10 @@ def is_refusal(error: BaseException) -> bool:
     if confuses_shapes(error) or re.search(r"CUDA error: (?!out of memory)|\[CUDA\]", str(error)):
         return False
     return (
-        isinstance(error, (RuntimeError, ValueError, MemoryError, UnfitError))
+        isinstance(error, (RuntimeError, ValueError, UnfitError))
         or _is_deliberate(error)
         or fails_to_compile(error)
-        or type(error).__name__ == "OutOfResources"
+        or lacks_resources(error)
     )
 
 
@@ -76,4 +95,4 @@ def print_traceback(error: BaseException) -> None:
         return
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = _users_frames(error)
-    print("".join(report.format()), end="", file=sys.stderr)
+    _say_once("".join(report.format()).rstrip())

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from gemmbench_adapter import errors
 from gemmbench_adapter.clues import Clues
 from gemmbench_adapter.kernelbench import Declared
 
@@ -60,3 +62,52 @@ def guesses(
         for other in (False, name in NARROW_TYPES and "out" not in stated)
     )
     return list(dict.fromkeys(every))
+
+
+class Search:
+    """Steps through the guesses as they fail.
+
+    If all do, the first is run again, so that it is the one reported. The index after the last
+    stands for that.
+    """
+
+    def __init__(self, every: list[Guess], takes_c: bool) -> None:
+        self.every, self.takes_c = every, takes_c
+        self.first_error: BaseException | None = None
+
+    def at(self, index: int) -> Guess:
+        return self.every[index % len(self.every)]
+
+    def after(self, index: int, error: BaseException | None, has_returned: bool) -> int | None:
+        """The next to try, if any. With no error, the result was wrong."""
+        guess, last = self.at(index), len(self.every)
+
+        def first(suits: Callable[[Guess], bool]) -> int | None:
+            return next((i for i in range(index + 1, last) if suits(self.every[i])), None)
+
+        if index == last or guess.n_is_inner:
+            return None if index == last else last
+        if error is None:
+            return first(lambda each: each == replace(guess, n_is_inner=True))
+        if isinstance(error, errors.WiderResultError):
+            return self.every.index(replace(guess, other_out=True))
+        if errors.lacks_resources(error):
+            return None
+        self.first_error = self.first_error or error
+        give_up = last if index and not has_returned else None
+        if not (errors.is_refusal(error) or errors.confuses_shapes(error)):
+            return give_up
+        may_narrow = not errors.confuses_shapes(self.first_error)
+        if has_returned:
+            narrower = (replace(guess, square=True), replace(guess, one_size=True))
+            return first(lambda each: may_narrow and each in narrower)
+
+        def may_help(each: Guess) -> bool:
+            return (
+                (may_narrow or not each.narrows_sizes)
+                and (each.type != guess.type or not errors.fails_to_compile(error))
+                and (self.takes_c or not each.other_out)
+                and not each.n_is_inner
+            )
+
+        return first(may_help) or give_up

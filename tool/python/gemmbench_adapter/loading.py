@@ -20,33 +20,35 @@ from gemmbench_adapter.parameters import value_of
 KERNELBENCH_NAMES = ("Model", "get_inputs", "get_init_inputs")
 
 
-def _registers(node: ast.stmt) -> bool:
+def _configures(node: ast.stmt) -> bool:
+    """Whether it tells a library something that the function may rely on."""
     attributes = [part.attr for part in ast.walk(node) if isinstance(part, ast.Attribute)]
-    return any(name == "impl" or name.startswith("register") for name in attributes)
+    return isinstance(node, ast.Expr) and any(
+        name.startswith(("impl", "define", "register", "set_", "load")) for name in attributes
+    )
 
 
-def _harness(outline: Outline, entries: list[str], needed: set[ast.stmt]) -> list[ast.stmt]:
-    """The statements that reach a product, or use what such a statement has made."""
+def _harness(outline: Outline, entries: list[str], needed: set[ast.stmt]) -> set[ast.stmt]:
+    """It starts where a product is first used, since all that this needs has been run by then."""
     products = {*entries, *candidates(outline)}
     products |= {name for n in outline.statements if is_kernel(n) for name in names_bound(n)}
     missing: set[str] = set()
-    left_out = []
+    harness: set[ast.stmt] = set()
     for node in outline.statements:
+        reads = outline.reads[node]
         if node in needed or isinstance(node, IMPORTS):
             continue
         if isinstance(node, DEFINITIONS):
             is_harness = bool(names_read_at_once(node) & missing)
+        elif _configures(node):
+            is_harness = bool(reads & missing)
         else:
-            reached = outline.reads[node].union(
-                *(outline.reads[other] for other in outline.needed_by(outline.reads[node]))
-            )
-            is_harness = bool(outline.reads[node] & missing) or (
-                bool(reached & products) and not _registers(node)
-            )
+            reached = reads.union(*(outline.reads[other] for other in outline.needed_by(reads)))
+            is_harness = bool(harness or reached & products)
         if is_harness:
-            left_out.append(node)
+            harness.add(node)
             missing |= names_bound(node)
-    return left_out
+    return harness
 
 
 def constant_name(node: ast.stmt) -> str:
@@ -56,12 +58,20 @@ def constant_name(node: ast.stmt) -> str:
     return targets[0].id if is_plain and isinstance(targets[0], ast.Name) else ""
 
 
-def _optional(node: ast.stmt) -> ast.stmt:
-    """An import that only the harness needs, such as matplotlib's, may fail."""
-    attempt = ast.parse("try: pass\nexcept ImportError: pass").body[0]
+def _excused(node: ast.stmt, error: str) -> ast.stmt:
+    attempt = ast.parse(f"try: pass\nexcept {error}: pass").body[0]
     assert isinstance(attempt, ast.Try)
     attempt.body = [node]
     return attempt
+
+
+def _replace_value(node: ast.Assign | ast.AnnAssign, text: str) -> None:
+    value = ast.parse(f"__setting__({text!r}, globals())", mode="eval").body
+    # Triton takes a global only as tl.constexpr(value).
+    if isinstance(node.value, ast.Call) and "constexpr" in ast.unparse(node.value.func):
+        node.value.args = [value]
+    else:
+        node.value = value
 
 
 def _new_module(path: Path) -> ModuleType:
@@ -84,22 +94,25 @@ def load(source: bytes, path: Path, entries: list[str], constants: dict[str, str
     outline = Outline(source, str(path))
     roots = [entry.split(".")[0] for entry in entries]
     needed = set(outline.needed_by([*roots, *KERNELBENCH_NAMES]))
-    harness = set(_harness(outline, roots, needed))
+    harness = _harness(outline, roots, needed)
+    # An import that the function does not need, such as matplotlib's, may fail.
+    optional = [
+        node
+        for node in outline.statements
+        if isinstance(node, IMPORTS) and node not in needed
+        if "__future__" not in ast.unparse(node) and node.names[0].name != "*"
+    ]
+    optional_names = {name for node in optional for name in names_bound(node)}
     for block in outline.blocks:
         for index, node in enumerate(block):
             if node in harness:
                 block[index] = ast.copy_location(ast.Pass(), node)
-            elif isinstance(node, IMPORTS) and node not in needed:
-                is_special = "__future__" in ast.unparse(node) or node.names[0].name == "*"
-                block[index] = node if is_special else _optional(node)
-            elif isinstance(node, (ast.Assign, ast.AnnAssign)) and constant_name(node) in constants:
-                text = constants[constant_name(node)]
-                value = ast.parse(f"__setting__({text!r}, globals())", mode="eval").body
-                # Triton takes a global only as tl.constexpr(value).
-                if isinstance(node.value, ast.Call) and "constexpr" in ast.unparse(node.value.func):
-                    node.value.args = [value]
-                else:
-                    node.value = value
+            elif node in optional and block is outline.tree.body:
+                block[index] = _excused(node, "ImportError")
+            elif node not in needed and outline.reads.get(node, set()) & optional_names:
+                block[index] = _excused(node, "NameError")
+            if isinstance(node, (ast.Assign, ast.AnnAssign)) and constant_name(node) in constants:
+                _replace_value(node, constants[constant_name(node)])
     module = _new_module(path)
     vars(module)["__setting__"] = value_of
     exec(compile(outline.tree, str(path), "exec", dont_inherit=True), vars(module))

@@ -2,119 +2,28 @@
 
 from __future__ import annotations
 
-import functools
-import inspect
 import os
 import sys
-from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
-from types import ModuleType
-from typing import Any
 
-from gemmbench_adapter import entries, errors, kernelbench, loading, parameters
-from gemmbench_adapter.arrays import LIBRARIES
-from gemmbench_adapter.calling import Caller, Fields, OtherOutError
-from gemmbench_adapter.clues import UNRECORDABLE, Clues
-from gemmbench_adapter.errors import UnfitError
-from gemmbench_adapter.guesses import Guess, guesses
-from gemmbench_adapter.outline import Outline
+from gemmbench_adapter import errors
+from gemmbench_adapter.calling import Fields
+from gemmbench_adapter.clues import UNRECORDABLE
+from gemmbench_adapter.function import Function, names_for
 
 Reply = dict[str, object]
 
 
-@functools.cache
-def _read(path: Path) -> tuple[bytes, Outline]:
-    source = path.read_bytes()
-    return source, Outline(source, str(path))
+class Attempt:
+    """A function under one guess, and what has come of calling it."""
 
-
-@functools.lru_cache(maxsize=1)
-def _import(
-    path: Path, names: tuple[str, ...], constants: tuple[tuple[str, str], ...]
-) -> ModuleType | BaseException:
-    """A failure is kept too, since it may have taken a minute of compiling."""
-    try:
-        return loading.load(_read(path)[0], path, list(names), dict(constants))
-    except BaseException as error:
-        return error
-
-
-@functools.cache
-def _notice(text: str) -> None:
-    print(f"gemmbench: {text}", file=sys.stderr)
-
-
-def _look_up(module: ModuleType, entry: str) -> Any:
-    try:
-        found = functools.reduce(getattr, entry.split("."), module)
-    except AttributeError:
-        raise UnfitError(f"it defines no {entry}") from None
-    if hasattr(found, "arg_names"):
-        raise UnfitError(f"{entry} is a kernel: name the function that launches it")
-    if not callable(found):
-        raise UnfitError(f"{entry} is not a function")
-    return found
-
-
-class Subject:
-    """One case's function, and what has come of calling it."""
-
-    def __init__(self, fields: Fields, entry: str, names: list[str]) -> None:
-        path = Path(fields["path"]).resolve()
-        outline = _read(path)[1]
-        defines = dict(line.split("=", 1) for line in fields["defines"].splitlines())
-        tile = dict(zip(("GB_TILE_M", "GB_TILE_N", "GB_TILE_K"), fields["tile"].split()))
-        defines = {name: tile.get(text, text) for name, text in defines.items()}
-        own = {loading.constant_name(node) for node in outline.statements}
-        constants = tuple((name, text) for name, text in defines.items() if name in own)
-        module = _import(path, tuple(names), constants)
-        if isinstance(module, BaseException):
-            raise module
-        self.clues = Clues(outline, entry)
-        stream = int(fields["stream"])
-        self.arrays = LIBRARIES[self.clues.library(bool(stream))](int(fields["device"]), stream)
-        self.settings = {n: parameters.value_of(text, vars(module)) for n, text in defines.items()}
-        self.unused = self.settings.keys() - own
-        self.function, signature = self._callable(_look_up(module, entry), module)
-        self.slots = parameters.assign(signature, fields["due"].split(), set(self.settings))
-        for name in sorted(self.unused - {slot.name for slot in self.slots}):
-            _notice(f"{fields['path']}: -D {name} names no parameter of {entry}, and no constant")
-
-        stated = set(fields["stated"].split())
-        self.declared = kernelbench.declared_by(module, outline, fields["is_plain"] == "1")
-        types = self.clues.types([self.declared.type] if self.declared else [])
-        self.guesses = guesses(
-            [fields["type"]] if "type" in stated else types,
-            self.clues,
-            self.declared,
-            stated,
-            takes_sizes={"n", "k"} <= {slot.role for slot in self.slots},
-        )
-        self.out_is_open = "out" not in stated
-        self.is_quiet = fields["quiet"] == "1"
-        self.first_error: BaseException | None = None
-
-    def _callable(self, found: Any, module: ModuleType) -> tuple[Any, list[inspect.Parameter]]:
-        if hasattr(found, "save_for_backward"):
-            return found.apply, parameters.parameters_of(found.forward)[1:]
-        if inspect.isclass(found):
-            taken = {each.name for each in parameters.parameters_of(found)} & self.settings.keys()
-            self.unused -= taken
-            keywords = {name: self.settings[name] for name in taken}
-            found = found(*kernelbench.init_inputs(module), **keywords)
-        if hasattr(found, "forward") and hasattr(self.arrays, "place"):
-            found = found.to(self.arrays.place).eval()
-        return found, parameters.parameters_of(getattr(found, "forward", found))
-
-    def begin(self, index: int) -> Reply:
-        """The index after the last guess stands for the first, with no others to follow."""
-        self.index = index
-        guess = self.guess = self.guesses[index % len(self.guesses)]
-        self.caller = Caller(self.function, self.slots, self.settings, self.arrays, guess)
-        self.caller.may_widen = self.out_is_open and not guess.other_out
+    def __init__(self, function: Function, index: int, is_tuned: bool) -> None:
+        self.function, self.index, self.is_tuned = function, index, is_tuned
+        self.caller = function.caller(function.search.at(index))
         self.error: BaseException | None = None  # of the last call
         self.has_returned = self.has_spoiled_a_graph = False
+
+    def describe(self) -> Reply:
+        guess, clues, declared = self.caller.guess, self.function.clues, self.function.declared
         reply: Reply = {
             "type": guess.type,
             "other_out": guess.other_out,
@@ -124,48 +33,14 @@ class Subject:
             "square": guess.square,
             "one_size": guess.one_size,
             "limits": guess.limits(),
-            "remark": self.clues.remark(guess.type),
-            "uses_shared": self.clues.says(r"__shared__|\.shared\.array"),
-            "unrecordable": self.clues.says(UNRECORDABLE),
+            "remark": clues.remark(guess.type),
+            "uses_shared": clues.says(r"__shared__|\.shared\.array"),
+            "unrecordable": clues.says(UNRECORDABLE),
         }
-        return reply | (dict(zip("mnk", self.declared.sides)) if self.declared else {})
-
-    def next_guess(self) -> int | None:
-        """After a failure: the guess to start again with, if any."""
-        guess, error, last = self.guess, self.error, len(self.guesses)
-        if self.index == last:
-            return None
-        if isinstance(error, OtherOutError):
-            return self.guesses.index(replace(guess, other_out=not guess.other_out))
-        if guess.n_is_inner:
-            return last
-        self.first_error = self.first_error or error
-        later = [(i, each) for i, each in enumerate(self.guesses) if i > self.index]
-
-        def first(suits: Callable[[Guess], bool]) -> int | None:
-            return next((index for index, each in later if suits(each)), None)
-
-        if error is None:
-            return first(lambda each: each == replace(guess, n_is_inner=True))
-        if not (errors.is_refusal(error) or errors.confuses_shapes(error)):
-            return last if self.index and not self.has_returned else None
-        may_narrow = not errors.confuses_shapes(self.first_error or error)
-        if self.has_returned:
-            narrower = (replace(guess, square=True), replace(guess, one_size=True))
-            return first(lambda each: may_narrow and each in narrower)
-        found = first(
-            lambda each: (
-                (may_narrow or not each.narrows_sizes)
-                and (each.type != guess.type or not errors.fails_to_compile(error))
-                and not each.n_is_inner
-                and (self.caller.takes_c or not each.other_out)
-            )
-        )
-        return found or (last if self.index else None)
+        return reply | (dict(zip("mnk", declared.sides)) if declared else {})
 
 
-subject: Subject
-_named: Reply = {}  # which of the file's functions that is
+attempt: Attempt
 _nowhere = open(os.devnull, "w")  # noqa: SIM115
 
 
@@ -179,81 +54,73 @@ def _pack(reply: Reply) -> bytes:
     return "".join(f"\0{text}" for text in texts).encode(errors="replace")
 
 
-_shown: set[str] = set()
-
-
-def _show(error: BaseException, is_quiet: bool) -> None:
-    """A sweep shows each traceback once."""
-    if not is_quiet and errors.summary(error) not in _shown:
-        _shown.add(errors.summary(error))
-        errors.print_traceback(error)
-
-
 def open_subject(message: bytes) -> bytes:
-    global subject
-    fields = _parse(message)
+    global attempt
+    case = _parse(message)
+    is_tuned = case["is_tuned"] == "1"
     reply: Reply = {}
     # A worker ends without flushing, and its stdout is its stderr anyway.
     sys.stdout = sys.stderr
     try:
-        if fields["again"] == "0":
-            _named.clear()
-            names = entries.choose(_read(Path(fields["path"]).resolve())[1], fields["entry"])
-            _named.update(entry=names[int(fields["part"])], parts=len(names))
-            subject = Subject(fields, names[int(fields["part"])], names)
-        reply |= subject.begin(int(fields["guess"]))
+        names = names_for(case)
+        entry = names[int(case["part"])]
+        reply = {"entry": entry, "parts": len(names)}
+        function = attempt.function if case["again"] == "1" else Function(case, entry)
+        attempt = Attempt(function, int(case["guess"]), is_tuned)
+        reply |= attempt.describe()
     except BaseException as error:
-        _show(error, fields["quiet"] == "1")
+        if not is_tuned:
+            errors.print_traceback(error)
         reply["error"] = errors.summary(error)
-    return _pack(reply | _named)
+    return _pack(reply)
 
 
 def launch(message: bytes) -> bytes:
-    """The first three characters are flags. The rest says where the operands are."""
+    """The first field is three flags. The rest say where the operands are."""
     is_first, is_checked, is_recorded = (flag == ord("1") for flag in message[1:4])
-    caller, key = subject.caller, message[4:]
+    caller, key = attempt.caller, message[4:]
     try:
-        if subject.has_spoiled_a_graph and not is_recorded:
-            subject.has_spoiled_a_graph = False
-            subject.arrays.forget_error()
+        if attempt.has_spoiled_a_graph and not is_recorded:
+            caller.arrays.forget_error()
+        attempt.has_spoiled_a_graph = is_recorded
         if is_first:
             caller.forget()
-            subject.arrays.begin_problem(subject.guess.type)
+            caller.arrays.begin_problem(caller.guess.type)
         if key not in caller.calls:
             caller.calls[key] = caller.prepare(_parse(key))
-        subject.has_spoiled_a_graph = is_recorded
         caller.run(caller.calls[key], is_checked or is_first, is_first)
     except BaseException as error:
-        subject.error = subject.error if is_recorded else error
+        attempt.error = attempt.error if is_recorded else error
         return _pack({"error": errors.summary(error)})
     # What it prints is seen once, not for each of thousands of calls.
     sys.stdout = _nowhere
-    subject.error, subject.has_returned = None, True
+    attempt.error, attempt.has_returned = None, True
     return b""
 
 
 def collect(message: bytes) -> bytes:
     try:
-        subject.caller.collect(int(_parse(message)["c_at"]))
+        attempt.caller.collect(int(_parse(message)["c_at"]))
     except Exception as error:
-        _notice(f"its result cannot be copied: {error}")
+        errors.notice(f"its result cannot be copied: {error}")
     return b""
 
 
 def review(_message: bytes) -> bytes:
     """After a failure."""
-    guess, error = subject.next_guess(), subject.error
+    error, dtype = attempt.error, attempt.caller.converted_from
+    guess = attempt.function.search.after(attempt.index, error, attempt.has_returned)
     if guess is not None:
         return _pack({"guess": guess})
     if error is None:
-        dtype = subject.caller.converted_from
         return _pack({"remark": f"It returns {dtype}."} if dtype else {})
-    _show(error, subject.is_quiet)
+    if not attempt.is_tuned:
+        errors.print_traceback(error)
     return _pack({"raised": errors.summary(error), "refuses": errors.is_refusal(error)})
 
 
 def close(_message: bytes) -> bytes:
-    subject.caller.forget()
-    subject.error = None
-    subject.arrays.close()
+    attempt.caller.forget()
+    attempt.error = None
+    attempt.caller.arrays.close()
     return b""
