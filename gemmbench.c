@@ -10,6 +10,7 @@
 #include "tool/cli/tally.h"
 #include "tool/cli/trace.h"
 #include "tool/cli/worker.h"
+#include "tool/machine/gpu/gpu.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,8 +43,9 @@ static bool gather_cases(const Settings *settings, Sweep *sweep, Output *output,
 // The output comes first, so that a long command is not run in vain.
 static bool gather_workload(const Settings *settings, Workload *workload, Sweep *sweep,
                             Output *output, Reason *why) {
-    if (settings->tuning.count)
-        return refuse(why, "--tune: it cannot go with a workload; list the sizes with --size");
+    if (settings->tuning.count || settings->common.imitated_arch)
+        return refuse(why, "%s: it cannot go with a workload; list the sizes with --size",
+                      settings->tuning.count ? "--tune" : "--as");
     if (!workload_check_options(settings, why) || !open_output(output, settings, true, why))
         return false;
     Reason cause;
@@ -80,6 +82,7 @@ static int benchmark(const Settings *settings) {
 
 static int act(const Settings *settings, char **argv) {
     const List *kernels = &settings->axes[AXIS_KERNEL];
+    gpu_imitate(settings->common.imitated_arch);
     switch (settings->action) {
     case ACTION_RUN:
         for (int i = 0; i < kernels->count; i++)

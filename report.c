@@ -15,7 +15,7 @@ typedef struct {
     const char *dtype, *out, *layout, *op, *status, *init, *verify, *cache, *version, *power,
         *epilogue, *order, *scales, *round, *sum;
     char tile[40], block[40], grid[40], host[256], defines[sizeof((Case){0}.defines)];
-    char includes[CELL_BYTES], arguments[CELL_BYTES], groups[CELL_BYTES], input_hash[17];
+    char includes[CELL_BYTES], arguments[CELL_BYTES], groups[CELL_BYTES], input_hash[17], as[16];
     double part, parts, calls;
     double smem, format, ld[OPERAND_COUNT], stride[OPERAND_COUNT], offset[OPERAND_COUNT];
 } Cells;
@@ -123,6 +123,7 @@ static const Column columns[] = {
     COLUMN("beta_imag", EXACT, row.request.problem.beta_imag),
     COLUMN("groups", TEXT, groups),
     COLUMN("scales", NAME, scales),
+    COLUMN("as", TEXT, as),
     COLUMN("tune", TEXT, row.tune),
     COLUMN("where", TEXT, row.where),
     COLUMN("round", NAME, round),
@@ -239,6 +240,8 @@ static Cells make_cells(const Row *row) {
     format_kinds(&cells, request);
     if (request->input_hash)
         TEXT_SET(cells.input_hash, "%016" PRIx64, request->input_hash);
+    if (request->imitated_arch)
+        TEXT_SET(cells.as, "sm_%d", request->imitated_arch);
     gethostname(cells.host, sizeof cells.host - 1);
     for (const char *at = request->defines; *at && at[1]; at++)
         TEXT_APPEND(cells.defines, "%c", *at == '\n' ? ' ' : *at);

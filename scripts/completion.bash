@@ -17,6 +17,7 @@ _gemmbench() {
     -t | --tile) words='all best' ;;
     -l | --layout) words='nn nt tn tt nc cn tc ct cc' ;;
     --scales) words='none row block' ;;
+    --as) words='sm_75 sm_80 sm_86 sm_89' ;;
     --sum) words='f32 f16' ;;
     --out) words='f32 fold8' ;;
     --op) words='gemm add' ;;

@@ -25,6 +25,7 @@ DEFAULTS = {
     **dict.fromkeys(OFFSETS, "0"),
     **dict.fromkeys((*LEADS_AND_STRIDES, "power", "input_hash", "arguments", "epilogue"), ""),
     **{"alpha_imag": "0", "beta_imag": "0", "groups": "", "scales": "", "sum": "", "tune": ""},
+    "as": "",
 }
 NAMES = (
     "dtype",
@@ -56,7 +57,7 @@ FAILED = ("wrong", "crashed", "timeout")
 SETTINGS = (
     *("op", "dtype", "out", "layout", "alpha", "beta", "init", "cache", "defines"),
     *("order", *LEADS_AND_STRIDES, *OFFSETS, "power", "input_hash", "arguments", "epilogue"),
-    *("alpha_imag", "beta_imag", "groups", "scales", "sum", "tune"),
+    *("alpha_imag", "beta_imag", "groups", "scales", "sum", "as", "tune"),
 )
 
 # Those that describe the product itself, each named as its option is, with their defaults.

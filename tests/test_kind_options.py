@@ -43,6 +43,13 @@ def test_a_complex_number_is_read_as_people_write_it(gemmbench, text, parts):
         ("-d f16 --scales row", "scales need e4m3"),
         ("-d bf16 --sum f16", "need a product of f16"),
         ("-d f64 --sum f32", "f64 is summed in f64"),
+        ("--as sm_90", "it takes sm_75"),
+        *[
+            (f"--as 86 {rival}", f"cannot go with {rival}")
+            for rival in ("-k cublas", "-k cpu", "--device cpu", "--tile best", "--explain")
+        ],
+        ("--as 86 --tune A=1", "cannot go with --tune"),
+        ("--as 86 --workload -", "cannot go with a workload"),
         ("-s 8 --accelerate -- true", "no other option"),
         ("--accelerate -s 8 -- true", "no other option"),
     ],
@@ -65,6 +72,12 @@ def test_each_list_is_an_axis_whose_cases_differ(gemmbench, options, column, cel
     rows = gemmbench(*options.split(), *UNRUN).rows
     assert [each[column] for each in rows] == cells.split(" ")
     assert len({each["case_id"] for each in rows}) == len(rows)
+
+
+def test_an_imitation_needs_a_gpu_and_is_a_case_of_its_own(gemmbench):
+    rows = [gemmbench("-s", 8, "--as", name, code=3).row for name in ("SM_86", "sm86", "75")]
+    assert [each["as"] for each in rows] == ["sm_86", "sm_86", "sm_75"]
+    assert rows[0]["case_id"] == rows[1]["case_id"] != rows[2]["case_id"]
 
 
 def test_the_longest_list_of_groups_is_written_whole(gemmbench):

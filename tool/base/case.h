@@ -40,7 +40,8 @@ typedef struct {
     Stated stated;
     int part; // which of the file's Result.parts to run, from 0
     Tile tile;
-    int device; // a GPU's index, or DEVICE_CPU (always so for the `cpu` kernel)
+    int device;        // a GPU's index, or DEVICE_CPU (always so for the `cpu` kernel)
+    int imitated_arch; // of --as, such as 86; otherwise 0
     Pattern init;
     char input_paths[2][1024]; // .npy files that hold A and B; empty: made by `init`
     uint64_t input_hash;       // of their contents; 0 if there is none

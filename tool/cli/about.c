@@ -40,10 +40,6 @@ void about_list(void) {
 }
 
 static void print_peaks(const Device *device) {
-    if (peak_native(device, TYPE_F32) == 0) {
-        puts("peak           unknown for this GPU; --peak GFLOPS gives one");
-        return;
-    }
     printf("\npeak GFLOP/s   %12s %12s\n", "plain cores", "tensor cores");
     for (Type type = 0; type < TYPE_COUNT; type++) {
         if (type == TYPE_FOLD8)

@@ -150,6 +150,7 @@ uint64_t job_id(const Job *job) {
         hash = hash_text(hash, texts[i]);
     hash = hash_if_set(hash_storage(hash, problem), "power", common->power);
     hash = hash_if_set(hash_kinds(hash, job), "epilogue", problem->epilogue);
+    hash = hash_if_set(hash, "as", common->imitated_arch);
     hash = hash_if_set(hash, "input", common->input_hash);
     hash = hash_if_set(hash_configuration(hash, job->configuration), "calls", job->calls);
     if (job->left_out)

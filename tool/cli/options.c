@@ -183,6 +183,10 @@ static const Option options[] = {
            "run the command that follows --, with our kernels in place of cuBLAS's where they are "
            "faster",
            .for_whole_run = true),
+    OPTION("as", 0, "ARCH", set_as,
+           "plan and compile as for that GPU, and run the PTX on this one, which checks but gives "
+           "no speed",
+           "sm_75, sm_80, sm_86, sm_89", .for_whole_run = true),
     OPTION("shard", 0, "I/N", set_shard, "run every Nth problem, starting with the Ith",
            "I/N, with I from 0 to N-1", "0/1", .for_whole_run = true),
     OPTION("output", 'o', "FILE", set_output, "write the rows to a new or empty file", NULL,

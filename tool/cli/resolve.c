@@ -154,7 +154,8 @@ static bool add_kernels(Job job, List *resolved, Reason *why) {
         return add_tiles(job, resolved, why);
     for (int i = 0; i < builtin_count(); i++) {
         job.kernel.name = builtin_at(i)->name;
-        if (kernel_suits(builtin_at(i), device, job.problem.op) && !add_tiles(job, resolved, why))
+        if ((builtin_at(i)->plan || !job.common->imitated_arch) &&
+            kernel_suits(builtin_at(i), device, job.problem.op) && !add_tiles(job, resolved, why))
             return false;
     }
     return true;

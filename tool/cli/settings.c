@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -116,6 +117,16 @@ bool set_device(Settings *settings, const char *text, Reason *why) {
     if (named < 0 && !parse_whole(text, 0, 1023, &index, why))
         return false;
     settings->common.device = named == 0 ? DEVICE_CPU : (int)index;
+    return true;
+}
+
+bool set_as(Settings *settings, const char *text, Reason *why) {
+    const char *number = text + (strncasecmp(text, "sm", 2) ? 0 : text[2] == '_' ? 3 : 2);
+    if (find_name(number, "75 80 86 89") < 0)
+        return refuse_name(text, why);
+    Case *common = &settings->common;
+    common->imitated_arch = (int)strtol(number, NULL, 10);
+    common->device = common->device == DEVICE_DEFAULT ? 0 : common->device;
     return true;
 }
 

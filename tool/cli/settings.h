@@ -73,7 +73,7 @@ void settings_free(Settings *settings);
 // One for each option that takes more than a line to read.
 typedef bool Setter(Settings *settings, const char *text, Reason *why);
 Setter set_sizes, set_kernels, set_tiles, set_types, set_layouts, set_batches;
-Setter set_tune, set_where, set_sums, set_scalings, set_groups;
+Setter set_as, set_tune, set_where, set_sums, set_scalings, set_groups;
 Setter set_out, set_alpha, set_beta, set_op, set_init, set_seed, set_verify, set_seconds;
 Setter set_cache, set_timeout, set_peak, set_device, set_tag, set_shard, set_format;
 Setter set_cases, set_output, set_args, set_block, set_grid, set_smem, set_define;

@@ -150,6 +150,20 @@ static const Case *keep_common(Sweep *sweep, const Case *common) {
     return LIST_AT(commons, Case *, commons->count - 1);
 }
 
+// An imitation gives no speed, and is only of our own GPU kernels.
+static bool check_imitation(const Job *job, Reason *why) {
+    const char *rival = job->kernel.is_user_kernel            ? "your own file"
+                        : !strcmp(job->kernel.name, "cublas") ? "-k cublas"
+                        : !strcmp(job->kernel.name, "cpu")    ? "-k cpu"
+                        : job->common->device == DEVICE_CPU   ? "--device cpu"
+                        : job->tile.rule == TILE_BEST         ? "--tile best"
+                        : job->configuration.tuning           ? "--tune"
+                        : job->common->explain                ? "--explain"
+                                                              : NULL;
+    return !job->common->imitated_arch || !rival ||
+           refuse(why, "--as: it cannot go with %s", rival);
+}
+
 // Combination `index` of the lists, the last axis varying fastest.
 static bool make_job(Job *job, const Settings *settings, int index, Reason *why) {
     const List *axes = settings->axes;
@@ -177,7 +191,7 @@ static bool make_job(Job *job, const Settings *settings, int index, Reason *why)
 #undef PICK
     const bool has_tile = job->tile.tile.m || settings->tuning.formulas[FORMULA_TILE];
     job->tiled_on_gpu = !axes[AXIS_KERNEL].count && has_tile && problem->op == OP_GEMM;
-    if (!complete_problem(job, settings, size, sum, why))
+    if (!check_imitation(job, why) || !complete_problem(job, settings, size, sum, why))
         return false;
     return problem_has_size(problem) || !names_only_cpu(&axes[AXIS_KERNEL]) ||
            problem_set_default_size(problem, true, why);

@@ -78,6 +78,8 @@ void describe_problem(char text[CELL_BYTES], const Row *row) {
         text_append(text, CELL_BYTES, " warm");
     if (request->power == POWER_SUSTAINED)
         text_append(text, CELL_BYTES, " sustained");
+    if (request->imitated_arch)
+        text_append(text, CELL_BYTES, " as sm_%d", request->imitated_arch);
 }
 
 bool table_widen(TableWidths *widths, const Row *row) {
