@@ -37,7 +37,8 @@ $(LIBRARY_CLIENTS): %: %.o $(LIBRARY_OBJECTS)
 
 $(LIBRARY_TESTS): $(BUILD)/tests/library/products.o
 $(FAKE_GPU_TEST): $(BUILD)/tests/library/fake_driver.o
-$(FAKE_GPU_TEST): private override LDFLAGS += -Wl,--wrap=driver_open,--wrap=driver_describe,--wrap=unit_cubin,--wrap=probe_device
+FAKE_GPU_FLAGS := -Wl,--wrap=driver_open,--wrap=driver_describe,--wrap=unit_cubin,--wrap=probe_device
+$(FAKE_GPU_TEST): private override LDFLAGS += $(FAKE_GPU_FLAGS)
 
 .PHONY: host-cost
 host-cost: $(BUILD)/scripts/host_cost

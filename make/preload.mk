@@ -18,12 +18,16 @@ $(PRELOAD): $(PRELOAD_OBJECTS) $(LIBRARY_OBJECTS) lib/preload/exports.map
 $(BUILD)/lib/preload/compiler.o $(BUILD)/lint/lib/preload/compiler.o: private override CPPFLAGS += \
 	-DNVRTC_SONAME='"$(shell objdump -p $(CUDA_LIB)/libnvrtc.so | sed -n "s/ *SONAME *//p")"'
 
-PRELOAD_TESTS := $(BUILD)/tests/preload/translation
+PRELOAD_TESTS := $(addprefix $(BUILD)/tests/preload/,translation hosting)
 test-programs: $(PRELOAD_TESTS)
 
-$(BUILD)/tests/preload/translation: %: %.o $(LIBRARY_OBJECTS) \
-		$(addprefix $(BUILD)/lib/preload/,choice.o cublas.o loaded.o translate.o translate_lt.o)
+$(PRELOAD_TESTS): %: %.o $(LIBRARY_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+$(BUILD)/tests/preload/translation: \
+	$(addprefix $(BUILD)/lib/preload/,choice.o cublas.o loaded.o translate.o translate_lt.o)
+$(BUILD)/tests/preload/hosting: $(filter-out %/cublas.o,$(PRELOAD_OBJECTS)) $(BUILD)/tests/library/fake_driver.o
+$(BUILD)/tests/preload/hosting: private override LDFLAGS += $(FAKE_GPU_FLAGS)
 
 lint-c: $(patsubst %.c,$(BUILD)/lint/%.o,$(PRELOAD_SOURCES) $(wildcard tests/preload/*.c))
 

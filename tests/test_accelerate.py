@@ -177,3 +177,13 @@ def test_translation(built, run):
     for variable in ("NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION"):
         run(built("translation"), "forwards-f32", env={variable: 1}, code=0)
     run(built("translation"), "forbids-tf32", env={"NVIDIA_TF32_OVERRIDE": 0}, code=0)
+
+
+def test_what_is_taken_on_a_fake_gpu(built, run):
+    assert re.fullmatch(
+        r"gemmbench: in hosting \(pid \d+\), took \d+ of \d+ GEMM calls; cuBLAS kept "
+        r"1 too small to gain, 1 in pedantic math, 3 with a type, mode or attribute that we lack, "
+        r"1 outside the GPU's primary context, 3 for lack of memory, which changes their rounding, "
+        r"2 after an error of ours; 1 failed \(refused\)\n",
+        run(built("hosting"), code=0).stderr,
+    )

@@ -12,6 +12,12 @@ static _Thread_local CUcontext current;
 static _Thread_local CUstreamCaptureMode capture_mode;
 static _Thread_local FakeGraph pending_object;
 
+static char primary_contexts[2];
+
+CUcontext fake_primary_context(CUdevice device) {
+    return (CUcontext)&primary_contexts[device];
+}
+
 struct CUstream_st fake_stream(void) {
     return (struct CUstream_st){.id = ++last_id};
 }
@@ -56,7 +62,7 @@ FAKE(cuDeviceGet)(CUdevice *device, int index) {
 }
 
 FAKE(cuDevicePrimaryCtxRetain)(CUcontext *context, CUdevice device) {
-    *context = (CUcontext)&fake;
+    *context = fake_primary_context(device);
     fake.contexts++;
     return CUDA_SUCCESS;
 }
@@ -68,6 +74,26 @@ FAKE(cuDevicePrimaryCtxRelease)(CUdevice device) {
 
 FAKE(cuCtxGetCurrent)(CUcontext *context) {
     *context = current;
+    return CUDA_SUCCESS;
+}
+
+FAKE(cuDevicePrimaryCtxGetState)(CUdevice device, unsigned *flags, int *is_active) {
+    *is_active = true;
+    return CUDA_SUCCESS;
+}
+
+FAKE(cuCtxGetId)(CUcontext context, unsigned long long *id) {
+    *id = (uintptr_t)context + ((uint64_t)fake.resets << 56);
+    return CUDA_SUCCESS;
+}
+
+FAKE(cuCtxGetDevice)(CUdevice *device) {
+    *device = current == fake_primary_context(1);
+    return CUDA_SUCCESS;
+}
+
+FAKE(cuStreamGetCtx)(CUstream stream, CUcontext *context) {
+    *context = stream->context ? stream->context : fake_primary_context(0);
     return CUDA_SUCCESS;
 }
 
@@ -157,6 +183,27 @@ FAKE(cuMemFree)(CUdeviceptr memory) {
     return unsafe_call();
 }
 
+FAKE(cuMemPoolCreate)(CUmemoryPool *pool, const CUmemPoolProps *properties) {
+    *pool = (CUmemoryPool)&fake;
+    fake.pools++;
+    return unsafe_call();
+}
+
+FAKE(cuMemPoolSetAttribute)(CUmemoryPool pool, CUmemPool_attribute which, void *value) {
+    return CUDA_SUCCESS;
+}
+
+FAKE(cuMemAllocFromPoolAsync)
+(CUdeviceptr *memory, size_t bytes, CUmemoryPool pool, CUstream stream) {
+    CHECK(!stream->capture);
+    fake.borrowings++;
+    return fake_cuMemAlloc(memory, bytes);
+}
+
+FAKE(cuMemFreeAsync)(CUdeviceptr memory, CUstream stream) {
+    return fake_cuMemFree(memory);
+}
+
 FAKE(cuMemsetD8Async)(CUdeviceptr memory, unsigned char value, size_t bytes, CUstream stream) {
     CHECK(bytes <= *(size_t *)memory);
     fake.counters_zeroed += !value && bytes == PLAN_COUNTER_BYTES;
@@ -196,6 +243,7 @@ FAKE(cuOccupancyMaxActiveClusters)(int *count, CUfunction function, const CUlaun
 
 FAKE(cuLaunchKernelEx)
 (const CUlaunchConfig *config, CUfunction function, void **args, void **extra) {
+    CHECK(!config->hStream || !config->hStream->context || config->hStream->context == current);
     CHECK(current && !strncmp((const char *)function, "RUNG_", 5));
     return ++fake.launches == fake.refused_launch ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
@@ -216,6 +264,10 @@ bool __wrap_driver_open(Driver *driver, Reason *why) {
                        CALL(cuDevicePrimaryCtxRetain),
                        CALL(cuDevicePrimaryCtxRelease),
                        CALL(cuCtxGetCurrent),
+                       CALL(cuDevicePrimaryCtxGetState),
+                       CALL(cuCtxGetId),
+                       CALL(cuCtxGetDevice),
+                       CALL(cuStreamGetCtx),
                        CALL(cuCtxPushCurrent),
                        CALL(cuCtxPopCurrent),
                        CALL(cuThreadExchangeStreamCaptureMode),
@@ -228,6 +280,10 @@ bool __wrap_driver_open(Driver *driver, Reason *why) {
                        CALL(cuGraphRetainUserObject),
                        CALL(cuMemAlloc),
                        CALL(cuMemFree),
+                       CALL(cuMemPoolCreate),
+                       CALL(cuMemPoolSetAttribute),
+                       CALL(cuMemAllocFromPoolAsync),
+                       CALL(cuMemFreeAsync),
                        CALL(cuMemsetD8Async),
                        CALL(cuModuleLoadData),
                        CALL(cuModuleUnload),

@@ -16,17 +16,20 @@ struct CUstream_st {
     unsigned long long id;
     cuuint64_t capture; // 0: none
     FakeGraph graph;
+    CUcontext context; // NULL: the first GPU's primary one
 };
 
 typedef struct {
     atomic_int compilations, modules, allocations, allocations_tried, launches, counters_zeroed;
     atomic_int contexts; // retained
+    atomic_int pools, borrowings, resets;
     atomic_size_t free_bytes;
     int refused_launch; // the value of `launches` at which one is refused; 0: none
 } Fake;
 
 extern Fake fake;
 
+CUcontext fake_primary_context(CUdevice device);
 struct CUstream_st fake_stream(void);
 void fake_begin_capture(CUstream stream);
 FakeGraph fake_end_capture(CUstream stream);
