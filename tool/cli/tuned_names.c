@@ -2,6 +2,7 @@
 
 #include "tool/base/notice.h"
 #include "tool/cli/expression.h"
+#include "tool/cli/lines.h"
 #include "tool/user/source.h"
 
 #include <errno.h>
@@ -70,10 +71,27 @@ static bool name_instance(const Definition *definition, Job *job, Reason *why) {
                job->kernel.name, entry);
 }
 
+// An outline is of code alone, so directives and a byte order mark become blanks.
+static void keep_only_code(char *text) {
+    if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+        memset(text, ' ', strlen(BYTE_ORDER_MARK));
+    for (char *line = text; *line; line += *line == '\n') {
+        const bool is_directive = line[strspn(line, " \t")] == '#';
+        char *end = strchrnul(line, '\n');
+        while (is_directive && *end && end[end[-1] == '\r' ? -2 : -1] == '\\')
+            end = strchrnul(end + 1, '\n');
+        if (is_directive)
+            memset(line, ' ', end - line);
+        line = end;
+    }
+}
+
 // A macro would break `template <int TM>`.
 static bool settle_templates(const char *text, Job *job, Reason *why) {
+    char *code = copy_trimmed(text, strlen(text));
+    keep_only_code(code);
     const Tuning *tuning = job->configuration.tuning;
-    Outline outline = outline_read(tokens_of_file(text));
+    Outline outline = outline_read(tokens_of_file(code));
     const Definition *meant =
         strchr(job->kernel.entry, '<') ? NULL : find_template(&outline, tuning, job->kernel.entry);
     const bool named = !meant || name_instance(meant, job, why);
@@ -83,6 +101,7 @@ static bool settle_templates(const char *text, Job *job, Reason *why) {
                      declared_in(tuning, outline.definitions[i].owner_template);
     job->configuration.macros = ~arguments;
     outline_free(&outline);
+    free(code);
     return named;
 }
 
