@@ -6,7 +6,7 @@
 #include "lib/kernels/types.cuh"
 
 // Starts a copy of BYTES (4, 8 or 16, and so aligned) into shared memory. Only the first
-// `valid_bytes` are read; the rest become zeros.
+// `valid_bytes` are kept; the rest become zeros. Unless that is none, all must be readable.
 template <int BYTES> DEVICE void copy_async(void *to, const void *from, int valid_bytes = BYTES) {
 #if __CUDA_ARCH__ >= 800
     const uint32_t address = __cvta_generic_to_shared(to);
@@ -20,10 +20,11 @@ template <int BYTES> DEVICE void copy_async(void *to, const void *from, int vali
                      : "memory");
 #else
     using Words = Vector<uint32_t, BYTES / 4>;
-    *(Words *)to = valid_bytes == BYTES ? *(const Words *)from : Words{};
-    if (valid_bytes < BYTES)
-        for (int i = 0; i < valid_bytes; i++)
-            ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
+    Words words = valid_bytes > 0 ? *(const Words *)from : Words{};
+#pragma unroll
+    for (int i = 0; i < BYTES / 4; i++)
+        words.at[i] &= __funnelshift_lc(~0U, 0, MAX(8 * (valid_bytes - 4 * i), 0));
+    *(Words *)to = words;
 #endif
 }
 
@@ -175,7 +176,8 @@ DEVICE void mma_16x8(SumOf<T> (&sums)[4], const uint32_t (&a)[4], const uint32_t
         MMA_8X8("u8.u8");
 #endif
     if constexpr (same_type<T, e4m3>) {
-#if __CUDA_ARCH__ == 890 || __CUDA_ARCH__ >= 1200
+#if (__CUDA_ARCH__ == 890 || __CUDA_ARCH__ >= 1200) &&                                             \
+    __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1204
         // The e4m3 unit keeps too few bits for a long sum, so that is left to ordinary adds.
         float product[4] = {};
         MMA_16X8("m16n8k32.row.col.f32.e4m3.e4m3.f32", "+f", product);
