@@ -35,7 +35,7 @@ def test_a_sweep_keeps_one_interpreter_and_stdout_stays_csv(judge):
             print("called")
             return a @ b
         """,
-        *("-s", "8,24x16x40", "-d", "f32,f64,f16", "-l", "nn,tt", "-b", "1,2"),
+        *("-s", "8,24x16x40", "-d", "f32,f64,c64", "-l", "nn,tt", "-b", "1,2"),
         code=0,
     )
     assert [row["status"] for row in run.rows] == ["ok"] * 24
@@ -53,6 +53,12 @@ def test_a_sweep_keeps_one_interpreter_and_stdout_stays_csv(judge):
         ("def f(a, b): return a + b", "--op add -s 48x40", {}),
         ("def f(a, b, c, M, N, K): c[:M, :N] = a[:, :K] @ b", "", {}),
         ("def solve(a, b, c, M, N, K): c[:] = 0; c[:M, :K] = a[:, :N] @ b[:N, :K]", "", {}),
+        (
+            "def f(a, b, offs):\n"
+            " return np.vstack([x @ w for x, w in zip(np.split(a, offs[:-1]), b)])",
+            "--groups 5+0+43 -d f16",
+            {},
+        ),
         ("matmul = lambda a, b: (a @ b, None)", "", {}),
         ("def f(x, w): return x @ w.T", "", {"layout": "nt", "limits": "takes B as N x K"}),
         ("def f(a, b):\n assert b.flags.f_contiguous\n return a @ b", "", {"layout": "nt"}),

@@ -9,7 +9,10 @@ import triton.language as tl
 
 
 @triton.jit
-def product(a, b, c, M, N, K, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr):
+def product(
+    a: tl.tensor, b: tl.tensor, c: tl.tensor, M: tl.tensor, N: tl.tensor, K: tl.tensor,
+    BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr,
+) -> None:  # fmt: skip
     rows = tl.program_id(1) * BM + tl.arange(0, BM)[:, None]
     columns = tl.program_id(0) * BN + tl.arange(0, BN)[None, :]
     total = tl.zeros((BM, BN), tl.float32)
@@ -21,12 +24,14 @@ def product(a, b, c, M, N, K, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constex
     tl.store(c + rows * N + columns, total.to(tl.float16), (rows < M) & (columns < N))
 
 
-def matmul(a, b, BM=64, BN=64, BK=32, num_warps=4, num_stages=3):
+def matmul(
+    a: torch.Tensor, b: torch.Tensor, BM: int = 64, BN: int = 64, BK: int = 32, num_warps: int = 4
+) -> torch.Tensor:
     assert a.dtype == b.dtype == torch.float16
     assert a.is_contiguous()
     assert b.is_contiguous()
     (M, K), N = a.shape, b.shape[1]
     c = a.new_empty((M, N))
     grid = (triton.cdiv(N, BN), triton.cdiv(M, BM))
-    product[grid](a, b, c, M, N, K, BM, BN, BK, num_warps=num_warps, num_stages=num_stages)
+    product[grid](a, b, c, M, N, K, BM, BN, BK, num_warps=num_warps)
     return c

@@ -15,26 +15,18 @@ typedef struct {
     Runner runner;
     void *library;
     __typeof__(gemmbench_launch) *entry;
-    Work work; // in the user's order, and without operands
+    GemmbenchCall call; // row-major, and without operands
+    bool exchanges;     // A and B, since the problem is column-major
     bool *declined;
 } LauncherRunner;
 
-static GemmbenchCall call_on(Work work, Operands operands) {
-    memcpy(work.operands, operands.at, sizeof work.operands);
-    work.bias = operands.bias;
-    work.problem.alpha = operands.alpha;
-    work.problem.beta = operands.beta;
-    work.problem.alpha_imag = operands.alpha_imag;
-    work.problem.beta_imag = operands.beta_imag;
-    work.group_ends = operands.group_ends;
-    memcpy(work.scales, operands.scales, sizeof work.scales);
-    work_to_row_major(&work);
-    return call_of_work(&work);
-}
-
 static bool launch(Runner *runner, Operands operands, Reason *why) {
     const LauncherRunner *self = (LauncherRunner *)runner;
-    const GemmbenchCall call = call_on(self->work, operands);
+    GemmbenchCall call = call_with_operands(self->call, operands);
+    if (self->exchanges) {
+        call.a = operands.at[OPERAND_B];
+        call.b = operands.at[OPERAND_A];
+    }
     const int code = self->entry(&call);
     const cudaError_t unreported = cudaGetLastError();
     *self->declined = code == GEMMBENCH_UNSUPPORTED;
@@ -52,7 +44,7 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
 static void destroy(Runner *runner) {
     LauncherRunner *self = (LauncherRunner *)runner;
     dlclose(self->library);
-    cudaFree(self->work.workspace);
+    cudaFree(self->call.workspace);
     free(self);
 }
 
@@ -89,22 +81,19 @@ static bool can_take(void *library, const Problem *problem, Reason *why) {
 }
 
 // Puts the problem to the launcher's two optional functions, and allocates its workspace.
-static bool negotiate(void *library, Work *work, Reason *why) {
+static bool negotiate(void *library, GemmbenchCall *call, Reason *why) {
     __typeof__(gemmbench_refusal) *refusal;
     __typeof__(gemmbench_workspace) *workspace;
     *(void **)&refusal = dlsym(library, "gemmbench_refusal");
     *(void **)&workspace = dlsym(library, "gemmbench_workspace");
-    Work row_major = *work;
-    work_to_row_major(&row_major);
-    const GemmbenchCall call = call_of_work(&row_major);
-    const char *reason = refusal ? refusal(&call) : NULL;
+    const char *reason = refusal ? refusal(call) : NULL;
     if (reason)
         return refuse(why, "gemmbench_launch does not support this problem: %s", reason);
-    const size_t least = workspace ? workspace(&call) : 0;
-    work->workspace_limit = MAX(work->workspace_limit, least);
-    if (!runtime_succeeded(cudaMalloc(&work->workspace, work->workspace_limit), why))
-        return refuse(why, "out of memory: its workspace needs %zu bytes", work->workspace_limit);
-    REQUIRE(cudaMemset(work->workspace, 0xFF, work->workspace_limit));
+    const size_t least = workspace ? workspace(call) : 0;
+    call->workspace_bytes = MAX(call->workspace_bytes, least);
+    if (!runtime_succeeded(cudaMalloc(&call->workspace, call->workspace_bytes), why))
+        return refuse(why, "out of memory: its workspace needs %zu bytes", call->workspace_bytes);
+    REQUIRE(cudaMemset(call->workspace, 0xFF, call->workspace_bytes));
     return true;
 }
 
@@ -121,8 +110,10 @@ Runner *gpu_launcher_runner(const char *path, const Case *request, size_t worksp
                  .tile = request->tile,
                  .stream = gpu.stream,
                  .workspace_limit = workspace_bytes};
+    work_to_row_major(&work);
+    GemmbenchCall call = call_of_work(&work);
     watch_arm(NEGOTIATION_SECONDS + request->timeout, 1);
-    const bool agreed = can_take(library, &request->problem, why) && negotiate(library, &work, why);
+    const bool agreed = can_take(library, &request->problem, why) && negotiate(library, &call, why);
     watch_disarm();
     if (!agreed) {
         dlclose(library);
@@ -133,7 +124,8 @@ Runner *gpu_launcher_runner(const char *path, const Case *request, size_t worksp
     self->library = library;
     *(void **)&self->entry = dlsym(library, "gemmbench_launch");
     self->declined = declined;
-    self->work = work;
+    self->call = call;
+    self->exchanges = request->problem.column_major;
     return &self->runner;
 }
 
