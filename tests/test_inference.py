@@ -52,6 +52,25 @@ def test_what_is_right_within_limits_says_so(judge, source, limits, reason):
     assert reason in row["detail"]
 
 
+def with_remainder(statement):
+    tail = f"for (int k = K / 4 * 4; k < K; k++) {statement}; C[i * N + j] = sum"
+    return product(depth="K / 4 * 4", store=tail)
+
+
+@pytest.mark.parametrize(
+    ("source", "fault"),
+    [
+        (with_remainder("sum = A[i * K + k] * B[k * N + j]"), "k-range"),
+        (with_remainder("sum += A[i * K + k] * B[j]"), "wrong-index"),
+        ("// C = A * B\n" + product(store="C[i * N + j] += sum"), "reads-c"),
+        ("// C = A * B^T\n" + product(), "transposed"),
+    ],
+    ids=["remainder-overwrites", "remainder-misreads", "said-to-overwrite", "said-to-transpose"],
+)
+def test_what_it_sets_out_to_do_and_gets_wrong_is_no_limit(judge, source, fault):
+    assert judge(source, code=1).row["fault"].split("|")[0] == fault
+
+
 def test_a_stated_size_or_beta_is_no_limit(judge):
     assert judge(product(depth="K / 8 * 8"), "-s", 60, code=1).row["fault"] == "k-range"
     assert judge(product(store="C[i * N + j] += sum"), "-s", 60, code=1).row["fault"] == "reads-c"

@@ -44,6 +44,9 @@ ALSO_ON_THE_GPU = [
     "large_block",
     "wrong_direction",
     "host_array_too_small",
+    "host_doubles",
+    "changed_after_the_copy",
+    "bias_rectified",
 ]
 
 

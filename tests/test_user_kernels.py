@@ -56,6 +56,20 @@ def test_a_grid_that_is_rounded_down_is_a_limit_only_for_an_unguarded_kernel(ben
     assert row["limits"] == "M a multiple of 16, N of 16"
 
 
+def test_faulty_handling_of_the_edge_is_no_limit(bench):
+    assert bench("slips.cu", "-D SLIP=EARLY_RETURN", code=1).row["limits"] == ""
+
+
+def test_slices_of_k_without_atomics_race_even_on_whole_tiles(bench):
+    row = bench("racing_slices.cu", code=1).row
+    assert row["fault"].startswith("race")
+    assert int(row["m"]) % 16 == int(row["n"]) % 16 == 0
+
+
+def test_tf32_is_taken_from_the_fragments(bench):
+    assert bench("tf32_fragments.cu", code=0).row["dtype"] == "tf32"
+
+
 def test_an_early_return_is_not_taken_for_a_missing_barrier(bench):
     text = bench("slips.cu", "-s 100x140x150 -D SLIP=EARLY_RETURN", code=1).stderr
     assert "must not return early" in text
@@ -110,7 +124,6 @@ def test_it_says_what_to_change(bench, file, options, words):
     [
         ("case13.cu", "-d f32", "--dtype f64"),
         ("case05.cu", "--args A,B,C,N", "4 values for 6"),
-        ("case05.cu", "-D T=GB_TILE_M", "#ifndef T"),
         ("slips.cu", "", 'identifier "SLIP" is undefined'),
         (EXAMPLES / "launcher.cu", "-d f64", "does not support"),
     ],

@@ -28,6 +28,17 @@ int main(void) {
         {TOPIC_TRANSPOSITION, false, "size_t at = 0;"},
         {TOPIC_COLUMN_MAJOR, true, "// stored column-major"},
         {TOPIC_COLUMN_MAJOR, false, "// cuBLAS is column-major"},
+        {TOPIC_TRANSPOSED_PRODUCT, true, "// C = A * B^T"},
+        {TOPIC_TRANSPOSED_PRODUCT, true, "// out = alpha * X^T Y"},
+        {TOPIC_TRANSPOSED_PRODUCT, false, "// dot products of A and B^T"},
+        {TOPIC_TRANSPOSED_PRODUCT, false, "// C^T = A^T B"},
+        {TOPIC_STORED_TRANSPOSED, false, "// B is transposed first"},
+        {TOPIC_STORED_BY_COLUMNS, false, "// packs B into column-major panels"},
+        {TOPIC_ACCUMULATION, true, "// C = A * B + C"},
+        {TOPIC_ACCUMULATION, true, "// adds the product to what is there"},
+        {TOPIC_ACCUMULATION, false, "// C = A * B"},
+        {TOPIC_SIZE_ASSUMPTION, true, "// N is a multiple of 16"},
+        {TOPIC_SIZE_ASSUMPTION, false, "// N need not be a multiple of 16"},
         {TOPIC_OTHER_PRODUCT, false, "// its complexity is cubic"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++)

@@ -215,7 +215,8 @@ static void test_awkward_names_and_fresh_headers(void) {
 static void test_mistakes(void) {
     Case request = file_case("typo.cu", "\n\n" PLAIN_KERNEL);
     expect_refusal(&request, "typo.cu(3): error: identifier \"VALUE\" is undefined");
-    request = file_case("own.cu", "#define VALUE 16\n" PLAIN_KERNEL);
+    file_case("own.h", "#define VALUE 16\n");
+    request = file_case("own.cu", "#include \"own.h\"\n" PLAIN_KERNEL);
     TEXT_SET(request.defines, "VALUE=GB_TILE_M\n");
     expect_refusal(&request, "#ifndef VALUE");
     request = file_case("lazy.cu", "template <int VALUE>\n" PLAIN_KERNEL);

@@ -89,7 +89,11 @@ static void add_layouts(Lister *self, Problem problem) {
     by_columns.column_major = true;
     if (may_be_by_columns && hints.column_major)
         layouts[count++] = by_columns;
-    layouts[count++] = problem;
+    // The layout that it is said to have is the one to blame it under.
+    const bool is_turned = hints.is_turned && is_open && size_is_open(asked) &&
+                           !asked->stated.layout && !asked->stated.order;
+    if (!is_turned)
+        layouts[count++] = problem;
     for (int turn = 1; turn < 4 && is_open && !asked->stated.layout; turn++) {
         layouts[count] = problem;
         layouts[count].a_transposed = turn / 2;
@@ -98,6 +102,8 @@ static void add_layouts(Lister *self, Problem problem) {
     }
     if (may_be_by_columns && !hints.column_major)
         layouts[count++] = by_columns;
+    if (!count)
+        layouts[count++] = problem;
     for (int i = 0; i < count && self->problem_count < PROBLEM_LIMIT; i++)
         self->problems[self->problem_count++] = layouts[i];
 }
@@ -127,7 +133,7 @@ static void list_problems(Lister *self) {
     problem.op = self->survey->op;
     problem.k = problem.op == OP_ADD ? 1 : problem.k;
     if (self->survey->reads_c && size_is_open(asked) && !asked->stated.beta &&
-        problem.op == OP_GEMM)
+        problem.op == OP_GEMM && !hints_read(&self->subject->signature).overwrites)
         problem.beta = 1;
     if (self->any_shape)
         problem = candidate_at_home(&(Candidate){.order.ties = {0, 1, 2}, .problem = problem},

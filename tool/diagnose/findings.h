@@ -37,6 +37,7 @@ typedef struct {
     char short_grid[256]; // what the grid seems to lack, until another grid has confirmed it
     char example[256];    // of a wrong element, on small whole numbers
     bool only_edges;      // are wrong, where the tiles overhang
+    bool writes_outside;  // its matrices
     bool guards_lines; // what it writes past C shows a bounds check, at or just after each line's
                        // end
     bool out_of_time;  // some experiments were left out

@@ -1,6 +1,7 @@
 #include "tool/diagnose/shapes.h"
 
 #include "tool/diagnose/inquiry.h"
+#include "tool/diagnose/provision.h"
 #include "tool/user/hints.h"
 
 #include <inttypes.h>
@@ -152,43 +153,31 @@ static void find_multiples(Tour *tour) {
     add_limit(tour, text);
 }
 
-// A limit is a size that the code makes no provision for: it runs over the edge, stops short of it
-// or refuses. Code that has bounds checks was written for any size, unless its comments say not.
-static bool is_faulty_provision(const Subject *subject, const Findings *findings) {
-    static const char *const assumptions[] = {"multiple", "divisib", "divide",
-                                              "assum",    "requir",  "power of"};
-    for (int i = 0; i < COUNT_OF(assumptions); i++)
-        if (strcasestr(subject->signature.comments, assumptions[i]))
-            return false;
-    if (found(findings, FAULT_OUT_OF_BOUNDS))
-        return findings->guards_lines && subject->kind == SUBJECT_KERNEL;
-    return !found(findings, FAULT_UNWRITTEN) &&
-           (found(findings, FAULT_RACE) || found(findings, FAULT_STALE_SUM));
-}
-
 // Notes the most telling fault on that problem, in a line. False if that is no limit.
 static bool give_reason(Tour *tour, Problem problem, const Attempt *attempt) {
     static Findings findings;
     Attempt *inquiry = next_attempt(tour);
     if (inquiry->ending == ATTEMPT_UNTRIED) {
         const Launch launch = candidate_launch(tour->candidate, tour->subject, &problem);
+        bool is_fault = false;
         findings = (Findings){0};
         checkpoint()->pending = inquiry;
         if (attempt->ending != ATTEMPT_WRONG) {
             attempt_describe(attempt, &findings);
         } else {
             pose(tour->sandbox, tour->subject, &problem, &launch);
-            if (sandbox_takes_runs(tour->sandbox))
+            if (sandbox_takes_runs(tour->sandbox)) {
                 inquire(tour->sandbox, tour->subject, &(Trial){TRIAL_WRONG, .pass = PASS_EXACT},
                         &findings);
+                is_fault = provides_for_odd_sizes(tour->sandbox, tour->subject, &findings);
+            }
         }
         checkpoint()->pending = NULL;
         Result line = {0};
         findings_record(&findings, &line);
         const char *evidence = *line.detail ? line.detail : attempt->why;
         TEXT_SET(inquiry->why, "%.*s", (int)strcspn(evidence, ";"), evidence);
-        inquiry->ending =
-            is_faulty_provision(tour->subject, &findings) ? ATTEMPT_WRONG : ATTEMPT_RIGHT;
+        inquiry->ending = is_fault ? ATTEMPT_WRONG : ATTEMPT_RIGHT;
     }
     TEXT_SET(tour->shapes.reason, "at %s, %s", size_name(&problem).text, inquiry->why);
     return inquiry->ending != ATTEMPT_WRONG;

@@ -267,6 +267,7 @@ static void note_stray_writes(Inquiry *inquiry) {
                     ? sandbox_padding_writes(inquiry->sandbox, operand, &nearest)
                     : sandbox_stray_writes(inquiry->sandbox, operand, side, &nearest);
             const int64_t line = problem_matrix(inquiry->problem, operand).ld;
+            inquiry->findings->writes_outside |= count > 0;
             if (count && operand == OPERAND_C && side == SIDE_AFTER)
                 inquiry->findings->guards_lines = count % line == 0 || count == line + 1;
             if (count)

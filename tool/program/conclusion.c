@@ -48,17 +48,13 @@ static bool passes_own_check(const Pipeline *pipeline, const Reading *reading) {
 static bool comments_turn_a_matrix(const Pipeline *pipeline) {
     const char *source = pipeline->program->source;
     const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
-    const char *own = kernel->comments + kernel->own_comments;
-    const char *comments = pipeline->program->compiled->kernel_count == 1 ? kernel->comments : own;
-    // A flag or a template's argument may choose the layout.
-    bool is_chosen = strchr(kernel->name, '<') && code_mentions(source, TOPIC_TRANSPOSITION);
-    for (int i = 0; i < kernel->field_count; i++)
-        is_chosen |= hints_read(kernel).of[i].role == ROLE_TRANSPOSE;
-    if (is_chosen)
-        return false;
-    return mentions(code_mentions(source, TOPIC_TRANSPOSITION) ? own : comments,
-                    TOPIC_STORED_TRANSPOSED) ||
-           (mentions(comments, TOPIC_STORED_BY_COLUMNS) && !mentions(source, TOPIC_MIXED_ORDERS));
+    const bool is_alone = pipeline->program->compiled->kernel_count == 1 &&
+                          !code_mentions(source, TOPIC_TRANSPOSITION);
+    const char *said = is_alone ? kernel->comments : kernel->heading;
+    // With a library or tensor cores, columns may be spoken of for their sake.
+    if (mentions(said, TOPIC_STORED_BY_COLUMNS))
+        return !mentions(source, TOPIC_MIXED_ORDERS);
+    return hints_read(kernel).is_turned || (is_alone && mentions(said, TOPIC_TRANSPOSED_PRODUCT));
 }
 
 static bool is_said_to_be_turned(const Pipeline *pipeline, const Reading *reading) {
@@ -299,8 +295,7 @@ static bool settle_types(const Pipeline *pipeline, const Case *request, Conclusi
         return false;
     if (problem->type == TYPE_F32 &&
         (request->stated.type ? request->problem.type == TYPE_TF32
-                              : mentions(pipeline->program->source, TOPIC_TF32) &&
-                                    strstr(pipeline->program->source, "mma")))
+                              : pipeline_step(pipeline, pipeline->main)->kernel->uses_tf32))
         problem->type = problem->out = TYPE_TF32;
     Reason why;
     problem->narrow_sums = request->problem.narrow_sums;

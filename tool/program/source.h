@@ -1,49 +1,9 @@
-// What a program's words say of its author's intent. No experiment can tell a B that is meant to be
-// transposed from one that is read the wrong way.
+// What a program's source calls the things that it was recorded to use.
 #pragma once
 
 #include "lib/base/text.h"
 #include "tool/program/recording.h"
-
-typedef enum {
-    TOPIC_TRANSPOSITION,
-    TOPIC_ROW_PRODUCTS, // work that is usually a transposed product
-    TOPIC_COLUMN_MAJOR,
-    TOPIC_STORED_TRANSPOSED, // in so many words, as is the next
-    TOPIC_STORED_BY_COLUMNS,
-    TOPIC_MIXED_ORDERS, // so that what is said of columns may be about something else
-    TOPIC_ACCUMULATION, // in prose: the product is to be added to C
-    TOPIC_PADDING,
-    TOPIC_RANDOM_VALUES,
-    TOPIC_TIMING,
-    TOPIC_BIAS,
-    TOPIC_RELU,
-    TOPIC_OTHER_EPILOGUE,   // than a bias and a ReLU
-    TOPIC_REVERSED_PRODUCT, // B A
-    TOPIC_ADDITION,
-    TOPIC_OTHER_WORK,        // in a kernel's name: it does something else than multiply or add
-    TOPIC_NONLINEAR,         // something may be applied to the product
-    TOPIC_OTHER_PRODUCT,     // it may be packed, triangular, sparse or complex
-    TOPIC_REARRANGEMENT,     // in a kernel's name: it serves a product, and changes no value
-    TOPIC_LEADING_DIMENSION, // in a parameter's name
-    TOPIC_OUTPUT,            // in a parameter's name
-    TOPIC_WIDTH,             // in a parameter's name
-    TOPIC_ALPHA,
-    TOPIC_BETA,
-    TOPIC_TF32,
-    TOPIC_TEXTURE,
-    TOPIC_READS_INPUT, // from a file or from the terminal
-    TOPIC_PASSED,      // in what a program prints
-    TOPIC_FAILED,
-    TOPIC_COUNT
-} Topic;
-
-// Whether some line of the text does.
-bool mentions(const char *text, Topic topic);
-// Whether some name in the source does.
-bool code_mentions(const char *source, Topic topic);
-// The source's comments and quoted texts, from malloc().
-char *prose_of(const char *source);
+#include "tool/user/topics.h"
 
 // Negative if the names suggest that `left` is the left factor, as "d_A" and "d_B" do, positive for
 // the other way round, and 0 if they suggest nothing.

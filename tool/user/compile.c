@@ -51,6 +51,17 @@ static bool has_row_table(const Signature *signature) {
     return false;
 }
 
+static bool has_caller(const Outline *outline, const Definition *function) {
+    bool has = false;
+    for (int i = 0; i < outline->count && !has; i++) {
+        const Passage body = outline->definitions[i].body;
+        for (const Token *token = body.begin;
+             token < body.end && &outline->definitions[i] != function; token++)
+            has |= token_equal(token, function->word);
+    }
+    return has;
+}
+
 static bool compile_function(Source *source, const Function *function, Compiled *compiled,
                              Reason *why) {
     static const Recipe recipes[][BUILD_COUNT] = {
@@ -65,7 +76,9 @@ static bool compile_function(Source *source, const Function *function, Compiled 
     compiled->leaks = (function->returns >= RETURNS_MATRIX && !function->result.vector_depth) ||
                       has_row_table(&function->signature);
     TEXT_SET(compiled->entry, "%s", function->signature.name);
-    source_note_comments(source, &compiled->signature);
+    source_note_intent(source, &compiled->signature);
+    compiled->signature.launches = function->traits.launches;
+    compiled->signature.has_caller = has_caller(&source->outline, function->definition);
     if (!signature_takes_sizes(&compiled->signature))
         note_constants(&source->outline, function->definition, &compiled->signature);
     if (!compiled->is_on_cpu && compiled->takes_host_memory)

@@ -12,8 +12,12 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+// malloc() then fills with its complement, which makes a large number in every type.
+#define PERTURBATION 0xB8
 
 typedef struct {
     Runner runner;
@@ -110,7 +114,12 @@ static bool call(FunctionRunner *self, const Arguments *arguments, Operands oper
         .listener = self};
     self->launches = 0;
     *self->refusal.text = '\0';
+    // Fresh memory from malloc() is often zero, which would hide a sum that starts from it.
+    if (self->is_checked)
+        mallopt(M_PERTURB, PERTURBATION);
     self->call(&given);
+    if (self->is_checked)
+        mallopt(M_PERTURB, 0);
     for (int i = 0; i < arguments->count; i++)
         free(tables[i]);
     if (*self->refusal.text)

@@ -1,5 +1,7 @@
 #include "tool/user/hints.h"
 
+#include "tool/user/topics.h"
+
 #include <ctype.h>
 #include <strings.h>
 
@@ -75,7 +77,7 @@ static Role number_role(const Field *field) {
     return ROLE_UNKNOWN;
 }
 
-static int mentions(const char *text, const char *const *phrases) {
+static int count_phrases(const char *text, const char *const *phrases) {
     int count = 0;
     for (; *phrases; phrases++)
         for (const char *at = text; (at = strcasestr(at, *phrases)); at++)
@@ -88,9 +90,10 @@ static void read_order(const Signature *signature, Hints *hints) {
     static const char *const by_columns[] = {"column-major", "column major", "column_major",
                                              "col-major",    "col major",    "col_major",
                                              "colmajor",     "columnmajor",  NULL};
-    const int rows = mentions(signature->comments, by_rows) + mentions(signature->name, by_rows);
+    const int rows =
+        count_phrases(signature->comments, by_rows) + count_phrases(signature->name, by_rows);
     const int columns =
-        mentions(signature->comments, by_columns) + mentions(signature->name, by_columns);
+        count_phrases(signature->comments, by_columns) + count_phrases(signature->name, by_columns);
     hints->column_major = columns > rows;
     hints->row_major = rows && !hints->column_major;
     // A column-major operand beside row-major ones is a transposed one.
@@ -204,6 +207,38 @@ static void read_lone_size(const Signature *signature, Hints *hints) {
     meaning->role = ROLE_N;
 }
 
+// A flag or a template's argument may choose the layout, whatever is said of one of them. And a
+// function, or a kernel with tiles, may speak of a copy that it transposes for itself.
+static bool is_said_to_be_turned(const Signature *signature, const Hints *hints) {
+    const char *own = signature->heading;
+    bool is_named = false;
+    for (int i = 0; i < signature->field_count; i++) {
+        if (hints->of[i].role == ROLE_TRANSPOSE)
+            return false;
+        is_named |= hints->of[i].operand == OPERAND_B && hints->of[i].role == ROLE_MATRIX &&
+                    has_word(signature->fields[i].name, "t bt trans transposed");
+    }
+    return !strstr(signature->name, "true") && !strstr(signature->name, "false") &&
+           (is_named || mentions(own, TOPIC_TRANSPOSED_PRODUCT) ||
+            (!signature->is_host && !signature->uses_barrier &&
+             mentions(own, TOPIC_STORED_TRANSPOSED)) ||
+            (mentions(own, TOPIC_STORED_BY_COLUMNS) &&
+             !mentions(signature->comments, TOPIC_MIXED_ORDERS)));
+}
+
+// A kernel may leave the clearing of C to its host. A function that launches is that host, and one
+// on the CPU is held to it only by its own words.
+static bool must_overwrite(const Signature *signature, const Hints *hints) {
+    bool takes_beta = false;
+    for (int i = 0; i < signature->field_count; i++)
+        takes_beta |= hints->of[i].role == ROLE_BETA;
+    return signature->is_host && !takes_beta && !signature->has_caller &&
+           !mentions(signature->comments, TOPIC_ACCUMULATION) &&
+           !mentions(signature->comments, TOPIC_CLEARING) &&
+           !has_word(signature->name, "acc accum accumulate add madd muladd fma mac update") &&
+           (signature->launches || mentions(signature->heading, TOPIC_ASSIGNMENT));
+}
+
 Hints hints_read(const Signature *signature) {
     Hints hints = {0};
     for (int i = 0; i < signature->field_count; i++) {
@@ -226,5 +261,7 @@ Hints hints_read(const Signature *signature) {
     read_shapes(signature, &hints);
     hints.adds = has_word(signature->name, "add addition sum matadd vecadd") &&
                  !strcasestr(signature->name, "mul") && !strcasestr(signature->name, "gemm");
+    hints.is_turned = is_said_to_be_turned(signature, &hints);
+    hints.overwrites = must_overwrite(signature, &hints);
     return hints;
 }

@@ -35,6 +35,8 @@ typedef struct {
     Meaning of[FIELD_LIMIT];
     bool a_transposed, b_transposed; // it may be stored so
     bool row_major, column_major;    // at most one
+    bool is_turned;                  // they are said not to be all stored by rows
+    bool overwrites;                 // what C held is not meant to count
     bool adds;                       // its name is that of an addition
 } Hints;
 

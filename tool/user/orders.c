@@ -212,6 +212,7 @@ void adopt_pointer_types(const Signature *signature, const char *args, Problem *
         problem->alpha != rint(problem->alpha) || problem->beta != rint(problem->beta);
     if (type_is_integer(in) && fraction)
         return;
+    in = in == TYPE_F32 && signature->uses_tf32 ? TYPE_TF32 : in;
     const bool folds = other == TYPE_U8 && problem->alpha == 1 && problem->beta == 0;
     problem->type = in;
     problem->out =

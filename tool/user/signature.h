@@ -44,10 +44,13 @@ typedef struct {
     // The constants over 2 that a kernel compares with or multiplies an int by, or that a host
     // function names, largest first. They end at a 0.
     int constants[CONSTANT_LIMIT];
-    bool is_host;        // a host function, which takes arguments but no block or grid
+    bool is_host;    // a host function, which takes arguments but no block or grid
+    bool launches;   // such a function runs kernels
+    bool has_caller; // another function of the file calls it, and may have cleared C
+    bool uses_tf32;
     bool knows_sizes;    // its matrices are objects that carry their sizes
     char comments[4096]; // the file's last ones, up to the function's end
-    int own_comments;    // where those above and within the function begin among them
+    char heading[1024];  // the comment just above it
     int field_count;
     Field fields[FIELD_LIMIT];
     // The members of each struct that a kernel's parameter points to, with offsets in that struct.

@@ -113,21 +113,41 @@ static const Token *head_of(Tokens saved, const Token *name) {
 
 void note_comments(const char *start, Tokens saved, Signature *signature) {
     const Passage definition = saved_definition(saved, signature->name);
-    const Token *first = saved.list, *head = head_of(saved, definition.begin);
+    const Token *head = head_of(saved, definition.begin);
     Blob text;
     FILE *comments = draft_open(&text);
-    if (head > first)
-        tokens_write_comments(start, first, head - 1, comments);
-    const size_t earlier = ftell(comments);
-    tokens_write_comments(head > first ? head[-1].text + head[-1].length : start, head,
-                          definition.end, comments);
+    tokens_write_comments(start, saved.list, definition.end, comments);
     fclose(comments);
-    const size_t dropped = text.size - MIN(text.size, sizeof signature->comments - 1);
-    TEXT_SET(signature->comments, "%s", text.bytes + dropped);
-    signature->own_comments = (int)(MAX(earlier, dropped) - dropped);
+    TEXT_SET(signature->comments, "%s",
+             text.bytes + text.size - MIN(text.size, sizeof signature->comments - 1));
     free(text.bytes);
+    const char *gap = head > saved.list ? head[-1].text + head[-1].length : start;
+    TEXT_SET(signature->heading, "%.*s", head->length ? (int)(head->text - gap) : 0, gap);
 }
 
-void source_note_comments(const Source *source, Signature *signature) {
+static bool has_part(const Token *begin, const Token *end, const char *part) {
+    for (const Token *token = begin; token < end; token++)
+        if (memmem(token->text, token->length, part, strlen(part)))
+            return true;
+    return false;
+}
+
+// Its fragments' types may be declared anywhere in the file.
+static bool asks_for_tf32(const Outline *outline, const Definition *definition) {
+    const Tokens all = outline->tokens;
+    const bool file_has_it = has_part(all.list, all.list + all.count, "tf32");
+    bool *reached = outline_reach(outline, definition), asks = false;
+    for (int i = 0; i < outline->count; i++) {
+        const Passage body = outline->definitions[i].body;
+        asks |= reached[i] && (has_part(body.begin, body.end, "_TF32") ||
+                               (file_has_it && has_part(body.begin, body.end, "mma")));
+    }
+    free(reached);
+    return asks;
+}
+
+void source_note_intent(const Source *source, Signature *signature) {
+    const Definition *definition = source_find(source, signature->name);
+    signature->uses_tf32 = definition && asks_for_tf32(&source->outline, definition);
     note_comments(source->builder.toolchain.source.bytes, source->saved, signature);
 }

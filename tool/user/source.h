@@ -26,7 +26,8 @@ bool entry_names(const char *entry, const Definition *definition);
 const Definition *source_find(const Source *source, const char *entry);
 bool source_has_kernel(const Source *source, bool headers_count);
 
-// Fills in the comments that lead up to the signature's function and lie within it.
-void source_note_comments(const Source *source, Signature *signature);
-// The same, from a file's text and its tokens.
+// Fills in the comments that lead up to the signature's function and lie within it, and whether it
+// asks for tf32.
+void source_note_intent(const Source *source, Signature *signature);
+// The comments alone, from a file's text and its tokens.
 void note_comments(const char *start, Tokens saved, Signature *signature);

@@ -5,6 +5,7 @@
 #include "tool/machine/gpu/embedded.h"
 #include "tool/user/draft.h"
 #include "tool/user/launches.h"
+#include "tool/user/overrides.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -53,7 +54,7 @@ void toolchain_write(const Toolchain *toolchain, const char *includes, const cha
     write_macros(copy, toolchain->request);
     fprintf(copy, "#line 1 \"%s\"\n", toolchain->shown_path);
     const size_t mark = strncmp(source.bytes, "\xEF\xBB\xBF", 3) ? 0 : 3;
-    fwrite(source.bytes + mark, 1, source.size - mark, copy);
+    overrides_write(copy, source.bytes + mark, source.size - mark, toolchain->request->defines);
     fprintf(copy, "\n\n#line 1 \"<entry>\"\n%s", after);
     fclose(copy);
     scratch_write(&toolchain->scratch, languages[toolchain->language].copy, text.bytes, text.size);

@@ -38,6 +38,12 @@ static bool launches_its_own_pointers(const Definition *function) {
     return count >= OPERAND_COUNT;
 }
 
+// As in `for (auto row : a)` and `auto &row = a[i]`.
+static bool names_a_row(const Token *token) {
+    return token_is(token, "auto") && token[1].length &&
+           (token_is(token + 1, "& const") || token_is(token + 2, ":"));
+}
+
 Traits traits_of(const Outline *outline, const Definition *function) {
     Traits traits = {0};
     bool *reached = outline_reach(outline, function), allocates = false, crosses = false;
@@ -48,9 +54,9 @@ Traits traits_of(const Outline *outline, const Definition *function) {
             traits.launches |=
                 is_triple(token, "<") || token_is(token, "cudaLaunch... cuLaunch... cutlass");
             traits.uses_gpu |= token_is(token, "cuda... cublas... thrust");
-            traits.measures_rows |= token_is(token, "auto") ||
-                                    (token_is(token, "size") && token_is(token + 1, "(") &&
-                                     (!token_is(token - 1, ".") || !token_is_word(token - 2)));
+            traits.measures_rows |=
+                names_a_row(token) || (token_is(token, "size") && token_is(token + 1, "(") &&
+                                       (!token_is(token - 1, ".") || !token_is_word(token - 2)));
             allocates |= token_is(token, "cudaMalloc... cudaMemcpyToSymbol " SHARING_WORDS);
             crosses |= token_is(token, CROSSING_WORDS);
         }
