@@ -223,6 +223,29 @@ def test_a_template_is_tuned_by_its_parameters_names(run, gemmbench, loops):
     assert run(*command, code=0).row["status"] == "ok"
 
 
+@pytest.mark.parametrize(
+    "own", ["#define STEP 3", "static const int ONE = 1, STEP = 3;", "constexpr unsigned STEP=3;"]
+)
+def test_a_value_that_the_file_gives_itself_is_overridden(gemmbench, tmp_path, own):
+    path = tmp_path / "own.cpp"
+    path.write_text(f"""{own}
+        void product(const float *A, const float *B, float *C, int M, int N, int K) {{
+            const bool is_two = true and STEP == 2;
+            for (int i = 0; i < M * N; i++) {{
+                C[i] = 0;
+                for (int k = 0; is_two && k < K; k++) C[i] += A[i / N * K + k] * B[k * N + i % N];
+            }}
+        }}""")
+    gemmbench("-k", path, "-s", 16, "--seconds", 0, "--tune", "STEP=2", code=0)
+
+
+@pytest.mark.parametrize("lead", ["\ufeff", "#pragma once\r\n#define OPEN(x) \\\r\n  {\r\n"])
+def test_a_template_is_found_whatever_comes_before_it(gemmbench, tmp_path, lead):
+    path = tmp_path / "k.cuh"
+    path.write_text(lead + "template <int T> __global__ void f(float *a, float *b, float *c) {}")
+    assert gemmbench("-k", path, "--tune", "T=1", "--device", "cpu").row["kernel"] == f"{path}:f<T>"
+
+
 def test_a_template_with_other_parameters_must_be_named(gemmbench, loops):
     complaint = gemmbench("-k", loops, "--tune", "UNUSED=1", code=2).stderr
     assert "product<?,UNUSED>" in complaint
