@@ -3,6 +3,7 @@
 #include "lib/base/text.h"
 #include "lib/base/version.h"
 #include "tool/base/watch.h"
+#include "tool/cli/quoting.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -181,20 +182,12 @@ static void format_storage(Cells *cells, const Problem *problem) {
     }
 }
 
-void report_append_word(char text[CELL_BYTES], const char *word, size_t length) {
-    const bool quoted = !length || strcspn(word, " \t\r\n'\"\\#$&;|<>()*?`{}[]~!") < length;
-    text_append(text, CELL_BYTES, "%s%s", *text ? " " : "", quoted ? "'" : "");
-    for (size_t i = 0; i < length; i++)
-        text_append(text, CELL_BYTES, word[i] == '\'' ? "'\\%c'" : "%c", word[i]);
-    text_append(text, CELL_BYTES, "%s", quoted ? "'" : "");
-}
-
 static void format_words(Cells *cells, const Case *request) {
     for (const char *line = request->includes; *line; line += strcspn(line, "\n") + 1)
-        report_append_word(cells->includes, line, strcspn(line, "\n"));
+        append_word(cells->includes, line, strcspn(line, "\n"));
     const char *word = request->arguments;
     for (int i = 0; i < request->argument_count; i++, word += strlen(word) + 1)
-        report_append_word(cells->arguments, word, strlen(word));
+        append_word(cells->arguments, word, strlen(word));
 }
 
 static void format_kinds(Cells *cells, const Case *request) {
@@ -292,31 +285,6 @@ static void format_cell(char text[CELL_BYTES], const Cells *cells, const Column 
 
 bool report_column_is_number(int index) {
     return index < COLUMN_COUNT && columns[index].kind >= KIND_WHOLE;
-}
-
-// A spreadsheet would run a text that starts like a formula, so an apostrophe goes first. One that
-// starts with an apostrophe gets another, so that a reader can always take one off.
-static void put_csv_text(FILE *out, const char *text) {
-    const bool quoted = strpbrk(text, ",;\"\t\r\n");
-    fputs(quoted ? "\"" : "", out);
-    fputs(*text && strchr("=+-@\t\r'", *text) ? "'" : "", out);
-    for (; *text; text++)
-        fprintf(out, *text == '"' ? "\"%c" : "%c", *text);
-    fputs(quoted ? "\"" : "", out);
-}
-
-// JSON must be UTF-8, which a file's name or a text that was cut short need not be.
-static void put_json_text(FILE *out, const char *text) {
-    fputc('"', out);
-    for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        const int length = mblen((const char *)at, strlen((const char *)at));
-        if (length == 1)
-            fprintf(out, *at < ' ' ? "\\u%04x" : *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
-        else
-            fprintf(out, length < 0 ? "\\ufffd" : "%.*s", length, at);
-        at += abs(length);
-    }
-    fputc('"', out);
 }
 
 static void put_cells(FILE *out, const Cells *cells, int first, bool is_json) {

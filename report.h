@@ -30,9 +30,6 @@ char *report_padding(ReportFormat format, int version);
 // One cell, in `text`, which is returned. `digits` is for a figure; 0 keeps its usual number.
 const char *report_cell(char text[CELL_BYTES], const Row *row, const char *name, int digits);
 
-// Appends a word as a shell, or a line of cases, would take it.
-void report_append_word(char text[CELL_BYTES], const char *word, size_t length);
-
 // A column's place in the CSV, from 0, or -1.
 int report_column_index(const char *name);
 const char *report_column_name(int index);

@@ -25,6 +25,8 @@ TUNED = [
     for m in (32, 128)
     for t in (4, 8)
 ]
+WORKLOADS = read_goals("workloads")
+RATED = sum(goal.ratio > 0 for goal in WORKLOADS)
 SHAPES = [row(m=1, n=4096), row(m=4096, n=1), row(chosen="tiny", batch=9)]
 
 
@@ -76,8 +78,8 @@ def draw(tmp_path, monkeypatch):
         ),
         ([row(size, calls=1) for size in range(1, 100)], ["80 more products"]),
         (
-            [row(**goal.case.cells) for goal in read_goals("workloads")],
-            [f"Workloads: 1.25{TIMES} cuBLAS in geometric mean over 28 problems"],
+            [row(**goal.case.cells) for goal in WORKLOADS],
+            [f"Workloads: 1.25{TIMES} cuBLAS in geometric mean over {RATED} problems"],
         ),
         (TUNED, ["Tuning auto", "BM=128 TM=8", "BM=32 TM=4 (rough)", "BM", "TM", "136"]),
         (TUNED[:1], ["BM=32 TM=4 K=8 (rough)"]),

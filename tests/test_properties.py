@@ -90,5 +90,5 @@ def test_any_cases_give_rows_or_one_line(gemmbench, pieces):
 def test_a_tag_stays_text_in_csv_and_json(gemmbench, tag):
     row = gemmbench(*DRY, "--tag", tag).row
     assert not row["tag"].startswith(tuple("=+-@\t\r"))
-    assert (row["tag"].removeprefix("'"), row["format"]) == (tag, "2")
+    assert (row["tag"].removeprefix("'"), row["format"]) == (tag, "3")
     assert json.loads(gemmbench(*DRY, "--tag", tag, "--format", "json").stdout)["tag"] == tag

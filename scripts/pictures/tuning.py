@@ -99,7 +99,8 @@ def draw_search(figure: FigureBase, title: str, rows: Sequence[Row]) -> None:
     scale, names = scale_of(rows), varying_names(rows)
     ranked = configurations(rows, scale)
     heights = [RANKING_INCHES, EFFECT_INCHES * effect_lines(rows) or 0.01]
-    top, bottom = figure.subfigures(2, 1, height_ratios=heights, facecolor="none")
+    parts = figure.subfigures(2, 1, squeeze=False, height_ratios=heights, facecolor="none")
+    top, bottom = parts.flat
     ranking = top.add_subplot(title=title)
     draw_ranking(ranking, ranked, rows)
     if not names:
@@ -117,7 +118,7 @@ def draw_search(figure: FigureBase, title: str, rows: Sequence[Row]) -> None:
         else:
             axes.set_ylabel(scale.unit)
     if first:
-        first.set_ylim(bottom=0)
+        first.set_ylim(0, 1.04 * first.get_ylim()[1])
 
 
 def draw(rows: Sequence[Row]) -> Picture:

@@ -141,6 +141,7 @@ static double read_name(Parser *parser) {
     return found->value;
 }
 
+// NOLINTBEGIN(misc-no-recursion): the depth is bounded by the length of an option's value
 static double read_expression(Parser *parser, Level level);
 
 static double read_extreme(Parser *parser, Operation beats) {
@@ -201,6 +202,7 @@ static double read_expression(Parser *parser, Level level) {
     }
     return value;
 }
+// NOLINTEND(misc-no-recursion)
 
 int expressions_evaluate(const char *text, Binding *bindings, int binding_count, double *values,
                          int most, Reason *why) {

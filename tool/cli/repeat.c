@@ -1,13 +1,14 @@
 #include "tool/cli/repeat.h"
 
 #include "tool/base/notice.h"
+#include "tool/cli/quoting.h"
 
 #include <errno.h>
 
 static void add_option(char command[CELL_BYTES], const char *option, const char *value,
                        size_t length) {
     text_append(command, CELL_BYTES, " %s", option);
-    report_append_word(command, value, length);
+    append_word(command, value, length);
 }
 
 static void add_lines(char command[CELL_BYTES], const char *option, const char *lines) {
@@ -52,7 +53,7 @@ void repeat_command(char command[CELL_BYTES], const Job *job) {
     TEXT_SET(row.kernel, "%s%s%s", job->kernel.name, *request->entry ? ":" : "", request->entry);
 
     *command = '\0';
-    report_append_word(command, program_invocation_name, strlen(program_invocation_name));
+    append_word(command, program_invocation_name, strlen(program_invocation_name));
     add_option(command, "-k", row.kernel, strlen(row.kernel));
     add_lines(command, "-D", request->defines);
     add_lines(command, "-I", request->includes);
