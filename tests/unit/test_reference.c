@@ -54,7 +54,8 @@ static Sums dot(Type type, const void *a, const void *b, int64_t k) {
     cpu_reference(
         &(ReferenceJob){{.problem = problem, .format = type_info(type)->format, .at = {a, b}},
                         {0, 1, 0, 1},
-                        &sums});
+                        &sums,
+                        false});
     return sums;
 }
 
@@ -81,6 +82,7 @@ static void test_bands(int64_t rows_at_once) {
         workbench_for(cpu_machine(), &(Case){.problem = problem, .seed = rows_at_once}, &why);
     CHECK(bench);
     bench->band_limit = rows_at_once * problem.n;
+    bench->references[PASS_EXACT].room = 17 * problem.n;
     int64_t covered = 0;
     for (Band band = {0}; oracle_next_band(bench, &band); covered += band_elements(&problem, band))
         CHECK(band_start(&problem, band) == covered &&
@@ -95,12 +97,59 @@ static void test_bands(int64_t rows_at_once) {
     runner->destroy(runner);
 }
 
+static int64_t rows_made;
+
+static void counting_reference(const ReferenceJob *job) {
+    rows_made += job->band.rows;
+    cpu_reference(job);
+}
+
+static void gather_zeros(const Sample *sample) {
+    const Problem *problem = &sample->to.factors.problem;
+    memset(sample->to.sums, 0, band_bytes(problem, sample->to.band));
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++)
+        memset((void *)sample->to.factors.at[operand], 0, problem_bytes(problem, operand));
+}
+
+// Only the bands for which there is no room are made again. Their edges fall within groups.
+static void test_kept_bands(void) {
+    static Machine machine;
+    machine = *cpu_machine();
+    machine.reference = counting_reference;
+    machine.gather = gather_zeros;
+    // Its padding makes it too large for the triple loop.
+    const Case request = {.problem = {.type = TYPE_I8,
+                                      .out = TYPE_I32,
+                                      .m = 10,
+                                      .n = 3,
+                                      .k = 4,
+                                      .batch = 1,
+                                      .alpha = 1,
+                                      .groups = 3,
+                                      .storage[OPERAND_A].ld = 1 << 19},
+                          .group_sizes = {4, 0, 6},
+                          .cache = CACHE_WARM};
+    Reason why;
+    Workbench *bench = workbench_for(&machine, &request, &why);
+    CHECK(bench && bench->references[PASS_EXACT].room == 30);
+    bench->band_limit = 9;
+    bench->references[PASS_EXACT].room = 20;
+    Runner *runner = cpu_runner(&request.problem, &(Tile){0}, &why);
+    CHECK(trial_run(bench, runner, bench->sets[0], PASS_EXACT, POISON_LOUD).outcome ==
+              TRIAL_PASSED &&
+          rows_made == 10);
+    CHECK(trial_judge(bench, bench->sets[0], PASS_EXACT).outcome == TRIAL_PASSED &&
+          rows_made == 14);
+    runner->destroy(runner);
+}
+
 int main(void) {
     test_every_narrow_value_survives();
     test_known_values();
     test_triple_loop();
     for (int rows = 1; rows < 24; rows += 2)
         test_bands(rows);
+    test_kept_bands();
     CHECK(median((double[]){9, 1, 3, 2}, 4) == 2.5);
     CHECK(spread_pct((double[]){12, 8, 1000, 10, 1}, 5) == 20);
     return 0;

@@ -38,15 +38,15 @@ PORTABLE bool part_is_conjugated(const Problem *problem, Operand operand, int pa
 // Where an element of the real A or B comes from.
 typedef struct {
     int64_t index; // in parts
+    int64_t scale_index;
     bool negated;
-    float scale;
 } FactorSource;
 
 PORTABLE FactorSource factor_source(const Factors *factors, Operand operand, Position at) {
     const Problem *problem = &factors->problem;
     const bool is_b = operand == OPERAND_B;
     const int parts = element_parts(problem);
-    FactorSource source = {0, false, 1};
+    FactorSource source = {0, 0, false};
     int part = 0;
     if (parts == 2) {
         const int across = (int)(at.column & 1), down = is_b ? (int)(at.row & 1) : 0;
@@ -59,12 +59,14 @@ PORTABLE FactorSource factor_source(const Factors *factors, Operand operand, Pos
     source.index =
         matrix_index(problem_matrix(problem, operand), at.item, at.row, at.column) * parts + part;
     if (problem->scaling)
-        source.scale = factors->scales[operand][problem_scale_index(problem, operand, at)];
+        source.scale_index = problem_scale_index(problem, operand, at);
     return source;
 }
 
 PORTABLE double factor_at(const Factors *factors, Operand operand, Position at) {
     const FactorSource source = factor_source(factors, operand, at);
+    const double scale =
+        factors->problem.scaling ? factors->scales[operand][source.scale_index] : 1;
     return element_load(factors->format, factors->at[operand], source.index) *
-           (source.negated ? -source.scale : source.scale);
+           (source.negated ? -scale : scale);
 }

@@ -25,8 +25,9 @@ typedef struct {
 
 typedef struct {
     Factors factors;
-    Band band;  // within the factors' group
-    Sums *sums; // the band's elements, in the order of their numbers
+    Band band;     // within the factors' group
+    Sums *sums;    // the band's elements, in the order of their numbers
+    bool is_whole; // the factors are those of the exact pass, whose sums an f32 holds
 } ReferenceJob;
 
 PORTABLE int64_t band_elements(const Problem *problem, Band band) {

@@ -1,6 +1,7 @@
 #include "tool/measure/oracle.h"
 
 #include "tool/base/watch.h"
+#include "tool/check/checker.h"
 #include "tool/check/groups.h"
 
 #include <stdlib.h>
@@ -58,15 +59,21 @@ static int64_t pick(int64_t first, int64_t count, int64_t limit, int64_t picked[
     return picks;
 }
 
-static bool sums_agree(const ReferenceJob *job, Sums left, Sums right) {
+bool oracle_sums_agree(const ReferenceJob *job, Sums expected, Sums got) {
     if (format_is_integer(job->factors.format))
-        return (uint32_t)(int64_t)left.sum == (uint32_t)(int64_t)right.sum;
-    if (!isfinite(left.sum) || !isfinite(left.magnitude))
-        return left.sum == right.sum || (isnan(left.sum) && isnan(right.sum));
-    // The worst case of f64 sums in two orders.
-    const double bound =
-        (double)real_depth(&job->factors.problem) * (0x1p-51 * left.magnitude + 0x1p-1070);
-    return fabs(left.sum - right.sum) <= bound && fabs(left.magnitude - right.magnitude) <= bound;
+        return (uint32_t)(int64_t)expected.sum == (uint32_t)(int64_t)got.sum;
+    if (!isfinite(expected.sum) || !isfinite(expected.magnitude))
+        return expected.sum == got.sum || (isnan(expected.sum) && isnan(got.sum));
+    // The worst cases of two f64 sums, or of paired f32 sums, whose magnitude is a plain one.
+    const double count = (double)real_depth(&job->factors.problem);
+    const bool in_f64 = job->factors.format.bytes == 8;
+    const double lost = count * (in_f64 ? 0x1p-1070 : 0x1p-200);
+    const double share =
+        count * 0x1p-51 + (in_f64 ? 0 : 0x1p-35 + fmin(count, REFERENCE_SLICE_LIMIT) * 0x1p-42);
+    return fabs(expected.sum - got.sum) <=
+               (job->is_whole ? 0 : share * expected.magnitude + lost) &&
+           fabs(expected.magnitude - got.magnitude) <=
+               (in_f64 ? share : 0x1p-12) * expected.magnitude + lost;
 }
 
 static void check_sample(const Workbench *bench, const ReferenceJob *job) {
@@ -93,7 +100,7 @@ static void check_sample(const Workbench *bench, const ReferenceJob *job) {
     Sums *expected = triple_loop_on_host(bench, sample.to);
     Sums *got = machine_download(machine, sample.to.sums, sums_bytes);
     for (int64_t i = 0; i < count; i++)
-        if (!sums_agree(job, expected[i], got[i]))
+        if (!oracle_sums_agree(job, expected[i], got[i]))
             machine_failed(
                 "the GPU's reference gave %.17g where the triple loop gave %.17g; try --verify cpu",
                 got[i].sum, expected[i].sum);
@@ -126,33 +133,40 @@ static bool suits_triple_loop(const Problem *problem) {
     return problem_flops(problem) <= TRIPLE_LOOP_FLOPS && elements <= TRIPLE_LOOP_ELEMENTS;
 }
 
-static ReferenceJob job_for(const Workbench *bench, Operands operands, Band band, Sums *sums) {
-    return (ReferenceJob){operands_factors(&bench->request.problem, operands), band, sums};
+Sums *oracle_sums_on_host(const Workbench *bench, Operands operands, Band band) {
+    return triple_loop_on_host(
+        bench, (ReferenceJob){.factors = operands_factors(&bench->request.problem, operands),
+                              .band = band});
 }
 
-Sums *oracle_sums_on_host(const Workbench *bench, Operands operands, Band band) {
-    return triple_loop_on_host(bench, job_for(bench, operands, band, NULL));
+static void make_reference(const Workbench *bench, const ReferenceJob *job) {
+    const Problem *problem = &job->factors.problem;
+    if (!bench->machine->reference) {
+        triple_loop(job, bench->group_ends);
+    } else if (bench->request.verify == VERIFY_CPU || suits_triple_loop(problem)) {
+        Sums *sums = triple_loop_on_host(bench, *job);
+        bench->machine->copy(job->sums, sums, band_bytes(problem, job->band));
+        free(sums);
+    } else {
+        reference_on_machine(bench, job);
+    }
 }
 
 const Sums *oracle_sums(Workbench *bench, Pass pass, Operands operands, Band band) {
-    const Machine *machine = bench->machine;
     const Problem *problem = &bench->request.problem;
+    const int parts = element_parts(problem);
     HeldReference *held = &bench->references[pass];
-    if (!memcmp(&held->band, &band, sizeof band))
-        return held->sums;
-    if (!held->sums)
-        held->sums = machine->allocate(bench->band_limit * element_parts(problem) * sizeof(Sums));
-
-    const ReferenceJob job = job_for(bench, operands, band, held->sums);
-    if (!machine->reference) {
-        triple_loop(&job, bench->group_ends);
-    } else if (bench->request.verify == VERIFY_CPU || suits_triple_loop(problem)) {
-        Sums *sums = triple_loop_on_host(bench, job);
-        machine->copy(held->sums, sums, band_bytes(problem, band));
-        free(sums);
-    } else {
-        reference_on_machine(bench, &job);
-    }
-    held->band = band;
-    return held->sums;
+    const int64_t start = band_start(problem, band), end = start + band_elements(problem, band);
+    const bool is_kept = end <= held->room;
+    Sums **memory = is_kept ? &held->sums : &bench->passing_band;
+    if (!*memory)
+        *memory = bench->machine->allocate((is_kept ? held->room : bench->band_limit) * parts *
+                                           sizeof(Sums));
+    Sums *sums = *memory + (is_kept ? start * parts : 0);
+    if (end > held->made)
+        make_reference(bench, &(ReferenceJob){operands_factors(problem, operands), band, sums,
+                                              pass == PASS_EXACT});
+    if (is_kept && start == held->made)
+        held->made = end;
+    return sums;
 }

@@ -11,8 +11,11 @@
 #define OPERAND_ALIGNMENT 1024
 // For cuBLAS's workspace, loaded kernels, graphs and the buffer that empties the cache.
 #define RESERVED_BYTES (640.0 * 1024 * 1024)
-// Beyond this share of the machine's memory, a reference is made in bands, anew for each check.
-#define REFERENCE_MEMORY_SHARE 16
+// A band of a reference takes at most this share of the machine's memory.
+#define BAND_MEMORY_SHARE (1.0 / 16)
+// References are kept in this share of what the rest leaves, so that a kernel's workspace has room
+// too.
+#define KEPT_MEMORY_SHARE 0.5
 
 static Workbench current;
 
@@ -39,6 +42,7 @@ static void clear(Workbench *bench) {
             bench->baseline->destroy(bench->baseline);
         for (Pass pass = 0; pass < PASS_COUNT; pass++)
             bench->machine->release(bench->references[pass].sums);
+        bench->machine->release(bench->passing_band);
         for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++)
             bench->machine->release(bench->given[operand].elements);
         release_sets(bench);
@@ -148,7 +152,7 @@ static double sums_bytes(const Problem *problem) {
     return (double)(element_parts(problem) * sizeof(Sums));
 }
 
-// All that a workbench holds for the case.
+// The least that a workbench holds for the case.
 static double needed_bytes(const Case *request, double sets, double band_limit) {
     const Problem *problem = &request->problem;
     double bytes = sets * problem_footprint(problem) + RESERVED_BYTES;
@@ -162,9 +166,20 @@ static double needed_bytes(const Case *request, double sets, double band_limit) 
                      (double)(matrix.stride ? problem_items(problem, operand) : 1) *
                      type_bytes(problem->type);
     }
-    for (Pass pass = 0; pass < PASS_COUNT && request->verify != VERIFY_OFF; pass++)
-        bytes += has_pass(request, pass) ? band_limit * sums_bytes(problem) : 0;
-    return bytes;
+    return bytes + (request->verify != VERIFY_OFF ? band_limit * sums_bytes(problem) : 0);
+}
+
+// The exact pass comes first, and is also the one that is run most often.
+static void make_room_for_references(Workbench *bench) {
+    const Problem *problem = &bench->request.problem;
+    int64_t room = (int64_t)((double)bench->spare_bytes * KEPT_MEMORY_SHARE / sums_bytes(problem));
+    for (Pass pass = 0; pass < PASS_COUNT && bench->request.verify != VERIFY_OFF; pass++) {
+        const int64_t elements =
+            has_pass(&bench->request, pass) ? MIN(room, problem_elements(problem, OPERAND_C)) : 0;
+        bench->references[pass].room = elements;
+        bench->spare_bytes -= elements * (size_t)sums_bytes(problem);
+        room -= elements;
+    }
 }
 
 Workbench *workbench_for(const Machine *machine, const Case *request, Reason *why) {
@@ -188,9 +203,9 @@ Workbench *workbench_for(const Machine *machine, const Case *request, Reason *wh
         request->cache == CACHE_COLD
             ? fmin(SET_LIMIT, ceil(2 * (double)machine->device.cache_bytes / footprint))
             : 1;
-    const double band_limit = fmin(
-        (double)problem->m * (double)problem->n * (double)problem->batch,
-        fmax((double)problem->n, floor(free_bytes / REFERENCE_MEMORY_SHARE / sums_bytes(problem))));
+    const double band_limit =
+        fmin((double)problem->m * (double)problem->n * (double)problem->batch,
+             fmax((double)problem->n, floor(free_bytes * BAND_MEMORY_SHARE / sums_bytes(problem))));
     const double needed = needed_bytes(request, sets, band_limit);
     if (needed > free_bytes) {
         refuse(why, "out of memory: it needs %.0f bytes (%.4g GB), and %.0f (%.4g GB) are free",
@@ -202,6 +217,7 @@ Workbench *workbench_for(const Machine *machine, const Case *request, Reason *wh
     bench->set_count = (int)sets;
     bench->band_limit = (int64_t)band_limit;
     bench->spare_bytes = (size_t)(free_bytes - needed);
+    make_room_for_references(bench);
     groups_settle(request, bench->group_ends);
     if (!load_files(bench, why)) {
         clear(bench);

@@ -17,9 +17,10 @@ typedef enum {
 
 #define SET_LIMIT 256
 
+// The sums of C's first elements, in one pass.
 typedef struct {
-    Sums *sums; // on the machine; allocated on first use
-    Band band;  // what they hold; no items: nothing
+    Sums *sums;         // on the machine; allocated on first use
+    int64_t room, made; // in elements
 } HeldReference;
 
 typedef struct {
@@ -40,8 +41,9 @@ typedef struct {
     int32_t group_ends[GROUP_LIMIT];
     Given given[2]; // the user's A and B, on the machine
 
-    int64_t band_limit; // the most elements that a reference holds at once
+    int64_t band_limit; // the most elements of a reference that are made at once
     HeldReference references[PASS_COUNT];
+    Sums *passing_band; // for a band that they have no room for
 
     bool baseline_sought;
     Runner *baseline; // NULL, for `no_baseline`, where cuBLAS has no right answer
