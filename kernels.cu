@@ -34,6 +34,8 @@
 #include "lib/kernels/warp.cuh"
 #elif defined(RUNG_MMA)
 #include "lib/kernels/mma.cuh"
+#elif defined(RUNG_MMA_3M)
+#include "lib/kernels/mma_3m.cuh"
 #elif defined(RUNG_WGMMA)
 #include "lib/kernels/wgmma.cuh"
 #elif defined(RUNG_PACK)
@@ -42,6 +44,8 @@
 #include "lib/kernels/split/mma_halves.cuh"
 #elif defined(RUNG_REBUILD)
 #include "lib/kernels/split/rebuild.cuh"
+#elif defined(RUNG_COMBINE)
+#include "lib/kernels/split/combine.cuh"
 #elif defined(RUNG_SKINNY)
 #include "lib/kernels/skinny.cuh"
 #elif defined(RUNG_TINY)

@@ -20,6 +20,14 @@ template <class T> DEVICE PartOf<T> part_of(T x, int part) {
         return x;
 }
 
+// A real type drops the imaginary part.
+template <class T> DEVICE T number_from(PartOf<T> re, PartOf<T> im) {
+    if constexpr (is_complex<T>)
+        return {re, im};
+    else
+        return re;
+}
+
 // What the allowance counts as a number's size.
 template <class T> DEVICE PartOf<T> magnitude_of(T x) {
     if constexpr (is_complex<T>)
@@ -32,16 +40,4 @@ template <class T> DEVICE PartOf<T> magnitude_of(T x) {
 
 template <class Real> DEVICE void operator*=(Complex<Real> &x, Real factor) {
     x = {x.re * factor, x.im * factor};
-}
-
-// For complex numbers this is four multiply-adds, where `sum += x * y` is six instructions.
-template <class T> DEVICE void add_product(T &sum, T x, T y) {
-    if constexpr (is_complex<T>) {
-        sum.re += x.re * y.re;
-        sum.im += x.re * y.im;
-        sum.im += x.im * y.re;
-        sum.re += -x.im * y.im;
-    } else {
-        sum += x * y;
-    }
 }

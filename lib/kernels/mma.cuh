@@ -1,11 +1,12 @@
 // mma: `warp` with its multiply-adds handed to the tensor cores. One mma.sync has a whole warp
-// multiply 16 rows of A by 8 columns of B over 32 bytes of K (64 for f64), and the tiles come by
-// cp.async and ldmatrix, in their own type.
+// multiply 16 rows of A by 8 columns of B over 32 bytes of K (8 elements of f64 or c128), and the
+// tiles come by cp.async and ldmatrix, in their own type.
 //
 // A warp takes WARP_M x WARP_N, both multiples of 16. Macros: those of pipeline.cuh;
 // PADDED, whether lines may end inside a 16-byte piece, though they start on one;
 // A_STARTS_MISALIGNED and B_STARTS_MISALIGNED, whether an operand's first element may lie inside a
 // 16-byte chunk.
+#include "lib/kernels/complex_mma.cuh"
 #include "lib/kernels/pipeline/tensor_feed.cuh"
 
 struct TensorCore {
@@ -27,7 +28,12 @@ struct TensorCore {
 
     static DEVICE void multiply_16x8(Sum (&four)[4], const Word (&a)[4],
                                      const Feed<false>::Fragment &b, int j) {
-        mma_16x8<In>(four, a, {b[j / 2][j % 2 * 2], b[j / 2][j % 2 * 2 + 1]});
+        const auto of_a = [&](int i) { return conjugate_if<A_CONJUGATED>(a[i]); };
+        const auto of_b = [&](int i) {
+            return conjugate_if<B_CONJUGATED>(b[j / 2][j % 2 * 2 + i]);
+        };
+        const Word left[] = {of_a(0), of_a(1), of_a(2), of_a(3)}, right[] = {of_b(0), of_b(1)};
+        mma_16x8<In>(four, left, right);
     }
 
     DEVICE void multiply(const Feed<true>::Fragment &a, const Feed<false>::Fragment &b) {
@@ -39,6 +45,8 @@ struct TensorCore {
                 multiply_16x8(sums[i * ACROSS + j], a[i], b, j);
             }
     }
+
+    DEVICE void settle(const Gemm &, Share) {}
 
     DEVICE bool conclude(const Guard &, Corner) {
         return true;

@@ -9,9 +9,8 @@
 //   A_ALIGNMENT, B_ALIGNMENT    of the starts and ends of its stored lines in bytes, up to 16
 #pragma once
 
+#include "lib/kernels/complex.cuh"
 #include "lib/kernels/pack/source.cuh"
-
-#define MEASURES (SCHEME == SCHEME_HALVES || SCHEME == SCHEME_RESIDUES)
 
 #if SCHEME == SCHEME_HALVES
 #include "lib/kernels/split/halves.cuh"
@@ -21,7 +20,7 @@
 #include "lib/kernels/split/residues.cuh"
 #else
 template <bool IS_B>
-DEVICE void store_run(uint8_t *row, const PackJob &, int run, const Run &values, Sum) {
+DEVICE void store_run(uint8_t *row, const PackJob &, int run, const Run &values, PartOf<Sum>) {
     ((Run *)row)[run] = values;
 }
 #endif
@@ -73,26 +72,15 @@ DEVICE RowMeasure join_measures(RowMeasure own, int slot, int lane, const PackJo
     }
     return whole;
 }
-
-// The flags that any of the block's threads has found.
-DEVICE uint32_t join_findings(uint32_t own) {
-    uint32_t findings = 0;
-#pragma unroll
-    for (uint32_t flag = 1; flag <= (SCHEME == SCHEME_RESIDUES ? UNEVEN : OUT_OF_RANGE); flag *= 2)
-        findings |= __syncthreads_or(own & flag) ? flag : 0;
-    return findings;
-}
 #endif
 
 template <bool IS_B, bool ACROSS, class Source>
 DEVICE void pack_operand(const PackParameters &all, unsigned block) {
-    constexpr int AT_ONCE = runs_at_once(SCHEME, sizeof(In), ACROSS);
+    constexpr int AT_ONCE = runs_at_once(RUN, sizeof(In), ACROSS);
     const PackJob &job = IS_B ? all.b : all.a;
 #if SCHEME == SCHEME_RESIDUES
     // Residues are dear enough to be worth asking first whether they will be used.
-    if (__syncthreads_or(
-            threadIdx.x == 0 &&
-            means_fallback(((volatile uint32_t *)all.counters)[COUNTER_FINDINGS], all))) {
+    if (is_known_to_fall_back(all)) {
         if (threadIdx.x == 0 && report_findings(0, all.counters))
             give_verdict(all);
         return;
@@ -117,8 +105,11 @@ DEVICE void pack_operand(const PackParameters &all, unsigned block) {
     const Source source(job, item, row);
     uint8_t *const to = job.to + item * job.item_bytes + row * job.row_bytes;
 
-    Sum scale = 1;
-    const auto store = [&](int run, int below, const Run &values) {
+    PartOf<Sum> scale = 1;
+    const auto store = [&](int run, int below, Run values) {
+#pragma unroll
+        for (Word &value : values.at)
+            value = conjugate_if < IS_B ? B_CONJUGATED : A_CONJUGATED > (value);
 #if SCHEME == SCHEME_RESIDUES
         store_magnitudes(job.magnitudes + item * job.plane_bytes + row * job.row_bytes, job.depth,
                          run, values, scale);
@@ -126,26 +117,34 @@ DEVICE void pack_operand(const PackParameters &all, unsigned block) {
         store_run<IS_B>(to + below * job.row_bytes, job, run, values, scale);
     };
 #if MEASURES
-    RowMeasure measure;
-    int first = lane;
-    for (; inside && first < job.runs; first += lanes * AT_ONCE)
+    __shared__ uint32_t tallies[PACK_THREADS]; // for each slot
+    tallies[threadIdx.x] = 0;
+    ThreadMeasure measure;
+    for (int first = lane; inside && first < job.runs; first += lanes * AT_ONCE)
         visit_runs<AT_ONCE>(source, first, lanes, job.runs, [&](int, int, const Run &values) {
 #pragma unroll
             for (int i = 0; i < RUN; i++)
                 measure.add(values.at[i]);
         });
-    const RowPlan plan =
-        plan_row(join_measures(measure, slot, lane, job, ACROSS ? warp_slots : 1), job.depth);
+    const RowPlan plan = plan_row(join_measures(measure, slot, lane, job, ACROSS ? warp_slots : 1),
+                                  measure, job, tallies[slot]);
     scale = plan.scale;
-    if (inside && lane == 0)
-        scales_of<In>(IS_B ? all.guard.b : all.guard.a, item)[row] = plan.stored;
-    uint32_t findings = join_findings(plan.findings);
+    constexpr int COPIES = IS_B ? Cell<In>::STRETCH : 1;
+    for (int copy = 0; inside && lane == 0 && copy < COPIES; copy++)
+        scales_of<PartOf<In>>(IS_B ? all.guard.b : all.guard.a, item)[COPIES * row + copy] =
+            plan.stored;
+    // A transposing block has taken so long that the samples may have spoken meanwhile.
+    const bool stores =
+        inside & !(SCHEME == SCHEME_RESIDUES && ACROSS && is_known_to_fall_back(all)) &&
+        job.row_bytes;
+    uint32_t findings = plan.findings;
     if (block % sample_gap(job) == 0 &&
         sample_is_doubtful<IS_B>(all.guard, item, down * slots, plan))
         findings |= VOTE;
     const bool is_last = threadIdx.x == 0 && report_findings(findings, all.counters);
     // Backwards: the end of the row is the likeliest to be in the cache still.
-    while (job.row_bytes && (first -= lanes * AT_ONCE) >= 0)
+    const int turn = lanes * AT_ONCE;
+    for (int first = ((job.runs - 1) & -turn) + lane; stores && first >= 0; first -= turn)
         visit_runs<AT_ONCE>(source, first, lanes, job.runs, store);
     if (is_last)
         give_verdict(all);
@@ -169,9 +168,13 @@ extern "C" __global__ __launch_bounds__(PACK_THREADS,
     await_previous_kernel();
     // A transposing block that measures is slow, so it should not start last.
     constexpr bool B_FIRST = B_ACROSS && !A_ACROSS;
-    const unsigned block = blockIdx.x, before = B_FIRST ? all.b.blocks : all.a.blocks;
-    const unsigned own = block < before ? block : block - before;
-    if ((block < before) == B_FIRST)
+    const PackJob &first = B_FIRST ? all.b : all.a, &second = B_FIRST ? all.a : all.b;
+    // But the other operand's samples go ahead of it.
+    const int block = blockIdx.x,
+              ahead = SCHEME == SCHEME_RESIDUES ? MIN(second.blocks, PACK_SAMPLES) : 0;
+    const bool is_of_first = block >= ahead && block - ahead < first.blocks;
+    const unsigned own = block - (is_of_first ? ahead : block < ahead ? 0 : first.blocks);
+    if (is_of_first == B_FIRST)
         pack_operand<true, B_ACROSS, B_ALIGNMENT>(all, own);
     else
         pack_operand<false, A_ACROSS, A_ALIGNMENT>(all, own);

@@ -88,9 +88,13 @@ struct SimtCore {
 #pragma unroll
             for (int across = 0; across < THREAD_N; across++) {
                 const int j = i % 2 ? THREAD_N - 1 - across : across;
-                sums[i * THREAD_N / 4 + j / 4][j % 4] += a[i / 4].at[i % 4] * b[j / 4].at[j % 4];
+                add_product(sums[i * THREAD_N / 4 + j / 4][j % 4],
+                            conjugate_if<A_CONJUGATED>(a[i / 4].at[i % 4]),
+                            conjugate_if<B_CONJUGATED>(b[j / 4].at[j % 4]));
             }
     }
+
+    DEVICE void settle(const Gemm &, Share) {}
 
     DEVICE bool conclude(const Guard &, Corner) {
         return true;

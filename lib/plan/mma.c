@@ -2,6 +2,11 @@
 
 #include "lib/plan/pipeline.h"
 
+// Below this K, the 3M method is less accurate than four products, and hardly quicker.
+#define LEAST_3M_K 64
+// In real products, with its sums of parts. Measured on an H100.
+#define COST_OF_3M 3.6
+
 static const Tile mma_tiles[] = {
     {128, 256, 0}, {256, 128, 0}, {128, 128, 0}, {128, 64, 0}, {64, 128, 0}, {96, 64, 0},
     {64, 96, 0},   {64, 64, 0},   {48, 64, 0},   {64, 48, 0},  {128, 32, 0}, {32, 128, 0},
@@ -11,33 +16,38 @@ static const Tile mma_tiles[] = {
 // the tensor cores' rate.
 static double mma_rate(const Device *device, Type type) {
     const bool converts = type == TYPE_E4M3 && device->arch != 89 && device->arch < 120;
-    const bool partial = type != TYPE_F64 && device->arch >= 90 && device->arch < 120;
+    const bool partial = type_part(type) != TYPE_F64 && device->arch >= 90 && device->arch < 120;
     return tensor_rate(device, converts ? TYPE_F16 : type) * (partial ? 0.5 : 1);
 }
 
 static Core tensor_core(const Request *request) {
     const Problem *problem = &request->problem;
     const Type type = problem->type;
-    const int step_bytes = type == TYPE_F64 ? 64 : 32;
-    return (Core){.rung = "MMA",
+    const int step_bytes = MAX(32, 8 * type_bytes(type));
+    const bool three_m =
+        type == TYPE_C128 && request_setting(request, "THREE_M", problem->k >= LEAST_3M_K);
+    return (Core){.rung = three_m ? "MMA_3M" : "MMA",
+                  .extra_sum_bytes = three_m ? sizeof(double) : 0,
                   .name = "mma",
                   .unit = {16, 16, 2 * step_bytes / type_bytes(type)},
                   .stage_limit = request->device->arch >= 80 ? 4 : 2,
                   .step_bytes = step_bytes,
                   .tiles = mma_tiles,
                   .tile_count = COUNT_OF(mma_tiles),
-                  .usual_k = 128 / type_bytes(type), // a line of the cache
+                  .usual_k = MAX(128, 2 * step_bytes) / type_bytes(type), // a line of the cache
                   .is_tensor = true,
                   .a = stored_in_place(problem, OPERAND_A, true),
                   .b = stored_in_place(problem, OPERAND_B, true),
-                  .rate = mma_rate(request->device, type)};
+                  .rate = mma_rate(request->device, type) /
+                          (three_m ? COST_OF_3M : real_products(problem))};
 }
 
 static bool accepts_type(const Device *device, Type type, Reason *why) {
-    if (type == TYPE_F32 || type == TYPE_I32)
+    if (type_part(type) == TYPE_F32 || type == TYPE_I32)
         return refuse(why, "tensor cores have no %s; split builds it from narrower products",
                       type_name(type));
-    if (device->arch < 80 && (type == TYPE_F64 || type == TYPE_TF32 || type == TYPE_BF16))
+    if (device->arch < 80 &&
+        (type_part(type) == TYPE_F64 || type == TYPE_TF32 || type == TYPE_BF16))
         return refuse(why, "mma needs sm_80 or later for %s; this GPU is sm_%d", type_name(type),
                       device->arch);
     return true;
@@ -157,5 +167,6 @@ const Kernel mma_kernel = {.name = "mma",
                            .idea = "mma.sync tensor cores, f64 included",
                            .runs_on = RUNS_ON_GPU,
                            .first_arch = 75,
+                           .kinds = KIND_COMPLEX,
                            .plan = plan_mma,
                            .tiles = list_tiles};

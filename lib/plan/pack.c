@@ -4,11 +4,14 @@
 #include "lib/plan/estimate.h"
 
 #define TMA_ALIGNMENT 16
+#define SECTOR_BYTES 32
 // A transposing block reads at least this much of each stored row, or memory would be slow.
 #define STRIP_BYTES 64
 
 typedef struct {
     bool across;
+    bool doubles; // each row is packed as two
+    int run;
     int alignment;
     int64_t items; // that are packed or measured
     PackJob job;   // no blocks: the operand is used where it lies
@@ -26,33 +29,39 @@ static int ceil_log2(int64_t value) {
     return exponent;
 }
 
-static void lay_out_copy(Scheme scheme, int element_bytes, Side *side) {
+static void lay_out_copy(Scheme scheme, const Problem *problem, Side *side) {
+    const int element_bytes = type_bytes(problem->type);
+    const int planes =
+        scheme.planes *
+        (side->doubles || scheme.kind == SCHEME_RESIDUES ? number_parts(problem) : 1);
     PackJob *job = &side->job;
     Factors *factors = &side->factors;
-    // A plane holds one byte of each element, or else all of it.
-    const int plane_element_bytes = scheme.planes > 1 ? 1 : element_bytes;
+    // A plane holds all of each element, or else one f32 or one byte of it.
+    const int plane_element_bytes = scheme.planes == 1             ? element_bytes
+                                    : scheme.kind == SCHEME_HALVES ? 4
+                                                                   : 1;
     const int64_t line = ROUND_UP((int64_t)job->depth * plane_element_bytes, ROW_BYTES);
-    const bool planes_in_row = scheme.kind == SCHEME_BYTES;
-    job->row_bytes = planes_in_row ? line * scheme.planes : line;
+    const bool planes_in_row = scheme.kind == SCHEME_BYTES || side->doubles;
+    job->row_bytes = planes_in_row ? line * planes : line;
     job->plane_bytes = planes_in_row ? line : line * job->rows;
-    job->item_bytes = line * scheme.planes * job->rows;
-    factors->pitch = job->row_bytes;
+    job->item_bytes = line * planes * job->rows;
+    factors->pitch = side->doubles ? line : job->row_bytes;
     factors->alignment = ROW_BYTES;
-    factors->items = side->items * (planes_in_row ? 1 : scheme.planes);
+    factors->items = side->items * (planes_in_row ? 1 : planes);
     factors->item_bytes = factors->items > 1 ? job->row_bytes * job->rows : 0;
     factors->bytes = (double)job->item_bytes * (double)side->items;
     // A plain copy needs no zeros, since TMA supplies those past its end.
     if (scheme.kind == SCHEME_PLAIN)
         return;
-    factors->depth = job->row_bytes / type_bytes(scheme.factor);
-    job->runs = (int)(line / plane_element_bytes / run_length(scheme.kind, element_bytes));
+    factors->depth = factors->pitch / type_bytes(scheme.factor);
+    job->runs = (int)(line / plane_element_bytes / side->run);
 }
 
 static void cover_with_blocks(const Request *request, Scheme scheme, Side *side) {
     PackJob *job = &side->job;
     const int element_bytes = type_bytes(request->problem.type);
     const int thread_rows = side->across ? rows_at_once(side->alignment, element_bytes) : 1;
-    const int at_once = runs_at_once(scheme.kind, element_bytes, side->across);
+    const int at_once = runs_at_once(side->run, element_bytes, side->across);
     // Where blocks own whole rows, narrower strips are what it takes to keep the SMs busy.
     const bool too_few = (double)side->items * job->rows * element_bytes <
                          2.0 * STRIP_BYTES * request->device->processors;
@@ -64,7 +73,10 @@ static void cover_with_blocks(const Request *request, Scheme scheme, Side *side)
                            : scales_rows(scheme) ? PACK_THREADS
                                                  : 32;
     job->lanes_log2 = ceil_log2(MIN(lane_limit, CEIL_DIV(job->runs, at_once)));
-    const int warp_lanes = side->across ? 8 : 32;
+    // A transposing warp has at least this many rows side by side.
+    const int warp_slots =
+        MIN(strip_slots, scheme.kind == SCHEME_HALVES ? SECTOR_BYTES / element_bytes : 4);
+    const int warp_lanes = side->across ? 32 / warp_slots : 32;
     job->warp_lanes_log2 = MIN(job->lanes_log2, ceil_log2(warp_lanes));
     job->blocks_down = CEIL_DIV(job->rows, (PACK_THREADS >> job->lanes_log2) * thread_rows);
     job->blocks_along = scales_rows(scheme) ? 1 : CEIL_DIV(job->runs, at_once << job->lanes_log2);
@@ -82,17 +94,21 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
                wished = wishes & (is_a ? PACK_A : PACK_B);
     const Matrix matrix = problem_matrix(problem, operand);
     const int64_t items = matrix.stride ? problem_items(problem, operand) : 1;
+    const int stretch =
+        scheme.kind == SCHEME_HALVES && scheme.planes == 1 ? number_parts(problem) : 1;
     // The multiplying kernel wants scales for every item, though they may share a matrix.
     Side side = {.across = needs_k_major && !k_major,
+                 .doubles = !is_a && stretch == 2,
+                 .run = run_length(scheme.kind, element_bytes, type_is_complex(problem->type)),
                  .alignment = line_alignment(problem, operand, 16),
                  .items = scales_rows(scheme) ? problem->batch : items};
     side.factors =
         (Factors){.base = operand_address(operand),
-                  .type = uncut ? problem->type : scheme.factor,
+                  .type = uncut ? TYPE_F32 : scheme.factor,
                   .k_major = k_major || (needs_k_major && !uncut),
                   .uncut = uncut,
-                  .rows = rows,
-                  .depth = problem->k,
+                  .rows = is_a ? rows : rows * stretch,
+                  .depth = problem->k * stretch,
                   .items = items,
                   .pitch = matrix.ld * element_bytes,
                   .item_bytes = items > 1 ? matrix.stride * element_bytes : 0,
@@ -107,9 +123,9 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
     side.job.span = problem_span(problem, operand);
     side.job.rows = (int)(along_k ? rows : problem->k);
     side.job.depth = (int)(along_k ? problem->k : rows);
-    side.job.runs = CEIL_DIV(side.job.depth, run_length(scheme.kind, element_bytes));
+    side.job.runs = CEIL_DIV(side.job.depth, side.run);
     if (!uncut) {
-        lay_out_copy(scheme, element_bytes, &side);
+        lay_out_copy(scheme, problem, &side);
         side.factors.base = plan_workspace(plan, side.job.item_bytes * side.items);
     }
     cover_with_blocks(request, scheme, &side);
@@ -165,20 +181,23 @@ void step_define_scheme(Step *step, Scheme scheme) {
 }
 
 static void add_guard(const Problem *problem, const Side *sides, Packed *packed, Plan *plan) {
-    const int bytes = type_bytes(problem->type);
-    const int cells_across = (int)CEIL_DIV(problem->n, cell_columns(bytes));
+    const int bytes = type_bytes(type_part(problem->type));
+    const int64_t rows[] = {problem->m, problem->n * (problem->type == TYPE_C64 ? 2 : 1)};
+    const int cells_across = (int)CEIL_DIV(rows[OPERAND_B], cell_columns(bytes));
     for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
         Factors *factors = operand == OPERAND_A ? &packed->a : &packed->b;
         const Matrix matrix = problem_matrix(problem, operand);
         const bool k_major = is_k_major(problem, operand);
-        factors->guarded = (GuardedOperand){.item_step = matrix.stride,
-                                            .row_step = k_major ? (int)matrix.ld : 1,
-                                            .k_step = k_major ? 1 : (int)matrix.ld,
-                                            .rows = (int)factors->rows,
-                                            .cell_step = operand == OPERAND_A ? cells_across : 1};
+        factors->guarded = (GuardedOperand){
+            .item_step = matrix.stride,
+            .row_step = k_major ? (int)matrix.ld : 1,
+            .k_step = k_major ? 1 : (int)matrix.ld,
+            .rows = (int)rows[operand],
+            .conjugated = operand == OPERAND_A ? problem->a_conjugated : problem->b_conjugated,
+            .cell_step = operand == OPERAND_A ? cells_across : 1};
         factors->source = operand_address(operand);
         factors->scales = plan_workspace(
-            plan, row_scale_bytes(bytes) * (factors->rows * problem->batch + SCALE_OVERHANG));
+            plan, row_scale_bytes(bytes) * (rows[operand] * problem->batch + SCALE_OVERHANG));
         if (packed->scheme.kind == SCHEME_RESIDUES)
             factors->magnitudes =
                 plan_workspace(plan, sides[operand].job.plane_bytes * problem->batch);
@@ -236,7 +255,10 @@ Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *p
 
     // Layouts reach the kernel as ACROSS alone, and C not at all, so that few versions are
     // compiled.
-    const Problem types = {.type = problem->type, .out = type_info(problem->type)->out};
+    const Problem types = {.type = problem->type,
+                           .out = type_info(problem->type)->out,
+                           .a_conjugated = problem->a_conjugated,
+                           .b_conjugated = problem->b_conjugated};
     Step *step = plan_step(plan, &types, "PACK", "pack");
     step_define_scheme(step, scheme);
     const PackParameters parameters = {.a = sides[0].job, .b = sides[1].job};

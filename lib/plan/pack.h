@@ -9,11 +9,17 @@
 typedef struct {
     int kind;     // SCHEME_PLAIN...
     Type factor;  // what the tensor cores multiply
-    int planes;   // of each packed operand
-    int products; // of factors, for each product of elements
+    int planes;   // of each packed operand; c128 has twice as many
+    int products; // of factors, for each product of real numbers
 } Scheme;
 
-// An operand as the multiplying kernel finds it: A, or B's transpose.
+static inline int number_parts(const Problem *problem) {
+    return type_is_complex(problem->type) ? 2 : 1;
+}
+
+// An operand as the multiplying kernel finds it: A, or B's transpose. c64 in one plane of halves is
+// packed as the f32 operands of a product with twice the N and K. In three, it is for the 3M
+// method.
 typedef struct {
     Address base;
     Type type; // the scheme's factor, or f32 if it is uncut

@@ -29,8 +29,8 @@ bool needs_shifting(const Core *core, Stored operand) {
 
 // A thread's sums, two steps' fragments, and its addresses.
 static int thread_registers(const Problem *problem, const Core *core, int warp_m, int warp_n) {
-    const int bytes =
-        warp_m * warp_n * sum_bytes(problem) + 2 * (warp_m + warp_n) * core->step_bytes;
+    const int bytes = warp_m * warp_n * (sum_bytes(problem) + core->extra_sum_bytes) +
+                      2 * (warp_m + warp_n) * core->step_bytes;
     return ROUND_UP(bytes / (4 * WARP_THREADS) + 24, 8);
 }
 

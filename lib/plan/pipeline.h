@@ -26,9 +26,10 @@ typedef struct {
 
     Tile unit; // a warp's part is a multiple of unit.m x unit.n, and the tile's K of unit.k
     int usual_k;
-    int stage_limit;   // more would gain nothing
-    int step_bytes;    // of the registers for a step's fragments, per row and column of a warp
-    const Tile *tiles; // the sensible ones, with k left open
+    int stage_limit;     // more would gain nothing
+    int step_bytes;      // of the registers for a step's fragments, per row and column of a warp
+    int extra_sum_bytes; // that the main loop keeps for each element, beside its sum
+    const Tile *tiles;   // the sensible ones, with k left open
     int tile_count;
 } Core;
 
@@ -48,6 +49,11 @@ typedef struct {
     int slices;
     double seconds;
 } Schedule;
+
+// That one product of elements takes.
+static inline int real_products(const Problem *problem) {
+    return type_is_complex(problem->type) ? 4 : 1;
+}
 
 // The operand where the user has it.
 Stored stored_in_place(const Problem *problem, Operand operand, bool is_tensor);

@@ -125,7 +125,7 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
     const double reads = warps * (blocking->warp_m + blocking->warp_n) * tile.k *
                          (core->is_tensor ? in : sum_bytes(problem)) / 128;
     const double math = 2 * area * tile.k * hertz * device->processors / core->rate;
-    const double loop = area * tile.k / blocking->threads / 2048;
+    const double loop = real_products(problem) * area * tile.k / blocking->threads / 2048;
     const double loop_cubed = loop * loop * loop;
     const double stores =
         area / WARP_THREADS /

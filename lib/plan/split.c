@@ -2,10 +2,9 @@
 // range guard turns down. docs/split.md gives the method.
 #include "lib/kernels/split/parameters.h"
 #include "lib/plan/estimate.h"
-#include "lib/plan/kernel.h"
 #include "lib/plan/mma.h"
+#include "lib/plan/split_planes.h"
 #include "lib/plan/warp.h"
-#include "lib/plan/wgmma.h"
 
 // Below this K, a native sum is the more accurate.
 #define LEAST_REAL_K 256
@@ -18,14 +17,17 @@
 // From here, blocks that start only to leave at once cost under 1%.
 #define LONG_CALL_SECONDS 300e-6
 #define LONG_CALL_K 2048
-#define REBUILD_THREADS 256
+// Below this, combining the 3M method's products costs more than it saves.
+#define LEAST_3M_K 512
 
 static Scheme scheme_for(const Problem *problem) {
-    if (problem->type == TYPE_F32)
+    if (type_part(problem->type) == TYPE_F32)
         return (Scheme){SCHEME_HALVES, TYPE_F16, 1, 3};
     if (problem->type == TYPE_I32)
         return (Scheme){SCHEME_BYTES, TYPE_U8, 4, 10};
-    const int moduli = problem->k < LEAST_K_FOR_14_MODULI ? 15 : 14;
+    // The moduli of c128 are smaller, so it takes one more.
+    const int moduli = (problem->k * number_parts(problem) < LEAST_K_FOR_14_MODULI ? 15 : 14) +
+                       type_is_complex(problem->type);
     return (Scheme){SCHEME_RESIDUES, TYPE_I8, moduli, moduli};
 }
 
@@ -36,110 +38,127 @@ static bool has_wgmma(const Request *request) {
 
 static bool accepts(const Request *request, Reason *why) {
     const Problem *problem = &request->problem;
-    if (problem->type != TYPE_F32 && problem->type != TYPE_F64 && problem->type != TYPE_I32)
-        return refuse(why, "split is for f32, f64 and i32; the tensor cores take %s as it is",
+    const Type part = type_part(problem->type);
+    if (part != TYPE_F32 && part != TYPE_F64 && part != TYPE_I32)
+        return refuse(why,
+                      "split is for f32, f64, i32, c64 and c128; the tensor cores take %s as it is",
                       type_name(problem->type));
-    if (problem->type != TYPE_F32 && !has_wgmma(request))
-        return refuse(why, "split needs sm_90 and its wgmma for %s; elsewhere it takes only f32",
+    if (part != TYPE_F32 && !has_wgmma(request))
+        return refuse(why,
+                      "split needs sm_90 and its wgmma for %s; elsewhere it takes only f32 and c64",
                       type_name(problem->type));
     return true;
 }
 
 static bool hands_over(const Problem *problem) {
     const Scheme scheme = scheme_for(problem);
-    return (problem->type != TYPE_I32 && problem->k < LEAST_REAL_K) ||
-           problem->k > (problem->type == TYPE_F64 ? RESIDUE_K_LIMIT : PACKED_K_LIMIT) ||
-           (double)problem->batch * fmax(scheme.planes, (double)problem->m) > SIDE_LIMIT;
+    const int parts = number_parts(problem);
+    return (problem->type != TYPE_I32 && problem->k * parts < LEAST_REAL_K) ||
+           problem->k >
+               (scheme.kind == SCHEME_RESIDUES ? RESIDUE_K_LIMIT : PACKED_K_LIMIT / parts) ||
+           (double)problem->batch * fmax(scheme.planes * parts, (double)problem->m) > SIDE_LIMIT ||
+           MAX(problem_matrix(problem, OPERAND_A).ld, problem_matrix(problem, OPERAND_C).ld) >
+               SIDE_LIMIT / parts;
 }
 
-// A product of bytes whose results go to the workspace as bytes, a plane for each of its items.
-static Product product_into_planes(const Problem *problem, Packed packed, Plan *plan) {
-    const int64_t pitch = ROUND_UP(problem->n, ROW_BYTES);
-    const Problem planes = {.type = packed.scheme.factor,
-                            .out = packed.scheme.factor,
-                            .m = problem->m,
-                            .n = problem->n,
-                            .k = problem->k,
-                            .batch = packed.a.items};
-    const Destination c = {plan_workspace(plan, pitch * problem->m * planes.batch),
-                           {(int)pitch, pitch * problem->m},
-                           pitch,
-                           32};
-    return (Product){planes, packed, c, false, false};
+// What the step that multiplies is asked for. To it, c64 is f32 with twice the N and K.
+static Request multiplying_request(const Request *request) {
+    if (request->problem.type != TYPE_C64)
+        return *request;
+    Request real = *request;
+    const Problem *complex = &request->problem;
+    const Storage c = complex->storage[OPERAND_C];
+    // The real beta only says what kind it is. Each call sets the true one.
+    real.problem =
+        (Problem){.type = TYPE_F32,
+                  .out = TYPE_F32,
+                  .b_transposed = true,
+                  .m = complex->m,
+                  .n = 2 * complex->n,
+                  .k = 2 * complex->k,
+                  .batch = complex->batch,
+                  .beta = complex->beta_imag != 0 ? -1 : complex->beta,
+                  .storage[OPERAND_C] = {2 * c.ld, 2 * c.stride, c.shared, 2 * c.offset}};
+    real.tile.n = 2 * MIN(real.tile.n, INT32_MAX / 2);
+    real.tile.k = 2 * MIN(real.tile.k, INT32_MAX / 2);
+    return real;
 }
 
-static Product pack_operands(const Request *request, unsigned wishes, Plan *plan) {
+// A tile of that request, in the user's elements.
+static Tile user_tile(const Request *request, Tile tile) {
+    return request->problem.type == TYPE_C64 ? (Tile){tile.m, tile.n / 2, tile.k / 2} : tile;
+}
+
+// One way to plan the product.
+typedef struct {
+    unsigned uncut; // 0, PACK_A_UNCUT or PACK_B_UNCUT
+    bool three_m;
+} Way;
+
+static Product pack_operands(const Request *request, Way way, Plan *plan) {
     const Problem *problem = &request->problem;
-    const Packed packed = plan_pack(request, scheme_for(problem), PACK_K_MAJOR | wishes, plan);
-    return packed.scheme.kind == SCHEME_RESIDUES ? product_into_planes(problem, packed, plan)
-                                                 : product_into_c(request, packed);
-}
-
-static bool plan_rebuild(const Request *request, const Product *product, Plan *plan, Reason *why) {
-    const Problem *problem = &request->problem;
-    // The estimate is for data that needs no bounds, and the tile is that of the residues.
-    const Product bounds =
-        product_into_planes(problem, packed_magnitudes(&product->packed, problem->batch), plan);
-    const Tile tile = plan->tile;
-    const double seconds = plan->seconds;
-    if (!plan_wgmma_step(&(Request){.problem = *problem, .device = request->device}, &bounds, plan,
-                         why))
-        return false;
-    plan->tile = tile;
-    plan->seconds = seconds + LAUNCH_SECONDS;
-
-    const int pitch = product->c.strides.ld, threads_in_row = CEIL_DIV(pitch, 4);
-    Step *step = plan_step(plan,
-                           &(Problem){.type = TYPE_F64,
-                                      .out = TYPE_F64,
-                                      .beta = problem->beta,
-                                      .epilogue = problem->epilogue},
-                           "REBUILD", "rebuild");
-    step_define_scheme(step, product->packed.scheme);
-    step->block.x = MIN(threads_in_row, REBUILD_THREADS);
-    step->grid = (Dim){problem->m * problem->batch,
-                       MIN(CEIL_DIV(threads_in_row, 2 * REBUILD_THREADS), 1024), 1};
-    step->dependent_launch = true;
-    const RebuildParameters parameters = {.pitch = pitch};
-    step_set_parameters(step, &parameters, sizeof parameters);
-    step_bind(step, offsetof(RebuildParameters, planes), product->c.base);
-    step_bind(step, offsetof(RebuildParameters, c), operand_address(OPERAND_C));
-    step_bind_shape(step, offsetof(RebuildParameters, shape), shape_of(problem));
-    step_bind(step, offsetof(RebuildParameters, bounds), bounds.c.base);
-    step_bind_guard(step, offsetof(RebuildParameters, guard), &product->packed);
-    const double bytes = (double)pitch * problem->m * problem->batch *
-                         (product->packed.scheme.planes + sizeof(double));
-    plan->seconds += LAUNCH_SECONDS + 1.5 * bytes / memory_rate(request->device);
-    return true;
+    const Scheme scheme =
+        way.three_m ? (Scheme){SCHEME_HALVES, TYPE_F16, 3, 3} : scheme_for(problem);
+    const Packed packed = plan_pack(request, scheme, PACK_K_MAJOR | way.uncut, plan);
+    const Request multiplying = multiplying_request(request);
+    return scheme.kind == SCHEME_RESIDUES || way.three_m
+               ? product_into_planes(problem, packed, plan)
+               : product_into_c(&multiplying, packed);
 }
 
 static const char *native_kernel(const Problem *problem) {
-    return problem->type == TYPE_F64 ? "mma" : "warp";
+    return type_part(problem->type) == TYPE_F64 ? "mma" : "warp";
 }
 
-// wgmma can cut one f32 operand as it multiplies: A or, for the transposed product, B.
-static bool is_open_way(const Request *request, unsigned uncut) {
+// wgmma can cut one f32 operand as it multiplies: A or, for the transposed product, B. Of c64, only
+// an A that lies as it would be packed will do.
+static bool is_open_way(const Request *request, Way way) {
+    const unsigned uncut = way.uncut;
     const Operand operand = uncut == PACK_B_UNCUT ? OPERAND_B : OPERAND_A;
-    if (request->problem.type != TYPE_F32 || !has_wgmma(request))
-        return !uncut;
+    const Problem *problem = &request->problem;
+    if (type_part(problem->type) != TYPE_F32 || !has_wgmma(request))
+        return !uncut && !way.three_m;
+    if (problem->type == TYPE_C64 && !request_allows(request, "THREE_M", way.three_m))
+        return false;
+    if (way.three_m)
+        return problem->type == TYPE_C64 && problem->k >= LEAST_3M_K &&
+               MAX(problem->n, problem->batch) <= SIDE_LIMIT / 4;
+    const bool lies_right =
+        problem->type == TYPE_F32 ||
+        (operand == OPERAND_A && !problem->a_transposed && !problem->a_conjugated);
     return request_allows(request, "UNCUT", uncut / PACK_A_UNCUT) &&
-           (!uncut || line_start_alignment(&request->problem, operand, 16) == 16);
+           (!uncut || (lies_right && line_start_alignment(problem, operand, 16) == 16));
+}
+
+// How many real products of its size make the problem's.
+static int real_products_for(const Problem *problem, Way way) {
+    if (problem->type == TYPE_C64)
+        return way.three_m ? 3 : 4;
+    return number_parts(problem);
 }
 
 // Sets `packed` to the operands as they were packed, before any exchange.
-static bool plan_way(const Request *request, unsigned uncut, Packed *packed, Plan *plan,
-                     Reason *why) {
-    Product product = pack_operands(request, uncut, plan);
+static bool plan_way(const Request *request, Way way, Packed *packed, Plan *plan, Reason *why) {
+    Product product = pack_operands(request, way, plan);
     *packed = product.packed;
-    if (uncut == PACK_B_UNCUT && !product_transpose(&product, why))
+    if (way.uncut == PACK_B_UNCUT && !product_transpose(&product, why))
         return false;
-    plan->products = packed->scheme.products;
+    plan->products = packed->scheme.products * real_products_for(&request->problem, way);
     plan->product_type = packed->scheme.factor;
-    if (has_wgmma(request) ? !plan_wgmma_step(request, &product, plan, why)
-                           : !plan_mma_halves(request, packed, plan, why))
+    const Request multiplying = way.three_m ? *request : multiplying_request(request);
+    if (has_wgmma(request) ? !plan_wgmma_step(&multiplying, &product, plan, why)
+                           : !plan_mma_halves(&multiplying, packed, plan, why))
         return false;
+    if (way.three_m)
+        plan_combine(request, &product, plan);
+    else
+        plan->tile = user_tile(request, plan->tile);
     if (packed->scheme.kind == SCHEME_RESIDUES && !plan_rebuild(request, &product, plan, why))
         return false;
+    for (int i = 0; type_is_complex(request->problem.type) && i < plan->step_count; i++) {
+        step_define(&plan->steps[i], "COMPLEX", 1);
+        step_define(&plan->steps[i], "THREE_M", way.three_m);
+    }
     if (!packed->guarded)
         return true;
     plan->fallback = native_kernel(&request->problem);
@@ -159,14 +178,15 @@ static void make_uniform(Request *native) {
     // An offset tells a planner nothing but the alignment.
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         problem->storage[operand].offset = alignment == 16 ? 16 / bytes : 1;
-    native->tile = bytes == 16 ? (Tile){64, 64, 16} : (Tile){128, 128, problem->type == TYPE_C64 ? 8 : 16};
+    native->tile =
+        bytes == 16 ? (Tile){64, 64, 16} : (Tile){128, 128, problem->type == TYPE_C64 ? 8 : 16};
     native->defines = "WARPS=8\nSLICES=1\n";
 }
 
 // The tile and the settings are for the emulation, so the native steps choose their own.
 static bool plan_fallback(const Request *request, const Packed *packed, Plan *plan, Reason *why) {
     bool (*const add_step)(const Request *, const Gate *, Plan *, Reason *) =
-        request->problem.type == TYPE_F64 ? plan_mma_fallback : plan_warp_fallback;
+        type_part(request->problem.type) == TYPE_F64 ? plan_mma_fallback : plan_warp_fallback;
     Request native = {.problem = request->problem, .device = request->device};
     if (request_setting(request, "ONE_FALLBACK", 0))
         make_uniform(&native);
@@ -188,7 +208,7 @@ static bool plan_split(const Request *request, Plan *best, Reason *why) {
     if (hands_over(&request->problem))
         return kernel_plan(kernel_named(native_kernel(&request->problem)), request, best, why);
     // A refusal gives the reason of the plainest way, which comes first.
-    static const unsigned ways[] = {0, PACK_A_UNCUT, PACK_B_UNCUT};
+    static const Way ways[] = {{0, false}, {PACK_A_UNCUT, false}, {PACK_B_UNCUT, false}, {0, true}};
     const Plan empty = *best;
     PlanSearch search = {.request = *request, .best = best};
     Packed chosen;
@@ -213,14 +233,19 @@ static int list_tiles(const Request *request, Tile *tiles, int limit) {
         return 0;
     if (has_wgmma(request))
         return wgmma_tiles(kernel_named("split"), request, tiles, limit);
-    const Product product = pack_operands(request, 0, &(Plan){0});
-    return mma_halves_tiles(request, &product.packed, tiles, limit);
+    const Product product = pack_operands(request, (Way){0}, &(Plan){0});
+    const Request multiplying = multiplying_request(request);
+    const int count = mma_halves_tiles(&multiplying, &product.packed, tiles, limit);
+    for (int i = 0; i < count; i++)
+        tiles[i] = user_tile(request, tiles[i]);
+    return count;
 }
 
 const Kernel split_kernel = {
     .name = "split",
-    .idea = "f32, f64 and i32 at full accuracy from narrower tensor-core products",
+    .idea = "f32, f64, i32 and complex at full accuracy from narrower tensor-core products",
     .runs_on = RUNS_ON_GPU,
     .first_arch = 75,
+    .kinds = KIND_COMPLEX,
     .plan = plan_split,
     .tiles = list_tiles};

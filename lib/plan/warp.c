@@ -17,11 +17,11 @@ static Core simt_core(const Request *request) {
     const Problem *problem = &request->problem;
     return (Core){.rung = "WARP",
                   .name = "warp",
-                  .rate = simt_rate(request->device, problem->type),
+                  .rate = simt_rate(request->device, problem->type) / real_products(problem),
                   .a = stored_in_place(problem, OPERAND_A, false),
                   .b = stored_in_place(problem, OPERAND_B, false),
                   .unit = {16, 32, 8},
-                  .usual_k = 16,
+                  .usual_k = type_is_complex(problem->type) ? 8 : 16,
                   .stage_limit = copies_async(request) ? 4 : 2,
                   .step_bytes = 6 * sum_bytes(problem),
                   .tiles = warp_tiles,
@@ -60,5 +60,6 @@ static int list_tiles(const Request *request, Tile *tiles, int limit) {
 const Kernel warp_kernel = {.name = "warp",
                             .idea = "warp tiles, 16-byte loads and double buffering",
                             .runs_on = RUNS_ON_GPU,
+                            .kinds = KIND_COMPLEX,
                             .plan = plan_warp,
                             .tiles = list_tiles};

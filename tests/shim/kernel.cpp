@@ -13,8 +13,10 @@ using host::blockDim, host::blockIdx, host::gridDim, host::threadIdx;
 #define __host__
 #define __device__
 #define __global__
+#define __constant__
 #define __grid_constant__
 #define __forceinline__ inline
+#define __noinline__
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 // Inside a function this is static, and unlike `static` it may follow `extern`.
@@ -61,6 +63,33 @@ inline float __int_as_float(int bits) {
 inline uint32_t __float_as_uint(float value) {
     return bits_as<uint32_t>(value);
 }
+
+inline int __double2loint(double value) {
+    return bits_as<uint64_t>(value);
+}
+
+inline int __double2hiint(double value) {
+    return bits_as<uint64_t>(value) >> 32;
+}
+
+inline double __hiloint2double(uint32_t high, uint32_t low) {
+    return bits_as<double>((uint64_t)high << 32 | low);
+}
+
+inline int __double2int_rn(double value) {
+    return lrint(value);
+}
+
+inline double __fma_rd(double x, double y, double z) {
+    const double nearest = fma(x, y, z);
+    return fma(x, y, z - nearest) < 0 ? nextafter(nearest, -INFINITY) : nearest;
+}
+
+inline double rsqrt(double value) {
+    return 1 / sqrt(value);
+}
+
+using std::isfinite;
 
 inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {
     return ((uint64_t)high << 32 | low) >> shift % 32;
@@ -138,10 +167,14 @@ inline unsigned atomicInc(unsigned *counter, unsigned last) {
     return atomicExch(counter, *counter >= last ? 0 : *counter + 1);
 }
 
+#ifdef RUNG_WGMMA
+#include "tests/shim/plane_product.cuh"
+#else
 #include "kernels.cu"
+#endif
 
 template <class Parameters> void call_with(void (*kernel)(Parameters), void **args) {
-    kernel(*(Parameters *)*args);
+    kernel(bits_as<Parameters>(*(const char *)*args));
 }
 
 extern "C" void call_kernel(void **args) {

@@ -53,13 +53,16 @@ static KernelCall *compile(const Step *step) {
     return (KernelCall *)dlsym(library, "call_kernel");
 }
 
-static void run_step(Step *step, char *const buffers[], bool backwards) {
+static void run_step(Step *step, const Product *product, bool backwards) {
     for (int i = 0; i < step->binding_count; i++) {
         const Binding *binding = &step->bindings[i];
-        assert(binding->kind != BINDING_TENSOR_MAP);
-        if (binding->kind == BINDING_ADDRESS)
-            *(char **)(step->parameters + binding->offset) =
-                buffers[binding->address.buffer] + binding->address.offset;
+        void *member = step->parameters + binding->offset;
+        const Address address =
+            binding->kind == BINDING_TENSOR_MAP ? binding->map.base : binding->address;
+        if (binding->kind == BINDING_SCALARS)
+            shape_set_scalars(member, &product->problem);
+        else
+            *(char **)member = product->buffers[address.buffer] + address.offset;
     }
     shim_launch(compile(step), (void *[]){step->parameters}, step->grid, step->block,
                 step->shared_bytes, backwards);
@@ -72,7 +75,7 @@ static bool plan_is_right(Plan *plan, const Product *product, Reason *why) {
     for (int call = 0; call < 2 && right; call++) {
         product_reset(product);
         for (int i = 0; i < plan->step_count; i++)
-            run_step(&plan->steps[i], buffers, call == 1);
+            run_step(&plan->steps[i], product, call == 1);
         right = product_is_right(product, why);
     }
     const GuardState *state =

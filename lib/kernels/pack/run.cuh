@@ -4,10 +4,12 @@
 #include "lib/kernels/common.cuh"
 #include "lib/kernels/pack/parameters.h"
 
-constexpr int RUN = run_length(SCHEME, sizeof(In));
+#define MEASURES (SCHEME == SCHEME_HALVES || SCHEME == SCHEME_RESIDUES)
+
+constexpr int RUN = run_length(SCHEME, sizeof(In), is_complex<In>);
 
 // Elements that are only copied travel as whole words.
-#if SCHEME == SCHEME_HALVES || SCHEME == SCHEME_RESIDUES
+#if MEASURES
 using Word = In;
 #else
 using Word = uint32_t;

@@ -74,10 +74,33 @@ template <int ALIGNMENT> struct AlongSource {
         if (SHIFTS && SCHEME != SCHEME_PLAIN)
 #pragma unroll
             for (int i = 0; i < COUNT_OF(values.at); i++)
-                values.at[i] = i < job.depth - run * RUN ? values.at[i] : 0;
+                values.at[i] = i < job.depth - run * RUN ? values.at[i] : Word{};
         return values;
     }
 };
+
+// A load that brings the 256 bytes around it to the L2. A block that measures reads a narrow strip,
+// which memory is slow to give, and the blocks beside it will want the rest.
+template <class T> DEVICE T load_for_neighbours(const T *from) {
+#if __CUDA_ARCH__ >= 800
+    uint4 words;
+    if constexpr (sizeof(T) == 4)
+        asm volatile("ld.global.L2::256B.b32 %0, [%1];" : "=r"(words.x) : "l"(from));
+    else if constexpr (sizeof(T) == 8)
+        asm volatile("ld.global.L2::256B.v2.b32 {%0, %1}, [%2];"
+                     : "=r"(words.x), "=r"(words.y)
+                     : "l"(from));
+    else
+        asm volatile("ld.global.L2::256B.v4.b32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+                     : "l"(from));
+    T value;
+    memcpy(&value, &words, sizeof value);
+    return value;
+#else
+    return *from;
+#endif
+}
 
 // Stored across K. Neighbouring threads take neighbouring rows, a word of them where they can.
 // It is not for 16-bit types, which the tensor cores transpose themselves.
@@ -98,14 +121,23 @@ template <int ALIGNMENT> struct AcrossSource {
 #pragma unroll
         for (int i = 0; i < RUN; i++, from += pitch)
             if (i < depth - run * RUN)
-                raw.at[i] = ROWS * sizeof(In) == 1   ? *(const uint8_t *)from
-                            : ROWS * sizeof(In) == 2 ? *(const uint16_t *)from
-                                                     : *(const Word *)from;
+                raw.at[i] = load_word(from);
         return raw;
     }
 
-    DEVICE Run unpack(const Raw &raw, int, int row) const {
-        Run values;
+    template <class T = Word> static DEVICE T load_word(const In *from) {
+        if constexpr (ROWS * sizeof(In) == 1)
+            return *(const uint8_t *)from;
+        else if constexpr (ROWS * sizeof(In) == 2)
+            return *(const uint16_t *)from;
+        else if constexpr (MEASURES)
+            return load_for_neighbours((const T *)from);
+        else
+            return *(const T *)from;
+    }
+
+    template <class Words = Run> DEVICE Run unpack(const Raw &raw, int, int row) const {
+        Words values;
 #pragma unroll
         for (int i = 0; i < COUNT_OF(values.at); i++)
             if constexpr (sizeof(In) == 1)

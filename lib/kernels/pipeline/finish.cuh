@@ -4,10 +4,11 @@
 #include "lib/kernels/mma_ptx.cuh"
 #include "lib/kernels/pipeline/layout.h"
 #include "lib/kernels/pipeline/reader.cuh"
+#include "lib/kernels/split/pairs.cuh"
 
 // Scaling the sums before any 16-byte store lets the compiler keep the running sums in whichever
 // registers avoid bank conflicts.
-template <int FOURS> DEVICE void scale_sums(Sum (&sums)[FOURS][4], Sum factor) {
+template <int FOURS> DEVICE void scale_sums(Sum (&sums)[FOURS][4], PartOf<Sum> factor) {
 #pragma unroll
     for (int i = 0; i < 4 * FOURS; i++)
         sums[i / 4][i % 4] *= factor;
@@ -41,7 +42,7 @@ template <int FOURS> DEVICE bool join_slices(Sum (&sums)[FOURS][4], Slice own) {
 
 #pragma unroll
     for (int i = 0; i < 4 * FOURS; i++)
-        sum(i) = 0;
+        sum(i) = {};
     // Sixteen loads at a time hide the latency, and leave the registers that the main loop needs.
     constexpr int GROUP = common_divisor(VECTORS, 4), SLICES_AT_ONCE = 16 / GROUP;
 #pragma unroll
@@ -113,7 +114,8 @@ class WarpResults {
         for_each_piece(index, [&](int piece, int down, int along, Elements *at, bool exists) {
             const auto sums = *(const Vector<Sum, WIDTH> *)&slab.at[y + down][x + along];
             store_if(exists && is_wanted(index * SLAB_ROWS + y + down, x + along), at,
-                     results(shape, sums, old[piece], bias[piece % PER_ROW]));
+                     SUMS_ARE_PAIRS ? pair_results(shape, sums, old[piece])
+                                    : results(shape, sums, old[piece], bias[piece % PER_ROW]));
         });
     }
 };

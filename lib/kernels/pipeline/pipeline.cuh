@@ -19,6 +19,7 @@
 //     REARRANGES, rearrange(..)       a pass over a tile that has arrived, if it needs one
 //     read(buffers, stage, step, ..)  this lane's Fragment: what it needs for one step
 //   multiply(a, b)                  one step
+//   settle(gemm, share)             makes `sums` of whatever else multiply() has kept
 //   conclude(guard, corner)         what the whole sums need; false if the warp must not store them
 //   write_slab(slab, i)             rows 16i to 16i + 15 of the warp's sums
 #pragma once
@@ -140,20 +141,25 @@ DEVICE void run_block(Core core, unsigned block, const PipelineParameters &all) 
     const int first_k = slice * split.depth;
     const int depth = is_slice ? MIN(split.depth, shape.k - first_k) : shape.k;
 
-    multiply_share(core, all.gemm, {corner, first_k, first_k + depth});
+    const Share share = {corner, first_k, first_k + depth};
+    multiply_share(core, all.gemm, share);
+    core.settle(all.gemm, share);
     // By 1, which the compiler cannot know. Alpha must wait for the join: a slice could overflow
     // where the whole sum does not.
-    if (SLICED)
-        scale_sums(core.sums, (Sum)(split.slices > 0));
+    constexpr bool ALPHA_IS_COMPLEX = is_complex<Sum> || SUMS_ARE_PAIRS;
+    if (SLICED || ALPHA_IS_COMPLEX)
+        scale_sums(core.sums, (PartOf<Sum>)(split.slices > 0));
     if (is_slice && !join_slices(core.sums, {all.partials + (int64_t)split_tile * split.slices *
                                                                 TILE_M * TILE_N,
                                              all.arrivals + split_tile, slice, split.slices}))
         return;
     if (!core.conclude(all.guard, corner))
         return;
-    scale_sums(core.sums, scalar_as<Sum>(shape.alpha));
     Shape rest = shape;
-    *(Sum *)&rest.alpha = 1;
+    if constexpr (!ALPHA_IS_COMPLEX) {
+        scale_sums(core.sums, scalar_as<PartOf<Sum>>(shape.alpha));
+        *(PartOf<Sum> *)&rest.alpha = 1;
+    }
     store_tile(core, all, rest, corner);
 }
 

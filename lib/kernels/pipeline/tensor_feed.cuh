@@ -6,9 +6,10 @@
 #include "lib/kernels/pipeline/pipeline.cuh"
 #include "lib/kernels/realign.cuh"
 
-// What one register, or for f64 one pair, of a fragment holds.
+// What one register, or for f64 and c128 one element, of a fragment holds.
 template <class T> struct WordOf { using Type = uint32_t; };
 template <> struct WordOf<f64> { using Type = double; };
+template <> struct WordOf<c128> { using Type = c128; };
 using Word = WordOf<In>::Type;
 constexpr int STEP_K = 8 * sizeof(Word) / sizeof(In);
 
@@ -22,7 +23,7 @@ template <bool IS_A> struct TensorFeed {
     static constexpr int PIECE_BYTES = REARRANGES ? 16 : Op::PIECE_BYTES;
     // ldmatrix transposes 16-bit elements only. Wider ones are read singly. Bytes go through it in
     // pairs, after which a lane has rows 2g and 2g + 1 in place of g and g + 8.
-    static constexpr bool READS_SINGLY = BYTES == 8 || (BYTES == 4 && !Op::K_MAJOR);
+    static constexpr bool READS_SINGLY = BYTES >= 8 || (BYTES == 4 && !Op::K_MAJOR);
     static constexpr bool READS_PAIRS = BYTES == 1 && !Op::K_MAJOR;
 
     // Lines that lie 16 apart are misaligned alike, so a thread that shifts lines gets only such.
@@ -63,9 +64,10 @@ template <bool IS_A> struct TensorFeed {
         constexpr unsigned SPAN = common_divisor(LINE_BYTES, 128);
         constexpr unsigned PERIOD = READS_SINGLY ? 4 : READS_PAIRS ? 16 : 8;
         line += down % PERIOD;
-        const unsigned key = READS_SINGLY  ? line % 4 * 2
-                             : READS_PAIRS ? line % 2 + line / 4 % 4 * 2
-                                           : line % 8;
+        const unsigned key = BYTES == 16    ? line % 2 * 4 + (line & 2)
+                             : READS_SINGLY ? line % 4 * 2
+                             : READS_PAIRS  ? line % 2 + line / 4 % 4 * 2
+                                            : line % 8;
         const unsigned byte = (position * BYTES + along * BYTES % SPAN) ^ key / (128 / SPAN) * 16;
         return buffers.tiles[REARRANGES ? 0 : stage] + (line * LINE_BYTES + byte) +
                (down / PERIOD * PERIOD * LINE_BYTES + along * BYTES / SPAN * SPAN);
@@ -168,8 +170,9 @@ template <bool IS_A> struct TensorFeed {
         return READS_PAIRS ? 2 * index + half : 8 * half + index;
     }
 
+    template <class T>
     static DEVICE void read_16(Buffers &buffers, int stage, unsigned side, unsigned k,
-                               Word (&words)[4]) {
+                               T (&words)[4]) {
         const unsigned lane = threadIdx.x % WARP_SIZE, matrix = lane / 8, row = lane % 8;
         const auto at = [&](unsigned lane_side, unsigned lane_k, unsigned side, unsigned k) {
             lane_side += warp_start<IS_A>();

@@ -1,7 +1,7 @@
 // What the kernels of `split` share of its range guard: the rows' scales, and the map of cells.
 #pragma once
 
-#include "lib/kernels/common.cuh"
+#include "lib/kernels/split/pairs.cuh"
 #include "lib/kernels/split/parameters.h"
 
 // Scaled for its row, each element is stored to within a fixed quantum, so small ones lose bits.
@@ -54,25 +54,31 @@ DEVICE float inverse_power_of_two(float power) {
     return __uint_as_float(0x7F000000 - __float_as_uint(power));
 }
 
-template <class Real>
-DEVICE uint8_t &cell_at(const Guard &guard, int64_t item, int row, int column) {
-    return guard.cells[item * guard.cells_per_item +
-                       (int64_t)(row / cell_rows(sizeof(Real))) * guard.a.cell_step +
-                       (int64_t)(column / cell_columns(sizeof(Real))) * guard.b.cell_step];
+// A cell's size in elements of type T. The guard counts two columns for each of c64.
+template <class T> struct Cell {
+    static constexpr int STRETCH = same_type<T, c64> ? 2 : 1;
+    static constexpr int HEIGHT = cell_rows(sizeof(PartOf<T>)),
+                         WIDTH = cell_columns(sizeof(PartOf<T>)) / STRETCH;
+};
+
+template <class T> DEVICE uint8_t &cell_at(const Guard &guard, int64_t item, int row, int column) {
+    return guard
+        .cells[item * guard.cells_per_item + (int64_t)(row / Cell<T>::HEIGHT) * guard.a.cell_step +
+               (int64_t)(column / Cell<T>::WIDTH) * guard.b.cell_step];
 }
 
 // Calls visit(cell) for each cell that a part of C touches, shared out among `threads`.
-template <class Real, int ROWS, int COLUMNS, class Visit>
+template <class T, int ROWS, int COLUMNS, class Visit>
 DEVICE void for_each_cell(const Guard &guard, int64_t item, int top, int left, int thread,
                           int threads, Visit visit) {
-    constexpr int HEIGHT = cell_rows(sizeof(Real)), WIDTH = cell_columns(sizeof(Real));
+    constexpr int HEIGHT = Cell<T>::HEIGHT, WIDTH = Cell<T>::WIDTH;
     constexpr int ACROSS = CEIL_DIV(COLUMNS, WIDTH) + (COLUMNS % WIDTH && WIDTH % COLUMNS);
 #pragma unroll 1
     for (int i = thread; i < ROWS / HEIGHT * ACROSS; i += threads) {
         const int row = top + i / ACROSS * HEIGHT,
                   column = left + MIN(i % ACROSS * WIDTH, COLUMNS - 1);
-        if (row < guard.a.rows && column / WIDTH * WIDTH < guard.b.rows)
-            visit(cell_at<Real>(guard, item, row, column));
+        if (row < guard.a.rows && column / WIDTH * WIDTH < guard.b.rows / Cell<T>::STRETCH)
+            visit(cell_at<T>(guard, item, row, column));
     }
 }
 
@@ -90,4 +96,8 @@ template <class Real> DEVICE Real warp_total(Real value) {
     for (int gap = 1; gap < WARP_SIZE; gap *= 2)
         value += __shfl_xor_sync(FULL_WARP, value, gap);
     return value;
+}
+
+DEVICE c64 warp_total(c64 value) {
+    return {warp_total(value.re), warp_total(value.im)};
 }

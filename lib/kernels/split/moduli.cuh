@@ -1,17 +1,32 @@
 // The moduli of the f64 scheme, of which the first MODULI are used: the largest coprime numbers
 // whose residues fit in a byte.
+//
+// Those for c128 each have a square root j of -1. The residues of re + j im then multiply as the
+// complex numbers do, and so do those of re - j im: two real products make a complex one.
 #pragma once
 
-#include "lib/kernels/types.cuh"
+#include "lib/kernels/split/pairs.cuh"
 
 #ifdef MODULI
 
+#if COMPLEX
+#define MODULUS_LIST                                                                               \
+    { 241, 233, 229, 221, 205, 197, 193, 181, 173, 157, 149, 137, 113, 109, 101, 97 }
+#else
 #define MODULUS_LIST                                                                               \
     { 256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199, 197 }
+#endif
 
 __device__ constexpr int modulus(int index) {
     constexpr int list[] = MODULUS_LIST;
     return list[index];
+}
+
+__device__ constexpr int root_of_minus_one(int index) {
+    int root = 1;
+    while (COMPLEX && (root * root + 1) % modulus(index))
+        root++;
+    return root;
 }
 
 __device__ constexpr double moduli_product() {
@@ -29,7 +44,7 @@ constexpr double ROUNDER = 0x1.8p52;
 
 // Reduces a sum of up to 2^30 to the residue nearest 0, by a modulus known only at run time.
 class Reducer {
-    static constexpr int SHIFT = 38;
+    static constexpr int SHIFT = COMPLEX ? 37 : 38; // the reciprocal must fit an int
     int divisor, reciprocal;
 
   public:

@@ -21,13 +21,14 @@ typedef struct {
     ON_DEVICE(void) scales; // a RowScale for each row of each item
     int64_t item_step;
     int row_step, k_step;
-    int rows;
+    int rows; // a column of a c64 B counts twice
+    int conjugated;
     int cell_step; // in the map of cells, for each cell along these rows
 } GuardedOperand;
 
 typedef struct {
     GuardedOperand a, b;
-    int depth;
+    int depth; // in elements
     ON_DEVICE(GuardState) state;
     ON_DEVICE(uint8_t) cells; // for each cell of C, whether it was abandoned
     int64_t cells_per_item;
@@ -36,28 +37,35 @@ typedef struct {
 // The scales are followed by this many that are never set, so that a cluster's tiles may overhang.
 enum { SCALE_OVERHANG = 4096 };
 
-RULE int row_scale_bytes(int element_bytes) {
-    return element_bytes == 8 ? 16 : 4;
+RULE int row_scale_bytes(int part_bytes) {
+    return part_bytes == 8 ? 16 : 4;
 }
 
 // A cell is the least part of C that the emulation can abandon. No two warps store to one.
-RULE int cell_rows(int element_bytes) {
-    return element_bytes == 8 ? 1 : 16;
+RULE int cell_rows(int part_bytes) {
+    return part_bytes == 8 ? 1 : 16;
 }
 
-RULE int cell_columns(int element_bytes) {
-    return element_bytes == 8 ? 128 : 16;
+RULE int cell_columns(int part_bytes) {
+    return part_bytes == 8 ? 128 : 16;
 }
 
 // For f64, a row's magnitudes are rounded down to bytes whose root mean square is at most this.
 enum { MAGNITUDE_RMS = 40 };
 
-// Of the kernel that rebuilds f64 from residues.
+enum {
+    REBUILD_THREADS = 256,
+    COMBINED_ROWS = 16, // of c64, by each warp
+    COMBINED_COLUMNS = 32,
+};
+
+// Of the kernels that make C from planes: of residues, or of the 3M method's sums.
 typedef struct {
     ON_DEVICE(const uint8_t) planes;
-    ON_DEVICE(const uint8_t) bounds; // one more plane, from the product of the magnitudes
-    int pitch;                       // of the planes' rows, in bytes
-    ON_DEVICE(double) c;
+    ON_DEVICE(const uint8_t)
+    bounds;    // for residues: one more plane, from the product of the magnitudes
+    int pitch; // of the planes' rows, in bytes
+    ON_DEVICE(Out) c;
     Shape shape;
     Guard guard;
 } RebuildParameters;

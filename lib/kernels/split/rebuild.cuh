@@ -1,7 +1,7 @@
-// The last step of the f64 scheme: each element of C from its residues, by the Chinese remainder
-// theorem. Numbers are kept as three limbs of 40 bits, whose sums are exact in f64.
+// The last step of the f64 and c128 scheme: each element of C from its residues, by the Chinese
+// remainder theorem. Numbers are kept as three limbs of 40 bits, whose sums are exact in f64.
 //
-//   MODULI  how many planes of residues there are
+//   MODULI  how many moduli there are
 #pragma once
 
 #include "lib/kernels/split/guard.cuh"
@@ -23,11 +23,12 @@ struct Limbs {
     }
 };
 
-// The number that is 1 by modulus `index` and 0 by the others; for -1, the product of them all.
-__device__ constexpr Limbs weight(int index) {
+// The number that is 1 / `divisor` by modulus `index` and 0 by the others; for -1, the product of
+// them all.
+__device__ constexpr Limbs weight(int index, int divisor = 1) {
     const int own = index < 0 ? 1 : modulus(index);
     Limbs product = {{1}};
-    int residue = 1;
+    int residue = divisor;
     for (int i = 0; i < MODULI; i++)
         if (i != index) {
             product.multiply(modulus(i));
@@ -42,17 +43,27 @@ __device__ constexpr Limbs weight(int index) {
 
 constexpr int COLUMNS = 4; // of each thread: a word of each plane
 
+// For c128, the real part is half the sum of a modulus's two residues, and the imaginary part is
+// their difference over 2 j.
 template <int INDEX = 0>
-DEVICE void add_planes(double (&sums)[COLUMNS][LIMBS], const uint32_t (&words)[MODULI]) {
-    constexpr Limbs WEIGHT = weight(INDEX);
+DEVICE void add_planes(double (&sums)[COLUMNS][NUMBER_PARTS][LIMBS],
+                       const uint32_t (&words)[NUMBER_PARTS][MODULI]) {
+    constexpr Limbs OF_REAL = weight(INDEX, NUMBER_PARTS),
+                    OF_IMAGINARY = weight(INDEX, NUMBER_PARTS * root_of_minus_one(INDEX));
+    const auto add = [](double(&sum)[LIMBS], uint32_t biased, Limbs by) {
+        // Set into a double's low bits, which is quicker than converting it.
+        const double residue = __hiloint2double(0x43300000, biased) - (0x1p52 + 128 * NUMBER_PARTS);
+#pragma unroll
+        for (int limb = 0; limb < LIMBS; limb++)
+            sum[limb] += residue * by.at[limb];
+    };
 #pragma unroll
     for (int column = 0; column < COLUMNS; column++) {
-        // Set into a double's low bits, which is quicker than converting it.
-        const uint32_t biased = __byte_perm(words[INDEX] ^ 0x80808080, 0, 0x4440 + column);
-        const double residue = __hiloint2double(0x43300000, biased) - (0x1p52 + 128);
-        sums[column][0] += residue * WEIGHT.at[0];
-        sums[column][1] += residue * WEIGHT.at[1];
-        sums[column][2] += residue * WEIGHT.at[2];
+        const uint32_t plus = __byte_perm(words[0][INDEX] ^ 0x80808080, 0, 0x4440 + column),
+                       minus = __byte_perm(words[COMPLEX][INDEX] ^ 0x80808080, 0, 0x4440 + column);
+        add(sums[column][0], COMPLEX ? plus + minus : plus, OF_REAL);
+        if (COMPLEX)
+            add(sums[column][COMPLEX], plus - minus + 256, OF_IMAGINARY);
     }
     if constexpr (INDEX + 1 < MODULI)
         add_planes<INDEX + 1>(sums, words);
@@ -73,8 +84,8 @@ DEVICE double centred(const double (&sum)[LIMBS]) {
 static_assert(COLUMNS * WARP_SIZE == cell_columns(sizeof(double)), "a warp takes a cell at a time");
 
 // Grid x counts rows, and y pieces of a row.
-extern "C" __global__
-__launch_bounds__(256, 3) void rebuild(const __grid_constant__ RebuildParameters parameters) {
+extern "C" __global__ __launch_bounds__(REBUILD_THREADS, COMPLEX ? 2 : 3) void rebuild(
+    const __grid_constant__ RebuildParameters parameters) {
     const auto &[all_planes, all_bounds, pitch, all_c, shape, guard] = parameters;
     await_previous_kernel();
     if (guard.state->falls_back)
@@ -83,19 +94,21 @@ __launch_bounds__(256, 3) void rebuild(const __grid_constant__ RebuildParameters
     const int item = blockIdx.x / shape.m, row = blockIdx.x % shape.m;
     const int64_t plane_bytes = (int64_t)shape.m * pitch;
     const RowScale<double> of_row = scales_of<double>(guard.a, item)[row];
-    const uint8_t *planes = all_planes + item * plane_bytes * MODULI + (int64_t)row * pitch;
+    const uint8_t *planes =
+        all_planes + item * plane_bytes * MODULI * NUMBER_PARTS + (int64_t)row * pitch;
     const uint8_t *bounds = all_bounds + item * plane_bytes + (int64_t)row * pitch;
-    double *c = all_c + index_of(shape.c, item, row, 0);
+    Out *c = all_c + index_of(shape.c, item, row, 0);
     for (int left = (blockIdx.y * blockDim.x + threadIdx.x) * COLUMNS; left < pitch;
          left += gridDim.y * blockDim.x * COLUMNS) {
-        uint32_t words[MODULI];
+        uint32_t words[NUMBER_PARTS][MODULI];
+        const uint8_t *from = planes + left;
 #pragma unroll
-        for (int plane = 0; plane < MODULI; plane++)
-            words[plane] = *(const uint32_t *)(planes + plane * plane_bytes + left);
+        for (int plane = 0; plane < MODULI * NUMBER_PARTS; plane++, from += plane_bytes)
+            words[plane / MODULI][plane % MODULI] = *(const uint32_t *)from;
         const uint32_t bound = certifies ? *(const uint32_t *)(bounds + left) : 0;
-        double sums[COLUMNS][LIMBS] = {};
+        double sums[COLUMNS][NUMBER_PARTS][LIMBS] = {};
         add_planes(sums, words);
-        Vector<double, COLUMNS> results;
+        Vector<Out, COLUMNS> results;
         bool in_doubt = false;
 #pragma unroll
         for (int i = 0; i < COLUMNS; i++) {
@@ -104,8 +117,10 @@ __launch_bounds__(256, 3) void rebuild(const __grid_constant__ RebuildParameters
             in_doubt |=
                 certifies && left + i < shape.n &&
                 (bound >> 8 * i & 255) * (SQUARED_NORM / 255) < of_row.need + of_column.need;
-            results.at[i] = scaled(shape, centred(sums[i]) / (of_row.scale * of_column.scale),
-                                   c + column, bias_of(shape, column));
+            const double scale = of_row.scale * of_column.scale;
+            const Sum sum =
+                number_from<Sum>(centred(sums[i][0]) / scale, centred(sums[i][COMPLEX]) / scale);
+            results.at[i] = scaled(shape, sum, c + column, bias_of(shape, column));
         }
         if (certifies) {
             const bool abandons = __any_sync(FULL_WARP, in_doubt);

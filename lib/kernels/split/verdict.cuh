@@ -9,24 +9,29 @@
 // What a block finds. The votes of the sampled blocks are counted above the flags.
 enum : uint32_t { OUT_OF_RANGE = 1, LOSSY = 2, UNEVEN = 4, VOTE = 8 };
 
-constexpr unsigned SAMPLES = 16; // of each operand's blocks
-
 DEVICE unsigned sample_gap(const PackJob &job) {
-    return CEIL_DIV(job.blocks, SAMPLES);
+    return CEIL_DIV(job.blocks, PACK_SAMPLES);
 }
 
 // Moves the sampled blocks to the front, so that the others may learn the verdict before they
 // start.
 DEVICE unsigned samples_first(unsigned block, const PackJob &job) {
     const unsigned gap = sample_gap(job);
-    if (gap < SAMPLES)
+    if (gap < PACK_SAMPLES)
         return block;
-    return block < SAMPLES ? block * gap : block % gap ? block : block / gap;
+    return block < PACK_SAMPLES ? block * gap : block % gap ? block : block / gap;
 }
 
 DEVICE bool means_fallback(uint32_t findings, const PackParameters &all) {
-    const unsigned fewest = MIN(MIN(all.a.blocks, all.b.blocks), (int)SAMPLES);
+    const unsigned fewest = MIN(MIN(all.a.blocks, all.b.blocks), PACK_SAMPLES);
     return findings & OUT_OF_RANGE || findings / VOTE > MAX(fewest / 4, 1U);
+}
+
+// All the block's threads ask together.
+DEVICE bool is_known_to_fall_back(const PackParameters &all) {
+    return __syncthreads_or(
+        threadIdx.x == 0 &&
+        means_fallback(((volatile uint32_t *)all.counters)[COUNTER_FINDINGS], all));
 }
 
 // One thread of each block reports. True if it is the last to do so.

@@ -4,6 +4,7 @@
 // HELD_CHUNKS stay in spare registers, and leave one by one while the next tile is multiplied.
 #pragma once
 
+#include "lib/kernels/split/pairs.cuh"
 #include "lib/kernels/wgmma/bias.cuh"
 #include "lib/kernels/wgmma/chunk.cuh"
 
@@ -60,11 +61,18 @@ class TileStore {
             const auto result = [&](int which) {
                 const int sum = sum_of_pair(i, which);
                 const Partial product = sums[slab][first + sum];
-                return SCHEME >= SCHEME_RESIDUES
+                return SCHEME >= SCHEME_RESIDUES || THREE_M
                            ? product
                            : scaled(shape, product, old.at[i].at + which, biases.at[sum % 4]);
             };
-            chunk.set(i, result(0), result(1));
+            if constexpr (SUMS_ARE_PAIRS) {
+                const Partial *parts = &sums[slab][first + sum_of_pair(i, 0)];
+                const auto pair =
+                    pair_results(shape, Vector<Partial, 2>{parts[0], parts[1]}, old.at[i]);
+                chunk.set(i, widen(pair.at[0]), widen(pair.at[1]));
+            } else {
+                chunk.set(i, result(0), result(1));
+            }
         }
         return chunk;
     }

@@ -65,7 +65,7 @@ DEVICE void prefetch_scales(const Guard &guard, int item, int top, int left) {
     const bool of_a = lane_index() == WARP_SIZE - 1;
     const GuardedOperand &operand = of_a ? guard.a : guard.b;
     const int row = of_a ? top : left + min(8 * lane_index(), TILE_N - 1);
-    if (SCHEME == SCHEME_HALVES)
+    if (SCHEME == SCHEME_HALVES && !THREE_M)
         asm volatile("prefetch.global.L1 [%0];" ::"l"(scales_of<float>(operand, item) +
                                                       min(row, operand.rows - 1)));
 }
@@ -73,7 +73,7 @@ DEVICE void prefetch_scales(const Guard &guard, int item, int top, int left) {
 // For a warp's sums, whose first is at (top, left). False if it must not store them.
 DEVICE bool finish_sums(Sums &sums, const Guard &guard, int item, int top, int left) {
     bool stores = true;
-#if SCHEME == SCHEME_HALVES
+#if SCHEME == SCHEME_HALVES && !THREE_M
     stores = unscale_and_certify<SLAB_SUMS / 2, SLABS * SLAB_SUMS>(
         guard, item, [&](int i) -> float & { return sums[i / SLAB_SUMS][i % SLAB_SUMS]; },
         [&](unsigned i) {
