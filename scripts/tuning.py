@@ -2,8 +2,9 @@
 """Measures --tune: how long a search takes from an empty cache, and how good its winner is.
 
 It tunes 204 configurations of examples/register_tiled.cu, and then times every one of them in
-full, as an ordinary case. The exit code is 1 if the search takes over 60 s, or if its winner is
-more than 1% slower than the best of all. Any other option, such as -s 2048, goes to gemmbench.
+full, as an ordinary case. The exit code is 1 if the search takes over 60 s or has a failure, or
+if its winner is over 1% slower than the best of all.
+Any other option, such as -s 2048, goes to gemmbench.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from command import SCRIPTS, execute, new_parser, program_path
-from results import InputError, Row, read_results
+from results import FAILED, InputError, Row, read_results
 
 TEMPLATE = SCRIPTS.parent / "examples" / "register_tiled.cu"
 SEARCH = (
@@ -30,7 +31,7 @@ GOAL_SECONDS, GOAL_LOSS = 60, 0.01
 
 def run(options: Sequence[str], output: Path, cases: str = "") -> list[Row]:
     command = [program_path(), "--device", "0", "-s", "4096", *options, "-o", str(output)]
-    if code := subprocess.run(command, input=cases, text=True).returncode:
+    if (code := subprocess.run(command, input=cases, text=True).returncode) > 1:
         raise InputError(f"gemmbench ended with exit code {code}")
     return read_results([str(output)], ["time_us"])
 
@@ -59,8 +60,9 @@ def main() -> int:
         seconds = time.monotonic() - start
         rounds = Counter(row["round"] if row.timed else row["status"] for row in tuned)
         print(f"{len(tuned)} configurations in {seconds:.1f} s: {dict(rounds)}", flush=True)
+        missed = seconds > GOAL_SECONDS or any(row["status"] in FAILED for row in tuned)
         if arguments.only_search:
-            return seconds > GOAL_SECONDS
+            return missed
         options += ["--seconds", arguments.full_seconds, "--cases", "-"]
         full = run(options, folder / "full.csv", "".join(map(as_case, tuned)))
 
@@ -71,7 +73,7 @@ def main() -> int:
     loss = times[winner] / times[best] - 1
     print(f"Timed in full, the winner, {winner}, takes {times[winner]:.1f} us")
     print(f"and the best of all, {best}, {times[best]:.1f} us: a loss of {loss:.2%}")
-    return seconds > GOAL_SECONDS or loss > GOAL_LOSS
+    return missed or loss > GOAL_LOSS
 
 
 if __name__ == "__main__":

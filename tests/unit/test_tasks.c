@@ -1,6 +1,7 @@
 // Background work runs once for each key, and a long run of it holds bounded memory.
 #include "tests/unit/check.h"
 #include "tool/base/tasks.h"
+#include "tool/base/watch.h"
 
 enum { COUNT = 2000, AHEAD = 30 };
 
@@ -16,7 +17,20 @@ static void release(void *data) {
     releases++;
 }
 
+static void note_deadline(void *data) {
+    *(double *)data = watch()->deadline;
+}
+
+static void test_a_wait_is_not_watched(void) {
+    static const TaskKind noting = {sizeof(double), 1, note_deadline, NULL};
+    watch_arm(1, 1);
+    const double deadline = watch()->deadline;
+    CHECK(*(const double *)task_await(&noting, 0, &deadline) == 0);
+    CHECK(watch()->deadline >= deadline);
+}
+
 int main(void) {
+    test_a_wait_is_not_watched();
     static const TaskKind kind = {sizeof(int), 1, square, release};
     for (int i = 0; i < COUNT; i++) {
         for (int coming = i; coming < i + AHEAD && coming < COUNT; coming += 2)

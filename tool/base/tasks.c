@@ -1,13 +1,16 @@
 #include "tool/base/tasks.h"
 
+#include "lib/base/clock.h"
 #include "tool/base/watch.h"
 
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 // Only the most recently used tasks are kept, which bounds the memory of a long sweep.
-enum { TASK_LIMIT = 512, CORE_LIMIT = 16 };
+enum { TASK_LIMIT = 512, CORE_LIMIT = 16, HUMBLE_NICENESS = 10 };
 
 typedef struct {
     enum { TASK_NONE, TASK_WAITING, TASK_RUNNING, TASK_DONE } state;
@@ -41,13 +44,17 @@ static Task *oldest_waiting(void) {
     return oldest;
 }
 
-static void *work(void *unused) {
+// A task that keeps several cores busy runs compilers, which inherit its thread's priority. They
+// must not hold up the thread that launches, nor the few kernels of our own that it waits for.
+static void *work(void *is_humble) {
+    if (is_humble)
+        setpriority(PRIO_PROCESS, gettid(), MAX(getpriority(PRIO_PROCESS, 0), HUMBLE_NICENESS));
     pthread_mutex_lock(&lock);
     for (Task *task; (task = oldest_waiting());)
         run(task);
     thread_count--;
     pthread_mutex_unlock(&lock);
-    return unused;
+    return NULL;
 }
 
 static void await(const Task *task) {
@@ -81,7 +88,7 @@ void task_request(const TaskKind *kind, uint64_t key, const void *data) {
     // One core is left to the thread that launches and times.
     const int wanted = MAX(1, MIN(CORE_LIMIT, omp_get_num_procs() - 1) / kind->cores);
     if (find_or_add(kind, key, data)->state == TASK_WAITING && thread_count < wanted &&
-        !pthread_create(&thread, NULL, work, NULL)) {
+        !pthread_create(&thread, NULL, work, kind->cores > 1 ? tasks : NULL)) {
         pthread_detach(thread);
         thread_count++;
     }
@@ -89,11 +96,15 @@ void task_request(const TaskKind *kind, uint64_t key, const void *data) {
 }
 
 const void *task_await(const TaskKind *kind, uint64_t key, const void *data) {
+    const double deadline = watch()->deadline, start = clock_seconds();
+    watch_disarm();
     pthread_mutex_lock(&lock);
     Task *task = find_or_add(kind, key, data);
     if (task->state == TASK_WAITING)
         run(task);
     await(task);
     pthread_mutex_unlock(&lock);
+    if (deadline > 0)
+        watch()->deadline = deadline + clock_seconds() - start;
     return task->data;
 }

@@ -15,5 +15,6 @@ typedef struct {
 // Returns at once. A task that is new takes a copy of the data.
 void task_request(const TaskKind *kind, uint64_t key, const void *data);
 
-// The finished task's data, which lasts until some hundreds of others have been asked for.
+// The finished task's data, which lasts until some hundreds of others have been asked for. A launch
+// that is being watched is not charged with the wait.
 const void *task_await(const TaskKind *kind, uint64_t key, const void *data);
