@@ -98,6 +98,8 @@ int main(void) {
             continue;
         add_job(&kernels, &(Source){"RUNG_PROBE"}, device.arch);
         add_job(&own_kernels, &(Source){""}, device.arch);
+        add_job(&own_kernels, &(Source){"CHECKER_PRODUCTS"}, device.arch);
+        add_job(&own_kernels, &(Source){"CHECKER_RESULTS"}, device.arch);
         add_job(&own_kernels, &(Source){"RUNG_EVICT"}, device.arch);
         add_job(&own_kernels, &(Source){"RUNG_REST"}, device.arch);
         add_kernel(&scale_kernel, &device, i);
