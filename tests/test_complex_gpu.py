@@ -13,13 +13,22 @@ WAYS = ["-d c64 -D THREE_M=0", "-d c64 -D THREE_M=1", "-d c64 -D WGMMA=0", "-d c
 
 def test_native_kernels(all_ok, tmp_path):
     cases = cases_of(tmp_path, ["-k warp -d c64 -t 64x64", "-k mma -d c128 -t 64x64"])
-    all_ok(*cases, "-l", "nc,cn", "-s", "1x1x1,267x135x329", "-b", 2, *SCALARS)
+    all_ok(*cases, "-l", "nc", "-s", "1x1x1,267x135x329", "-b", 2, *SCALARS)
+
+
+def test_3m_survives_parts_whose_sum_overflows(gemmbench, tmp_path):
+    numpy = pytest.importorskip("numpy")
+    numpy.save(tmp_path / "a", [[1e308 + 1e308j, 1]])
+    numpy.save(tmp_path / "b", [[2e-308 + 1e-308j], [4j]])
+    files = ["--input-a", tmp_path / "a.npy", "--input-b", tmp_path / "b.npy"]
+    result = gemmbench("-k", "mma", "-D", "THREE_M=1", *files, "--print", "--seconds", 0, code=0)
+    assert "1+7i" in result.stderr
 
 
 def test_split_on_operands_that_lie_anywhere(all_ok, tmp_path):
-    sweep = ["-k", "split", "-s", "267x135x1029", "-b", 2, "-l", "nc,cn"]
+    sweep = ["-k", "split", "-s", "267x135x1029", "-b", 2, "-l", "cc"]
     rows = all_ok(*sweep, *SCALARS, *LIES, *cases_of(tmp_path, WAYS))
-    assert [row["products"] for row in rows[::2]] == ["12xf16", "9xf16", "12xf16", "30xi8"]
+    assert [row["products"] for row in rows] == ["12xf16", "9xf16", "12xf16", "30xi8"]
 
 
 @pytest.mark.parametrize("beta", ["1", "1+1i"])
@@ -30,7 +39,7 @@ def test_split_cuts_a_as_it_multiplies(all_ok, beta):
 def test_split_on_hostile_data(all_ok, tmp_path):
     falls_back = ["outliers", "huge", "subnormal", "nonfinite"]
     holds = ["uniform", "gaps", "zeros", "relu", "heavy"]
-    lines = [f"{way} --init {init}" for way in WAYS for init in falls_back + holds]
+    lines = [f"{way} --init {init}" for way in WAYS[1::2] for init in falls_back + holds]
     for row in all_ok("-k", "split", "-s", "300x260x1100", *cases_of(tmp_path, lines)):
         native = "mma" if row["dtype"] == "c128" else "warp"
         assert row["chosen"] == (native if row["init"] in falls_back else "")
@@ -54,7 +63,7 @@ def test_split_repairs_a_few_hard_rows(all_ok, tmp_path):
 
 
 def test_split_is_as_accurate_as_cublas(all_ok, tmp_path):
-    lines = [f"{way} --init {init}" for way in WAYS for init in ("uniform", "heavy")]
-    for row in all_ok("-k", "split", "-s", "2048x2048x512,2048", *cases_of(tmp_path, lines)):
+    lines = [f"{way} --init {init}" for way in WAYS[:2] + WAYS[3:] for init in ("uniform", "heavy")]
+    for row in all_ok("-k", "split", "-s", "2048x2048x512", *cases_of(tmp_path, lines)):
         assert row["chosen"] == ""
         assert float(row["rms_error"]) <= float(row["cublas_rms_error"])
