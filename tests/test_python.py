@@ -16,8 +16,9 @@ PLAIN = "def matmul(a, b):\n    return a @ b\n"
 
 
 @pytest.fixture
-def judge(gemmbench, tmp_path):
+def judge(gemmbench, tmp_path, monkeypatch):
     """judge(source, *options): runs it as the file mine.py, after an import of NumPy."""
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # idle ones spin, and slow the checker
 
     def run(source, *options, entry="", **keywords):
         path = tmp_path / "mine.py"
@@ -84,6 +85,7 @@ def test_it_is_called_as_it_was_written(judge, source, options, cells):
         ("c += a @ b", "reads-c"),
         ("c[:] = a @ b; a[0, 0] += 1", "writes-input"),
         ("c[:] = kept.setdefault(a.shape, a @ b)", "stale-sum"),
+        ("c[:] = a @ kept.setdefault(b.shape, b.copy())", "stale-sum"),
         ("r = np.zeros_like(c); r[1:] = a[1:] @ b; return r", "unwritten"),
         ("return (a @ b).T", "launch"),
     ],
@@ -108,6 +110,8 @@ def test_an_assertion_on_the_size_is_a_limit_or_a_refusal(judge):
 def test_square_matrices_are_a_limit_only_if_it_asks_for_them(judge):
     asks = "def f(a, b):\n assert a.shape == b.shape\n return a @ b"
     assert "square" in judge(asks, code=0).row["limits"]
+    one_size = "def f(a, b):\n n = a.shape[0]\n return a[:, :n] @ b[:n, :n]"
+    assert "square" in judge(one_size, code=0).row["limits"]
     slips = "def f(a, b):\n c = np.empty_like(a)\n c[:] = a @ b\n return c"
     assert judge(slips, code=1).row["status"] == "wrong"
 

@@ -3,6 +3,7 @@
 #include "tool/base/notice.h"
 #include "tool/cli/round.h"
 #include "tool/cli/sweep.h"
+#include "tool/diagnose/checkpoint.h"
 #include "tool/diagnose/diagnosis.h"
 #include "tool/diagnose/explain.h"
 #include "tool/diagnose/kept_answers.h"
@@ -141,24 +142,35 @@ static bool set_up(Setup *setup) {
     return ready;
 }
 
+static bool may_keep_answers(const Setup *setup) {
+    return (setup->subject.kind == SUBJECT_PYTHON || setup->subject.kind == SUBJECT_LAUNCHER) &&
+           setup->request.verify != VERIFY_OFF;
+}
+
 // If not, the result is final.
 static bool is_worth_timing(Setup *setup) {
-    const SubjectKind kind = setup->subject.kind;
     if (round_drops(&setup->request, setup->result))
         return false;
-    if ((kind != SUBJECT_PYTHON && kind != SUBJECT_LAUNCHER) ||
-        setup->request.verify == VERIFY_OFF ||
+    if (!may_keep_answers(setup) ||
         !keeps_answers(setup->bench, setup->subject.runner, &setup->why))
         return true;
     TEXT_SET(setup->result->detail, "%s", setup->why.text);
     return false;
 }
 
-WorkerState bench_run(const Case *request) {
+// `failure` is NULL if the screening has failed.
+static WorkerState report_failure(Setup *setup, const Trial *failure) {
+    if (setup->request.round)
+        return round_fail(&setup->subject, failure, setup->result);
+    if (failure && failure->outcome == TRIAL_WRONG && may_keep_answers(setup))
+        look_for_kept_inputs(setup->bench, setup->subject.runner, &checkpoint()->findings);
+    diagnose(setup->bench, &setup->subject, failure, setup->result);
+    return WORKER_SPENT;
+}
+
+static WorkerState run_once(const Case *request, bool *guesses_again) {
     Result *result = &watch()->result;
     Setup setup = {.request = *request, .result = result};
-    if (is_python(request) && !python_can_import(request))
-        return WORKER_RETRY;
     if (!set_up(&setup))
         return WORKER_FIT;
     Workbench *bench = setup.bench;
@@ -171,13 +183,10 @@ WorkerState bench_run(const Case *request) {
     if (screening == SCREENING_FAILED || trial.outcome != TRIAL_PASSED) {
         const PythonReview review =
             is_python(request) ? python_review(request, subject, result) : PYTHON_AT_FAULT;
-        if (review != PYTHON_AT_FAULT)
-            return review == PYTHON_SKIPPED ? WORKER_FIT : bench_run(request);
-        const Trial *failure = screening == SCREENING_FAILED ? NULL : &trial;
-        if (request->round)
-            return round_fail(subject, failure, result);
-        diagnose(bench, subject, failure, result);
-        return WORKER_SPENT;
+        *guesses_again = review == PYTHON_GUESS_AGAIN;
+        return review == PYTHON_AT_FAULT
+                   ? report_failure(&setup, screening == SCREENING_FAILED ? NULL : &trial)
+                   : WORKER_FIT;
     }
     watch()->resumable = false;
     if (is_program(&setup))
@@ -189,6 +198,17 @@ WorkerState bench_run(const Case *request) {
     if (subject->runner != bench->baseline) // which the workbench owns
         subject_close(subject);
     return leaks ? WORKER_SPENT : WORKER_FIT;
+}
+
+WorkerState bench_run(const Case *request) {
+    if (is_python(request) && !python_can_import(request))
+        return WORKER_RETRY;
+    for (;;) {
+        bool guesses_again = false;
+        const WorkerState state = run_once(request, &guesses_again);
+        if (!guesses_again)
+            return state;
+    }
 }
 
 // A first call compiles and autotunes, which is not to be profiled.

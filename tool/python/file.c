@@ -1,15 +1,22 @@
 #include "tool/python/file.h"
 
 #include "lib/base/hash.h"
+#include "tool/base/list.h"
 #include "tool/user/language.h"
 #include "tool/user/scratch.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #define FILE_LIMIT 256
 
 typedef struct {
+    char text[PATH_MAX];
+} Path;
+
+typedef struct {
     uint64_t hash;
+    List waiting; // of Path
     bool imports_numpy, imports_gpu;
     int count;
     uint64_t seen[FILE_LIMIT]; // the hashes of their texts
@@ -19,7 +26,12 @@ bool python_is_file(const char *path) {
     return path_ends_in(path, "py");
 }
 
-static void survey_file(Survey *survey, const char *path);
+static void add_file(Survey *survey, const char *folder, const char *name, const char *ending) {
+    Path path;
+    TEXT_SET(path.text, "%s%s%s", folder, name, ending);
+    if (survey->waiting.count < FILE_LIMIT && !access(path.text, R_OK))
+        LIST_ADD(&survey->waiting, Path) = path;
+}
 
 // `name` is a module's, with any dots before and within it.
 static void survey_import(Survey *survey, const char *folder, char *name) {
@@ -30,11 +42,8 @@ static void survey_import(Survey *survey, const char *folder, char *name) {
     name += *name == '.';
     for (char *dot = strchr(name, '.'); dot; dot = strchr(dot, '.'))
         *dot = '/';
-    char path[PATH_MAX];
-    TEXT_SET(path, "%s%s.py", folder, name);
-    survey_file(survey, path);
-    TEXT_SET(path, "%s%s/__init__.py", folder, name);
-    survey_file(survey, path);
+    add_file(survey, folder, name, ".py");
+    add_file(survey, folder, name, "/__init__.py");
 }
 
 static void survey_line(Survey *survey, const char *folder, char *line) {
@@ -43,15 +52,12 @@ static void survey_line(Survey *survey, const char *folder, char *line) {
     char *rest = NULL;
     for (char *word = strtok_r(line, separators, &rest); word && *word != '#';
          word = strtok_r(NULL, separators, &rest)) {
-        char path[PATH_MAX];
-        if (path_ends_in(word, "cu cuh cpp cc h hpp so ptx cubin")) {
-            TEXT_SET(path, "%s%s", folder, word);
-            survey_file(survey, path);
-        } else if (!strcmp(word, "import") || !strcmp(word, "from")) {
+        if (path_ends_in(word, "cu cuh cpp cc h hpp so ptx cubin"))
+            add_file(survey, folder, word, "");
+        else if (!strcmp(word, "import") || !strcmp(word, "from"))
             imports = true;
-        } else if (imports) {
+        else if (imports)
             survey_import(survey, folder, word);
-        }
     }
 }
 
@@ -76,7 +82,12 @@ static void survey_file(Survey *survey, const char *path) {
 
 static Survey survey_of(const char *path) {
     Survey survey = {.hash = HASH_START};
-    survey_file(&survey, path);
+    add_file(&survey, "", path, "");
+    while (survey.waiting.count) {
+        const Path next = LIST_AT(&survey.waiting, Path, --survey.waiting.count);
+        survey_file(&survey, next.text);
+    }
+    free(survey.waiting.items);
     return survey;
 }
 

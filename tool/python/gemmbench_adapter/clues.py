@@ -22,6 +22,7 @@ TYPE_WORDS = {
     "f64": r"\bfloat64\b|torch\.double\b|\bkDouble\b|\bdouble ?[*>]",
 }
 ASKS_FOR_TF32 = r"allow_tf32 ?= ?True|precision ?= ?'tf32'|matmul_precision\('high'"
+TENSOR_METHODS = r"\.(data_ptr|contiguous|is_contiguous|is_cuda|new_empty|new_zeros|stride)\b"
 CHOOSES_PRECISION = r"allow_tf32|input_precision"
 # Each of these goes wrong, for good, inside the recording of another graph.
 UNRECORDABLE = r"record_stream|CUDAGraph|make_graphed|reduce-overhead|max-autotune'"
@@ -66,7 +67,14 @@ class Clues:
         """Whose arrays it takes. It has been imported by now."""
         if not on_gpu:
             return "torch" if "torch" in sys.modules else "numpy"
-        return "cupy" if "cupy" in self.imports and "torch" not in self.imports else "torch"
+        takes_tensors = "torch" in self.imports or self.says(TENSOR_METHODS)
+        return "cupy" if "cupy" in self.imports and not takes_tensors else "torch"
+
+    @property
+    def reads_one_size(self) -> bool:
+        """As a function for square matrices does."""
+        reads = re.findall(r"(\w+)\.(?:shape|sizes?\b)(?:[\[(](-?\d)\b)?", self.code)
+        return len(set(reads)) == 1 and bool(reads[0][1])
 
     @property
     def takes_b_transposed(self) -> bool:

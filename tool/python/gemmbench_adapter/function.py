@@ -78,7 +78,7 @@ class Function:
             notice(f"{case['path']}: -D {name} names no parameter of {entry}, and no constant")
 
         self.stated = set(case["stated"].split())
-        self.declared = kernelbench.declared_by(module, outline, case["is_plain"] == "1")
+        self.declared = kernelbench.declared_by(module, case["is_plain"] == "1")
         types = self.clues.types([self.declared.type] if self.declared else [])
         # Settings that are being tuned must all be ranked in one type.
         types = types[:1] if case["is_tuned"] == "1" else types
@@ -90,7 +90,7 @@ class Function:
             self.stated,
             takes_sizes={"n", "k"} <= roles,
         )
-        self.search = Search(every, takes_c="c" in roles)
+        self.search = Search(every, "c" in roles, self.clues.reads_one_size)
 
     def _instantiate(self, found: Any, module: ModuleType) -> tuple[Any, list[inspect.Parameter]]:
         if hasattr(found, "save_for_backward"):
@@ -102,7 +102,10 @@ class Function:
             found = found(*kernelbench.init_inputs(module), **keywords)
         if hasattr(found, "named_modules"):
             found = found.to(self.arrays.place).eval()
-        return found, parameters.parameters_of(getattr(found, "forward", found))
+        return found, parameters.parameters_of(
+            # A module, or one of torch.library's operations, takes any arguments.
+            getattr(found, "forward", None) or getattr(found, "_init_fn", found)
+        )
 
     def caller(self, guess: Guess) -> Caller:
         may_widen = "out" not in self.stated and not guess.other_out

@@ -32,7 +32,7 @@ class Guess:
         conditions = {
             "takes A as K x M": self.transposed[0],
             "takes B as N x K": self.transposed[1],
-            "tried on square matrices only": self.square and not self.one_size,
+            "square matrices": self.square and not self.one_size,
             "tried at this size only": self.one_size,
         }
         return "; ".join(words for words, holds in conditions.items() if holds)
@@ -45,7 +45,6 @@ def guesses(
     first = Guess("", transposed=(False, clues.takes_b_transposed))
     if declared:
         first = Guess("", transposed=declared.transposed, batch=declared.batch)
-        first = replace(first, square=declared.is_square and "size" not in stated)
     forms = [first]
     forms += [replace(first, b_by_columns=True)] if "layout" not in stated else []
     forms += [replace(first, n_is_inner=True)] if takes_sizes else []
@@ -71,8 +70,8 @@ class Search:
     stands for that.
     """
 
-    def __init__(self, every: list[Guess], takes_c: bool) -> None:
-        self.every, self.takes_c = every, takes_c
+    def __init__(self, every: list[Guess], takes_c: bool, reads_one_size: bool) -> None:
+        self.every, self.takes_c, self.reads_one_size = every, takes_c, reads_one_size
         self.first_error: BaseException | None = None
 
     def at(self, index: int) -> Guess:
@@ -87,10 +86,14 @@ class Search:
 
         if index == last or guess.n_is_inner:
             return None if index == last else last
-        if error is None:
-            return first(lambda each: each == replace(guess, n_is_inner=True))
         if isinstance(error, errors.WiderResultError):
             return self.every.index(replace(guess, other_out=True))
+        is_misshapen = error is None or errors.confuses_shapes(error)
+        square = first(lambda each: each == replace(guess, square=True))
+        if self.reads_one_size and is_misshapen and square:
+            return square
+        if error is None:
+            return first(lambda each: each == replace(guess, n_is_inner=True))
         if errors.lacks_resources(error):
             return None
         self.first_error = self.first_error or error

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 from dataclasses import dataclass
 from importlib import import_module
@@ -11,7 +10,6 @@ from typing import Any
 
 from gemmbench_adapter.arrays import TYPES, dtype_name
 from gemmbench_adapter.errors import UnfitError
-from gemmbench_adapter.outline import Outline
 
 TRANSPOSITIONS = [(False, False), (False, True), (True, False), (True, True)]
 
@@ -22,7 +20,6 @@ class Declared:
     transposed: tuple[bool, bool]  # it takes A as K x M; it takes B as N x K
     batch: int  # 0 for matrices
     sides: tuple[int, int, int]
-    is_square: bool
 
 
 def init_inputs(module: ModuleType) -> list[Any]:
@@ -49,19 +46,7 @@ def _model_agrees(module: ModuleType, transposed: tuple[bool, bool], batch: int)
     return bool(result.shape == (*items, 5, 3) and torch.allclose(result.float(), a @ b, atol=0.2))
 
 
-def _has_one_size(outline: Outline) -> bool:
-    calls = [n for node in outline.binders["get_inputs"] for n in ast.walk(node)]
-    sizes = [
-        side
-        for call in calls
-        if isinstance(call, ast.Call) and "rand" in ast.unparse(call.func)
-        for argument in call.args
-        for side in getattr(argument, "elts", [argument])
-    ]
-    return all(isinstance(s, ast.Name) for s in sizes) and len(set(map(ast.dump, sizes))) == 1
-
-
-def declared_by(module: ModuleType, outline: Outline, is_plain: bool) -> Declared | None:
+def declared_by(module: ModuleType, is_plain: bool) -> Declared | None:
     """`is_plain`: the case is a product with nothing else to it."""
     if not is_plain or not hasattr(module, "get_inputs"):
         return None
@@ -82,4 +67,4 @@ def declared_by(module: ModuleType, outline: Outline, is_plain: bool) -> Declare
     turned = fitting[verdicts.index(True) if True in verdicts else 0]
     type_name = next((name for name in TYPES if TYPES[name][0] == dtype_name(a)), "f32")
     sides = (a.shape[-2 + turned[0]], b.shape[-1 - turned[1]], a.shape[-1 - turned[0]])
-    return Declared(type_name, turned, batch, sides, _has_one_size(outline))
+    return Declared(type_name, turned, batch, sides)
