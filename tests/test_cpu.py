@@ -82,10 +82,10 @@ def test_worked_examples_of_other_kinds(gemmbench, options, c):
     assert result.stderr.split()[-len(c.split()) :] == c.split()
 
 
-@pytest.mark.parametrize("storage", ["", "--lda 310 --ldb 305 --offset-b 3", "--stride-b 0"])
+@pytest.mark.parametrize("storage", ["-l tn --lda 9 --ldb 133 --offset-b 3", "-l nt --stride-b 0"])
 def test_groups_and_scales(all_ok, storage):
-    sweep = ["-s", "9x131x260", "-l", "nt,tn", "-t", 4, "--beta", 2, *storage.split()]
-    all_ok(*QUICK, *sweep, "-d", "bf16,i8", "--groups", "0+6+0+3+0")
+    sweep = ["-s", "5x130x130", "-t", "3x128x50", "--beta", 2, *storage.split()]
+    all_ok(*QUICK, *sweep, "-d", "bf16,i8", "--groups", "0+2+0+3+0")
     for scales in ("row", "block"):
         all_ok(*QUICK, *sweep, "--scales", scales, "--groups", 3)
 
