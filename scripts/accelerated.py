@@ -35,6 +35,7 @@ PROGRAMS = [
     "shapes-f32",
     "shapes-bf16",
 ]
+UNCACHED_CALLS = 30
 
 
 class Worker:
@@ -113,11 +114,13 @@ def gradients(pair: Sequence[Worker]) -> int:
 
 
 def calls(pair: Sequence[Worker], first: int, count: int) -> int:
-    """The second accelerated run finds the kernels that the first had to compile."""
-    plain, ours = together(pair, "calls.check_all", first, count)
-    again = pair[1].call("calls.check_all", first, count)
+    with tempfile.TemporaryDirectory() as cache, Worker(True, cache) as uncached:
+        uncached.ask("calls.check_all", first, min(count, UNCACHED_CALLS))
+        pair[1].call("calls.prepare", first, count)
+        plain, ours = together(pair, "calls.check_all", first, count)
+        again = uncached.answer()
     faults = [f"{name}: {share:.3g} times its bound" for name, share, _ in ours if share > 1]
-    faults += [f"{a[0]}: other bits the second time" for a, b in zip(ours, again) if a != b]
+    faults += [f"{a[0]}: other bits with an empty cache" for a, b in zip(ours, again) if a != b]
     differing = sum(a[2] != b[2] for a, b in zip(plain, ours))
     print(*faults, f"{count} calls, {len(faults)} faults", sep="\n")
     print(f"{differing} results are not cuBLAS's very bits")

@@ -111,10 +111,11 @@ static void say(Line *line) {
             *letter = ' ';
     TEXT_APPEND(line->text, "\n");
     // A closed pipe or a full file must not change how the program ends.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    const sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN), on_size = signal(SIGXFSZ, SIG_IGN);
     if (stderr_is_unchanged())
         (void)!write(STDERR_FILENO, line->text, strlen(line->text));
+    signal(SIGPIPE, on_pipe);
+    signal(SIGXFSZ, on_size);
 }
 
 __attribute__((destructor)) static void close_account(void) {

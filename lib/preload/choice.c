@@ -6,7 +6,8 @@
 #define CLEAR_GAIN 1.2
 // Below this ratio of the tensor cores' rate to the ordinary cores', no route gains.
 #define LEAST_TENSOR_RATIO 12
-#define MEASURED_ARCH 90
+// What a call of cuBLAS takes beyond its arithmetic.
+#define CUBLAS_FIXED_SECONDS 8e-6
 
 // One tile and few designs make planning take less than cuBLAS's own choice of a kernel, and let
 // a few dozen kernels serve all shapes.
@@ -24,13 +25,13 @@ struct Route {
     bool is_for_any_gpu;
 };
 
-// scripts/accelerate/routes.py measures the shares, and what is left of the gain at the limits.
+// `scripts/accelerated.py routes` measures the shares, and what is left of the gain at the limits.
 static const Route f32 = {"split", FEW_SPLITS, {128, 128, 0}, 2e9, 64, 256, 0.80, true},
                    f64 = {"split", FEW_SPLITS, {128, 256, 0}, 5e10, 1536, 1024, 0.92, false},
                    odd_f64 = {"split", FEW_SPLITS, {128, 256, 0}, 2e10, 1024, 1024, 0.75, false},
-                   odd_tf32 = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 5e9, 128, 128, 0.28, false},
-                   odd_halves = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 5e9, 64, 64, 0.16, false},
-                   even_halves = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 1e10, 64, 64, 0.35, false},
+                   odd_tf32 = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 128, 128, 0.21, false},
+                   odd_halves = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 64, 64, 0.13, false},
+                   even_halves = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 6e9, 64, 64, 0.22, false},
                    crosswise_i8 = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 64, 64, 0.07, false},
                    // cuBLAS gives each item a block. These kernels are compiled for each shape.
     tiny_items = {"tiny", NULL, {0, 0, 0}, 0, 1, 1, 0, false};
@@ -68,7 +69,7 @@ static const Route *route_of_class(const GemmbenchCall *call) {
     case GEMMBENCH_F64:
         return bytes < 16 ? &odd_f64 : &f64;
     case GEMMBENCH_TF32:
-        return bytes < 8 ? &odd_tf32 : NULL;
+        return bytes < 16 ? &odd_tf32 : NULL;
     case GEMMBENCH_F16:
     case GEMMBENCH_BF16:
         return bytes < 4 ? &odd_halves : bytes < 16 ? &even_halves : NULL;
@@ -93,7 +94,7 @@ Outcome choose_route(const GemmbenchCall *call, const Route **route) {
 bool route_follow(const Route *route, const Device *device, Work *work) {
     const Problem *problem = &work->problem;
     const double peak = peak_native(device, problem->type);
-    if (!(peak > 0) || (device->arch != MEASURED_ARCH && !route->is_for_any_gpu) ||
+    if (!(peak > 0) || (device->arch != HOPPER_ARCH && !route->is_for_any_gpu) ||
         peak_tensor(device, TYPE_F16) < LEAST_TENSOR_RATIO * peak_simt(device, TYPE_F32))
         return false;
     const double cublas_seconds = route == &tiny_items
@@ -102,6 +103,6 @@ bool route_follow(const Route *route, const Device *device, Work *work) {
     work->kernel = kernel_named(route->kernel);
     work->tile = route->tile;
     work->defines = route->defines;
-    work->seconds_to_beat = cublas_seconds / CLEAR_GAIN;
+    work->seconds_to_beat = (CUBLAS_FIXED_SECONDS + cublas_seconds) / CLEAR_GAIN;
     return true;
 }

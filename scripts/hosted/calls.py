@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -73,12 +74,25 @@ def run_in(place: str, call: Callable[[], Any]) -> Any:
     return result
 
 
+def prepare(first: int, count: int) -> None:
+    """Runs each call once, many at a time, so that their kernels compile together."""
+
+    def run(seed: int) -> None:
+        numbers = random.Random(seed)
+        _, function, operands = make_call(numbers, numbers.choice(TYPES))
+        function(*operands)
+
+    with ThreadPoolExecutor(initializer=torch.cuda.synchronize) as pool:
+        list(pool.map(run, range(first, first + count)))
+
+
 def check(seed: int) -> tuple[str, float, int]:
     """A description, the worst error as a share of its bound, and a checksum of the bits."""
     numbers = random.Random(seed)
     torch.manual_seed(seed)
-    dtype, place = numbers.choice(TYPES), numbers.choice(PLACES)
+    dtype = numbers.choice(TYPES)
     name, function, operands = make_call(numbers, dtype)
+    place = numbers.choice(PLACES)
     result = run_in(place, lambda: function(*operands))
     description = f"{seed}: {name} of {[list(x.shape) for x in operands]}, {dtype}, {place}"
     if not result.numel():

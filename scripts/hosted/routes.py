@@ -24,6 +24,8 @@ CLASSES = {
     "i8": (torch.int8, 16, 9.4, 11.3),
 }
 ELEMENT_LIMIT = 1 << 26
+# The GPU waits this long, so that the host's time is not counted.
+HEAD_START_CLOCKS = 600_000
 
 
 def classes() -> list[str]:
@@ -58,7 +60,7 @@ def prepare(name: str, count: int) -> None:
     """Runs each once, several at a time, so that their kernels compile together."""
     torch.backends.cuda.matmul.allow_tf32 = "tf32" in name
     products = [product(name, seed) for seed in range(count)]
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(initializer=torch.cuda.synchronize) as pool:
         list(pool.map(lambda multiply: multiply() is None, products))
     torch.backends.cuda.matmul.allow_tf32 = False
 
@@ -71,6 +73,7 @@ def timings(name: str, count: int) -> list[list[float]]:
         multiply = product(name, seed)
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         multiply()
+        torch.cuda._sleep(HEAD_START_CLOCKS)
         start.record()
         for _ in range(repeats):
             multiply()
