@@ -136,7 +136,8 @@ def routes(pair: Sequence[Worker], count: int) -> int:
         together(pair, "routes.prepare", name, count)
         plain, ours = (side.call("routes.timings", name, count) for side in pair)
         gains = [a[-1] / b[-1] for a, b in zip(plain, ours)]
-        rate = max(2 * m * n * k / seconds for m, n, k, *_, seconds in plain)
+        flops = 8 if name.startswith("c") else 2
+        rate = max(flops * m * n * k / seconds for m, n, k, *_, seconds in plain)
         figures = (geometric_mean(gains), min(gains), max(gains))
         lines.append([name, f"{rate / 1e12:.0f}", *(f"{gain:.2f}x" for gain in figures)])
     print_table(["class", "cuBLAS's best TFLOP/s", "mean", "lowest", "highest"], "<>>>>", lines)

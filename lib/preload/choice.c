@@ -25,16 +25,23 @@ struct Route {
     bool is_for_any_gpu;
 };
 
+// An odd operand has lines that are not aligned to 16 bytes; an even one still has them at 4.
+enum { F32, F64, ODD_F64, C64, C128, ODD_TF32, ODD_HALVES, EVEN_HALVES, CROSSWISE_I8, TINY_ITEMS };
+
 // `scripts/accelerated.py routes` measures the shares, and what is left of the gain at the limits.
-static const Route f32 = {"split", FEW_SPLITS, {128, 128, 0}, 2e9, 64, 256, 0.80, true},
-                   f64 = {"split", FEW_SPLITS, {128, 256, 0}, 5e10, 1536, 1024, 0.92, false},
-                   odd_f64 = {"split", FEW_SPLITS, {128, 256, 0}, 2e10, 1024, 1024, 0.75, false},
-                   odd_tf32 = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 128, 128, 0.21, false},
-                   odd_halves = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 64, 64, 0.13, false},
-                   even_halves = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 6e9, 64, 64, 0.22, false},
-                   crosswise_i8 = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 64, 64, 0.07, false},
-                   // cuBLAS gives each item a block. These kernels are compiled for each shape.
-    tiny_items = {"tiny", NULL, {0, 0, 0}, 0, 1, 1, 0, false};
+static const Route routes[] = {
+    [F32] = {"split", FEW_SPLITS, {128, 128, 0}, 2e9, 64, 256, 0.80, true},
+    [F64] = {"split", FEW_SPLITS, {128, 256, 0}, 5e10, 1536, 1024, 0.92, false},
+    [ODD_F64] = {"split", FEW_SPLITS, {128, 256, 0}, 2e10, 1024, 1024, 0.75, false},
+    [C64] = {"split", FEW_SPLITS, {128, 64, 0}, 3e9, 64, 128, 0.88, true},
+    [C128] = {"split", FEW_SPLITS, {128, 256, 0}, 2e10, 768, 512, 0.95, false},
+    [ODD_TF32] = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 128, 128, 0.21, false},
+    [ODD_HALVES] = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 64, 64, 0.13, false},
+    [EVEN_HALVES] = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 6e9, 64, 64, 0.22, false},
+    [CROSSWISE_I8] = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 64, 64, 0.07, false},
+    // cuBLAS gives each item a block. These kernels are compiled for each shape.
+    [TINY_ITEMS] = {"tiny", NULL, {0, 0, 0}, 0, 1, 1, 0, false},
+};
 
 #define TINY_SIDE 16
 #define LEAST_TINY_BATCH 65536
@@ -59,22 +66,26 @@ static int alignment(const GemmbenchCall *call) {
 static const Route *route_of_class(const GemmbenchCall *call) {
     if (MAX(MAX(call->m, call->n), call->k) <= TINY_SIDE && call->batch >= LEAST_TINY_BATCH &&
         !type_is_complex((Type)call->type))
-        return &tiny_items;
+        return &routes[TINY_ITEMS];
     const int bytes = alignment(call);
     const bool is_along_k =
         call->a_transposed == call->column_major && call->b_transposed != call->column_major;
     switch (call->type) {
     case GEMMBENCH_F32:
-        return &f32;
+        return &routes[F32];
     case GEMMBENCH_F64:
-        return bytes < 16 ? &odd_f64 : &f64;
+        return bytes < 16 ? &routes[ODD_F64] : &routes[F64];
+    case GEMMBENCH_C64:
+        return &routes[C64];
+    case GEMMBENCH_C128:
+        return &routes[C128];
     case GEMMBENCH_TF32:
-        return bytes < 16 ? &odd_tf32 : NULL;
+        return bytes < 16 ? &routes[ODD_TF32] : NULL;
     case GEMMBENCH_F16:
     case GEMMBENCH_BF16:
-        return bytes < 4 ? &odd_halves : bytes < 16 ? &even_halves : NULL;
+        return bytes < 4 ? &routes[ODD_HALVES] : bytes < 16 ? &routes[EVEN_HALVES] : NULL;
     case GEMMBENCH_I8:
-        return is_along_k ? NULL : &crosswise_i8;
+        return is_along_k ? NULL : &routes[CROSSWISE_I8];
     default:
         return NULL;
     }
@@ -97,7 +108,7 @@ bool route_follow(const Route *route, const Device *device, Work *work) {
     if (!(peak > 0) || (device->arch != HOPPER_ARCH && !route->is_for_any_gpu) ||
         peak_tensor(device, TYPE_F16) < LEAST_TENSOR_RATIO * peak_simt(device, TYPE_F32))
         return false;
-    const double cublas_seconds = route == &tiny_items
+    const double cublas_seconds = route == &routes[TINY_ITEMS]
                                       ? CUBLAS_SECONDS_PER_ITEM * (double)problem->batch
                                       : problem_flops(problem) / (route->cublas_share * peak);
     work->kernel = kernel_named(route->kernel);

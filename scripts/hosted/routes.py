@@ -11,12 +11,14 @@ from typing import Any
 
 import torch
 
-# A type, the number of elements that divides the sides, and the range of log10 of the flops.
+# A type, the number of elements that divides the sides, and the range of log10 of 2 M N K.
 CLASSES = {
     "f32": (torch.float32, 4, 9, 11),
     "odd f32": (torch.float32, 1, 9, 11),
     "f64": (torch.float64, 2, 10.3, 11.5),
     "odd f64": (torch.float64, 1, 10, 11.3),
+    "c64": (torch.complex64, 1, 8.8, 10.5),
+    "c128": (torch.complex128, 1, 9.7, 10.8),
     "odd tf32": (torch.float32, 1, 9.4, 11.3),
     "odd bf16": (torch.bfloat16, 1, 9.3, 11.3),
     "even bf16": (torch.bfloat16, 2, 9.6, 11.5),
@@ -34,7 +36,8 @@ def classes() -> list[str]:
 
 @functools.cache
 def numbers_of(dtype: Any) -> Any:
-    return (torch.randn(2, ELEMENT_LIMIT, device="cuda") * 20).to(dtype)
+    drawn = dtype if dtype != torch.int8 else torch.float32
+    return (torch.randn(2, ELEMENT_LIMIT, device="cuda", dtype=drawn) * 20).to(dtype)
 
 
 def shape_of(name: str, seed: int) -> list[int]:

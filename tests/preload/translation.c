@@ -207,6 +207,8 @@ static void only_clear_gains_are_taken(void) {
     TAKER("split", 90, GEMMBENCH_F32, 8192, 768, 768, 1);
     TAKER("split", 80, GEMMBENCH_F32, 4096, 4096, 4096, 1);
     TAKER("split", 90, GEMMBENCH_F64, 8192, 8192, 8192, 1);
+    TAKER("split", 90, GEMMBENCH_C64, 2048, 2048, 2048, 1);
+    TAKER("split", 90, GEMMBENCH_C128, 4096, 4096, 4096, 1);
     TAKER("wgmma", 90, GEMMBENCH_BF16, 8192, 50257, 768, 1);
     TAKER("wgmma", 90, GEMMBENCH_TF32, 4097, 4097, 4097, 1);
     TAKER("wgmma", 90, GEMMBENCH_I8, 4096, 4096, 4096, 1);
