@@ -46,7 +46,11 @@ const char *type_name(Type type) {
 }
 
 int type_bytes(Type type) {
-    return types[type].format.bytes * (type_is_complex(type) ? 2 : 1);
+    return types[type].format.bytes * type_parts(type);
+}
+
+int type_parts(Type type) {
+    return type_is_complex(type) ? 2 : 1;
 }
 
 Type type_part(Type type) {

@@ -33,5 +33,6 @@ const char *type_name(Type type);
 int type_bytes(Type type);
 bool type_is_integer(Type type);
 bool type_is_complex(Type type);
+int type_parts(Type type); // 2 if it is complex, and else 1
 // The type of a complex number's parts. Any other type is its own.
 Type type_part(Type type);

@@ -4,19 +4,6 @@
 
 #include "lib/kernels/grid.cuh"
 
-DEVICE Sum dot_product(const Gemm &gemm, int64_t item, int64_t b_item, int row, int column,
-                       int first_k, int end_k) {
-    const auto &[a, b, c, shape] = gemm;
-    Sum sum = {};
-    for (int k = first_k; k < end_k; k++)
-        add_product(
-            sum,
-            conjugate_if<A_CONJUGATED>(widen(a[index_of<A_TRANSPOSED>(shape.a, item, row, k)])),
-            conjugate_if<B_CONJUGATED>(
-                widen(b[index_of<B_TRANSPOSED>(shape.b, b_item, k, column)])));
-    return sum;
-}
-
 template <class T = Sum>
 DEVICE T product_element(const Gemm &gemm, int64_t item, int row, int column) {
     const Shape &shape = gemm.shape;

@@ -25,6 +25,20 @@ template <unsigned BAND = 1> DEVICE Corner tile_corner(const Shape &shape, unsig
     return {item, (int)(top + in_band % height) * TILE_M, (int)(in_band / height) * TILE_N};
 }
 
+// A stretch of one element's sum, straight from global memory.
+DEVICE Sum dot_product(const Gemm &gemm, int64_t item, int64_t b_item, int row, int column,
+                       int first_k, int end_k) {
+    const auto &[a, b, c, shape] = gemm;
+    Sum sum = {};
+    for (int k = first_k; k < end_k; k++)
+        add_product(
+            sum,
+            conjugate_if<A_CONJUGATED>(widen(a[index_of<A_TRANSPOSED>(shape.a, item, row, k)])),
+            conjugate_if<B_CONJUGATED>(
+                widen(b[index_of<B_TRANSPOSED>(shape.b, b_item, k, column)])));
+    return sum;
+}
+
 // The launch's dynamic shared memory.
 template <class T> DEVICE T &shared_as() {
     extern __shared__ __align__(128) uint8_t dynamic_shared[];

@@ -7,14 +7,10 @@
 // Rare enough to be slow.
 __device__ __noinline__ double plain_imaginary_part(const Gemm &gemm, Share share, int row,
                                                     int column) {
-    const auto &[a, b, c, shape] = gemm;
     const int64_t item = share.corner.item;
-    c128 sum = {};
-    for (int k = share.first_k; row < shape.m && column < shape.n && k < share.end_k; k++)
-        add_product(
-            sum, conjugate_if<A_CONJUGATED>(a[index_of<A_TRANSPOSED>(shape.a, item, row, k)]),
-            conjugate_if<B_CONJUGATED>(b[index_of<B_TRANSPOSED>(shape.b, item, k, column)]));
-    return sum.im;
+    return row < gemm.shape.m && column < gemm.shape.n
+               ? dot_product(gemm, item, item, row, column, share.first_k, share.end_k).im
+               : 0;
 }
 
 struct ThreeProductCore : TensorCore {

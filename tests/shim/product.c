@@ -27,15 +27,12 @@ static Format format_of(const Problem *problem, Operand operand) {
     return type_info(problem_type(problem, operand))->format;
 }
 
-static int parts_of(const Problem *problem) {
-    return type_is_complex(problem->type) ? 2 : 1;
-}
-
 // Any value for an integer type, and else a small one. It depends on where it is stored, so items
 // may overlap.
 static double input(const Product *product, Operand operand, int64_t index, int part) {
     const Problem *problem = &product->problem;
-    uint64_t bits = (3 * (index * parts_of(problem) + part) + operand + 1) * 0x9E3779B97F4A7C15;
+    uint64_t bits =
+        (3 * (index * type_parts(problem->type) + part) + operand + 1) * 0x9E3779B97F4A7C15;
     bits = (bits ^ bits >> 31) * 0xD6E8FEB86659FD93 >> 32;
     const Format format = format_of(problem, operand);
     const int gap = product->outlier_gap;
@@ -73,9 +70,10 @@ static void fill(const Product *product, Operand operand) {
     const Problem *problem = &product->problem;
     for (int64_t i = 0; i < problem_elements(problem, operand); i++) {
         const int64_t index = index_of(problem, operand, i);
-        for (int part = 0; part < parts_of(problem); part++)
+        for (int part = 0; part < type_parts(problem->type); part++)
             element_store(format_of(problem, operand), product->buffers[operand],
-                          index * parts_of(problem) + part, input(product, operand, index, part));
+                          index * type_parts(problem->type) + part,
+                          input(product, operand, index, part));
     }
 }
 
@@ -92,7 +90,7 @@ static Number *values_of(const Product *product, Operand operand) {
         const double scale = problem_scale_bytes(problem, operand)
                                  ? scale_value(problem_scale_index(problem, operand, at))
                                  : 1;
-        for (int part = 0; part < parts_of(problem); part++)
+        for (int part = 0; part < type_parts(problem->type); part++)
             values[i].part[part] = whole(
                 (part && conjugated ? -scale : scale) *
                 input(product, operand, matrix_index(matrix, at.item, at.row, at.column), part));
@@ -138,8 +136,9 @@ static bool elements_match(const Product *product, Number *const values[], Reaso
         const Number number =
             finished(problem, sum_at(problem, values[OPERAND_A], values[OPERAND_B], at),
                      values[OPERAND_C][i], at.column);
-        for (int part = 0; part < parts_of(problem); part++) {
-            const int64_t index = index_of(problem, OPERAND_C, i) * parts_of(problem) + part;
+        for (int part = 0; part < type_parts(problem->type); part++) {
+            const int64_t index =
+                index_of(problem, OPERAND_C, i) * type_parts(problem->type) + part;
             const double got = element_load(format, c, index),
                          expected = format_round(format, (int32_t)number.part[part]);
             if (got != expected)
