@@ -110,7 +110,7 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
     const Kernel *self = (Kernel *)runner;
     const Problem *problem = &self->problem;
     const Format out = type_info(problem->out)->format;
-    const int64_t parts = type_is_complex(problem->out) ? 2 : 1;
+    const int64_t parts = type_parts(problem->out);
     for (int64_t number = 0; number < problem_elements(problem, OPERAND_C); number++) {
         const Position at = c_position(problem, number);
         double complex value = summed(self, operands, at);

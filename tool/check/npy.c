@@ -208,7 +208,7 @@ bool npy_read_elements(const char *path, const NpyHeader *header, Type type, voi
     const int64_t count = header->items * header->rows * header->columns;
     NpyHeader part = *header;
     part.bytes /= header->kind == 'c' ? 2 : 1;
-    const int parts = type_is_complex(type) ? 2 : 1;
+    const int parts = type_parts(type);
     unsigned char chunk[1 << 16];
     bool whole = !fseek(file, header->data_start, SEEK_SET);
     *out_of_range = 0;

@@ -56,7 +56,7 @@ static void print_cells(const char *title, Matrix matrix, const Cells *cells, co
 // One item of an array on the host. A conjugated one is shown as it is multiplied.
 static void print_array(const char *title, Matrix matrix, int64_t item, Type type, bool conjugated,
                         const void *array) {
-    Cells cells = cells_for(matrix, type_is_complex(type) ? 2 : 1);
+    Cells cells = cells_for(matrix, type_parts(type));
     for (int row = 0; row < cells.rows; row++)
         for (int column = 0; column < cells.columns; column++) {
             const int64_t index = matrix_index(matrix, item, row, column) * cells.parts;
