@@ -229,14 +229,15 @@ def test_a_template_is_tuned_by_its_parameters_names(run, gemmbench, loops):
 def test_a_value_that_the_file_gives_itself_is_overridden(gemmbench, tmp_path, own):
     path = tmp_path / "own.cpp"
     path.write_text(f"""{own}
-        void product(const float *A, const float *B, float *C, int M, int N, int K) {{
+        void product(const double *A, const double *B, double *C, int M, int N, int K) {{
             const bool is_two = true and STEP == 2;
             for (int i = 0; i < M * N; i++) {{
                 C[i] = 0;
                 for (int k = 0; is_two && k < K; k++) C[i] += A[i / N * K + k] * B[k * N + i % N];
             }}
         }}""")
-    gemmbench("-k", path, "-s", 16, "--seconds", 0, "--tune", "STEP=2", code=0)
+    result = gemmbench("-k", path, "-s", 16, "--seconds", 0, "--tune", "STEP=2", code=0)
+    assert "at f64 16x16x16: 1 ok" in result.stderr
 
 
 @pytest.mark.parametrize("lead", ["\ufeff", "#pragma once\r\n#define OPEN(x) \\\r\n  {\r\n"])

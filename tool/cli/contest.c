@@ -44,6 +44,18 @@ static void enter(Contest *contest, const Job *job, Standing standing) {
         contest->best_final_us = fmin(contest->best_final_us, standing.time_us);
 }
 
+static void enter_earlier(Contest *contest, const Job *job) {
+    const Finished *row = job->earlier;
+    Standing standing = {.status = row->status,
+                         .round = row->is_final ? ROUND_FINAL : ROUND_HEAT,
+                         .time_us = row->time_us,
+                         .vs_cublas = row->vs_cublas,
+                         .problem = job->problem};
+    standing.problem.type = row->type;
+    standing.problem.out = row->out;
+    enter(contest, job, standing);
+}
+
 static void write_row(Contest *contest, const Job *job, const Row *row) {
     const Result *result = &row->result;
     progress_clear();
@@ -54,7 +66,8 @@ static void write_row(Contest *contest, const Job *job, const Row *row) {
           (Standing){.status = result->status,
                      .round = row->request.round,
                      .time_us = result->time_us,
-                     .cublas_us = result->cublas_us,
+                     .vs_cublas = result->vs_cublas,
+                     .problem = row->request.problem,
                      .is_dropped = result->is_dropped});
 }
 
@@ -151,11 +164,7 @@ int contest_run(Job *jobs, int done, int with_coming, Output *output, Tally *tal
         progress_advance(done + count);
         progress_draw();
         if (earlier && earlier->status != STATUS_SKIPPED)
-            enter(contest, &jobs[count],
-                  (Standing){.status = earlier->status,
-                             .round = earlier->is_final ? ROUND_FINAL : ROUND_HEAT,
-                             .time_us = earlier->time_us,
-                             .cublas_us = earlier->cublas_us});
+            enter_earlier(contest, &jobs[count]);
         else
             run_heat(contest, &jobs[count], with_coming - count);
     }

@@ -24,7 +24,9 @@ void ranking_add(Ranking *ranking, Standing standing) {
 }
 
 static void print_heading(const Ranking *ranking) {
-    const Row row = job_row(ranking->any);
+    Row row = job_row(ranking->any);
+    if (ranking->length)
+        row.request.problem = ranking->best->problem;
     char problem[CELL_BYTES], line[2 * CELL_BYTES];
     describe_problem(problem, &row);
     TEXT_SET(line, "%s at %s", row.kernel, problem);
@@ -53,8 +55,8 @@ static void print_standing(const Ranking *ranking, int place) {
     const Job *job = standing->job;
     Row row = job_row(job);
     row.result.time_us = standing->time_us;
-    row.result.gflops = problem_flops(&job->problem) / standing->time_us / 1e3;
-    row.result.vs_cublas = standing->cublas_us / standing->time_us;
+    row.result.gflops = problem_flops(&standing->problem) / standing->time_us / 1e3;
+    row.result.vs_cublas = standing->vs_cublas;
     row.result.tile = job->tile.tile;
     char cell[CELL_BYTES];
     fprintf(stderr, "%4d", place + 1);

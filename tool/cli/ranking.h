@@ -11,7 +11,8 @@ typedef struct {
     Status status;
     Round round;
     bool is_dropped;
-    double time_us, cublas_us;
+    double time_us, vs_cublas;
+    Problem problem; // as a user's file has settled it
 } Standing;
 
 // It starts zeroed.

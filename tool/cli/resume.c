@@ -89,6 +89,16 @@ static double read_figure(Span cell) {
     return end == text ? NAN : figure;
 }
 
+// `type` stays as it is if the cell names none.
+static bool read_type(Span cell, Type *type) {
+    for (Type each = 0; each < TYPE_COUNT; each++)
+        if (span_is(cell, type_name(each))) {
+            *type = each;
+            return true;
+        }
+    return false;
+}
+
 static bool read_status(Span cell, Status *status) {
     for (*status = 0; *status <= STATUS_SKIPPED; ++*status)
         if (span_is(cell, status_name(*status)))
@@ -121,20 +131,16 @@ static bool add_row(Line line, ReportFormat format, size_t start, Earlier *earli
                       .is_final = span_is(record_cell(line.text, format, "round"), "final"),
                       .time_us = read_figure(record_cell(line.text, format, "time_us")),
                       .cublas_us = read_figure(record_cell(line.text, format, "cublas_us")),
+                      .vs_cublas = read_figure(record_cell(line.text, format, "vs_cublas")),
                       .start = start};
+    read_type(record_cell(line.text, format, "dtype"), &row->type);
+    read_type(record_cell(line.text, format, "out"), &row->out);
     if (row->is_old)
         note_old_source(line.text, format, &earlier->old_source_hashes);
     // A spreadsheet takes one id in a thousand for a number, and rounds it. That case runs again.
     const Span id = record_cell(line.text, format, "case_id");
     return (read_hash(id, &row->case_id) || !isnan(read_figure(id))) &&
            read_status(record_cell(line.text, format, "status"), &row->status);
-}
-
-static bool names_a_type(Span cell) {
-    for (Type type = 0; type < TYPE_COUNT; type++)
-        if (span_is(cell, type_name(type)))
-            return true;
-    return false;
 }
 
 // Whether a row stops before its end. In CSV, each version's last cell shows whether it is whole.
@@ -145,7 +151,8 @@ static bool is_short(Line line, ReportFormat format) {
     if (missing)
         return missing > 0;
     if (line.version == FORMAT_VERSION)
-        return !is_old(line, format) && !names_a_type(record_cell(line.text, format, "sum"));
+        return !is_old(line, format) &&
+               !read_type(record_cell(line.text, format, "sum"), &(Type){0});
     return line.version == 2 && span_size(record_cell(line.text, format, "order")) < strlen("row");
 }
 

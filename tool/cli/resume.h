@@ -11,10 +11,14 @@ typedef struct Finished {
     Status status;
     double time_us, cublas_us; // for a workload's totals
     bool is_old;               // of an earlier format
-    bool is_final;             // of --tune
     bool claimed;
-    bool is_open;          // it was skipped, and its case is yet to be tried again
-    size_t start;          // in the file
+    bool is_open; // it was skipped, and its case is yet to be tried again
+    size_t start; // in the file
+    // For a ranking of --tune.
+    bool is_final;
+    Type type, out;
+    double vs_cublas;
+
     struct Finished *next; // the next part that the same job has claimed
 } Finished;
 
