@@ -130,9 +130,14 @@ def test_an_order_that_the_names_contradict_is_neither_passed_nor_blamed(judge):
         ("// B is stored transposed.\n" + product(term="A[i*K+k] * B[j*K+k]"), "layout", "nt"),
         (product(term="A[k * M + i] * B[j * K + k]", store="C[j * M + i] = sum"), "order", "col"),
         (SQUARE_BY_COLUMNS.replace("N", "lda"), "order", "col"),
+        (
+            "// All are device pointers.\n" + OTHER_LETTERS.replace("mm", "solve"),
+            "args",
+            "A B C M K N",
+        ),
         (product(", int block_size"), "args", "A B C M N K tile_m"),
     ],
-    ids=["letters", "layout", "order", "lda", "tile"],
+    ids=["letters", "layout", "order", "lda", "starter", "tile"],
 )
 def test_the_file_says_what_it_means(judge, source, column, value):
     assert judge(source, code=0).row[column] == value

@@ -105,6 +105,21 @@ CHUNKS_OF_K = {
     LAUNCH: "for (int at = 0; at < K; at += 16)" + LAUNCH.replace("K)", "K, at)"),
 }
 
+STRIDED = {"int k) {": "int k, int lda, int ldb, int ldc) {", "row * k": "row * lda"} | {
+    "i * n": "i * ldb",
+    "row * n": "row * ldc",
+}
+STREAMS = before("dim3 block", "cudaStream_t s[3]; for (auto &one : s) cudaStreamCreate(&one);\n")
+PANELS_OF_K = {
+    LAUNCH: "cudaMemset(d_c, 0, c_bytes); for (int i = 0; i < 3; i++) "
+    "multiply<<<grid, block, 0, s[0]>>>(d_a + 12 * i, d_b + 12 * i * N, d_c, M, N, 12, K, N, N);"
+}
+# E = (A B) D
+CHAIN = {
+    COPY_C: "multiply<<<grid, block>>>(d_c, d_d, d_e, M, N, N);\n" + COPY_C.replace("d_c", "d_e"),
+    "dim3 block": "real *d_d, *d_e; cudaMalloc(&d_d, N * N * 4); cudaMalloc(&d_e, c_bytes);\n"
+    "cudaMemset(d_d, 1, N * N * 4); dim3 block",
+}
 HOST_DOUBLES = {
     "real *a = (real *)malloc(a_bytes)": "static double a[M * K], b[K * N], c[M * N]; //"
 }

@@ -18,12 +18,15 @@ from .edits import (
     ONE_ALLOCATION,
     OWN,
     PADDED,
+    PANELS_OF_K,
     RECTIFIED,
     SCALES,
     SECOND,
     SIZES,
     SPLITS_K,
     SQUARE,
+    STREAMS,
+    STRIDED,
     SWEEP,
     THEN_SECOND,
     TRANSPOSES,
@@ -122,6 +125,31 @@ RIGHT = {
     "host_array_freed_and_reused": plain(
         before("dim3 block", "free(a); a = (real *)calloc(1, a_bytes); a[0] = 1;\n"),
         {"(double)c[0]": "a[argc] + c[0]"},
+    ),
+    "panels_of_k": plain(STRIDED, ACCUMULATES, STREAMS, PANELS_OF_K, cells=OWN),
+    "power": plain(
+        SQUARE,
+        {LAUNCH: "for (int i = 0; i < 3; i++) {" + LAUNCH + "std::swap(d_b, d_c); }"},
+        {"(c, d_c": "(c, d_b", "#include <cstdio>": "#include <cstdio>\n#include <utility>"},
+    ),
+    "both_orders": plain(
+        SQUARE, {COPY_C: COPY_C + LAUNCH.replace("d_a, d_b", "d_b, d_a") + COPY_C}
+    ),
+    "subtracts": plain({"] = sum;": "] -= sum; // C -= A B"}, UPLOADS_C, cells="alpha=-1 beta=1"),
+    "corner_downloaded": plain({"(c, d_c, c_bytes": "2D(c, 40, d_c, N * 4, 40, 10"}),
+    "heads_side_by_side": plain(
+        STRIDED,
+        {"M * K": "M * 2 * K", "K * N": "2 * K * N", "M * N": "M * 2 * N"},
+        {
+            LAUNCH: "for (int head = 0; head < 2; head++) multiply<<<grid, block>>>"
+            "(d_a + head * K, d_b + head * K * N, d_c + head * N, M, N, K, 2 * K, N, 2 * N);"
+        },
+        cells=OWN + " batch=2",
+    ),
+    "one_block": plain(
+        {SIZES: "M = 16, N = 16, K = 16", "blockIdx.y * blockDim.y + ": ""},
+        {"blockIdx.x * blockDim.x + ": ""},
+        says="C up to 1024 elements",
     ),
     "in_pieces": plain(IN_PIECES, cells="m=10"),
     "adds_to_given_c": plain(ACCUMULATES, UPLOADS_C, before("typedef", "// C += A B\n")),

@@ -7,6 +7,7 @@ from .edits import (
     BATCH,
     BIAS,
     BY_COLUMNS,
+    CHAIN,
     CHUNKS_OF_K,
     CLEARS,
     COPY_B,
@@ -18,12 +19,15 @@ from .edits import (
     LAUNCH,
     OWN,
     PADDED,
+    PANELS_OF_K,
     RECTIFIED,
     SCALES,
     SECOND,
     SIZES,
     SPLITS_K,
     SQUARE,
+    STREAMS,
+    STRIDED,
     SWEEP,
     THEN_SECOND,
     TRANSPOSES,
@@ -240,6 +244,24 @@ WRONG = {
     ),
     "pieces_stop_short": plain(
         IN_PIECES, {"M = 70": "M = 75"}, verdict="unwritten", says="stop short"
+    ),
+    "pieces_overwrite": plain(
+        IN_PIECES,
+        {"10, N, K);": "10, N, K); } { int top = 0;"},
+        verdict="transfer",
+        says="only the last",
+    ),
+    "panels_race": plain(
+        STRIDED, ACCUMULATES, STREAMS, PANELS_OF_K, {"s[0]": "s[i]"}, verdict="race"
+    ),
+    "chain_begins_wrong": plain(
+        CHAIN, {"block>>>(d_a": "dim3(16, 8)>>>(d_a"}, verdict="unwritten|launch", cells=OWN
+    ),
+    "chain_passed_over": plain(
+        SQUARE, CHAIN, {"(d_c, d_d": "(d_a, d_d"}, verdict="transfer", says="nothing uses"
+    ),
+    "b_against_its_comment": plain(
+        B_BY_ROWS, before("typedef", "// B is K x N.\n"), verdict="transposed"
     ),
     "strips_to_one_place": Variant("streams", {"(c + row * N,": "(c,"}, "transfer", says="overlap"),
     "strip_on_the_other_stream": Variant(

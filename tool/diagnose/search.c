@@ -134,6 +134,11 @@ static bool is_doomed(int index) {
         // Each hang takes the whole timeout. If the likeliest launch hangs, the kernel is to blame.
         if (earlier->ending == ATTEMPT_HUNG && (i == 0 || ++hangs == HANG_LIMIT))
             return true;
+        // A function that crashed on the survey's equal sides too does so in any order of its
+        // sizes.
+        if (earlier->ending == ATTEMPT_CRASHED && !own->tiling.block.x &&
+            checkpoint()->footprints[0].attempt.ending == ATTEMPT_CRASHED)
+            return true;
         deaths += attempt_was_fatal(earlier);
         if (deaths >= (margins_hold ? DEATH_LIMIT : DEATH_LIMIT_WITHOUT_MARGINS))
             return true;

@@ -78,7 +78,9 @@ ArrayClues array_clues(const Pipeline *pipeline, int index) {
 }
 
 bool number_is_size(const Pipeline *pipeline, const Number *number) {
-    return number->step == pipeline->main && number->type.kind == VALUE_INTEGER &&
+    const bool is_tile = mentions(number->name, TOPIC_TILE) &&
+                         number->value == (double)pipeline_launch(pipeline)->block_x;
+    return !is_tile && number->step == pipeline->main && number->type.kind == VALUE_INTEGER &&
            number->value >= 1 && number->value <= 0x1p40 && !mentions(number->name, TOPIC_ALPHA) &&
            !mentions(number->name, TOPIC_BETA);
 }

@@ -129,6 +129,9 @@ static bool may_replace(const Pipeline *pipeline, const Reading *found, const Re
     const Problem *own = &found->problem, *other = &likeliest->problem;
     if (!likeliest->explains_arrays || found->plausibility > likeliest->plausibility - NEARLY)
         return true;
+    // Its launches are told only their own pieces.
+    if (found->explains_arrays && pipeline_pieces(pipeline) > 1 && own->batch == 1)
+        return true;
     // It works on arrays that are padded to whole tiles.
     if (found->explains_arrays && own->m >= other->m && own->n >= other->n && own->k >= other->k &&
         own->batch == other->batch)
@@ -166,7 +169,9 @@ static void weigh_unspoken_layout(const Pipeline *pipeline, const Reading *found
     char options[64];
     TEXT_SET(options, "--layout %s%s", problem_layout(problem),
              problem->column_major ? " --order col" : "");
-    if (square || (ending && ending->value == ENDING_FAILED)) {
+    if (square || (ending && ending->value == ENDING_FAILED) ||
+        (!is_hinted && !passes_own_check(pipeline, found) &&
+         mentions(pipeline->program->source, TOPIC_PLAIN_LAYOUT))) {
         TEXT_SET(conclusion->remark, "If the matrices are meant to be stored that way, give %s",
                  options);
     } else if (is_hinted || passes_own_check(pipeline, found)) {
@@ -251,6 +256,21 @@ static Expression name_of(const Pipeline *pipeline, const Array *array, bool at_
                                      &events[array_allocation(array)], 0);
 }
 
+static bool takes_both_orders(const Pipeline *pipeline, const Reading *reading) {
+    const Recording *recording = &pipeline->program->recording;
+    const int own = pipeline_step(pipeline, pipeline->main)->launch;
+    const int position = launch_pointer_position(
+        recording, own, array_allocation(array_of(pipeline, reading, OPERAND_A)));
+    for (int i = 0; i < recording->count && position != NONE; i++)
+        if (i != own && recording->events[i].kind == EVENT_LAUNCH &&
+            !strcmp(recording->events[i].symbol, recording->events[own].symbol) &&
+            strcmp(recording->events[i].bytes, recording->events[own].bytes) != 0 &&
+            launch_pointer_position(
+                recording, i, array_allocation(array_of(pipeline, reading, OPERAND_B))) == position)
+            return true;
+    return false;
+}
+
 // With square matrices, only the names show it.
 static void look_for_exchanged_factors(const Pipeline *pipeline, const Case *request,
                                        Conclusion *conclusion) {
@@ -260,7 +280,8 @@ static void look_for_exchanged_factors(const Pipeline *pipeline, const Case *req
     if (problem->op != OP_GEMM || problem->m != problem->n || problem->n != problem->k ||
         problem->column_major || problem->a_transposed || problem->b_transposed ||
         request->stated.layout || mentions(source, TOPIC_COLUMN_MAJOR) ||
-        mentions(source, TOPIC_REVERSED_PRODUCT) || pipeline_takes_a_result(pipeline))
+        mentions(source, TOPIC_REVERSED_PRODUCT) || pipeline_takes_a_result(pipeline) ||
+        takes_both_orders(pipeline, reading))
         return;
     for (int at_launch = 1; at_launch >= 0; at_launch--) {
         const Expression left =
@@ -304,7 +325,17 @@ static bool settle_types(const Pipeline *pipeline, const Case *request, Conclusi
     return true;
 }
 
-static void settle_scales(const Pipeline *pipeline, Conclusion *conclusion) {
+static bool subtracts_on_purpose(const Pipeline *pipeline, const Probe *probe,
+                                 const Conclusion *conclusion) {
+    char *prose = prose_of(pipeline->program->source);
+    const bool is_meant =
+        mentions(prose, TOPIC_SUBTRACTION) || mentions(kernel_name(pipeline), TOPIC_SUBTRACTION);
+    free(prose);
+    return is_meant && conclusion->behaviour.ran &&
+           fabs(probe_scale(probe, &conclusion->reading) + 1) < 0.01;
+}
+
+static void settle_scales(const Pipeline *pipeline, const Probe *probe, Conclusion *conclusion) {
     const Behaviour *behaviour = &conclusion->behaviour;
     const Number *numbers = pipeline->numbers.items;
     Problem *problem = &conclusion->reading.problem;
@@ -313,6 +344,8 @@ static void settle_scales(const Pipeline *pipeline, Conclusion *conclusion) {
         return;
     if (behaviour->alpha != NONE)
         problem->alpha = numbers[behaviour->alpha].value;
+    else if (subtracts_on_purpose(pipeline, probe, conclusion))
+        problem->alpha = -1;
     problem->beta = behaviour->beta != NONE
                         ? numbers[behaviour->beta].value
                         : conclusion->reading.addend != NONE || behaviour->kept >= 0.5;
@@ -347,9 +380,16 @@ static const char *doubt_about(const Pipeline *pipeline, const Probe *probe,
                    : NULL;
     if (pipeline->input_count > 2 && reading->addend == NONE)
         return "it has more inputs than a product takes";
-    if (behaviour->ran && behaviour->alpha == NONE && mentions(source, TOPIC_ALPHA) &&
-        probe_is_scaled(probe, reading))
+    // A slip may repeat the terms, but does not divide them.
+    const double scale =
+        behaviour->ran && behaviour->alpha == NONE ? probe_scale(probe, reading) : 0;
+    if (scale != 0 && fabs(scale - reading->problem.alpha) > 0.01 &&
+        (mentions(source, TOPIC_ALPHA) || fabs(scale - rint(scale)) > 0.01 || fabs(scale) < 0.5))
         return "its alpha is fixed in the source, where the checks cannot vary it";
+    if (reading->agreement < 0.25 && passes_own_check(pipeline, reading) && !*conclusion->remark &&
+        pipeline->steps.count > 1)
+        return "its launches together are no product that fits its arrays, yet its own check "
+               "passes";
     if (behaviour->ran && (mentions(source, TOPIC_OTHER_PRODUCT) ||
                            (!behaviour->is_odd && mentions(source, TOPIC_NONLINEAR))))
         return "it is no plain product, and the source speaks of more than one";
@@ -364,6 +404,15 @@ static bool may_do_other_work(const Pipeline *pipeline, const Reading *reading) 
     return pipeline->input_count < 2 || mentions(kernel_name(pipeline), TOPIC_OTHER_WORK) ||
            (pipeline_takes_a_result(pipeline) &&
             (reading->unexplained || problem_elements(&reading->problem, OPERAND_C) == 1));
+}
+
+// Any kernel that goes from two arrays to a third of their size fits a sum, or a product with K
+// = 1.
+static bool is_other_elementwise_work(const Pipeline *pipeline, const Reading *reading) {
+    const Problem *problem = &reading->problem;
+    return problem->k == 1 && (problem->op == OP_ADD || problem->m == 1 || problem->n == 1) &&
+           reading->agreement < 0.75 && pipeline->program->compiled->kernel_count > 1 &&
+           !mentions(kernel_name(pipeline), TOPIC_ADDITION);
 }
 
 // Strips of A and C with one B are one product.
@@ -388,6 +437,8 @@ Conclusion conclude(const Pipeline *pipeline, const Probe *probe, const Case *re
     if (conclusion.fit == FIT_MEANT && conclusion.reading.agreement < 0.25 &&
         may_do_other_work(pipeline, &conclusion.reading))
         conclusion.fit = FIT_NONE;
+    if (conclusion.fit == FIT_MEANT && is_other_elementwise_work(pipeline, &conclusion.reading))
+        conclusion.fit = FIT_NONE;
     // One element can agree by chance, and does not explain a larger array.
     if (problem_elements(&conclusion.reading.problem, OPERAND_C) == 1 &&
         array_elements(&pipeline->arrays[pipeline->output]) > 1)
@@ -396,7 +447,7 @@ Conclusion conclude(const Pipeline *pipeline, const Probe *probe, const Case *re
         return conclusion;
 
     join_strips(&conclusion.reading);
-    settle_scales(pipeline, &conclusion);
+    settle_scales(pipeline, probe, &conclusion);
     conclusion.has_problem = settle_types(pipeline, request, &conclusion);
     const char *doubt = conclusion.has_problem ? doubt_about(pipeline, probe, &conclusion)
                                                : "gemmbench has no product of its matrices' types";

@@ -72,8 +72,13 @@ static void judge_short_fill(const Traffic *input, Findings *findings) {
     const int size = input->array->type.bytes;
     const int64_t filled = CEIL_DIV((int64_t)state->extent, size), elements = input->bytes / size;
     const int64_t sides[] = {1, problem->m, problem->n, problem->k};
-    for (int pair = 1; pair < COUNT_OF(sides) * COUNT_OF(sides); pair++) {
-        const int64_t count = sides[pair / COUNT_OF(sides)] * sides[pair % COUNT_OF(sides)];
+    const Matrix matrix = reading_matrix(input->reading, input->operand);
+    for (int pair = 1; pair < (COUNT_OF(sides) + 1) * COUNT_OF(sides); pair++) {
+        const int64_t side = sides[pair % COUNT_OF(sides)];
+        // The last few are for lines that are taken to be another side apart.
+        const int64_t count = pair / COUNT_OF(sides) < COUNT_OF(sides)
+                                  ? sides[pair / COUNT_OF(sides)] * side
+                                  : (matrix_lines(matrix) - 1) * side + matrix_line_length(matrix);
         if (count < filled || count > filled + CHANCE_ZEROS || count < 2 * CHANCE_ZEROS ||
             count + 4 * CHANCE_ZEROS > elements)
             continue;
@@ -81,9 +86,9 @@ static void judge_short_fill(const Traffic *input, Findings *findings) {
                       "only the first %" PRId64 " of the %" PRId64
                       " elements of %s are set, and the rest are zeros",
                       count, elements, input->name);
-        note_cause(
-            findings, FAULT_TRANSFER,
-            "the loop or the copy that fills it has the size of a row, or of another matrix");
+        note_cause(findings, FAULT_TRANSFER,
+                   "the loop or the copy that fills it has the size of a row, or a size or a "
+                   "stride of another matrix");
         blame(findings, FAULT_TRANSFER,
               input->writes.count ? traffic_event(input, &input->writes, input->writes.count - 1)
                                   : pipeline_launch(input->pipeline));
@@ -123,6 +128,23 @@ static bool holds_earlier_result(const Traffic *c, const Traffic *a) {
             return false;
     }
     return false;
+}
+
+// Whether C is copied back for one input, and again for another that was added on top.
+static bool carries_over(const Traffic *c, const Traffic *a) {
+    const Recording *recording = c->recording;
+    if (c->reads.count < 2 || c->pipeline->steps.count > 1)
+        return false;
+    const int first = LIST_AT(&c->reads, int, 0), second = LIST_AT(&c->reads, int, 1);
+    int launches = 0;
+    for (int i = first; i < second; i++)
+        launches += recording->events[i].kind != EVENT_LAUNCH                                 ? 0
+                    : launches_are_alike(&recording->events[i], pipeline_launch(c->pipeline)) ? 1
+                                                                                              : 2;
+    return launches == 1 && first > pipeline_last_launch(c->pipeline) &&
+           traffic_writes(a, array_address(a->array, 0), first, second) &&
+           !traffic_writes(c, array_address(c->array, 0), first, second) &&
+           recording_last(recording, EVENT_EXIT)->value != ENDING_PASSED;
 }
 
 // Whether C is uploaded once, not as zeros, though nothing says that the product is added to it.
@@ -173,8 +195,10 @@ static void judge_old_c(const Traffic *c, const Traffic *a, const Behaviour *beh
                       "the kernel adds to %s, every byte of which is set to %d", c->name,
                       (int)last_write->value);
         blame(findings, FAULT_READS_C, last_write);
-    } else if (keeps && behaviour->beta == NONE && holds_earlier_result(c, a) &&
-               array_is_downloaded(c->recording, c->array, launch, c->recording->count)) {
+    } else if (keeps && behaviour->beta == NONE &&
+               (carries_over(c, a) ||
+                (holds_earlier_result(c, a) &&
+                 array_is_downloaded(c->recording, c->array, launch, c->recording->count)))) {
         note_evidence(findings, FAULT_READS_C,
                       "the kernel adds to %s, which still holds the result of an earlier launch",
                       c->name);

@@ -23,6 +23,9 @@ void judge_transfers(const Pipeline *pipeline, const Conclusion *conclusion, Fin
 // Whether anything reads the result after the pipeline: the host, a copy or another kernel.
 bool result_is_used(const Pipeline *pipeline);
 
+// Whether its result goes unused, while the next product takes one of its inputs again.
+bool is_passed_over(const Pipeline *pipeline);
+
 // Whether anything but its allocation and copies out of it ever names it.
 bool is_ever_used(const Recording *recording, int allocation);
 

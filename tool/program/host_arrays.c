@@ -165,6 +165,10 @@ static bool stops_short(Coverage coverage) {
            coverage.missed < SAMPLES / 3;
 }
 
+static bool takes_turns(Coverage coverage) {
+    return coverage.host_moves && !coverage.device_moves;
+}
+
 // A product that is done piece by piece must move along the host's arrays, to their ends.
 static void judge_pieces(const Traffic all[OPERAND_COUNT], Findings *findings) {
     Coverage of[OPERAND_COUNT];
@@ -187,6 +191,16 @@ static void judge_pieces(const Traffic all[OPERAND_COUNT], Findings *findings) {
         note_cause(findings, FAULT_TRANSFER,
                    "the host's pointer lacks the offset of each piece, or has a wrong one");
         blame(findings, FAULT_TRANSFER, coverage.last);
+    }
+    const Traffic *c = &all[OPERAND_C];
+    if (!findings->has_root && takes_turns(of[OPERAND_A]) && c->reads.count == 1 &&
+        c->reading->problem.beta == 0 && !of[OPERAND_C].host_moves) {
+        const Fault fault = takes_turns(of[OPERAND_B]) ? FAULT_K_RANGE : FAULT_TRANSFER;
+        note_evidence(
+            findings, fault,
+            "the launch for each piece of %s overwrites %s, and only the last is copied back",
+            all[OPERAND_A].name, c->name);
+        blame(findings, fault, pipeline_launch(c->pipeline));
     }
     if (findings->has_root || !stops_short(of[OPERAND_C]) ||
         !(stops_short(of[OPERAND_A]) || stops_short(of[OPERAND_B])))

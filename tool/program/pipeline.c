@@ -45,6 +45,27 @@ int pipeline_last_launch(const Pipeline *pipeline) {
     return pipeline_step(pipeline, pipeline->steps.count - 1)->launch;
 }
 
+int pipeline_pieces(const Pipeline *pipeline) {
+    int pieces = 0;
+    for (int i = 0; i < pipeline->steps.count; i++)
+        pieces +=
+            pipeline_step(pipeline, i)->kernel == pipeline_step(pipeline, pipeline->main)->kernel;
+    return pieces;
+}
+
+bool pipeline_feeds(const Pipeline *pipeline, int launch) {
+    const Recording *recording = &pipeline->program->recording;
+    if (pipeline->output == NONE || !program_kernel(pipeline->program, launch))
+        return false;
+    const int output = array_allocation(&pipeline->arrays[pipeline->output]),
+              last = pipeline_last_launch(pipeline);
+    const int position = launch_pointer_position(recording, launch, output);
+    // Not every launch is seen to change what it writes.
+    return position != NONE && !launch_changes(recording, launch, output) &&
+           (strcmp(recording->events[launch].symbol, recording->events[last].symbol) != 0 ||
+            position != launch_pointer_position(recording, last, output));
+}
+
 int pipeline_refusal(const Pipeline *pipeline) {
     const Recording *recording = &pipeline->program->recording;
     for (int i = 0; i < pipeline->steps.count; i++)

@@ -111,6 +111,10 @@ const Step *pipeline_step(const Pipeline *pipeline, int index);
 const Event *pipeline_launch(const Pipeline *pipeline);
 int pipeline_first_launch(const Pipeline *pipeline);
 int pipeline_last_launch(const Pipeline *pipeline);
+// How many of its steps launch the main kernel.
+int pipeline_pieces(const Pipeline *pipeline);
+// Whether that launch, which is none of its steps, takes its output for an input.
+bool pipeline_feeds(const Pipeline *pipeline, int launch);
 // The first of its launches that CUDA refused, or NONE.
 int pipeline_refusal(const Pipeline *pipeline);
 // Whether it lacks a matrix for the stray pointer. One beside three arrays may never be used.

@@ -317,7 +317,7 @@ static double result_at(const Probe *probe, const Reading *reading, Position at)
     return value_load(output_of(probe)->type, probe->result, reading_index(reading, OPERAND_C, at));
 }
 
-bool probe_is_scaled(const Probe *probe, const Reading *reading) {
+double probe_scale(const Probe *probe, const Reading *reading) {
     double products = 0, squares = 0, result_squares = 0;
     for (int i = 0; i < SAMPLES && reading->fits; i++) {
         const Position at = sample(&reading->problem, i);
@@ -327,7 +327,7 @@ bool probe_is_scaled(const Probe *probe, const Reading *reading) {
         squares += expected * expected;
         result_squares += result * result;
     }
-    return products * products > 0.9999 * squares * result_squares;
+    return products * products > 0.9999 * squares * result_squares ? products / squares : 0;
 }
 
 bool probe_loses_bits(Probe *probe, const Reading *reading) {

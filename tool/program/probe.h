@@ -34,8 +34,8 @@ void probe_close(Probe *probe);
 bool probe_repeat(Probe *probe);
 // The share of some elements of the result that are what the reading says.
 double probe_agreement(const Probe *probe, const Reading *reading);
-// Whether the result is what the reading says, times one number.
-bool probe_is_scaled(const Probe *probe, const Reading *reading);
+// The number that the result is times what the reading says, or 0 if there is none.
+double probe_scale(const Probe *probe, const Reading *reading);
 // Whether a product of integers that agrees with the reading goes wrong on values that need all
 // their bits. It leaves the inputs changed.
 bool probe_loses_bits(Probe *probe, const Reading *reading);

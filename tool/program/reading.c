@@ -33,6 +33,8 @@ typedef struct {
     NumberClues numbers;
     ArrayClues arrays[OPERAND_COUNT];
     bool sweep, may_rectify;
+    bool has_heads;  // so that the items of a batch may share each line
+    int pieces;      // the launches of the main kernel
     Reading reading; // as far as it is settled
     List *readings;
 } Proposer;
@@ -140,7 +142,14 @@ static Placings placings_for(const Proposer *proposer, Operand operand, bool tra
         if (ld % clues->element_bytes == 0)
             add_strides(proposer, operand, matrix, ld / clues->element_bytes, true, &placings);
     }
-    if (!proposer->reading.is_told || proposer->reading.problem.batch > 1)
+    const int64_t batch = proposer->reading.problem.batch;
+    if (batch > 1 && proposer->has_heads) {
+        Matrix side_by_side = matrix;
+        side_by_side.stride = matrix_line_length(matrix);
+        side_by_side.ld = batch * side_by_side.stride;
+        add_placing(proposer, operand, side_by_side, batch, true, &placings);
+    }
+    if (!proposer->reading.is_told || batch > 1)
         return placings;
     if (clues->capacity % matrix_lines(matrix) == 0)
         add_strides(proposer, operand, matrix, clues->capacity / matrix_lines(matrix), false,
@@ -154,6 +163,19 @@ static Placings placings_for(const Proposer *proposer, Operand operand, bool tra
 static bool is_size(const Problem *problem, int64_t number) {
     return number == 1 || number == problem->m || number == problem->n || number == problem->k ||
            number == problem->batch || number == problem->m * problem->n;
+}
+
+// Each of several launches may be told only its own share of a side.
+static bool is_piece(const Proposer *proposer, int64_t side, int64_t number) {
+    return proposer->reading.problem.batch == 1 && number < side &&
+           CEIL_DIV(side, number) <= proposer->pieces;
+}
+
+static bool is_cut(const Proposer *proposer, int64_t side) {
+    for (int i = 0; i < proposer->numbers.sizes.count; i++)
+        if (is_piece(proposer, side, proposer->numbers.sizes.values[i]))
+            return true;
+    return false;
 }
 
 static bool is_distance(const Proposer *proposer, int64_t number) {
@@ -189,12 +211,14 @@ static void propose(Proposer *proposer, double placings) {
     reading->plausibility = placings;
     for (int i = 0; i < COUNT_OF(sides); i++)
         reading->plausibility += sizes_have(&numbers->sizes, sides[i])       ? 1
+                                 : is_cut(proposer, sides[i])                ? 0.9
                                  : sizes_have(&numbers->constants, sides[i]) ? 0.25
                                                                              : 0;
     reading->unexplained = 0;
     for (int i = 0; i < numbers->sizes.count; i++) {
         const int64_t number = numbers->sizes.values[i];
-        if (is_size(problem, number))
+        if (is_size(problem, number) || is_piece(proposer, sides[0], number) ||
+            is_piece(proposer, sides[1], number) || is_piece(proposer, sides[2], number))
             continue;
         // Its name does not say so, and a kernel that stops short makes a side look like one.
         if (is_distance(proposer, number))
@@ -229,7 +253,7 @@ static void propose_placings(Proposer *proposer, const Placings *const placings[
             reading->places[operand].ld = placing.ld;
             reading->places[operand].stride = placing.stride;
             reading->fits &= placing.fits;
-            score += placing.score;
+            score += placing.score - 0.05 * (placing.stride && placing.stride < placing.ld);
             exact += placing.score >= MEANT;
             declared_or_dense += placing.score >= ROOMY;
         }
@@ -369,6 +393,8 @@ static bool may_be_bias(const Pipeline *pipeline, const Array *array) {
 void readings_propose(const Pipeline *pipeline, Op op, bool sweep, List *readings) {
     Proposer proposer = {pipeline, number_clues(pipeline), .sweep = sweep, .readings = readings};
     proposer.reading.problem.op = op;
+    proposer.has_heads = mentions(pipeline->program->source, TOPIC_HEADS);
+    proposer.pieces = pipeline_pieces(pipeline);
     proposer.may_rectify = mentions(pipeline->program->source, TOPIC_RELU);
     const int *inputs = pipeline->inputs, count = pipeline->input_count;
     if (count == 0)

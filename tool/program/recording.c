@@ -204,12 +204,17 @@ bool next_word(const char **parameters, uint64_t *word) {
     return false;
 }
 
-bool launch_points_to(const Recording *recording, int launch, int allocation) {
+int launch_pointer_position(const Recording *recording, int launch, int allocation) {
     const char *parameters = recording->events[launch].bytes;
-    for (uint64_t word = 0; next_word(&parameters, &word);)
+    uint64_t word = 0;
+    for (int position = 0; next_word(&parameters, &word); position++)
         if (recording_allocation(recording, launch, word) == allocation)
-            return true;
-    return false;
+            return position;
+    return NONE;
+}
+
+bool launch_points_to(const Recording *recording, int launch, int allocation) {
+    return launch_pointer_position(recording, launch, allocation) != NONE;
 }
 
 size_t read_parameter(const char **text, void *bytes) {

@@ -36,6 +36,8 @@ bool launch_changes(const Recording *recording, int launch, int allocation);
 const Event *launch_state(const Recording *recording, int launch, int allocation);
 // Whether one of its parameters points into the allocation.
 bool launch_points_to(const Recording *recording, int launch, int allocation);
+// Among the words of its parameters, the first that does; otherwise NONE.
+int launch_pointer_position(const Recording *recording, int launch, int allocation);
 Dim launch_grid(const Event *launch);
 Dim launch_block(const Event *launch);
 

@@ -4,6 +4,7 @@
 #include "tool/program/host.h"
 #include "tool/program/source.h"
 #include "tool/program/values.h"
+#include "tool/user/launches.h"
 
 #include <inttypes.h>
 
@@ -102,6 +103,12 @@ void note_limits(const Pipeline *pipeline, const Conclusion *conclusion, Result 
     *result->limits = '\0';
     if (conclusion->needs_round_sizes)
         ADD_LIMIT(result, "sizes as round as its own: it is wrong with each side one less");
+    const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
+    const Dim block = launch_block(pipeline_launch(pipeline));
+    if (!kernel->uses_block_x && !kernel->uses_block_y &&
+        (int64_t)block.x * block.y == reading->problem.m * reading->problem.n &&
+        block.x * block.y > 1)
+        ADD_LIMIT(result, "C up to %d elements: one block has a thread for each", THREAD_LIMIT);
     if (reading->problem.beta != 0 && conclusion->behaviour.beta == NONE)
         ADD_LIMIT(result, "it adds to C, which the host must set");
     else if (conclusion->behaviour.spreads_nan)

@@ -1,6 +1,6 @@
 // Where it can, the runner points the kernel at the operands that it is given. An operand that is a
-// __device__ variable, shares its array or has a type of the program's own is staged instead: it is
-// copied in before a call that is to be checked, and out again after it.
+// __device__ variable, shares its array or its lines, or has a type of the program's own is staged
+// instead: it is copied in before a call that is to be checked, and out again after it.
 #include "tool/program/runner.h"
 
 #include "tool/base/watch.h"
@@ -24,7 +24,9 @@ static bool is_staged(const Pipeline *pipeline, const Reading *reading, Operand 
     int operands = 0;
     for (Operand other = 0; other < OPERAND_COUNT; other++)
         operands += reading->places[other].array == index;
-    return array->is_fixed || operands > 1 ||
+    const Place place = reading->places[operand];
+    const bool interleaves = reading->problem.batch > 1 && place.stride && place.stride < place.ld;
+    return array->is_fixed || operands > 1 || interleaves ||
            !value_type_serves(array->type, problem_type(&reading->problem, operand));
 }
 

@@ -1,6 +1,7 @@
 #include "tool/program/survey.h"
 
 #include "lib/base/hash.h"
+#include "tool/program/host.h"
 #include "tool/program/source.h"
 #include "tool/program/values.h"
 
@@ -264,6 +265,35 @@ static const Signature *kernel_of(const Search *search, const Part *part) {
     return program_kernel(search->surveyor->program, LIST_AT(&part->launches, int, part->main));
 }
 
+// Whether its result is used before another launch has written over it, as in a chain of products.
+static bool outlasts_later_launches(const Pipeline *pipeline) {
+    const Recording *recording = &pipeline->program->recording;
+    for (int i = pipeline_last_launch(pipeline) + 1;
+         i < recording->count && pipeline->output != NONE; i++) {
+        const Array *output = &pipeline->arrays[pipeline->output];
+        if (pipeline_feeds(pipeline, i) || array_is_downloaded(recording, output, i, i + 1))
+            return true;
+        if (recording->events[i].kind == EVENT_LAUNCH &&
+            (output->is_fixed || output->pieces.count > 1 ||
+             !launch_points_to(recording, pipeline_last_launch(pipeline),
+                               array_allocation(output)) ||
+             launch_points_to(recording, i, array_allocation(output))))
+            return false;
+    }
+    return false;
+}
+
+// Whether the same call was accepted with another grid or block.
+static bool ran_otherwise(const Recording *recording, int launch) {
+    const Event *events = recording->events;
+    for (int i = 0; i < recording->count; i++)
+        if (events[i].kind == EVENT_LAUNCH && !strcmp(events[i].symbol, events[launch].symbol) &&
+            !events[launch_end(recording, i)].error &&
+            (!*events[launch].bytes || !strcmp(events[i].bytes, events[launch].bytes)))
+            return true;
+    return false;
+}
+
 // A launch whose result nobody takes may be a warm-up, and wrong without harm.
 static double claim_to_the_row(const Search *search, int index) {
     const Part *parts = search->candidates.items, *part = &parts[index];
@@ -272,9 +302,15 @@ static double claim_to_the_row(const Search *search, int index) {
         if (parts[i].launches.count && kernel_of(search, &parts[i]) == kernel_of(search, part))
             next = first_launch(&parts[i]);
     Pipeline pipeline = part_pipeline(search->surveyor->program, part);
-    bool counts = next == search->recording->count || pipeline_refusal(&pipeline) != NONE;
+    const bool is_refused = pipeline_refusal(&pipeline) != NONE;
+    // A sweep of blocks may go on until CUDA refuses one, and then take no result.
+    const bool is_noticed = is_refused && mentions(pipeline.program->source, TOPIC_ERROR_CHECK) &&
+                            ran_otherwise(search->recording, first_launch(part)) &&
+                            recording_last(search->recording, EVENT_EXIT)->value <= ENDING_PASSED;
+    bool counts = !is_noticed && (next == search->recording->count || is_refused);
     for (int i = first_launch(part); i < next && !counts; i++)
         counts = is_download(search->recording, i);
+    counts = counts || is_passed_over(&pipeline) || outlasts_later_launches(&pipeline);
 
     const Fit fit = part->conclusion.fit;
     const bool is_wrong =

@@ -133,6 +133,7 @@ bool result_is_used(const Pipeline *pipeline) {
              recording_allocation(recording, i, event->from) == array_allocation(output)) ||
             (event->kind == EVENT_COPY &&
              array_offset(recording, output, i, event->from) != NONE) ||
+            (event > last && pipeline_feeds(pipeline, i)) ||
             (event->kind == EVENT_LAUNCH && event > last &&
              strcmp(event->symbol, last->symbol) != 0 &&
              (output->symbol || launch_points_to(recording, i, array_allocation(output)))))
@@ -151,6 +152,22 @@ static bool repeats_download(const Traffic *c, int number) {
         if (events[i].kind == EVENT_COPY && events[i].from == copy->from)
             return true;
     }
+    return false;
+}
+
+bool is_passed_over(const Pipeline *pipeline) {
+    const Recording *recording = &pipeline->program->recording;
+    if (pipeline->input_count != 2 || pipeline->output == NONE || is_timing_loop(pipeline) ||
+        result_is_used(pipeline))
+        return false;
+    const int a = array_allocation(&pipeline->arrays[pipeline->inputs[0]]),
+              b = array_allocation(&pipeline->arrays[pipeline->inputs[1]]);
+    for (int i = pipeline_last_launch(pipeline) + 1; i < recording->count; i++)
+        if (recording->events[i].kind == EVENT_LAUNCH)
+            return !strcmp(recording->events[i].symbol, pipeline_launch(pipeline)->symbol) &&
+                   launch_points_to(recording, i, a) != launch_points_to(recording, i, b) &&
+                   !launch_points_to(recording, i,
+                                     array_allocation(&pipeline->arrays[pipeline->output]));
     return false;
 }
 
@@ -182,6 +199,13 @@ static void judge_missing_result(const Traffic *c, const Traffic *a, const Traff
     const Event *instead = early ? early : backwards ? backwards : other ? other : again;
     const bool has_failed = recording_last(c->recording, EVENT_EXIT)->value == ENDING_FAILED;
     // A benchmark need not look at its result, nor at that of every kernel.
+    if (!instead && is_passed_over(c->pipeline)) {
+        note_evidence(findings, FAULT_TRANSFER,
+                      "nothing uses %s: the next product is given an input of this one again",
+                      c->name);
+        blame(findings, FAULT_TRANSFER, pipeline_launch(c->pipeline));
+        return;
+    }
     if (!instead && (downloads || (!has_failed && is_benchmark(a))))
         return;
     note_evidence(findings, FAULT_TRANSFER, "%s is never copied back after the launch", c->name);
@@ -209,26 +233,41 @@ static const Event *overwrite_before_download(const Traffic *c) {
     return NULL;
 }
 
+// Whether so few bytes are taken on purpose, and not for want of a sizeof or of a loop over the
+// rows.
+static bool is_glance(const Traffic *c, const Event *last, int64_t bytes) {
+    const int64_t size = c->array->type.bytes;
+    const bool is_corner = last->rows > 1 && (int64_t)last->rows < c->reading->problem.m;
+    const bool is_scattered =
+        (int64_t)(last->width * last->rows) < bytes &&
+        array_offset(c->recording, c->array, (int)(last - c->recording->events), last->from) >
+            2 * bytes;
+    if ((int64_t)last->width == size)
+        return true;
+    if (bytes > c->bytes / 8 || bytes * size == c->bytes || bytes == sizeof(void *))
+        return false;
+    return is_corner || is_scattered ||
+           ((int64_t)last->extent == bytes && c->reads.count == 1 &&
+            bytes != size * c->reading->problem.n) ||
+           (bytes <= size * GLANCE_ELEMENTS && bytes != size * c->reading->problem.n);
+}
+
 static void judge_result(const Traffic *c, const Traffic *a, const Traffic *b, Findings *findings) {
     const Event *ending = recording_last(c->recording, EVENT_EXIT);
     const int launch = pipeline_first_launch(c->pipeline);
     int64_t bytes = 0;
     const Event *copy = traffic_copies(c, &c->reads, launch, INT32_MAX, &bytes);
-    const int64_t size = c->array->type.bytes;
     // Padded inputs make a padded result.
     const bool is_padded = a->writes.count && (traffic_share(a, is_not_copied_in, launch) > 0 ||
                                                traffic_share(b, is_not_copied_in, launch) > 0);
-    // Not the size of one row, of a pointer, or of C without its sizeof.
-    const bool is_glance = copy && ((int64_t)copy->width == size ||
-                                    (bytes <= MIN(size * GLANCE_ELEMENTS, c->bytes / 8) &&
-                                     bytes != size * c->reading->problem.n &&
-                                     bytes != sizeof(void *) && bytes * size != c->bytes));
+
     const Event *clobber = overwrite_before_download(c);
     if (clobber) {
         note_evidence(findings, FAULT_TRANSFER,
                       "%s is overwritten after the launch, before it is copied back", c->name);
         blame(findings, FAULT_TRANSFER, clobber);
-    } else if (copy && !is_padded && !is_glance && traffic_share(c, is_not_read, launch) > 0)
+    } else if (copy && !is_padded && !is_glance(c, copy, bytes) &&
+               traffic_share(c, is_not_read, launch) > 0)
         note_short_copy(c, copy, bytes, "back", findings);
     else if (!result_is_used(c->pipeline) && ending && ending->value <= ENDING_FAILED)
         judge_missing_result(c, a, b, findings);

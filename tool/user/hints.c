@@ -190,6 +190,16 @@ static void read_shapes(const Signature *signature, Hints *hints) {
     }
 }
 
+// LeetGPU's starter code, whose task and not its comments says that A is M x N and B is N x K.
+static void read_starter_code(const Signature *signature, Hints *hints) {
+    const int m = size_named(signature, "m", 1), n = size_named(signature, "n", 1),
+              k = size_named(signature, "k", 1);
+    if (!strcmp(signature->name, "solve") && signature->field_count == 6 &&
+        MIN(m, MIN(n, k)) >= 0 && hints->of[m].documented == WORD_LITERAL &&
+        strstr(signature->comments, "are device pointers"))
+        adopt_shapes((Shape){2, {m, n}}, (Shape){2, {n, k}}, hints);
+}
+
 // The only integer is the side of a square, whatever its name. One that BLAS has named suggests
 // BLAS's order.
 static void read_lone_size(const Signature *signature, Hints *hints) {
@@ -259,6 +269,7 @@ Hints hints_read(const Signature *signature) {
     read_order(signature, &hints);
     read_lone_size(signature, &hints);
     read_shapes(signature, &hints);
+    read_starter_code(signature, &hints);
     hints.adds = has_word(signature->name, "add addition sum matadd vecadd") &&
                  !strcasestr(signature->name, "mul") && !strcasestr(signature->name, "gemm");
     hints.is_turned = is_said_to_be_turned(signature, &hints);

@@ -45,6 +45,12 @@ static const char *const patterns[TOPIC_COUNT][2] = {
                           "?a[^=]{0,16}(\\*|x|×|·|@|times| |\\.) ?b|overwrit"},
     [TOPIC_SIZE_ASSUMPTION] = {"multiples? of|divisib|divides|assum|requir|power of|must be",
                                "n't|" WORD("no|not")},
+    [TOPIC_SUBTRACTION] =
+        {"-=|= ?[a-z0-9_]+ ?- ?[a-z]|subtract|minus|schur|trailing|negat(ed|ive of)"},
+    [TOPIC_PLAIN_LAYOUT] = {"row[-_ ]?major|" WORD("k ?(x|×|by) ?n"), "cublas|fragment"},
+    [TOPIC_HEADS] = {"head($|[^e])|interleav", "ahead|overhead"},
+    [TOPIC_ERROR_CHECK] = {"lasterror"},
+    [TOPIC_ATOMICS] = {"atomic|red\\."},
     [TOPIC_PADDING] = {"pad|round(ed)?.?up|align"},
     [TOPIC_RANDOM_VALUES] = {"rand|mt19937|distribution"},
     [TOPIC_TIMING] = {"elapsed|chrono|gettime|clock|wtime|flop"},
@@ -56,18 +62,21 @@ static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_ADDITION] = {"add|plus|sum|som+[ae]|topla|tambah|jia_?fa|dodaw|slozh", "mul|gemm|prod"},
     [TOPIC_OTHER_WORK] =
         {"diff|compar|check|verif|error|init|fill|rand|sub($|[^m_]|_?mat)|hadamard|"
-         "elementwise_?mul|scale|axpy|conv|stencil|dist|norm|cov|bias|atten|"
+         "(element|e|c|point)_?wise_?(mul|prod)|(mul|prod)[a-z_]*(elem|wise)|resid|scale|axpy|conv|"
+         "stencil|dist|norm|cov|bias|atten|"
          "reduc|transpose|copy|update|pow",
          "gemm|mat_?mul|matrix_?mul"},
     [TOPIC_NONLINEAR] =
         {"[rg]elu|silu|sigmoid|tanh|softmax|bias|min.?plus|floyd|tropical|modul[ou]|"
          "quanti[sz]|satur|clamp|distance|boolean|" WORD("mod")},
     [TOPIC_OTHER_PRODUCT] = {"morton|z.?order|(tile|block).major|dp4a|triangular|trmm|syrk|banded|"
+                             "element.?wise[ _]?(prod|mul)|mul[a-z_]*element.?wise|"
                              "complex($|[^i])|hadamard|kronecker|" WORD("csr")},
     [TOPIC_REARRANGEMENT] = {"tran?sp|pad|pack|crop|copy"},
     [TOPIC_LEADING_DIMENSION] = {"^ld|_ld|lead|pitch|stride|step|pad"},
     [TOPIC_OUTPUT] = {"out|res|dst|dest|prod|sum|(^|_|^d|^dev|^mat|^matrix)[cpz]($|_|[0-9]|d$)"},
     [TOPIC_WIDTH] = {"wid|col|^n?[wx]$"},
+    [TOPIC_TILE] = {"^(tile|block)_?(size|dim|width|w)?$|^[bt]s$"},
     [TOPIC_ALPHA] = {"al(ph|f)a"},
     [TOPIC_BETA] = {"beta"},
     [TOPIC_TF32] = {"tf32"},

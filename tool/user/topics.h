@@ -16,6 +16,11 @@ typedef enum {
     TOPIC_CLEARING,     // C may be zeroed by someone else
     TOPIC_ASSIGNMENT,   // C = A B, in so many words
     TOPIC_SIZE_ASSUMPTION,
+    TOPIC_SUBTRACTION,
+    TOPIC_PLAIN_LAYOUT,
+    TOPIC_HEADS,
+    TOPIC_ERROR_CHECK,
+    TOPIC_ATOMICS,
     TOPIC_PADDING,
     TOPIC_RANDOM_VALUES,
     TOPIC_TIMING,
@@ -31,6 +36,7 @@ typedef enum {
     TOPIC_LEADING_DIMENSION, // in a parameter's name
     TOPIC_OUTPUT,            // in a parameter's name
     TOPIC_WIDTH,             // in a parameter's name
+    TOPIC_TILE,              // a parameter's whole name
     TOPIC_ALPHA,
     TOPIC_BETA,
     TOPIC_TF32,

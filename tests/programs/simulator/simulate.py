@@ -27,13 +27,14 @@ def build(source: Path, fake_cuda: Path, folder: Path) -> None:
     includes = [f"-I{path}" for path in (ROOT, source.parent, nvcc.parents[1] / "include")]
     host = ["-std=c++17", "-O1", "-g", "-w", "-fPIC", "-fwrapv", "-include", HERE / "prelude.hpp"]
     link = ["g++", "host.o", fake_cuda, f"-Wl,-rpath,{fake_cuda.parent}"]
-    for command in (
-        ["g++", *host, *includes, "-c", "host.cpp"],
-        [*link, "-rdynamic", "-o", "executable"],
-        [*link, "-shared", "-o", "library"],
-        [nvcc, "-w", "-ptx", "-G", source, "-o", "ptx"],
-    ):
-        subprocess.run([str(word) for word in command], cwd=folder, check=True)
+    with subprocess.Popen([nvcc, "-w", "-ptx", "-G", source, "-o", "unfinished"], cwd=folder):
+        for command in (
+            ["g++", *host, *includes, "-c", "host.cpp"],
+            [*link, "-rdynamic", "-o", "executable"],
+            [*link, "-shared", "-o", "library"],
+        ):
+            subprocess.run([str(word) for word in command], cwd=folder, check=True)
+    (folder / "unfinished").rename(folder / "ptx")
 
 
 def main() -> None:
