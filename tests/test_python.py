@@ -185,6 +185,9 @@ def test_its_own_tests_and_benchmarks_are_not_run(judge):
             _inner(a, b, c)
             return c
         def matmul_by_rows(a, b): return np.stack([row @ b for row in a])
+        register_fake = lambda function: function
+        @register_fake
+        def fake_matmul(a, b): return a
         def benchmark(a, b): return matmul(a, b)
         c = matmul(None, None)
         assert c.all()

@@ -49,7 +49,9 @@ def _is_callable(name: str, value: ast.expr) -> bool:
 def _name_of(node: ast.stmt) -> str:
     """The name by which the statement's product would be called, or nothing."""
     if isinstance(node, ast.FunctionDef):
-        return node.name if _takes_matrices(node) and not is_kernel(node) else ""
+        # One that is registered, such as an operation's fake, serves some other name.
+        serves = is_kernel(node) or any("register" in ast.unparse(d) for d in node.decorator_list)
+        return node.name if _takes_matrices(node) and not serves else ""
     if isinstance(node, ast.ClassDef):
         # The first parameter is `self`, or an autograd function's context.
         methods = [part for part in node.body if isinstance(part, ast.FunctionDef)]

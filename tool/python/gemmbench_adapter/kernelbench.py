@@ -40,10 +40,10 @@ def _model_agrees(module: ModuleType, transposed: tuple[bool, bool], batch: int)
     a, b = torch.randn(*items, 5, 7, device="cpu"), torch.randn(*items, 7, 3, device="cpu")
     try:
         inputs = [each.mT if turned else each for each, turned in zip((a, b), transposed)]
-        result = module.Model(*init_inputs(module))(*inputs)
+        result = module.Model(*init_inputs(module))(*inputs).float().cpu()
     except Exception:
         return None
-    return bool(result.shape == (*items, 5, 3) and torch.allclose(result.float(), a @ b, atol=0.2))
+    return bool(result.shape == (*items, 5, 3) and torch.allclose(result, a @ b, atol=0.2))
 
 
 def declared_by(module: ModuleType, is_plain: bool) -> Declared | None:
