@@ -134,9 +134,8 @@ DEVICE void pack_operand(const PackParameters &all, unsigned block) {
         scales_of<PartOf<In>>(IS_B ? all.guard.b : all.guard.a, item)[COPIES * row + copy] =
             plan.stored;
     // A transposing block has taken so long that the samples may have spoken meanwhile.
-    const bool stores =
-        inside & !(SCHEME == SCHEME_RESIDUES && ACROSS && is_known_to_fall_back(all)) &&
-        job.row_bytes;
+    const bool is_in_vain = SCHEME == SCHEME_RESIDUES && ACROSS && is_known_to_fall_back(all);
+    const bool stores = inside && job.row_bytes && !is_in_vain;
     uint32_t findings = plan.findings;
     if (block % sample_gap(job) == 0 &&
         sample_is_doubtful<IS_B>(all.guard, item, down * slots, plan))

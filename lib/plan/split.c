@@ -120,14 +120,15 @@ static bool is_open_way(const Request *request, Way way) {
         return !uncut && !way.three_m;
     if (problem->type == TYPE_C64 && !request_allows(request, "THREE_M", way.three_m))
         return false;
+    if (!request_allows(request, "UNCUT", uncut / PACK_A_UNCUT))
+        return false;
     if (way.three_m)
         return problem->type == TYPE_C64 && problem->k >= LEAST_3M_K &&
                MAX(problem->n, problem->batch) <= SIDE_LIMIT / 4;
     const bool lies_right =
         problem->type == TYPE_F32 ||
         (operand == OPERAND_A && !problem->a_transposed && !problem->a_conjugated);
-    return request_allows(request, "UNCUT", uncut / PACK_A_UNCUT) &&
-           (!uncut || (lies_right && line_start_alignment(problem, operand, 16) == 16));
+    return !uncut || (lies_right && line_start_alignment(problem, operand, 16) == 16);
 }
 
 // How many real products of its size make the problem's.
@@ -213,7 +214,13 @@ static bool plan_split(const Request *request, Plan *best, Reason *why) {
     PlanSearch search = {.request = *request, .best = best};
     Packed chosen;
     Reason *first_reason = why;
-    refuse(why, "UNCUT is 0, 1 for A or 2 for B, whose rows must be multiples of 16 bytes");
+    if (request->problem.type == TYPE_C64)
+        refuse(why,
+               "THREE_M is 0, or 1 from K = %d; UNCUT is 0, or 1 for an A that is not transposed "
+               "and whose rows are multiples of 16 bytes",
+               LEAST_3M_K);
+    else
+        refuse(why, "UNCUT is 0, 1 for A or 2 for B, whose rows must be multiples of 16 bytes");
     for (int i = 0; i < COUNT_OF(ways); i++) {
         if (!is_open_way(request, ways[i]))
             continue;
