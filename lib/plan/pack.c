@@ -33,7 +33,7 @@ static void lay_out_copy(Scheme scheme, const Problem *problem, Side *side) {
     const int element_bytes = type_bytes(problem->type);
     const int planes =
         scheme.planes *
-        (side->doubles || scheme.kind == SCHEME_RESIDUES ? number_parts(problem) : 1);
+        (side->doubles || scheme.kind == SCHEME_RESIDUES ? type_parts(problem->type) : 1);
     PackJob *job = &side->job;
     Factors *factors = &side->factors;
     // A plane holds all of each element, or else one f32 or one byte of it.
@@ -95,7 +95,7 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
     const Matrix matrix = problem_matrix(problem, operand);
     const int64_t items = matrix.stride ? problem_items(problem, operand) : 1;
     const int stretch =
-        scheme.kind == SCHEME_HALVES && scheme.planes == 1 ? number_parts(problem) : 1;
+        scheme.kind == SCHEME_HALVES && scheme.planes == 1 ? type_parts(problem->type) : 1;
     // The multiplying kernel wants scales for every item, though they may share a matrix.
     Side side = {.across = needs_k_major && !k_major,
                  .doubles = !is_a && stretch == 2,

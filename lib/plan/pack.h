@@ -13,10 +13,6 @@ typedef struct {
     int products; // of factors, for each product of real numbers
 } Scheme;
 
-static inline int number_parts(const Problem *problem) {
-    return type_is_complex(problem->type) ? 2 : 1;
-}
-
 // An operand as the multiplying kernel finds it: A, or B's transpose. c64 in one plane of halves is
 // packed as the f32 operands of a product with twice the N and K. In three, it is for the 3M
 // method.

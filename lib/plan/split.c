@@ -26,7 +26,7 @@ static Scheme scheme_for(const Problem *problem) {
     if (problem->type == TYPE_I32)
         return (Scheme){SCHEME_BYTES, TYPE_U8, 4, 10};
     // The moduli of c128 are smaller, so it takes one more.
-    const int moduli = (problem->k * number_parts(problem) < LEAST_K_FOR_14_MODULI ? 15 : 14) +
+    const int moduli = (problem->k * type_parts(problem->type) < LEAST_K_FOR_14_MODULI ? 15 : 14) +
                        type_is_complex(problem->type);
     return (Scheme){SCHEME_RESIDUES, TYPE_I8, moduli, moduli};
 }
@@ -52,7 +52,7 @@ static bool accepts(const Request *request, Reason *why) {
 
 static bool hands_over(const Problem *problem) {
     const Scheme scheme = scheme_for(problem);
-    const int parts = number_parts(problem);
+    const int parts = type_parts(problem->type);
     return (problem->type != TYPE_I32 && problem->k * parts < LEAST_REAL_K) ||
            problem->k >
                (scheme.kind == SCHEME_RESIDUES ? RESIDUE_K_LIMIT : PACKED_K_LIMIT / parts) ||
@@ -135,7 +135,7 @@ static bool is_open_way(const Request *request, Way way) {
 static int real_products_for(const Problem *problem, Way way) {
     if (problem->type == TYPE_C64)
         return way.three_m ? 3 : 4;
-    return number_parts(problem);
+    return type_parts(problem->type);
 }
 
 // Sets `packed` to the operands as they were packed, before any exchange.

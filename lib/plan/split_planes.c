@@ -71,7 +71,7 @@ bool plan_rebuild(const Request *request, const Product *product, Plan *plan, Re
     step->grid = (Dim){problem->m * problem->batch,
                        MIN(CEIL_DIV(threads_in_row, 2 * REBUILD_THREADS), 1024), 1};
     step_bind(step, offsetof(RebuildParameters, bounds), bounds.c.base);
-    const double bytes = (double)pitch * problem->m * problem->batch * number_parts(problem) *
+    const double bytes = (double)pitch * problem->m * problem->batch * type_parts(problem->type) *
                          (product->packed.scheme.planes + sizeof(double));
     plan->seconds += LAUNCH_SECONDS + 1.5 * bytes / memory_rate(request->device);
     return true;
