@@ -99,7 +99,7 @@ NumberClues number_clues(const Pipeline *pipeline) {
         if (!leads && !clues.likeliest_rows && !mentions(number->name, TOPIC_WIDTH))
             clues.likeliest_rows = (int64_t)number->value;
     }
-    const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
+    const Signature *kernel = pipeline_kernel(pipeline);
     for (int i = 0; i < CONSTANT_LIMIT; i++)
         sizes_add(&clues.constants, kernel->constants[i]);
     const Event *launch = pipeline_launch(pipeline);
@@ -123,7 +123,7 @@ bool pipeline_names_leading_dimensions(const Pipeline *pipeline) {
 }
 
 bool problem_from_numbers(const Pipeline *pipeline, Problem *problem) {
-    const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
+    const Signature *kernel = pipeline_kernel(pipeline);
     SizeSet sizes = number_clues(pipeline).sizes;
     if (!sizes.count && pipeline->array_count)
         sizes_add(&sizes, (int64_t)sqrt((double)array_elements(pipeline->arrays)));

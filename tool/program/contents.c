@@ -155,7 +155,7 @@ static bool starts_from_values(const Traffic *c, const Event *upload) {
     char *prose = prose_of(program->source);
     const bool is_meant =
         c->pipeline->program->states_beta || mentions(prose, TOPIC_ACCUMULATION) ||
-        mentions(pipeline_step(c->pipeline, c->pipeline->main)->kernel->name, TOPIC_ACCUMULATION) ||
+        mentions(pipeline_kernel(c->pipeline)->name, TOPIC_ACCUMULATION) ||
         code_mentions(program->source, TOPIC_BETA) || code_mentions(program->source, TOPIC_BIAS) ||
         recording_last(c->recording, EVENT_EXIT)->value == ENDING_PASSED;
     free(prose);

@@ -241,7 +241,7 @@ void judge_host_alone(const Program *program, Findings *findings) {
 
 static bool exchanges_scales(const Pipeline *pipeline) {
     const Program *program = pipeline->program;
-    const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
+    const Signature *kernel = pipeline_kernel(pipeline);
     int exchanged = 0;
     for (const Field *field = kernel->fields; field < kernel->fields + kernel->field_count;
          field++) {

@@ -169,6 +169,17 @@ static bool takes_turns(Coverage coverage) {
     return coverage.host_moves && !coverage.device_moves;
 }
 
+static bool repeats_one_launch(const Pipeline *pipeline) {
+    const Recording *recording = &pipeline->program->recording;
+    const Event *own = pipeline_launch(pipeline);
+    int launches = 0, alike = 0;
+    for (int i = 0; i < recording->count; i++) {
+        launches += recording->events[i].kind == EVENT_LAUNCH;
+        alike += launches_are_alike(&recording->events[i], own);
+    }
+    return alike > 1 && alike == launches;
+}
+
 // A product that is done piece by piece must move along the host's arrays, to their ends.
 static void judge_pieces(const Traffic all[OPERAND_COUNT], Findings *findings) {
     Coverage of[OPERAND_COUNT];
@@ -194,7 +205,7 @@ static void judge_pieces(const Traffic all[OPERAND_COUNT], Findings *findings) {
     }
     const Traffic *c = &all[OPERAND_C];
     if (!findings->has_root && takes_turns(of[OPERAND_A]) && c->reads.count == 1 &&
-        c->reading->problem.beta == 0 && !of[OPERAND_C].host_moves) {
+        c->reading->problem.beta == 0 && repeats_one_launch(c->pipeline)) {
         const Fault fault = takes_turns(of[OPERAND_B]) ? FAULT_K_RANGE : FAULT_TRANSFER;
         note_evidence(
             findings, fault,

@@ -33,6 +33,10 @@ const Step *pipeline_step(const Pipeline *pipeline, int index) {
     return &LIST_AT(&pipeline->steps, Step, index);
 }
 
+const Signature *pipeline_kernel(const Pipeline *pipeline) {
+    return pipeline_step(pipeline, pipeline->main)->kernel;
+}
+
 const Event *pipeline_launch(const Pipeline *pipeline) {
     return &pipeline->program->recording.events[pipeline_step(pipeline, pipeline->main)->launch];
 }
@@ -48,8 +52,7 @@ int pipeline_last_launch(const Pipeline *pipeline) {
 int pipeline_pieces(const Pipeline *pipeline) {
     int pieces = 0;
     for (int i = 0; i < pipeline->steps.count; i++)
-        pieces +=
-            pipeline_step(pipeline, i)->kernel == pipeline_step(pipeline, pipeline->main)->kernel;
+        pieces += pipeline_step(pipeline, i)->kernel == pipeline_kernel(pipeline);
     return pieces;
 }
 

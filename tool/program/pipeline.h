@@ -107,7 +107,8 @@ Pipeline pipeline_create(const Program *program, const int *launches, int count,
 void pipeline_free(Pipeline *pipeline);
 
 const Step *pipeline_step(const Pipeline *pipeline, int index);
-// The event of the main step.
+// The kernel and the event of the main step.
+const Signature *pipeline_kernel(const Pipeline *pipeline);
 const Event *pipeline_launch(const Pipeline *pipeline);
 int pipeline_first_launch(const Pipeline *pipeline);
 int pipeline_last_launch(const Pipeline *pipeline);

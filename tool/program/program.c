@@ -129,7 +129,7 @@ static Workbench *open_subject(const Machine *machine, const Case *request,
     const Pipeline *pipeline = &opened.pipeline;
     const Compiled *compiled = opened.program.compiled;
     const Event *launch = pipeline_launch(pipeline);
-    const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
+    const Signature *kernel = pipeline_kernel(pipeline);
     Workbench *bench = workbench_for(machine, request, why);
     Module *module = bench ? gpu_module(compiled->images[BUILD_PLAIN], why) : NULL;
     if (!module)
@@ -183,7 +183,7 @@ static ProgramEnd open_part(const Machine *machine, Case *request, const Part *p
     const Conclusion *conclusion = &part->conclusion;
     const Pipeline *pipeline = &opened.pipeline;
     opened.pipeline = part_pipeline(&opened.program, part);
-    TEXT_SET(result->entry, "%s", pipeline_step(pipeline, pipeline->main)->kernel->name);
+    TEXT_SET(result->entry, "%s", pipeline_kernel(pipeline)->name);
     result->launch = launch_of(pipeline, conclusion).how;
     Problem problem;
     if (conclusion->has_problem)

@@ -39,6 +39,10 @@ typedef struct {
     List *readings;
 } Proposer;
 
+const Array *reading_array(const Pipeline *pipeline, const Reading *reading, Operand operand) {
+    return &pipeline->arrays[reading->places[operand].array];
+}
+
 Matrix reading_matrix(const Reading *reading, Operand operand) {
     Matrix matrix = problem_matrix(&reading->problem, operand);
     matrix.ld = reading->places[operand].ld;

@@ -25,6 +25,7 @@ typedef struct {
     double agreement;     // the share of C that came out so in the probe
 } Reading;
 
+const Array *reading_array(const Pipeline *pipeline, const Reading *reading, Operand operand);
 Matrix reading_matrix(const Reading *reading, Operand operand);
 // Where the element lies in its array.
 int64_t reading_index(const Reading *reading, Operand operand, Position at);

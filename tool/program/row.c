@@ -103,7 +103,7 @@ void note_limits(const Pipeline *pipeline, const Conclusion *conclusion, Result 
     *result->limits = '\0';
     if (conclusion->needs_round_sizes)
         ADD_LIMIT(result, "sizes as round as its own: it is wrong with each side one less");
-    const Signature *kernel = pipeline_step(pipeline, pipeline->main)->kernel;
+    const Signature *kernel = pipeline_kernel(pipeline);
     const Dim block = launch_block(pipeline_launch(pipeline));
     if (!kernel->uses_block_x && !kernel->uses_block_y &&
         (int64_t)block.x * block.y == reading->problem.m * reading->problem.n &&

@@ -88,8 +88,8 @@ static bool sets_up(const Search *search, const Pipeline *pipeline) {
         ready += !is_blank(&pipeline->arrays[i]);
     }
     const Kind *last = kind_at(search, search->kinds.count - 1);
-    const bool is_followed = last->kernel != pipeline_step(pipeline, pipeline->main)->kernel &&
-                             last->launch > pipeline_last_launch(pipeline);
+    const bool is_followed =
+        last->kernel != pipeline_kernel(pipeline) && last->launch > pipeline_last_launch(pipeline);
     return is_followed && ready < MIN(2, pipeline->array_count) &&
            (filled > 1 || pipeline->output == NONE ||
             !array_is_downloaded(search->recording, &pipeline->arrays[pipeline->output],

@@ -37,6 +37,7 @@ typedef enum {
     TOPIC_OUTPUT,            // in a parameter's name
     TOPIC_WIDTH,             // in a parameter's name
     TOPIC_TILE,              // a parameter's whole name
+    TOPIC_TURNED_COPY,       // a name such as h_At
     TOPIC_ALPHA,
     TOPIC_BETA,
     TOPIC_TF32,
