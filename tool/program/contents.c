@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 // A fill may end in so many values that happen to be zero.
-#define CHANCE_ZEROS 4
+#define CHANCE_ZEROS 4L
 
 // The recorder describes allocations, not the arrays in them.
 static bool owns_its_allocation(const Traffic *traffic) {
