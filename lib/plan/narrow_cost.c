@@ -128,6 +128,17 @@ static double flooding(const Layout *layout) {
     return 1 + fit.flood_loss * MAX(in_flight / fit.flood_bytes - 1, 0) / (double)layout->waves;
 }
 
+// SMs share the memory evenly, so those with a block more finish it alone, at one SM's speed. That
+// takes blocks too long to have all their loads in flight at once.
+static double tail_clocks(const Product *product, const Layout *layout, double bytes) {
+    if (layout->in_turn == 1 || layout->steps <= layout->design.stages)
+        return 0;
+    const int usable = narrow_usable_sms(product, layout->design.cluster);
+    const double late_sms = (double)(layout->blocks - (layout->in_turn - 1) * usable);
+    return bytes / (double)layout->blocks *
+           MAX(fit.lone_sm_byte - late_sms * product->byte_clocks, 0);
+}
+
 // The slowest of the memory, the L2 and the busiest SM's path to it.
 static double transfer_clocks(const Product *product, const Layout *layout) {
     const Problem *problem = &product->request->problem;
@@ -148,7 +159,8 @@ static double transfer_clocks(const Product *product, const Layout *layout) {
         moved_bytes(&layout->c, fit.l2_line, fit.odd_stored_line) / layout->design.cluster;
     return overlapped(in_memory * flooding(layout) * product->byte_clocks,
                       (double)layout->blocks * by_block * fit.l2_byte * product->byte_clocks,
-                      (double)layout->in_turn * by_block * fit.sm_byte);
+                      (double)layout->in_turn * by_block * fit.sm_byte) +
+           tail_clocks(product, layout, in_memory);
 }
 
 double gather_clocks(const Product *product, int splits) {

@@ -22,6 +22,8 @@ static const struct {
     // Clocks for a byte that one SM moves. Then bytes of memory that take as long as a byte from
     // the L2, a byte read, a byte written and a byte of the sums that the second kernel adds.
     double sm_byte, l2_byte, read_byte, write_byte, gather_byte;
+    // Clocks for a byte that an SM loads from an otherwise idle memory.
+    double lone_sm_byte;
     // The bytes that it costs to start a line: in the memory; in the L2; more if it is not in whole
     // sectors, and again if it is stored.
     double memory_line, l2_line, odd_line, odd_stored_line;
@@ -57,6 +59,7 @@ static const struct {
     .read_byte = 0.986,
     .write_byte = 0.805,
     .gather_byte = 1.07,
+    .lone_sm_byte = 0.035,
     .memory_line = 9.3,
     .l2_line = 55,
     .odd_line = 250,
