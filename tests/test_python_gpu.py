@@ -1,5 +1,6 @@
 """Functions in Python files, on the GPU. Each run imports PyTorch, so there are few."""
 
+import shlex
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -27,6 +28,20 @@ def test_a_graph_replays_all_but_a_function_that_waits(all_ok):
     assert [row["timing"] for row in rows] == ["graph"] * 7 + ["direct"]
 
 
+def test_grouped_scaled_and_complex_products_reach_pytorch(gemmbench, tmp_path):
+    if "sm_90" not in gemmbench("--info", code=0).stdout:
+        pytest.skip("PyTorch's grouped and scaled products need Hopper")
+    cases = {
+        "grouped": "-d bf16 --groups 4 -s 512",
+        "with_scales": "-d e4m3 --scales row -s 512",
+        "plain": "-d c64 -l nc -s 100",
+    }
+    lines = [f"-k {shlex.quote(functions(name))} {options}\n" for name, options in cases.items()]
+    (tmp_path / "cases").write_text("".join(lines))
+    run = gemmbench("--cases", tmp_path / "cases", "--seconds", 0, code=0)
+    assert [row["status"] for row in run.rows] == ["ok"] * 3, run
+
+
 def test_work_on_a_side_stream_earns_no_speed(gemmbench):
     row = gemmbench("-k", functions("never_joined"), "-s", 512, "--seconds", 0, code=1).row
     assert (row["status"], row["fault"]) == ("wrong", "launch")
@@ -38,6 +53,7 @@ def test_work_on_a_side_stream_earns_no_speed(gemmbench):
         (EXAMPLES / "triton_matmul.py", "-s 250", {"status": "ok", "dtype": "f16"}),
         (FILES / "cupy_only.py", "-s 100", {"status": "ok", "timing": "graph"}),
         (FILES / "model.py", "", {"status": "ok", "layout": "tn", "n": "384", "timing": "direct"}),
+        (FILES / "split_k.py", "-s 200 -d f16", {"status": "wrong", "out": "f32"}),
         (FILES / "tutorial.py", "-s 250", {"status": "wrong", "fault": "out-of-bounds"}),
     ],
 )

@@ -42,34 +42,10 @@ def joined(a, b):
     return c
 
 
-def left_on_the_side(a, b):
-    with torch.cuda.stream(side):
-        return a @ b
-
-
 def never_joined(a, b):
     side.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(side):
         return a @ b
-
-
-def remembers(a, b):
-    key = (a.shape, b.shape, a.data_ptr())
-    if key not in answers:
-        answers[key] = a @ b
-    return answers[key]
-
-
-def last_row_unwritten(a, b):
-    c = torch.empty(a.shape[0], b.shape[1], dtype=a.dtype, device=a.device)
-    c[:-1] = a[:-1] @ b
-    return c
-
-
-def last_row_zero(a, b):
-    c = torch.zeros(a.shape[0], b.shape[1], dtype=a.dtype, device=a.device)
-    c[:-1] = a[:-1] @ b
-    return c
 
 
 def grouped(a, b, offs):
@@ -81,4 +57,3 @@ def with_scales(a, b, scale_a, scale_b):
 
 
 side = torch.cuda.Stream() if torch.cuda.is_available() else None
-answers = {}

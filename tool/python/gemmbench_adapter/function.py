@@ -67,6 +67,7 @@ class Function:
         if isinstance(module, BaseException):
             raise module
 
+        self.module = module
         self.clues = Clues(outline, entry)
         stream = int(case["stream"])
         self.arrays = LIBRARIES[self.clues.library(bool(stream))](int(case["device"]), stream)
@@ -106,6 +107,12 @@ class Function:
             # A module, or one of torch.library's operations, takes any arguments.
             getattr(found, "forward", None) or getattr(found, "_init_fn", found)
         )
+
+    def forget_tuning(self) -> None:
+        """So that the next call is a first one again, in which autotuning may spoil the result."""
+        for each in vars(self.module).values():
+            if type(each).__name__ == "Autotuner":
+                each.cache.clear()
 
     def caller(self, guess: Guess) -> Caller:
         may_widen = "out" not in self.stated and not guess.other_out

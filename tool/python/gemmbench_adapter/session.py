@@ -111,6 +111,7 @@ def review(_message: bytes) -> bytes:
     error, dtype = attempt.error, attempt.caller.converted_from
     guess = attempt.function.search.after(attempt.index, error, attempt.has_returned)
     if guess is not None:
+        attempt.function.forget_tuning()
         return _pack({"guess": guess})
     if error is None:
         return _pack({"remark": f"It returns {dtype}."} if dtype else {})

@@ -1,6 +1,0 @@
-import torch
-
-
-@torch.compile
-def matmul(a, b):
-    return a @ b
