@@ -7,6 +7,7 @@
 // A_STARTS_MISALIGNED and B_STARTS_MISALIGNED, whether an operand's first element may lie inside a
 // 16-byte chunk.
 #include "lib/kernels/complex_mma.cuh"
+#include "lib/kernels/pipeline/scales.cuh"
 #include "lib/kernels/pipeline/tensor_feed.cuh"
 
 struct TensorCore {
@@ -16,6 +17,7 @@ struct TensorCore {
     template <bool IS_A> using Feed = TensorFeed<IS_A>;
 
     Sum sums[DOWN * ACROSS][4] = {};
+    Sum recent[SCALING == SCALING_BLOCK ? DOWN * ACROSS : 1][4] = {}; // not yet scaled
 
     // Where sum n of a lane's four lies: its row among 16, and its column if they are the j-th
     // across.
@@ -42,11 +44,27 @@ struct TensorCore {
 #pragma unroll
             for (int down = 0; down < DOWN; down++) {
                 const int i = j % 2 ? DOWN - 1 - down : down; // back and forth, as in `warp`
-                multiply_16x8(sums[i * ACROSS + j], a[i], b, j);
+                multiply_16x8((SCALING == SCALING_BLOCK ? recent : sums)[i * ACROSS + j], a[i], b,
+                              j);
             }
     }
 
     DEVICE void settle(const Gemm &, Share) {}
+
+    using Scales = LaneScales<TensorCore>;
+
+    template <class Scales> DEVICE void apply(const Scales &scales) {
+#pragma unroll
+        for (int i = 0; i < 4 * DOWN * ACROSS; i++) {
+            Sum &sum = sums[i / 4][i % 4];
+            if constexpr (SCALING == SCALING_BLOCK) {
+                sum += recent[i / 4][i % 4] * scales.of(i / 4, i % 4);
+                recent[i / 4][i % 4] = {};
+            } else {
+                sum *= scales.of(i / 4, i % 4);
+            }
+        }
+    }
 
     DEVICE bool conclude(const Guard &, Corner) {
         return true;

@@ -27,7 +27,9 @@ static Core tensor_core(const Request *request) {
     const bool three_m =
         type == TYPE_C128 && request_setting(request, "THREE_M", problem->k >= LEAST_3M_K);
     return (Core){.rung = three_m ? "MMA_3M" : "MMA",
-                  .extra_sum_bytes = three_m ? sizeof(double) : 0,
+                  .extra_sum_bytes = three_m                             ? sizeof(double)
+                                     : problem->scaling == SCALING_BLOCK ? sizeof(float)
+                                                                         : 0,
                   .name = "mma",
                   .unit = {16, 16, 2 * step_bytes / type_bytes(type)},
                   .stage_limit = request->device->arch >= 80 ? 4 : 2,
@@ -167,6 +169,6 @@ const Kernel mma_kernel = {.name = "mma",
                            .idea = "mma.sync tensor cores, f64 included",
                            .runs_on = RUNS_ON_GPU,
                            .first_arch = 75,
-                           .kinds = KIND_COMPLEX,
+                           .kinds = ALL_KINDS,
                            .plan = plan_mma,
                            .tiles = list_tiles};

@@ -1,12 +1,27 @@
 #include "lib/plan/pipeline.h"
 
 #include "lib/kernels/pipeline/layout.h"
+#include "lib/plan/groups.h"
 
 #define THREAD_REGISTER_LIMIT 255
 #define WARP_SIDE_LIMIT 128
 #define SM_BLOCK_LIMIT 16
 #define SHARED_BYTES_RESERVED 1024 // by the driver, for each block
 #define SETTING_STAGE_LIMIT 16
+
+double busy_tiles(const Problem *problem, Tile tile) {
+    if (!problem->groups)
+        return tile_count(problem, tile);
+    return ceil(cut_groups(problem->m, problem->groups, tile.m, tile.m).tiles) *
+           ceil((double)problem->n / tile.n);
+}
+
+double launched_tiles(const Problem *problem, Tile tile) {
+    if (!problem->groups)
+        return tile_count(problem, tile);
+    return group_slots((int)problem->m, problem->groups, tile.m) *
+           ceil((double)problem->n / tile.n);
+}
 
 Stored stored_in_place(const Problem *problem, Operand operand, bool is_tensor) {
     const Shape shape = shape_of(problem);
@@ -31,7 +46,8 @@ bool needs_shifting(const Core *core, Stored operand) {
 static int thread_registers(const Problem *problem, const Core *core, int warp_m, int warp_n) {
     const int bytes = warp_m * warp_n * (sum_bytes(problem) + core->extra_sum_bytes) +
                       2 * (warp_m + warp_n) * core->step_bytes;
-    return ROUND_UP(bytes / (4 * WARP_THREADS) + 24, 8);
+    const int scales = problem->scaling == SCALING_BLOCK ? warp_m / 4 + 8 : 0;
+    return ROUND_UP(bytes / (4 * WARP_THREADS) + scales + 24, 8);
 }
 
 // The largest and squarest part for a warp, which reads the least from shared memory, that still
@@ -126,6 +142,12 @@ bool blocking_for(const Request *request, const Core *core, Tile tile, int warps
     if (tile.k % core->unit.k)
         return refuse(why, "%s takes %d of K at a time in %s, which does not divide %d", core->name,
                       core->unit.k, type_name(problem->type), tile.k);
+    if (problem->scaling == SCALING_BLOCK && tile.k > SCALE_BLOCK)
+        return refuse(why, "block scales change every %d of K, so a tile cannot take %d",
+                      SCALE_BLOCK, tile.k);
+    if (launched_tiles(problem, tile) > GRID_BLOCK_LIMIT)
+        return refuse(why, "the groups may need more %dx%d tiles than a grid holds", tile.m,
+                      tile.n);
     *blocking = (Blocking){.tile = tile_or(tile, (Tile){.k = core->usual_k})};
     if (!choose_warps(&request->problem, core, warps, blocking))
         return refuse(why, "%dx%d does not divide among warps so that its sums fit their registers",
@@ -191,7 +213,7 @@ Step *plan_schedule(Plan *plan, const Request *request, const Core *core, const 
     step_define(step, "C_ALIGNMENT", line_alignment(problem, OPERAND_C, 16));
     step_define(step, "SLICED", schedule->slices > 1);
     const int64_t partials =
-        ((int64_t)tile_count(problem, tile) - schedule->whole_tiles) * schedule->slices;
+        ((int64_t)launched_tiles(problem, tile) - schedule->whole_tiles) * schedule->slices;
     step->grid.x = schedule->whole_tiles + partials;
     step->dependent_launch = true;
     step_spread_evenly(step, request->device,

@@ -55,6 +55,10 @@ static inline int real_products(const Problem *problem) {
     return type_is_complex(problem->type) ? 4 : 1;
 }
 
+// The tiles that are expected to have work, and those that get blocks. They differ for groups.
+double busy_tiles(const Problem *problem, Tile tile);
+double launched_tiles(const Problem *problem, Tile tile);
+
 // The operand where the user has it.
 Stored stored_in_place(const Problem *problem, Operand operand, bool is_tensor);
 

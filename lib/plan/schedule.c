@@ -1,4 +1,5 @@
 // The cost model of `warp` and `mma`, and the search over tiles, warps and slices that uses it.
+#include "lib/kernels/pipeline/layout.h"
 #include "lib/plan/pipeline.h"
 
 #define SLICE_LIMIT 128
@@ -106,8 +107,10 @@ static double copies(const Problem *problem, const Core *core, const Fit *fit, S
 // Of bringing each tile its lines of A and B from the L2.
 static double cache_clocks(const Request *request, const Fit *fit, Tile tile) {
     const Problem *problem = &request->problem;
-    const int64_t lines =
-        problem->m * CEIL_DIV(problem->n, tile.n) + problem->n * CEIL_DIV(problem->m, tile.m);
+    const int64_t across = CEIL_DIV(problem->n, tile.n),
+                  down = problem->groups ? (int64_t)busy_tiles(problem, tile) / across
+                                         : CEIL_DIV(problem->m, tile.m);
+    const int64_t lines = problem->m * across + problem->n * down;
     return fit->cache_byte * (double)lines * (double)problem->k * (double)problem->batch *
            type_bytes(problem->type) / request->device->processors;
 }
@@ -130,6 +133,8 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
     const double stores =
         area / WARP_THREADS /
         fmin(line_alignment(problem, OPERAND_C, 16) / out, 16.0 / sum_bytes(problem));
+    // Each slab of a warp's sums waits for its old C.
+    const int old_c_waits = problem_reads_c(problem) ? blocking->warp_m / SLAB_ROWS : 0;
     return (Costs){.fit = fit,
                    .warps = warps,
                    .issue = fit->math * math + fit->copy * copied + fit->read * reads +
@@ -140,7 +145,7 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
                    .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
                                       fit->latency / blocking->stages, 0),
                    .ends_issue = fit->warp_start * warps + fit->store * stores,
-                   .ends_wait = fit->store_wait * stores / warps,
+                   .ends_wait = fit->store_wait * stores / warps + old_c_waits * fit->latency / 2,
                    .store = fit->stored_byte * area * out,
                    .sums_bytes = area * sum_bytes(problem),
                    .memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device),
@@ -185,7 +190,7 @@ static double schedule_seconds(const Request *request, const Costs *costs, const
     const Blocking *blocking = &schedule->blocking;
     const Fit *fit = costs->fit;
     const double whole = (double)schedule->whole_tiles, slices = schedule->slices;
-    const double shared = tile_count(&request->problem, blocking->tile) - whole;
+    const double shared = busy_tiles(&request->problem, blocking->tile) - whole;
     const double steps = ceil((double)request->problem.k / blocking->tile.k);
     if (shared > 0)
         clocks +=
@@ -208,16 +213,22 @@ static int next_slices(int slices, int64_t tiles, int sms) {
 static Schedule best_slicing(const Request *request, const Core *core, const Blocking *blocking,
                              double limit) {
     const Costs costs = costs_of(request, core, blocking);
-    const int64_t tiles = (int64_t)tile_count(&request->problem, blocking->tile);
+    const int64_t tiles = (int64_t)busy_tiles(&request->problem, blocking->tile);
+    const int64_t idle = (int64_t)launched_tiles(&request->problem, blocking->tile) - tiles;
     const int64_t steps = CEIL_DIV(request->problem.k, blocking->tile.k);
     const int64_t wave = (int64_t)request->device->processors * blocking->resident,
                   last = tiles % wave;
     const int asked = request_setting(request, "SLICES", 0);
+    // Which of the groups' tiles come last is not known, so all are sliced or none.
+    const bool is_whole =
+        last == 0 || (request->problem.groups &&
+                      (tiles > wave || (tiles + idle) * sizeof(unsigned) > PLAN_COUNTER_BYTES / 2));
     const int64_t most =
-        last == 0 ? 1 : MIN(MIN(steps, SLICE_LIMIT), asked ? asked : 4 * wave / last);
+        is_whole ? 1 : MIN(MIN(steps, SLICE_LIMIT), asked ? asked : 4 * wave / last);
     Schedule best = {*blocking, tiles, 1, 0};
     best.seconds =
         schedule_seconds(request, &costs, &best, whole_clocks(request, &costs, blocking, tiles));
+    best.whole_tiles += idle;
     if (most < 2)
         return best;
     const int sms = request->device->processors;
@@ -236,7 +247,7 @@ static Schedule best_slicing(const Request *request, const Core *core, const Blo
             break;
         if (!asked && rest + costs.wait * (double)depth >= budget)
             continue;
-        if ((double)last * slices * costs.sums_bytes + PLAN_COUNTER_BYTES >
+        if ((double)(last + idle) * slices * costs.sums_bytes + PLAN_COUNTER_BYTES >
                 (double)request->workspace_limit ||
             tiles + last * slices > GRID_BLOCK_LIMIT)
             break;
@@ -275,7 +286,7 @@ static double least_seconds(const Request *request, const Core *core, Tile tile)
     const Device *device = request->device;
     const Fit *fit = core->is_tensor ? &tensor_fit : &simt_fit;
     const double hertz = device->clock_mhz * 1e6,
-                 share = tile_count(problem, tile) / device->processors;
+                 share = busy_tiles(problem, tile) / device->processors;
     const double math = fit->math * 2 * tile.m * tile.n * (double)problem->k * hertz *
                         device->processors / core->rate;
     const double busy = MIN(ceil(share) * math, share * math + fit->join + 2 * fit->join_slice);

@@ -31,3 +31,8 @@ enum { SLAB_ROWS = 16 };
 RULE int slab_line_length(int warp_n) {
     return warp_n + 8;
 }
+
+// The rows of tiles that cover any groups (groups.cuh).
+RULE int group_slots(int rows, int groups, int tile_m) {
+    return rows / tile_m + groups;
+}

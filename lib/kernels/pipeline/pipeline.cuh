@@ -20,12 +20,14 @@
 //     read(buffers, stage, step, ..)  this lane's Fragment: what it needs for one step
 //   multiply(a, b)                  one step
 //   settle(gemm, share)             makes `sums` of whatever else multiply() has kept
+//   Scales, apply(scales)           if it takes scales: those of a turn, or of the whole sums
 //   conclude(guard, corner)         what the whole sums need; false if the warp must not store them
 //   write_slab(slab, i)             rows 16i to 16i + 15 of the warp's sums
 #pragma once
 
 #include "lib/kernels/mma_ptx.cuh"
 #include "lib/kernels/pipeline/finish.cuh"
+#include "lib/kernels/pipeline/groups.cuh"
 #include "lib/kernels/pipeline/parameters.h"
 #include "lib/kernels/split/guard.cuh"
 
@@ -35,6 +37,15 @@ constexpr int WARPS_ACROSS = TILE_N / WARP_N, BAND = MAX(1536 / TILE_M, 1);
 template <bool IS_A> DEVICE int warp_start() {
     const int warp = threadIdx.x / WARP_SIZE;
     return IS_A ? warp / WARPS_ACROSS * WARP_M : warp % WARPS_ACROSS * WARP_N;
+}
+
+// For the turn that starts at `k`, which hides their latency.
+template <class Core> DEVICE auto load_block_scales(const Shape &shape, Corner corner, int k) {
+    static_assert(SCALING != SCALING_BLOCK || SCALE_BLOCK % TILE_K == 0);
+    if constexpr (SCALING == SCALING_BLOCK)
+        return typename Core::Scales(shape, corner, k / SCALE_BLOCK);
+    else
+        return nullptr;
 }
 
 template <class Core> DEVICE void multiply_share(Core &core, const Gemm &gemm, Share share) {
@@ -88,6 +99,8 @@ template <class Core> DEVICE void multiply_share(Core &core, const Gemm &gemm, S
     int stage = 0, free_stage = STAGES - 1;
 #pragma unroll 1
     for (int k_left = share.end_k - share.first_k; k_left > 0; k_left -= TILE_K) {
+        [[maybe_unused]] const auto scales =
+            load_block_scales<Core>(gemm.shape, share.corner, share.end_k - k_left);
 #pragma unroll
         for (int step = 0; step < Core::STEPS; step++) {
             if (step == Core::STEPS - 1) {
@@ -105,6 +118,8 @@ template <class Core> DEVICE void multiply_share(Core &core, const Gemm &gemm, S
                 request(free_stage);
             core.multiply(a_fragments[step % 2], b_fragments[step % 2]);
         }
+        if constexpr (SCALING == SCALING_BLOCK)
+            core.apply(scales);
     }
     await_copies<0>();
     __syncthreads(); // the slabs take the ring's place
@@ -112,7 +127,7 @@ template <class Core> DEVICE void multiply_share(Core &core, const Gemm &gemm, S
 
 template <class Core>
 DEVICE void store_tile(const Core &core, const PipelineParameters &all, const Shape &shape,
-                       Corner corner) {
+                       Corner corner, int first_row) {
     Slab &slab = (&shared_as<Slab>())[threadIdx.x / WARP_SIZE];
     const int top = corner.row + warp_start<true>(), left = corner.column + warp_start<false>();
     const bool stores_all = GATED < DUTY_CELLS || all.guard.state->falls_back;
@@ -122,6 +137,8 @@ DEVICE void store_tile(const Core &core, const PipelineParameters &all, const Sh
         core.write_slab(slab, i);
         __syncwarp();
         own.store(slab, i, [&](int row, int column) {
+            if (GROUPED)
+                return top + row >= first_row;
             return stores_all || cell_at<Sum>(all.guard, corner.item, top + row, left + column);
         });
         __syncwarp();
@@ -131,19 +148,29 @@ DEVICE void store_tile(const Core &core, const PipelineParameters &all, const Sh
 // All the work of block number `block`.
 template <class Core>
 DEVICE void run_block(Core core, unsigned block, const PipelineParameters &all) {
-    const Shape &shape = all.gemm.shape;
+    Gemm of_group;
+    const Gemm &gemm = GROUPED ? of_group : all.gemm;
+    const Shape &shape = gemm.shape;
     const SplitK &split = all.split;
     const bool is_slice = SLICED && block >= split.whole_tiles;
     const unsigned split_tile = is_slice ? (block - split.whole_tiles) / split.slices : 0;
     const int slice = is_slice ? (block - split.whole_tiles) % split.slices : 0;
-    const Corner corner =
-        tile_corner<BAND>(shape, is_slice ? split.whole_tiles + split_tile : block);
+    const unsigned tile = is_slice ? split.whole_tiles + split_tile : block;
+    Corner corner = tile_corner<BAND>(all.gemm.shape, tile);
+    int first_row = 0;
+    if (GROUPED) {
+        await_previous_kernel();
+        of_group = all.gemm;
+        first_row = enter_group<BAND>(of_group.shape, tile, corner);
+        if (corner.row >= shape.m)
+            return;
+    }
     const int first_k = slice * split.depth;
     const int depth = is_slice ? MIN(split.depth, shape.k - first_k) : shape.k;
 
     const Share share = {corner, first_k, first_k + depth};
-    multiply_share(core, all.gemm, share);
-    core.settle(all.gemm, share);
+    multiply_share(core, gemm, share);
+    core.settle(gemm, share);
     // By 1, which the compiler cannot know. Alpha must wait for the join: a slice could overflow
     // where the whole sum does not.
     constexpr bool ALPHA_IS_COMPLEX = is_complex<Sum> || SUMS_ARE_PAIRS;
@@ -155,12 +182,14 @@ DEVICE void run_block(Core core, unsigned block, const PipelineParameters &all) 
         return;
     if (!core.conclude(all.guard, corner))
         return;
+    if constexpr (SCALING == SCALING_ROW)
+        core.apply(typename Core::Scales(shape, corner, 0));
     Shape rest = shape;
     if constexpr (!ALPHA_IS_COMPLEX) {
         scale_sums(core.sums, scalar_as<PartOf<Sum>>(shape.alpha));
         *(PartOf<Sum> *)&rest.alpha = 1;
     }
-    store_tile(core, all, rest, corner);
+    store_tile(core, all, rest, corner, first_row);
 }
 
 DEVICE bool has_abandoned_cell(const Guard &guard, Corner corner) {
