@@ -124,7 +124,18 @@ def test_split_repairs_a_few_hard_rows(all_ok, tmp_path, settings):
 @pytest.mark.parametrize("types", ["f16,bf16,tf32,i8", "e4m3"])
 def test_the_cache_adds_to_c_when_beta_is_one(all_ok, types):
     sweep = ["-k", "wgmma", "-d", types, "-l", "nt,tn", "-s", "272x144x528,2000x2096x400"]
-    all_ok(*sweep, "--beta", 1, "--alpha", 3, "-b", 2)
+    all_ok(*sweep, "--beta", 1, "--alpha", 3, "-b", 2, "-D", "ADD_TO_C=1")
+
+
+def test_the_old_c_comes_through_the_ring(all_ok, tmp_path):
+    # In the first, a stage is wanted again at once, while the tensor cores hold its readers up.
+    lines = [
+        "-d tf32 -s 8192x6144x256 -t 128 -D PING_PONG=1",
+        "-d bf16 -t 128x192 -D PING_PONG=1 -D STREAM_K=0",
+        "-d bf16 -t 208x128 -D SWAP=1",
+    ]
+    sweep = ["-k", "wgmma", "-l", "nt", "-s", "2000x2096x400", "--alpha", 3, "--beta", 2]
+    all_ok(*sweep, *cases_of(tmp_path, lines))
 
 
 def test_ping_pong(all_ok, tmp_path):

@@ -43,11 +43,7 @@ DEVICE Out bias_of(const Shape &shape, int column) {
     return HAS_BIAS ? ((const Out *)shape.bias)[column] : Out{};
 }
 
-// alpha sum + beta C and the epilogue, before it is narrowed. `old` is not read when beta is 0.
-template <class T = Sum> DEVICE T scaled(const Shape &shape, T sum, const Out *old, Out bias = {}) {
-    sum = times_scalar(sum, shape.alpha, shape.alpha_imag);
-    if (READS_C)
-        sum += times_scalar<T>(widen(*old), shape.beta, shape.beta_imag);
+template <class T> DEVICE T activated(T sum, Out bias) {
     if (HAS_BIAS)
         sum += widen(bias);
     if constexpr (EPILOGUE == EPILOGUE_BIAS_RELU)
@@ -55,6 +51,14 @@ template <class T = Sum> DEVICE T scaled(const Shape &shape, T sum, const Out *o
     if constexpr (EPILOGUE == EPILOGUE_BIAS_GELU)
         sum = gelu<Out>(sum);
     return sum;
+}
+
+// alpha sum + beta C and the epilogue, before it is narrowed. `old` is not read when beta is 0.
+template <class T = Sum> DEVICE T scaled(const Shape &shape, T sum, const Out *old, Out bias = {}) {
+    sum = times_scalar(sum, shape.alpha, shape.alpha_imag);
+    if (READS_C)
+        sum += times_scalar<T>(widen(*old), shape.beta, shape.beta_imag);
+    return activated(sum, bias);
 }
 
 DEVICE void store_result(const Shape &shape, Sum sum, Out *element, Out bias = {}) {
@@ -75,11 +79,11 @@ DEVICE int group_of(const Shape &shape, int row) {
 }
 
 // The scales of a row of A and of a column of B, in the block of K with that number.
-DEVICE float a_scale_of(const Shape &shape, int row, int k_block) {
+DEVICE const float &a_scale_of(const Shape &shape, int row, int k_block) {
     return shape.a_scales[index_of<true>(shape.a_scale_strides, 0, row, k_block)];
 }
 
-DEVICE float b_scale_of(const Shape &shape, int group, int k_block, int column) {
+DEVICE const float &b_scale_of(const Shape &shape, int group, int k_block, int column) {
     constexpr bool BLOCKS = SCALING == SCALING_BLOCK;
     return shape.b_scales[index_of<BLOCKS>(shape.b_scale_strides, group, k_block,
                                            column / (BLOCKS ? SCALE_BLOCK : 1))];

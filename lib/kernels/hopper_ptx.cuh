@@ -32,6 +32,25 @@ DEVICE void barrier_arrive_at(uint32_t barrier, int rank) {
                  : "memory");
 }
 
+// Arrives when this thread's earlier cp.async copies have landed.
+DEVICE void barrier_arrive_after_copies(uint32_t barrier) {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
+}
+
+// Writes 32 bytes in block `rank` of the cluster, and arrives at its barrier when they have landed.
+DEVICE void send_to_block(int rank, uint32_t to, int4 first, int4 second, uint32_t barrier) {
+#define ST_ASYNC "st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 "
+    asm volatile("{ .reg .b32 to, barrier; mapa.shared::cluster.u32 to, %1, %0;"
+                 "mapa.shared::cluster.u32 barrier, %2, %0;"
+                 "mbarrier.arrive.expect_tx.shared::cluster.b64 _, [barrier], 32;" ST_ASYNC
+                 "[to], {%3, %4, %5, %6}, [barrier];" ST_ASYNC
+                 "[to + 16], {%7, %8, %9, %10}, [barrier]; }" ::"r"(rank),
+                 "r"(to), "r"(barrier), "r"(first.x), "r"(first.y), "r"(first.z), "r"(first.w),
+                 "r"(second.x), "r"(second.y), "r"(second.z), "r"(second.w)
+                 : "memory");
+#undef ST_ASYNC
+}
+
 // Waits for the phase of this parity to end.
 DEVICE void barrier_await(uint32_t barrier, int parity) {
     asm volatile(
@@ -60,6 +79,10 @@ DEVICE bool is_elected() {
     asm volatile("{ .reg .pred one; elect.sync _|one, 0xFFFFFFFF; selp.b32 %0, 1, 0, one; }"
                  : "=r"(elected));
     return elected;
+}
+
+DEVICE void prefetch_to_l1(const void *address) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 }
 
 DEVICE void prefetch_map(const EncodedMap &map) {
@@ -106,7 +129,7 @@ template <bool TRANSPOSED> DEVICE void store_matrices(void *row, uint4 words) {
 #undef STMATRIX
 }
 
-// Each thread that wrote what TMA is to store calls this first.
+// Each thread that wrote what TMA is to store, or read what it is to overwrite, calls this first.
 DEVICE void fence_for_tma() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }

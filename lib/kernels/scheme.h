@@ -18,5 +18,6 @@
 enum {
     COUNTER_FINDINGS,      // what the range guard has found so far
     COUNTER_PACKED,        // how many blocks have reported to it
+    COUNTER_CLAIMS,        // of the tiles of a grouped product
     COUNTER_PARTIALS = 32, // and up: one for each warp that stores partial sums for stream-K
 };

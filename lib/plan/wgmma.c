@@ -28,11 +28,13 @@ static bool accepts(Type type) {
 // registers, and whatever is copied anyway is transposed then.
 static unsigned needed_transposes(const Problem *problem, unsigned copies, bool transposed) {
     const Operand a = transposed ? OPERAND_B : OPERAND_A;
+    // TMA could not start a line at any group's first row.
+    const unsigned for_groups = problem->groups ? PACK_A_K_MAJOR : 0;
     if (type_bytes(problem->type) == 2)
-        return 0;
+        return for_groups;
     if (copies & (transposed ? PACK_B : PACK_A) || line_start_alignment(problem, a, 16) < 16)
         return PACK_K_MAJOR;
-    return transposed ? PACK_A_K_MAJOR : PACK_B_K_MAJOR;
+    return for_groups | (transposed ? PACK_A_K_MAJOR : PACK_B_K_MAJOR);
 }
 
 // TMA reads rows that straddle cache lines at about half speed, so an operand that is read many
@@ -93,5 +95,6 @@ const Kernel wgmma_kernel = {.name = "wgmma",
                              .runs_on = RUNS_ON_GPU,
                              .first_arch = 90,
                              .last_arch = 90,
+                             .kinds = KIND_GROUPED | KIND_SCALED,
                              .plan = plan_wgmma,
                              .tiles = list_tiles};

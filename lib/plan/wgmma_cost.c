@@ -10,13 +10,15 @@ static const struct {
     double operand_a;                     // what reading A adds to a narrow instruction
     double promotion;                     // adding 128 columns of short sums
     double promotion_by_slab;             // how much dearer that is where two slabs take turns
+    double block_scales, scale_segment;   // bringing them; each of B's that a slab reads
+    double scaled_column;                 // if C is transposed, each of A's that a slab reads
     double fragments, fragments_promoted; // loading a slab of A into registers; beside short sums
     double cutting;                       // that, and cutting it in halves
     double cut_hidden;                    // the power by which wider instructions hide that
     double lone_consumer; // how much dearer all those are with no other consumer to hide them
     double slowdown;      // of the clock, with every SM's tensor cores at work
     double few_stages;    // the loss with under four
-    double three_consumers, two_slabs; // and with 192 and 256 rows
+    double three_consumers, two_slabs; // and with 192 and 256 rows; a misaligned C repays the first
 
     // Feeding it.
     double least_step;               // a k-step's barriers and waits
@@ -38,6 +40,7 @@ static const struct {
     double store, store_held; // a byte of C
     double store_16, store_by_sectors, store_narrow, store_transposed; // how much dearer those are
     double ragged_row;        // the ends of a row that are part of a sector
+    double old_c_stage;       // the wait that a stage of the old C leaves in the ring
     double gelu;              // of an element
     double share, share_byte; // joining a shared tile; each byte from each peer
     double out_of_step;       // the loss where clusters are at different places along K
@@ -50,7 +53,7 @@ static const struct {
     double memory;              // the time over a plain copy's
     double idle_pairs;          // what that gains from pairs of SMs that are idle
     double added_c_16, added_c; // the passes over C that TMA's add is worth: of 16 bits, and wider
-    double read_c;              // the same for loading the old C
+    double ring_c, read_c;      // the same for loading the old C into the ring, and into registers
     double bunched_c;           // how much dearer those are without ping-pong to spread them out
     double overlap;             // the loss where memory and the SMs need the same time
     double compute_bound, memory_bound; // the powers by which that fades on either side
@@ -58,6 +61,9 @@ static const struct {
     .operand_a = 22.5,
     .promotion = 70.5,
     .promotion_by_slab = 2,
+    .block_scales = 70,
+    .scale_segment = 3,
+    .scaled_column = 1.5,
     .fragments = 24,
     .fragments_promoted = 48.5,
     .cutting = 76.1,
@@ -92,6 +98,7 @@ static const struct {
     .store_narrow = 0.0697,
     .store_transposed = 1.71,
     .ragged_row = 1.51,
+    .old_c_stage = 250,
     .gelu = 0.05,
     .share = 2.62e+03,
     .share_byte = 0.0306,
@@ -103,6 +110,7 @@ static const struct {
     .memory = 1.01,
     .added_c_16 = 2.35,
     .added_c = 2.75,
+    .ring_c = 2.35,
     .read_c = 2.8,
     .bunched_c = 1.1,
     .idle_pairs = 0.256,
@@ -165,7 +173,8 @@ static double busy_share(const Device *device, const Design *design) {
 
 static double tensor_clocks(const Product *product, const Design *design, double busy_share) {
     const bool two_slabs = design->tile_m == 4 * SLAB_ROWS;
-    const double n = design->tile_n;
+    const double n =
+        product->problem.groups && product->transposed ? design->cut.height : design->tile_n;
     const double instructions =
         (product->packed.scheme.kind == SCHEME_HALVES ? 6.0 : 4.0) * design->tile_m / SLAB_ROWS;
     double aside = !has_a_in_registers(product) ? 0
@@ -176,13 +185,18 @@ static double tensor_clocks(const Product *product, const Design *design, double
     if (design->promotion_steps)
         aside += fit.promotion * (two_slabs ? fit.promotion_by_slab : 1) * n / 128 /
                  design->promotion_steps;
+    if (product->problem.scaling == SCALING_BLOCK)
+        aside += fit.block_scales + (product->transposed
+                                         ? fit.scaled_column * n
+                                         : fit.scale_segment * n / scale_segment(design->tile_n)) *
+                                        design->tile_m / SLAB_ROWS;
     const double clocks = instructions * MAX(n / 2, fit.operand_a + n / 4) +
                           aside * (design->consumers == 1 ? fit.lone_consumer : 1);
     return clocks * (1 + fit.slowdown * busy_share) *
            (design->stages < 4 ? 1 + fit.few_stages : 1) *
-           (two_slabs                ? 1 + fit.two_slabs
-            : design->consumers == 3 ? 1 + fit.three_consumers
-                                     : 1);
+           (two_slabs                                              ? 1 + fit.two_slabs
+            : design->consumers == 3 && product->c.alignment >= 16 ? 1 + fit.three_consumers
+                                                                   : 1);
 }
 
 // `a` and `b` are a cluster's bytes. A group's clusters lie scattered over the wave, so they have
@@ -276,7 +290,8 @@ static double epilogue_clocks(const Product *product, const Design *design) {
 static double c_passes(const Product *product, const Design *design) {
     if (product->problem.beta == 0)
         return 1;
-    const double passes = !product->adds_to_c                     ? fit.read_c
+    const double passes = design->old_c_stages                    ? fit.ring_c
+                          : !product->adds_to_c                   ? fit.read_c
                           : type_bytes(product->problem.out) == 2 ? fit.added_c_16
                                                                   : fit.added_c;
     return passes * (design->ping_pong ? 1 : fit.bunched_c);
@@ -286,7 +301,9 @@ static double least_memory_seconds(const Device *device, const Product *product,
                                    const Design *design) {
     const double c_bytes = (double)product->c.line_bytes * (double)stored_c_rows(product) *
                            (double)product->problem.batch;
-    return (product->packed.a.bytes + product->packed.b.bytes +
+    const double used = used_share_of_groups(stored_c_rows(product), product->problem.groups);
+    return (product->packed.a.bytes * (product->transposed ? used : 1) +
+            product->packed.b.bytes * (product->transposed ? 1 : used) +
             c_bytes * c_passes(product, design)) /
            memory_rate(device);
 }
@@ -307,6 +324,24 @@ static double nearness_of(double compute, double memory, bool least) {
     return pow(ratio, compute > memory ? fit.compute_bound : fit.memory_bound);
 }
 
+// In the time of an average tile. Where they differ, the last ends half a tile late on average.
+static double waves_of(const Product *product, const Design *design) {
+    const double load = (double)design->order.whole_tiles / design->clusters;
+    if (!product->problem.groups || !load)
+        return ceil(load);
+    const double longest = design->cut.highest / design->cut.height;
+    const double even = MIN(1, 1 / (longest * longest));
+    return MAX(sqrt(longest), even * ceil(load) + (1 - even) * (load + 0.5));
+}
+
+// The two costs of stream-K are least where they are equal: a longer share, and more peers to add.
+int least_share(const Device *device, const Product *product, const Design *design) {
+    const double k_step = step_clocks(device, product, design, true, true);
+    const double join = fit.share_byte * design->tile_m * design->tile_n * sizeof(float);
+    return (int)ceil(
+        MAX(sqrt(design->order.k_steps * join / k_step), (fit.share + join) / k_step / 2));
+}
+
 static double seconds_of(const Device *device, const Product *product, const Design *design,
                          bool least) {
     const TileOrder *order = &design->order;
@@ -316,8 +351,8 @@ static double seconds_of(const Device *device, const Product *product, const Des
     const double epilogue = design->ping_pong
                                 ? MAX(fit.tile, (whole_epilogue - order->k_steps * k_step) / 2)
                                 : whole_epilogue;
-    double clocks =
-        ceil((double)order->whole_tiles / design->clusters) * (order->k_steps * k_step + epilogue);
+    const double old_c = fit.old_c_stage * design->old_c_stages * (design->ping_pong ? 2 : 1);
+    double clocks = waves_of(product, design) * (order->k_steps * k_step + epilogue + old_c);
     double unhidden = starting_clocks(product, design) + whole_epilogue - epilogue;
     if (order->share) {
         const bool in_step = order->k_steps % order->share == 0;
@@ -349,10 +384,9 @@ double design_least_seconds(const Device *device, const Product *product, const 
 // The better of whole tiles in waves, and of the best that stream-K could do.
 double tile_least_seconds(const Device *device, const Product *product, const Design *design) {
     const Problem *problem = &product->problem;
-    const double down = ceil((double)problem->m / design->tile_m),
-                 across = ceil((double)problem->n / design->tile_n);
+    const double down = tiles_down(product, design, 1), across = tiles_across(product, design, 1);
     const double load = down * across * (double)problem->batch / device->processors,
-                 waves = ceil(load);
+                 waves = problem->groups ? MAX(load, 1) : ceil(load);
     const double ends = fit.tile + fit.chunk * design->chunks * !design->ping_pong,
                  hertz = 1e6 * device->clock_mhz;
     const double memory = fit.memory * least_memory_seconds(device, product, design) * hertz;

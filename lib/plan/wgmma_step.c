@@ -8,9 +8,11 @@ static int step_depth(Scheme scheme) {
 
 // Each of the `parts` blocks that share a tile loads its part of every box. A second map serves
 // the last rows.
-static void bind_factors(Step *step, size_t maps, Factors factors, int tile_rows, int parts) {
+static void bind_factors(Step *step, size_t maps, Factors factors, int tile_rows, int parts,
+                         bool ragged) {
     const uint32_t line = line_length(&factors);
-    const uint32_t lines = (factors.k_major ? (uint32_t)tile_rows : line) / parts;
+    const uint32_t lines =
+        ragged ? SLAB_ROWS : (factors.k_major ? (uint32_t)tile_rows : line) / parts;
     TensorMap map = {
         .base = factors.base,
         .type = factors.type,
@@ -21,7 +23,7 @@ static void bind_factors(Step *step, size_t maps, Factors factors, int tile_rows
         .box = {line, lines, 1},
         .swizzle_bytes = ROW_BYTES};
     step_bind_tensor_map(step, maps + offsetof(OperandMaps, whole), map);
-    map.box[1] = (factors.rows - 1) % lines + 1;
+    map.box[1] = ragged ? WIDTH_STEP : (factors.rows - 1) % lines + 1;
     step_bind_tensor_map(step, maps + offsetof(OperandMaps, edge), map);
 }
 
@@ -43,16 +45,34 @@ static TensorMap map_c(const Product *product, const Design *design) {
         .swizzle_bytes = line > 16 ? line : 0};
 }
 
+// See TileStore::destination().
+static TensorMap map_groups_of_c(TensorMap map) {
+    map.size[2] = map.size[1] + 1;
+    map.size[1] = map.box[1];
+    map.base.offset -= map.box[1] * map.stride_bytes[0];
+    return map;
+}
+
 static bool has_old_c_map(const Product *product) {
     return product->problem.beta != 0 && product->c.alignment >= 16;
 }
 
-static TensorMap map_old_c(const Product *product, const Design *design) {
+static void bind_old_c(Step *step, size_t maps, const Product *product, const Design *design) {
     TensorMap map = map_c(product, design);
+    map.box[1] *= old_c_box_rows(design->tile_m, product->transposed) / WARP_ROWS;
+    if (design->old_c_stages)
+        step_bind_tensor_map(step, maps + offsetof(OldCMaps, chunks), map);
     map.box[0] = product->transposed ? design->tile_m : design->tile_n;
     map.box[1] = OLD_C_LINES;
     map.swizzle_bytes = 0;
-    return map;
+    step_bind_tensor_map(step, maps + offsetof(OldCMaps, bands), map);
+}
+
+static TileOrder planned_order(const Product *product, const Design *design) {
+    TileOrder order = design->order;
+    if (product->problem.groups)
+        order.share = design->least_share;
+    return order;
 }
 
 static void define_design(Step *step, const Product *product, const Design *design) {
@@ -64,7 +84,7 @@ static void define_design(Step *step, const Product *product, const Design *desi
     step_define(step, "CLUSTER_M", design->cluster_m);
     step_define(step, "CLUSTER_N", design->cluster_n);
     step_define(step, "PROMOTION_STEPS", design->promotion_steps);
-    step_define(step, "STREAM_K", design->order.share > 0);
+    step_define(step, "STREAM_K", planned_order(product, design).share > 0);
     step_define(step, "CHUNK_WIDTH", design->chunk_width);
     step_define(step, "CHUNK_BUFFERS", design->chunk_buffers);
     step_define(step, "HELD_CHUNKS", design->held_chunks);
@@ -78,23 +98,35 @@ static void define_design(Step *step, const Product *product, const Design *desi
 
 static void bind_parameters(Plan *plan, Step *step, const Product *product, const Design *design) {
     const Packed *packed = &product->packed;
-    const WgmmaParameters parameters = {.order = design->order};
+    const bool grouped = product->problem.groups;
+    const WgmmaParameters parameters = {.order = planned_order(product, design)};
     _Static_assert(sizeof parameters <= STEP_PARAMETER_BYTES, "a step holds them");
     step_set_parameters(step, &parameters, sizeof parameters);
-    bind_factors(step, MEMBER(a), packed->a, design->tile_m, design->cluster_n);
-    bind_factors(step, MEMBER(b), packed->b, design->tile_n, design->cluster_m);
+    bind_factors(step, MEMBER(a), packed->a, design->tile_m, design->cluster_n,
+                 grouped && !product->transposed);
+    bind_factors(step, MEMBER(b), packed->b, design->tile_n, design->cluster_m,
+                 grouped && product->transposed);
     if (product->c.alignment >= 16)
-        step_bind_tensor_map(step, MEMBER(c_map), map_c(product, design));
+        step_bind_tensor_map(step, MEMBER(c_map),
+                             grouped ? map_groups_of_c(map_c(product, design))
+                                     : map_c(product, design));
     if (has_old_c_map(product))
-        step_bind_tensor_map(step, MEMBER(old_c_map), map_old_c(product, design));
+        bind_old_c(step, MEMBER(old_c), product, design);
     step_bind(step, MEMBER(c), product->c.base);
-    Shape shape = shape_of(&product->problem);
+    // The scales lie as the user has them, whichever operand comes first.
+    Problem plain = product->problem;
+    plain.m = stored_c_rows(product);
+    plain.n = product->transposed ? product->problem.m : product->problem.n;
+    Shape shape = shape_of(&plain);
+    shape.m = (int)product->problem.m;
+    shape.n = (int)product->problem.n;
     shape.a = factor_strides(&packed->a);
     shape.b = factor_strides(&packed->b);
     shape.c = product->c.strides;
     step_bind_shape(step, MEMBER(shape), shape);
-    if (design->order.share) {
+    if (parameters.order.share || grouped)
         step_bind(step, MEMBER(counters), plan_counters(plan));
+    if (parameters.order.share) {
         step_bind(
             step, MEMBER(partials),
             plan_workspace(plan, sizeof(float) * step->grid.x * design->tile_m * design->tile_n));
@@ -122,16 +154,25 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     Step *step = plan_step(plan, &problem, "WGMMA", "wgmma_gemm");
     define_design(step, product, &design);
     step_define(step, "C_ALIGNMENT", c_alignment);
-    step_define(step, "OLD_C_STEPS",
-                has_old_c_map(product) ? MAX(0, request_setting(request, "OLD_C_STEPS", 12)) : 0);
-    step_define(step, "PREFETCH_STEPS",
-                request_setting(request, "PREFETCH_STEPS", packed->in_place ? 4 : 0));
+    step_define(step, "FETCH_AHEAD",
+                !!request_setting(request, "FETCH_AHEAD", problem.scaling == SCALING_BLOCK));
+    step_define(
+        step, "OLD_C_STEPS",
+        has_old_c_map(product)
+            ? MAX(0, request_setting(request, "OLD_C_STEPS", is_bound_by_old_c(product) ? 0 : 12))
+            : 0);
+    step_define(
+        step, "PREFETCH_STEPS",
+        problem.groups ? 0 : request_setting(request, "PREFETCH_STEPS", packed->in_place ? 4 : 0));
     const bool staggers = design.consumers == 2 && !design.ping_pong && !design.promotion_steps;
-    step_define(step, "LEAD_STEPS",
-                staggers ? MAX(0, MIN(design.stages - 1, request_setting(request, "LEAD_STEPS", 3)))
-                         : 0);
+    // The steps that are held back would keep the old C out of the ring.
+    const int lead = request_setting(request, "LEAD_STEPS", design.old_c_stages ? 0 : 3);
+    step_define(step, "LEAD_STEPS", staggers ? MAX(0, MIN(design.stages - 1, lead)) : 0);
     step->cluster = design.cluster_m * design.cluster_n;
-    step->grid.x = design.clusters * step->cluster;
+    // Groups may turn out to have more tiles than expected.
+    step->grid.x =
+        step->cluster *
+        (problem.groups ? resident_clusters(request->device, (int)step->cluster) : design.clusters);
     step->block.x = block_threads(design.consumers);
     step->shared_bytes = design.shared_bytes;
     step->dependent_launch = true;
@@ -145,9 +186,13 @@ Product product_into_c(const Request *request, Packed packed) {
     const Destination c = {operand_address(OPERAND_C), shape_of(problem).c,
                            problem->n * type_bytes(problem->out),
                            line_alignment(problem, OPERAND_C, 32)};
-    const bool adds = problem->beta == 1 && c.alignment >= 16 && !problem->epilogue &&
-                      request_setting(request, "ADD_TO_C", 1);
-    return (Product){*problem, packed, c, adds, false};
+    Product product = {*problem, packed, c, false, false};
+    // Adding spares the SMs, but for a 32-bit C it costs memory more time than reading does.
+    product.adds_to_c =
+        problem->beta == 1 && c.alignment >= 16 && !problem->epilogue &&
+        request_setting(request, "ADD_TO_C",
+                        type_bytes(problem->out) < 4 || steps_per_c_byte(&product) > 4);
+    return product;
 }
 
 bool product_transpose(Product *product, Reason *why) {
@@ -159,6 +204,6 @@ bool product_transpose(Product *product, Reason *why) {
     product->transposed = true;
     return (product->c.alignment >= 16 &&
             can_transpose_c(has_a_in_registers(product), type_bytes(product->problem.out),
-                            reads_c(product))) ||
+                            product->problem.groups)) ||
            refuse(why, "wgmma cannot store this C transposed");
 }

@@ -103,7 +103,6 @@ template <class T> DEVICE T load_for_neighbours(const T *from) {
 }
 
 // Stored across K. Neighbouring threads take neighbouring rows, a word of them where they can.
-// It is not for 16-bit types, which the tensor cores transpose themselves.
 template <int ALIGNMENT> struct AcrossSource {
     static constexpr int ROWS = rows_at_once(ALIGNMENT, sizeof(In));
     using Raw = Vector<Word, RUN>;
@@ -138,10 +137,13 @@ template <int ALIGNMENT> struct AcrossSource {
 
     template <class Words = Run> DEVICE Run unpack(const Raw &raw, int, int row) const {
         Words values;
+        [[maybe_unused]] const uint32_t *words = (const uint32_t *)raw.at;
 #pragma unroll
         for (int i = 0; i < COUNT_OF(values.at); i++)
             if constexpr (sizeof(In) == 1)
-                values.at[i] = gather_bytes((const uint32_t *)raw.at + 4 * i, row);
+                values.at[i] = gather_bytes(words + 4 * i, row);
+            else if constexpr (sizeof(In) == 2)
+                values.at[i] = __byte_perm(words[2 * i], words[2 * i + 1], row ? 0x7632 : 0x5410);
             else
                 values.at[i] = raw.at[i];
         return values;

@@ -2,25 +2,32 @@
 // and on its way from there to rows that are too misaligned for TMA.
 #pragma once
 
+#include "lib/kernels/mma_ptx.cuh"
 #include "lib/kernels/realign.cuh"
 #include "lib/kernels/wgmma/tile.cuh"
 
-constexpr int CHUNK_COLUMNS = CHUNK_WIDTH / sizeof(Out);
+constexpr int CHUNK_COLUMNS = CHUNK_WIDTH / sizeof(Out), SLAB_CHUNKS = TILE_N / CHUNK_COLUMNS;
 
 constexpr int LINE_BYTES = chunk_line_bytes(CHUNK_WIDTH, sizeof(Out), C_TRANSPOSED);
 
 // A lane's sums come in squares of four. Each makes two pairs, of neighbours in C where it has any.
 constexpr bool PAIRS_DOWN = C_TRANSPOSED && A_IN_REGISTERS;
 
-static_assert(!C_TRANSPOSED || can_transpose_c(A_IN_REGISTERS, sizeof(Out), READS_C));
+static_assert(!C_TRANSPOSED || can_transpose_c(A_IN_REGISTERS, sizeof(Out), GROUPED));
+
+// TMA's coordinates for an element of the product.
+DEVICE int3 place_in_c(int item, int row, int column) {
+    return C_TRANSPOSED ? int3{row, column, item} : int3{column, row, item};
+}
 
 DEVICE int sum_of_pair(int pair, int which) {
     return PAIRS_DOWN ? pair / 2 * 4 + pair % 2 + 2 * which : 2 * pair + which;
 }
 
 struct Chunk {
-    static constexpr int PAIRS = CHUNK_COLUMNS / 4, PAIR_WORDS = sizeof(Out) == 4 ? 2 : 1;
-    Vector<uint32_t, PAIR_WORDS> pairs[PAIRS];
+    static constexpr int PAIRS = CHUNK_COLUMNS / 4;
+    using Pair = Vector<uint32_t, sizeof(Out) == 4 ? 2 : 1>;
+    Pair pairs[PAIRS];
 
     template <class T = Out> DEVICE void set(int pair, SumOf<T> left, SumOf<T> right) {
         const Vector<T, 2> narrowed = {narrow<T>(left), narrow<T>(right)};
@@ -32,6 +39,10 @@ struct Chunk {
         else
             memcpy(&pairs[pair], &narrowed, sizeof narrowed);
     }
+
+    DEVICE Vector<Out, 2> get(int pair) const {
+        return reinterpret_cast<const Vector<Out, 2> &>(pairs[pair]);
+    }
 };
 
 // TMA's swizzle for rows of this width, which also spreads a warp's accesses over the banks.
@@ -40,38 +51,62 @@ DEVICE uint8_t *place_in(int buffer, unsigned row, unsigned byte) {
            (byte ^ (row % 8 * LINE_BYTES >> 3 & (LINE_BYTES - 16)));
 }
 
-// For 16-bit pairs along the tile's rows.
-DEVICE void write_matrices(const Chunk &chunk, int buffer) {
-    const int lane = lane_index(), half = lane / 8 % 2;
-    const auto *pairs = chunk.pairs;
-#pragma unroll
-    for (int i = 0; i + 3 < Chunk::PAIRS; i += 4) {
-        const int column = 4 * i + lane / 16 * 8;
-        store_matrices<C_TRANSPOSED>(
-            C_TRANSPOSED ? place_in(buffer, column + lane % 8, half * 16)
-                         : place_in(buffer, row_in_warp(lane % 8, half), column * 2),
-            {pairs[i].at[0], pairs[i + 1].at[0], pairs[i + 2].at[0], pairs[i + 3].at[0]});
-    }
+// 16-bit pairs along the tile's rows move four at a time, as 8x8 matrices.
+constexpr bool MOVES_MATRICES = sizeof(Out) == 2 && !PAIRS_DOWN;
+
+constexpr bool MOVES_SINGLY = C_TRANSPOSED && !PAIRS_DOWN && !MOVES_MATRICES;
+
+// The line of those matrices that this lane names.
+DEVICE uint8_t *place_of_matrices(int buffer, int first_pair) {
+    const int lane = lane_index(), half = lane / 8 % 2, column = 4 * first_pair + lane / 16 * 8;
+    return C_TRANSPOSED ? place_in(buffer, column + lane % 8, half * 16)
+                        : place_in(buffer, row_in_warp(lane % 8, half), column * 2);
 }
 
-DEVICE void write_pairs(const Chunk &chunk, int buffer) {
-#pragma unroll
-    for (int i = 0; i < Chunk::PAIRS; i++) {
-        const int row = row_of_sum(sum_of_pair(i, 0)), column = column_of_sum(sum_of_pair(i, 0));
-        uint8_t *to = C_TRANSPOSED ? place_in(buffer, column, row * sizeof(Out))
-                                   : place_in(buffer, row, column * sizeof(Out));
-        if (sizeof(Out) == 1)
-            *(uint16_t *)to = chunk.pairs[i].at[0];
-        else
-            *(Vector<uint32_t, Chunk::PAIR_WORDS> *)to = chunk.pairs[i];
-    }
+DEVICE uint8_t *place_of_sum(int buffer, int sum) {
+    const int row = row_of_sum(sum), column = column_of_sum(sum);
+    return C_TRANSPOSED ? place_in(buffer, column, row * sizeof(Out))
+                        : place_in(buffer, row, column * sizeof(Out));
 }
 
 DEVICE void write_chunk(const Chunk &chunk, int buffer) {
-    if (sizeof(Out) == 2 && !PAIRS_DOWN)
-        write_matrices(chunk, buffer);
-    else
-        write_pairs(chunk, buffer);
+    const auto *pairs = chunk.pairs;
+#pragma unroll
+    for (int i = 0; i < Chunk::PAIRS; i += MOVES_MATRICES ? 4 : 1) {
+        uint8_t *to = place_of_sum(buffer, sum_of_pair(i, 0));
+        if (MOVES_MATRICES)
+            store_matrices<C_TRANSPOSED>(
+                place_of_matrices(buffer, i),
+                {pairs[i].at[0], pairs[i + 1].at[0], pairs[i + 2].at[0], pairs[i + 3].at[0]});
+        else if (sizeof(Out) == 1)
+            *(uint16_t *)to = pairs[i].at[0];
+        else if (MOVES_SINGLY)
+            *(Out *)to = chunk.get(i).at[0],
+                  *(Out *)place_of_sum(buffer, 2 * i + 1) = chunk.get(i).at[1];
+        else
+            *(Chunk::Pair *)to = pairs[i];
+    }
+}
+
+DEVICE Chunk read_chunk(int buffer) {
+    Chunk chunk;
+    uint32_t words[4];
+#pragma unroll
+    for (int i = 0; i < Chunk::PAIRS; i++) {
+        const uint8_t *from = place_of_sum(buffer, sum_of_pair(i, 0));
+        if (MOVES_MATRICES && i % 4 == 0)
+            load_matrices<C_TRANSPOSED>(words, place_of_matrices(buffer, i));
+        if (MOVES_MATRICES)
+            chunk.pairs[i] = {words[i % 4]};
+        else if (sizeof(Out) == 1)
+            chunk.pairs[i] = {*(const uint16_t *)from};
+        else if (MOVES_SINGLY)
+            chunk.set(i, widen(*(const Out *)from),
+                      widen(*(const Out *)place_of_sum(buffer, 2 * i + 1)));
+        else
+            chunk.pairs[i] = *(const Chunk::Pair *)from;
+    }
+    return chunk;
 }
 
 // Where a chunk goes.

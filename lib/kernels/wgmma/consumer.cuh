@@ -13,6 +13,7 @@ struct Consumer {
     OperandA a;
     Stage stage;
     TileStore epilogue;
+    bool ends_tile; // with the piece in hand
 };
 
 DEVICE void await_turn(const Consumer &self) {
@@ -24,15 +25,8 @@ DEVICE void pass_turn(const Consumer &self) {
     named_barrier_arrive<CONSUMER_THREADS>(BARRIER_TURN + !self.leads);
 }
 
-DEVICE void release(uint32_t empty) {
-    if (CLUSTER == 1 && lane_index() == 0)
-        barrier_arrive(empty);
-    if (CLUSTER > 1 && lane_index() < CLUSTER)
-        barrier_arrive_at(empty, lane_index());
-}
-
 // Starts a k-step's products as one group, for ROWS slabs: all of them, or as many as A has atoms.
-template <int ROWS, int COUNT>
+template <int WIDTH, int ROWS, int COUNT>
 DEVICE void start_products(Partial (&sums)[ROWS][SLAB_SUMS], const Fragment (&a)[ROWS][COUNT],
                            const Stage &stage, int first, bool adds) {
     constexpr int PRODUCTS = COUNT == ATOMS ? STEP_PRODUCTS : COUNT;
@@ -41,8 +35,8 @@ DEVICE void start_products(Partial (&sums)[ROWS][SLAB_SUMS], const Fragment (&a)
     for (int i = 0; i < ROWS * PRODUCTS; i++) {
         const int slab = i / PRODUCTS, product = first + i % PRODUCTS;
         const int2 atoms = product_atoms(product);
-        wgmma<Factor>(sums[slab], a[slab][atoms.x - first], describe<B_K_MAJOR>(stage.b(), atoms.y),
-                      adds || product);
+        wgmma<Factor>(Width<WIDTH>(), sums[slab], a[slab][atoms.x - first],
+                      describe<B_K_MAJOR>(stage.b(), atoms.y), adds || product);
     }
     wgmma_commit();
 }
@@ -51,7 +45,7 @@ DEVICE void start_products(Partial (&sums)[ROWS][SLAB_SUMS], const Fragment (&a)
 constexpr int GROUP_ATOMS = A_IN_REGISTERS ? ATOMS / 2 : ATOMS;
 
 // Multiplies the next `count` k-steps, at least one, with the tensor cores always one group ahead.
-template <int ROWS>
+template <int WIDTH = TILE_N, int ROWS>
 DEVICE void multiply_steps(Partial (&sums)[ROWS][SLAB_SUMS], Consumer &self, int count, bool adds) {
     Stage &stage = self.stage;
     // The second consumer holds its last k-steps back until the first has started all of its own.
@@ -71,7 +65,7 @@ DEVICE void multiply_steps(Partial (&sums)[ROWS][SLAB_SUMS], Consumer &self, int
 #pragma unroll
             for (int slab = 0; slab < ROWS; slab++)
                 self.a.load(a[slab], stage, slab, first);
-            start_products(sums, a, stage, first, adds || k_step);
+            start_products<WIDTH>(sums, a, stage, first, adds || k_step);
             wgmma_await<1>();
             if (k_step && first == 0)
                 release(previous);
@@ -81,6 +75,9 @@ DEVICE void multiply_steps(Partial (&sums)[ROWS][SLAB_SUMS], Consumer &self, int
     }
     if (staggers && self.leads)
         named_barrier_arrive<CONSUMER_THREADS>(BARRIER_LEAD);
+    // The other consumer skips those stages, and must not find one a whole lap behind.
+    if (PING_PONG && self.ends_tile)
+        await_old_c(stage);
     if (PING_PONG)
         pass_turn(self);
     wgmma_await<0>();

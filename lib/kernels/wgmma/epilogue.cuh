@@ -6,18 +6,17 @@
 
 #include "lib/kernels/split/pairs.cuh"
 #include "lib/kernels/wgmma/bias.cuh"
-#include "lib/kernels/wgmma/chunk.cuh"
+#include "lib/kernels/wgmma/old_c.cuh"
 
 class TileStore {
-    static constexpr int SLAB_CHUNKS = TILE_N / CHUNK_COLUMNS, CHUNKS = SLABS * SLAB_CHUNKS,
-                         UNHELD = CHUNKS - HELD_CHUNKS;
+    static constexpr int CHUNKS = SLABS * SLAB_CHUNKS, UNHELD = CHUNKS - HELD_CHUNKS;
 
     const EncodedMap &map;
     Out *const c;
     const Shape &shape;
     const int first_buffer;
     int turn = 0; // among the buffers
-    int item = 0, top = 0, left = 0;
+    int item = 0, top = 0, left = 0, ragged_end = 0;
     int next_held = CHUNKS;
     TileBias bias;
     Chunk held[MAX(HELD_CHUNKS, 1)] = {};
@@ -26,7 +25,8 @@ class TileStore {
         return c + index_of<C_TRANSPOSED>(shape.c, item, row, column);
     }
 
-    // What C holds at a pair. What lies beyond C is never stored, so it may read any instead.
+    // What a misaligned C holds at a pair. What lies beyond C is never stored, so it may read any
+    // instead.
     DEVICE Vector<Out, 2> old_pair(int row, int column) const {
         constexpr int DOWN = PAIRS_DOWN, ACROSS = !PAIRS_DOWN;
         const auto near = [&](int down, int across) {
@@ -43,7 +43,7 @@ class TileStore {
     DEVICE OldChunk load_old(int index) const {
         OldChunk old = {};
 #pragma unroll
-        for (int i = 0; READS_C && i < Chunk::PAIRS; i++)
+        for (int i = 0; READS_C && !OLD_C_IN_RING && i < Chunk::PAIRS; i++)
             old.at[i] = old_pair(
                 top + index / SLAB_CHUNKS * SLAB_ROWS + row_of_sum(sum_of_pair(i, 0)),
                 left + index % SLAB_CHUNKS * CHUNK_COLUMNS + column_of_sum(sum_of_pair(i, 0)));
@@ -61,11 +61,12 @@ class TileStore {
             const auto result = [&](int which) {
                 const int sum = sum_of_pair(i, which);
                 const Partial product = sums[slab][first + sum];
-                return SCHEME >= SCHEME_RESIDUES || THREE_M
-                           ? product
+                return SCHEME >= SCHEME_RESIDUES || THREE_M ? product
+                       : OLD_C_IN_RING
+                           ? activated(product, biases.at[sum % 4])
                            : scaled(shape, product, old.at[i].at + which, biases.at[sum % 4]);
             };
-            if constexpr (SUMS_ARE_PAIRS) {
+            if constexpr (SUMS_ARE_PAIRS && !OLD_C_IN_RING) {
                 const Partial *parts = &sums[slab][first + sum_of_pair(i, 0)];
                 const auto pair =
                     pair_results(shape, Vector<Partial, 2>{parts[0], parts[1]}, old.at[i]);
@@ -77,15 +78,24 @@ class TileStore {
         return chunk;
     }
 
-    static DEVICE int3 coordinates(int item, int row, int column) {
-        return C_TRANSPOSED ? int3{row, column, item} : int3{column, row, item};
+    DEVICE int2 ends() const {
+        return {row_end(shape, ragged_end), column_end(shape, ragged_end)};
+    }
+
+    // A store must stop at its group's end. So the map for groups has just a box's lines, which a
+    // third coordinate slides down C, and the box starts so far along that the rest overhang.
+    DEVICE int3 destination(int row, int column) const {
+        constexpr int LINES = CHUNK_BYTES / LINE_BYTES;
+        const int3 at = place_in_c(item, row, column);
+        const int lines = min(ragged_end - at.y, LINES);
+        return GROUPED ? int3{at.x, LINES - lines, at.y + lines} : at;
     }
 
     // write(buffer) puts the chunk in shared memory.
     template <class Write> DEVICE void send(unsigned index, Write write) {
         const int row = top + index / SLAB_CHUNKS * SLAB_ROWS,
                   first = index % SLAB_CHUNKS * CHUNK_COLUMNS;
-        if (row >= shape.m || left + first >= shape.n)
+        if (row >= ends().x || left + first >= ends().y)
             return;
         const int buffer_before = first_buffer + turn * CHUNK_BYTES;
         turn = turn + 1 == CHUNK_BUFFERS ? 0 : turn + 1;
@@ -97,14 +107,13 @@ class TileStore {
             fence_for_tma();
             __syncwarp();
             if (lane_index() == 0)
-                tma_store<ADDS_TO_C>(map, coordinates(item, row, left + first),
-                                     shared_address(buffer));
+                tma_store<ADDS_TO_C>(map, destination(row, left + first), shared_address(buffer));
         } else {
             write(buffer);
             __syncwarp();
             constexpr int SIZE = sizeof(Out);
             SectorStore(buffer, buffer_before,
-                        {(uint8_t *)element(row, left), (int64_t)shape.c.ld * SIZE, shape.m - row,
+                        {(uint8_t *)element(row, left), (int64_t)shape.c.ld * SIZE, ends().x - row,
                          min(shape.n - left, TILE_N) * SIZE, first * SIZE})
                 .run();
         }
@@ -131,8 +140,10 @@ class TileStore {
     }
 
     // Nothing may be held still.
-    DEVICE void store(const Sums &sums, int new_item, int new_top, int new_left) {
-        item = new_item, top = new_top, left = new_left, next_held = UNHELD;
+    DEVICE void store(const Sums &sums, const Piece &piece, int new_top) {
+        item = piece.item, top = new_top, left = piece.column, next_held = UNHELD;
+        if (GROUPED)
+            ragged_end = piece.ragged_end;
         // Each chunk that leaves frees registers, so the loads run ever further ahead.
         OldChunk old[CHUNKS];
         old[0] = load_old(0);

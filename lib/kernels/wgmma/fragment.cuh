@@ -65,10 +65,11 @@ DEVICE void load_and_cut(Fragment *atoms, const Stage &stage, int top, float2 sc
 
 // A warp's part of A in one tile.
 class OperandA {
-    const int first_row; // within the tile
     float2 scales[SLABS] = {};
 
   public:
+    const int first_row; // within the tile
+
     DEVICE explicit OperandA(int warp) : first_row(first_row_of(warp)) {}
 
     DEVICE void start_tile(const Guard &guard, int item, int top) {

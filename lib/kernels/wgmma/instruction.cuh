@@ -61,24 +61,23 @@ DEVICE void pin(uint32_t &sum) {
 #define JOIN(a, b) JOINED(a, b)
 #define QUOTED(text) #text
 #define QUOTE(text) QUOTED(text)
-#define MORE_SUMS JOIN(MORE_SUMS_, TILE_N)
 #define SUM_NAME(number) ", %" #number
 #define REAL_SUM(number) , "+f"(sums[number - 6])
 #define INTEGER_SUM(number) , "+r"(sums[number - 6])
 
-#define WGMMA_FROM(a_operand, form, options, SUM)                                                  \
+#define WGMMA_FROM(N, a_operand, form, options, SUM)                                               \
     asm volatile("{ .reg .pred adds; .reg .b64 a; setp.ne.b32 adds, %5, 0; mov.b64 a, {%0, %1};"   \
-                 "wgmma.mma_async.sync.aligned.m64n" QUOTE(TILE_N) form                            \
-                 " {%6" MORE_SUMS(SUM_NAME) "}, " a_operand ", %4, adds" options "; }"             \
+                 "wgmma.mma_async.sync.aligned.m64n" QUOTE(N) form                                 \
+                 " {%6" JOIN(MORE_SUMS_, N)(SUM_NAME) "}, " a_operand ", %4, adds" options "; }"   \
                  : "+r"(a.x), "+r"(a.y), "+r"(a.z), "+r"(a.w), "+l"(b),                            \
-                   "+r"(adds)SUM(6) MORE_SUMS(SUM))
+                   "+r"(adds)SUM(6) JOIN(MORE_SUMS_, N)(SUM))
 // An A in registers has no major to name.
-#define WGMMA(form, scales, a_major, b_major, SUM)                                                 \
+#define WGMMA(N, form, scales, a_major, b_major, SUM)                                              \
     do {                                                                                           \
         if constexpr (A_IN_REGISTERS)                                                              \
-            WGMMA_FROM("{%0, %1, %2, %3}", form, scales b_major, SUM);                             \
+            WGMMA_FROM(N, "{%0, %1, %2, %3}", form, scales b_major, SUM);                          \
         else                                                                                       \
-            WGMMA_FROM("a", form, scales a_major b_major, SUM);                                    \
+            WGMMA_FROM(N, "a", form, scales a_major b_major, SUM);                                 \
     } while (0)
 #define UNSCALED ", 1, 1"
 #define A_MAJOR ", " QUOTE(A_TRANSPOSED)
@@ -95,19 +94,36 @@ DEVICE Fragment as_fragment(uint64_t descriptor) {
     return {(uint32_t)descriptor, (uint32_t)(descriptor >> 32)};
 }
 
-// Starts sums = a b, or with `adds` sums += a b.
-template <class T>
-DEVICE void wgmma(SumOf<T> (&sums)[SLAB_SUMS], Fragment a, uint64_t b, int adds) {
-    if constexpr (same_type<T, f16>)
-        WGMMA("k16.f32.f16.f16", UNSCALED, A_MAJOR, B_MAJOR, REAL_SUM);
-    if constexpr (same_type<T, bf16>)
-        WGMMA("k16.f32.bf16.bf16", UNSCALED, A_MAJOR, B_MAJOR, REAL_SUM);
-    if constexpr (same_type<T, tf32>)
-        WGMMA("k8.f32.tf32.tf32", UNSCALED, "", "", REAL_SUM);
-    if constexpr (same_type<T, e4m3>)
-        WGMMA("k32.f32.e4m3.e4m3", UNSCALED, "", "", REAL_SUM);
-    if constexpr (same_type<T, i8>)
-        WGMMA("k32.s32.s8.s8", "", "", "", INTEGER_SUM);
-    if constexpr (same_type<T, u8>)
-        WGMMA("k32.s32.u8.u8", "", "", "", INTEGER_SUM);
-}
+// How many of the tile's columns an instruction takes.
+template <int N> struct Width { static constexpr int COLUMNS = N; };
+
+// wgmma() starts sums = a b, or with `adds` sums += a b.
+#define DEFINE_WGMMA(N)                                                                            \
+    template <class T, int SUMS>                                                                   \
+    DEVICE void wgmma(Width<N>, SumOf<T>(&sums)[SUMS], Fragment a, uint64_t b, int adds) {         \
+        if constexpr (same_type<T, f16>)                                                           \
+            WGMMA(N, "k16.f32.f16.f16", UNSCALED, A_MAJOR, B_MAJOR, REAL_SUM);                     \
+        if constexpr (same_type<T, bf16>)                                                          \
+            WGMMA(N, "k16.f32.bf16.bf16", UNSCALED, A_MAJOR, B_MAJOR, REAL_SUM);                   \
+        if constexpr (same_type<T, tf32>)                                                          \
+            WGMMA(N, "k8.f32.tf32.tf32", UNSCALED, "", "", REAL_SUM);                              \
+        if constexpr (same_type<T, e4m3>)                                                          \
+            WGMMA(N, "k32.f32.e4m3.e4m3", UNSCALED, "", "", REAL_SUM);                             \
+        if constexpr (same_type<T, i8>)                                                            \
+            WGMMA(N, "k32.s32.s8.s8", "", "", "", INTEGER_SUM);                                    \
+        if constexpr (same_type<T, u8>)                                                            \
+            WGMMA(N, "k32.s32.u8.u8", "", "", "", INTEGER_SUM);                                    \
+    }
+
+// Only groups need more than one (groups.cuh).
+#define WIDTH_VARIES (GROUPED && C_TRANSPOSED)
+#if WIDTH_VARIES
+// clang-format off
+DEFINE_WGMMA(16) DEFINE_WGMMA(32) DEFINE_WGMMA(48) DEFINE_WGMMA(64)
+DEFINE_WGMMA(80) DEFINE_WGMMA(96) DEFINE_WGMMA(112) DEFINE_WGMMA(128)
+DEFINE_WGMMA(144) DEFINE_WGMMA(160) DEFINE_WGMMA(176) DEFINE_WGMMA(192)
+DEFINE_WGMMA(208) DEFINE_WGMMA(224) DEFINE_WGMMA(240) DEFINE_WGMMA(256)
+// clang-format on
+#else
+DEFINE_WGMMA(TILE_N)
+#endif

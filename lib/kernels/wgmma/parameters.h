@@ -14,19 +14,38 @@ typedef struct {
     int stream_k_steps, share;
 } TileOrder;
 
+// For groups, the device counts the tiles, and `planned` has the least share that is worth joining.
+// After a few waves, the clusters are too far out of step to gain by sharing the last.
+RULE TileOrder order_of_groups(TileOrder planned, int tiles, int clusters) {
+    const int least = planned.share,
+              last_wave = least && tiles < 3 * clusters ? tiles % clusters : 0;
+    planned.share = MAX(least, CEIL_DIV(last_wave * planned.k_steps, clusters));
+    const int shared = planned.share + least <= planned.k_steps ? last_wave : 0;
+    planned.whole_tiles = tiles - shared;
+    planned.stream_k_steps = shared * planned.k_steps;
+    return planned;
+}
+
 // What cuTensorMapEncodeTiled() makes.
 typedef struct __attribute__((aligned(128))) {
     uint64_t opaque[16];
 } EncodedMap;
 
-// An operand's maps: for whole boxes, and for the box that holds its last rows.
+// An operand's maps: for whole boxes, and for the box that holds its last rows. The rows of
+// groups come in boxes of SLAB_ROWS, and then of WIDTH_STEP.
 typedef struct {
     EncodedMap whole, edge;
 } OperandMaps;
 
+// To bring the old C to the cache, and from there to the ring.
+typedef struct {
+    EncodedMap bands, chunks;
+} OldCMaps;
+
 typedef struct {
     OperandMaps a, b;
-    EncodedMap c_map, old_c_map; // to store chunks and to prefetch bands, if C is aligned for TMA
+    EncodedMap c_map; // to store chunks, if C is aligned for TMA
+    OldCMaps old_c;
     ON_DEVICE(Out) c;
     Shape shape;
     TileOrder order;

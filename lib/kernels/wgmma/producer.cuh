@@ -1,7 +1,7 @@
 // The producer: one thread that keeps the ring full by TMA.
 #pragma once
 
-#include "lib/kernels/wgmma/order.cuh"
+#include "lib/kernels/wgmma/old_c.cuh"
 #include "lib/kernels/wgmma/scheme.cuh"
 
 // An operand's rows in one tile, of which each of the PARTS blocks that share it loads a part.
@@ -9,18 +9,32 @@
 //
 // TMA is slow to fill rows beyond the matrix with zeros. They feed only sums that are never stored,
 // so they are left as they are, and the last rows come through a map with a shorter box.
-template <bool K_MAJOR, int LINE, int ROWS, int PARTS> struct Strip {
+template <bool K_MAJOR, int LINE, int ROWS, int PARTS, bool RAGGED> struct Strip {
     const OperandMaps &maps;
     int item, first_row, rows_left, part;
 
     DEVICE int bytes() const {
         const int rows = max(min(rows_left, ROWS), 0);
-        return (K_MAJOR ? rows : ROUND_UP(rows, LINE)) * ROW_BYTES;
+        return (RAGGED    ? ROUND_UP(rows, WIDTH_STEP)
+                : K_MAJOR ? rows
+                          : ROUND_UP(rows, LINE)) *
+               ROW_BYTES;
     }
 
     // Calls move(offset in the tile, map, coordinates) for each box of this block's part.
     template <class Move> DEVICE void for_each_box(int k_step, Move move) const {
-        if constexpr (K_MAJOR) {
+        if constexpr (RAGGED) {
+            static_assert(K_MAJOR);
+            const int steps = CEIL_DIV(rows_left, WIDTH_STEP), per_slab = SLAB_ROWS / WIDTH_STEP;
+            const int slabs = (unsigned)steps / per_slab,
+                      boxes = slabs + (unsigned)steps % per_slab;
+#pragma unroll 1
+            for (int box = part; box < boxes; box += PARTS) {
+                const int row = (box + min(box, slabs) * (per_slab - 1)) * WIDTH_STEP;
+                move(row * ROW_BYTES, box < slabs ? maps.whole : maps.edge,
+                     int3{k_step * LINE, first_row + row, 0});
+            }
+        } else if constexpr (K_MAJOR) {
             const int first = part * (ROWS / PARTS);
             if (first < rows_left)
                 move(first * ROW_BYTES, first + ROWS / PARTS <= rows_left ? maps.whole : maps.edge,
@@ -49,19 +63,29 @@ template <bool K_MAJOR, int LINE, int ROWS, int PARTS> struct Strip {
     }
 };
 
+// A tile of a group is claimed so many k-steps before it is needed.
+constexpr int CLAIM_STEPS = 5;
+
 struct Producer {
     const OperandMaps &a, &b;
-    const EncodedMap &old_c;
+    const OldCMaps &old_c;
     const Shape &shape;
     const TileOrder &order;
 
-    DEVICE Strip<A_K_MAJOR, A_LINE, TILE_M, CLUSTER_N> strip_of_a(const Piece &piece) const {
-        return {a, shape.a.item ? piece.item : 0, piece.row, shape.m - piece.row, rank_across()};
+    static DEVICE int item_of(Strides operand, const Piece &piece) {
+        return !operand.item ? 0 : GROUPED ? piece.group : piece.item;
     }
 
-    DEVICE Strip<B_K_MAJOR, STEP_K, TILE_N, CLUSTER_M> strip_of_b(const Piece &piece) const {
-        return {b, shape.b.item ? piece.item : 0, piece.column, shape.n - piece.column,
-                rank_down()};
+    DEVICE Strip<A_K_MAJOR, A_LINE, TILE_M, CLUSTER_N, GROUPED && !C_TRANSPOSED>
+    strip_of_a(const Piece &piece) const {
+        return {a, item_of(shape.a, piece), piece.row, row_end(shape, piece.ragged_end) - piece.row,
+                rank_across()};
+    }
+
+    DEVICE Strip<B_K_MAJOR, STEP_K, TILE_N, CLUSTER_M, GROUPED && C_TRANSPOSED>
+    strip_of_b(const Piece &piece) const {
+        return {b, item_of(shape.b, piece), piece.column,
+                column_end(shape, piece.ragged_end) - piece.column, rank_down()};
     }
 
     // Safe while the previous kernel still runs, since all its writes pass through the same cache.
@@ -70,8 +94,10 @@ struct Producer {
         prefetch_map(b.whole);
         prefetch_map(a.edge);
         prefetch_map(b.edge);
+        if (OLD_C_IN_RING)
+            prefetch_map(old_c.chunks);
         Piece piece;
-        if (!Walk(order).next(piece))
+        if (!EvenWalk(order).next(piece))
             return;
             // Of the clusters that share a strip, one is enough.
 #pragma unroll 1
@@ -82,20 +108,6 @@ struct Producer {
             if (piece.row < CLUSTER_M * TILE_M)
                 strip_of_b(piece).prefetch(k_step);
         }
-    }
-
-    // Brings the old C to the cache over the tile's last k-steps. Were all SMs to ask for theirs at
-    // once, A and B would wait behind it. `band` counts those that have been asked for.
-    DEVICE void prefetch_old_c(const Piece &piece, int k_step, int &band) const {
-        constexpr int BANDS = (C_TRANSPOSED ? TILE_N : TILE_M) / OLD_C_LINES;
-        const int span = min(piece.end - piece.first, OLD_C_STEPS),
-                  done = span - (piece.end - 1 - k_step);
-#pragma unroll 1
-        for (; piece.end == order.k_steps && done > 0 && band * span < done * BANDS; band++)
-            tma_prefetch(old_c,
-                         C_TRANSPOSED
-                             ? int3{piece.row, piece.column + band * OLD_C_LINES, piece.item}
-                             : int3{piece.column, piece.row + band * OLD_C_LINES, piece.item});
     }
 
     DEVICE void run() const {
@@ -111,13 +123,18 @@ struct Producer {
 #pragma unroll 1
             for (int k_step = piece.first; k_step < piece.end; k_step++, stage.advance()) {
                 const int2 k_steps = factor_steps(k_step, order.k_steps);
+                if (GROUPED && k_step == max(piece.first, piece.end - CLAIM_STEPS))
+                    ask_for_next_piece();
                 barrier_await(stage.empty(), stage.lap ^ 1);
                 barrier_expect(stage.full(), of_a.bytes() + of_b.bytes());
                 of_a.load(k_steps.x, stage.a(), stage.full(), same_row);
                 of_b.load(k_steps.y, stage.b(), stage.full(), same_column);
-                if (OLD_C_STEPS)
-                    prefetch_old_c(piece, k_step, band);
+                if (OLD_C_STEPS && piece.end == order.k_steps)
+                    prefetch_old_c(old_c.bands, piece, k_step, band);
             }
+            if (OLD_C_IN_RING && piece.end == order.k_steps)
+                load_old_c(old_c.chunks, piece, column_end(shape, piece.ragged_end) - piece.column,
+                           stage);
         }
         // The block must outlive its peers' last arrivals at its barriers.
 #pragma unroll 1

@@ -66,8 +66,7 @@ DEVICE void prefetch_scales(const Guard &guard, int item, int top, int left) {
     const GuardedOperand &operand = of_a ? guard.a : guard.b;
     const int row = of_a ? top : left + min(8 * lane_index(), TILE_N - 1);
     if (SCHEME == SCHEME_HALVES && !THREE_M)
-        asm volatile("prefetch.global.L1 [%0];" ::"l"(scales_of<float>(operand, item) +
-                                                      min(row, operand.rows - 1)));
+        prefetch_to_l1(scales_of<float>(operand, item) + min(row, operand.rows - 1));
 }
 
 // For a warp's sums, whose first is at (top, left). False if it must not store them.

@@ -30,6 +30,10 @@ constexpr int CHUNK_BYTES = WARP_ROWS * CHUNK_WIDTH;
 constexpr int BUFFERS_OFFSET = STAGES * STAGE_BYTES;
 constexpr int BARRIERS_OFFSET =
     BUFFERS_OFFSET + CHUNK_BUFFERS * chunk_buffer_bytes(CONSUMERS, CHUNK_WIDTH);
+constexpr int MAILBOX_OFFSET = BARRIERS_OFFSET + BARRIER_BYTES,
+              SCALES_OFFSET = MAILBOX_OFFSET + mailbox_bytes(GROUPED);
+constexpr int STAGE_SCALE_BYTES = C_TRANSPOSED ? stage_scale_bytes(SCALING, TILE_N, TILE_M)
+                                               : stage_scale_bytes(SCALING, TILE_M, TILE_N);
 
 // The swizzle repeats every 1024 bytes.
 extern __shared__ __align__(1024) uint8_t shared_memory[];
@@ -73,6 +77,14 @@ struct Stage {
 
 DEVICE int lane_index() {
     return threadIdx.x % WARP_SIZE;
+}
+
+// A warp has finished with a stage.
+DEVICE void release(uint32_t empty) {
+    if (CLUSTER == 1 && lane_index() == 0)
+        barrier_arrive(empty);
+    if (CLUSTER > 1 && lane_index() < CLUSTER)
+        barrier_arrive_at(empty, lane_index());
 }
 
 // Of a consumer warp's first slab, within the tile.
