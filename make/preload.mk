@@ -29,7 +29,12 @@ $(BUILD)/tests/preload/translation: \
 $(BUILD)/tests/preload/hosting: $(filter-out %/cublas.o,$(PRELOAD_OBJECTS)) $(BUILD)/tests/library/fake_driver.o
 $(BUILD)/tests/preload/hosting: private override LDFLAGS += $(FAKE_GPU_FLAGS)
 
+# The library has to be the first that a program loads, so this one is never sanitized.
+test: $(BUILD)/tests/preload/client
+$(BUILD)/tests/preload/client: %: %.o $(BUILD)/lib/base/type.o
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
 lint-c: $(patsubst %.c,$(BUILD)/lint/%.o,$(PRELOAD_SOURCES) $(wildcard tests/preload/*.c))
 
--include $(PRELOAD_OBJECTS:.o=.d) $(PRELOAD_TESTS:=.d)
+-include $(PRELOAD_OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/preload/*.d)
 endif

@@ -187,3 +187,13 @@ def test_what_is_taken_on_a_fake_gpu(built, run):
         r"2 after an error of ours; 1 failed \(refused\)\n",
         run(built("hosting"), code=0).stderr,
     )
+
+
+@pytest.mark.gpu
+def test_a_program_gets_the_results_of_cublas(library, gemmbench):
+    client = library.parent / "tests/preload/client"
+    if not client.exists():
+        pytest.skip("it is built by `make test`")
+    said = gemmbench("--accelerate", "--", client, code=0).stderr
+    is_hopper = "sm_90" in gemmbench("--info", code=0).stdout
+    assert ("took 9 of 9 GEMM calls" if is_hopper else "of 9 GEMM calls") in said

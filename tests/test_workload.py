@@ -125,6 +125,19 @@ def test_complex_and_unknown_types_in_a_log(workload):
     assert "C_8I 32x48x80: no kernel takes these types (calls: 1)" in run.stderr
 
 
+def test_scales_in_a_log(workload):
+    (line,) = (line for line in LOG.read_text().splitlines(True) if "E4M3" in line)
+    modes = [("OUTER_VEC", "OUTER_VEC"), ("BLK128x128", "VEC128"), ("VEC128", "VEC128")]
+    ends = [f" aScaleMode={a}_32F bScaleMode={b}_32F] algo" for a, b in modes]
+    run = workload("".join(line.replace("] algo", end) for end in ends))
+    assert cells(run, "m n layout order scales") == [
+        "48 32 nt row row",
+        "48 32 nt row block",
+        "32 48 tn col -",
+    ]
+    assert run.rows[2]["detail"].endswith("timed without scaling")
+
+
 def test_complex_grouped_and_scaled_products_in_a_table(workload):
     rows = ["c64,C,,", "c64,T,,", ",,,row", "bf16,,2,", "bf16,,3+5,", "bf16,,3+5,", "bf16,,5+3,"]
     run = workload("m,n,k,dtype,transa,groups,scales\n" + "".join(f"8,8,8,{r}\n" for r in rows))

@@ -14,6 +14,11 @@
 #define FEW_SPLITS "CLUSTER_M=1\nCLUSTER_N=1\nONE_FALLBACK=1\n"
 #define FEW_WGMMAS "CLUSTER_M=2\nCLUSTER_N=1\nPING_PONG=0\nHELD_CHUNKS=0\nSWAP=0\n"
 
+// A product on which cuBLAS takes this long repays the choice of a tile, and then of all else.
+#define ANY_TILE_SECONDS 400e-6
+#define ANY_DESIGN_SECONDS 3e-3
+#define ANY_DESIGN "ONE_FALLBACK=1\n"
+
 // A class of products on which cuBLAS is far from what the GPU can do.
 struct Route {
     const char *kernel, *defines;
@@ -112,8 +117,8 @@ bool route_follow(const Route *route, const Device *device, Work *work) {
                                       ? CUBLAS_SECONDS_PER_ITEM * (double)problem->batch
                                       : problem_flops(problem) / (route->cublas_share * peak);
     work->kernel = kernel_named(route->kernel);
-    work->tile = route->tile;
-    work->defines = route->defines;
+    work->tile = cublas_seconds < ANY_TILE_SECONDS ? route->tile : (Tile){0};
+    work->defines = cublas_seconds < ANY_DESIGN_SECONDS ? route->defines : ANY_DESIGN;
     work->seconds_to_beat = (CUBLAS_FIXED_SECONDS + cublas_seconds) / CLEAR_GAIN;
     return true;
 }

@@ -84,11 +84,11 @@ static void only_small_workspaces_are_kept(void) {
     CHECK(PLENTY - fake.free_bytes < 40 << 20);
 }
 
-static void few_kernels_serve_all_shapes(void) {
+static void few_kernels_serve_short_products(void) {
     cublasHandle_t handle = HANDLE();
-    for (int side = 1200; side < 6000; side += 13)
+    for (int side = 1200; side < 2200; side += 3)
         CHECK(is_taken(handle, side));
-    CHECK_THAT(fake.compilations < 50, "%d", fake.compilations);
+    CHECK_THAT(fake.compilations < 30, "%d", fake.compilations);
 }
 
 static void graphs_get_a_bounded_share(void) {
@@ -159,7 +159,7 @@ int main(void) {
     forwarding_starts_nothing();
     a_wrong_call_gets_the_error_of_cublas();
     only_small_workspaces_are_kept();
-    few_kernels_serve_all_shapes();
+    few_kernels_serve_short_products();
     graphs_get_a_bounded_share();
     each_gpu_has_one_runtime();
     a_fork_leaves_the_gpu_alone();

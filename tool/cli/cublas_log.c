@@ -119,10 +119,23 @@ static void read_epilogue(Product *product, Span name) {
         leave_out(product, "", name);
 }
 
+// cuBLASLt's A is our B, since a scaled product is stated by rows.
+static Scaling read_scaling(const Problem *problem, Span compute) {
+    const Span of_a = field(compute, "aScaleMode="), of_b = field(compute, "bScaleMode=");
+    if (problem->type != TYPE_E4M3 || !problem->column_major || problem->batch > 1)
+        return SCALING_NONE;
+    return span_is(of_a, "OUTER_VEC_32F") && span_is(of_b, "OUTER_VEC_32F") ? SCALING_ROW
+           : span_is(of_a, "BLK128x128_32F") && span_is(of_b, "VEC128_32F") ? SCALING_BLOCK
+                                                                            : SCALING_NONE;
+}
+
 static void read_compute(Product *product, Span compute) {
     const Span mode = field(compute, "computeType=");
     read_epilogue(product, field(compute, "epilogue="));
-    if (span_size(field(compute, "ScalePointer=")))
+    product->problem.scaling = read_scaling(&product->problem, compute);
+    if (product->problem.scaling)
+        product->problem = problem_in_row_major(&product->problem);
+    else if (span_size(field(compute, "ScalePointer=")))
         leave_out(product, "scaling", (Span){"", ""});
     if (span_is(mode, "COMPUTE_32F_FAST_TF32") && product->problem.type == TYPE_F32)
         product->problem.type = TYPE_TF32;

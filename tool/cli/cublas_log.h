@@ -5,5 +5,5 @@
 
 bool log_has_written(const char *line);
 // False for a line that is no product. Sizes stay as they were logged, which is in column order
-// unless the call chose another.
+// unless the call chose another or has scales.
 bool log_read_product(const char *line, Product *product);
