@@ -85,6 +85,11 @@ def test_the_library_keeps_to_itself(library_folder, run):
     assert b"tool/check/" not in shared.read_bytes()
 
 
+def test_accelerate_finds_its_library(prefix, library_folder, run):
+    result = run(prefix / "bin/gemmbench", "--accelerate", "--", "printenv", "LD_PRELOAD", code=0)
+    assert result.stdout == f"{library_folder}/libgemmbench-preload.so\n"
+
+
 def test_the_program_and_its_scripts(prefix, run, tmp_path, monkeypatch):
     monkeypatch.delenv("GEMMBENCH", raising=False)
     for name in ("include/gemmbench.h", "share/man/man1/gemmbench.1"):
