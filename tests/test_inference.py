@@ -143,6 +143,20 @@ def test_the_file_says_what_it_means(judge, source, column, value):
     assert judge(source, code=0).row[column] == value
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "// C = relu(A * B)\n" + product(store="C[i * N + j] = sum > 0 ? sum : 0"),
+        f"void mm({PARAMETERS}, int N, int start, int end) "
+        + loops(rows="end").replace("i = 0", "i = start").replace("K", "N"),
+    ],
+    ids=["rectified", "range-of-rows"],
+)
+def test_what_is_meant_for_other_work_is_not_blamed(judge, source):
+    row = judge(source, code=2).row
+    assert (row["status"], row["fault"]) == ("skipped", "")
+
+
 def test_a_fixed_size_is_measured(judge):
     source = f"enum {{ M = 30, N = 50, K = 70 }};\nvoid mm({PARAMETERS}) {loops()}"
     row = judge(source, code=0).row

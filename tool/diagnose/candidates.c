@@ -1,6 +1,7 @@
 #include "tool/diagnose/candidates.h"
 
 #include "tool/user/hints.h"
+#include "tool/user/topics.h"
 
 // What the sides of a shape are multiples of, so that the tiles that we cannot see divide them.
 #define KERNEL_UNIT 128
@@ -84,7 +85,7 @@ static void add_layouts(Lister *self, Problem problem) {
     const bool may_be_by_columns =
         is_open && !asked->stated.order && !hints.row_major &&
         (hints.column_major || size_is_open(asked) || self->subject->kind == SUBJECT_FUNCTION);
-    Problem by_columns = problem, layouts[6];
+    Problem by_columns = problem, layouts[7];
     int count = 0;
     by_columns.column_major = true;
     if (may_be_by_columns && hints.column_major)
@@ -102,6 +103,12 @@ static void add_layouts(Lister *self, Problem problem) {
     }
     if (may_be_by_columns && !hints.column_major)
         layouts[count++] = by_columns;
+    // A and B by rows, and C alone by columns.
+    if (is_open && !asked->stated.order && !asked->stated.layout &&
+        mentions(self->subject->signature.heading, TOPIC_RESULT_BY_COLUMNS)) {
+        by_columns.a_transposed = by_columns.b_transposed = true;
+        layouts[count++] = by_columns;
+    }
     if (!count)
         layouts[count++] = problem;
     for (int i = 0; i < count && self->problem_count < PROBLEM_LIMIT; i++)
@@ -230,7 +237,8 @@ static int list_orders(const Lister *self, const Problem *problem, Order orders[
 static bool arguments_are_sure(const Signature *signature, const Arguments *arguments) {
     const Hints hints = hints_read(signature);
     for (int i = 0; i < arguments->count; i++)
-        if (arguments->list[i].word > WORD_MN && hints.of[i].role == ROLE_UNKNOWN)
+        if (hints.of[i].role == ROLE_UNKNOWN &&
+            (arguments->list[i].word > WORD_MN || mentions(signature->fields[i].name, TOPIC_RANGE)))
             return false;
     return !args_use(arguments, WORD_AB);
 }

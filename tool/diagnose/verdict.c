@@ -4,6 +4,7 @@
 #include "tool/base/notice.h"
 #include "tool/diagnose/checkpoint.h"
 #include "tool/diagnose/survey.h"
+#include "tool/user/topics.h"
 
 // A result that follows the right one so closely vouches for its launch; more is asked of one that
 // is not all there.
@@ -36,6 +37,18 @@ static void decline(const Subject *subject, Result *result) {
     TEXT_APPEND(result->detail, " at %s, where %s", size_name(&progress->problem).text,
                 *progress->findings.example ? progress->findings.example
                                             : progress->attempts[progress->chosen].why);
+}
+
+// Its values differ from the product's, as they may well be meant to.
+static bool may_compute_something_else(const Subject *subject) {
+    const Checkpoint *progress = checkpoint();
+    const Findings *findings = &progress->findings;
+    const Signature *signature = &subject->signature;
+    return subject_is_inferred(subject) && progress->status == STATUS_WRONG &&
+           !*progress->asked.launch.args && !progress->problem.epilogue &&
+           !found(findings, FAULT_RACE) && !found(findings, FAULT_OUT_OF_BOUNDS) &&
+           (mentions(signature->name, TOPIC_OTHER_RESULT) ||
+            mentions(signature->heading, TOPIC_OTHER_RESULT));
 }
 
 static void describe_launch(const Subject *subject, char *text, size_t size) {
@@ -96,6 +109,14 @@ void give_verdict(const Subject *subject, Result *result) {
     *result->limits = '\0';
     if (no_launch_fits()) {
         decline(subject, result);
+        return;
+    }
+    if (may_compute_something_else(subject)) {
+        result->status = STATUS_SKIPPED;
+        TEXT_SET(
+            result->detail,
+            "it does not give the product, but its name or its comment speaks of another result, "
+            "so no fault is named; give --args to have it judged as a product all the same");
         return;
     }
     const bool gave_a_result = progress->status == STATUS_WRONG;

@@ -99,7 +99,8 @@ static void read_order(const Signature *signature, Hints *hints) {
     // A column-major operand beside row-major ones is a transposed one.
     const bool transposes = columns || strcasestr(signature->comments, "transpos") ||
                             strstr(signature->comments, "^T") ||
-                            strcasestr(signature->name, "transp");
+                            strcasestr(signature->name, "transp") ||
+                            mentions(signature->heading, TOPIC_ROW_PRODUCTS);
     hints->a_transposed |= transposes || has_word(signature->name, "tn tt atb");
     hints->b_transposed |=
         transposes || has_word(signature->name, "nt tn tt abt bt linear qk qkt scores");
@@ -217,6 +218,21 @@ static void read_lone_size(const Signature *signature, Hints *hints) {
     meaning->role = ROLE_N;
 }
 
+// Beside the two sizes of a layer, the batch is the rows of its input.
+static void read_layer_sizes(const Signature *signature, Hints *hints) {
+    int integers = 0, layer_sizes = 0, batch = -1;
+    for (int i = 0; i < signature->field_count; i++) {
+        const Field *field = &signature->fields[i];
+        if (field->is_pointer || field->scalar.kind != VALUE_INTEGER)
+            continue;
+        integers++;
+        layer_sizes += mentions(field->name, TOPIC_LAYER_SIZE);
+        batch = hints->of[i].role == ROLE_BATCH ? i : batch;
+    }
+    if (integers == 3 && layer_sizes == 2 && batch >= 0)
+        hints->of[batch].role = ROLE_ROWS;
+}
+
 // A flag or a template's argument may choose the layout, whatever is said of one of them. And a
 // function, or a kernel with tiles, may speak of a copy that it transposes for itself.
 static bool is_said_to_be_turned(const Signature *signature, const Hints *hints) {
@@ -268,6 +284,7 @@ Hints hints_read(const Signature *signature) {
     }
     read_order(signature, &hints);
     read_lone_size(signature, &hints);
+    read_layer_sizes(signature, &hints);
     read_shapes(signature, &hints);
     read_starter_code(signature, &hints);
     hints.adds = has_word(signature->name, "add addition sum matadd vecadd") &&

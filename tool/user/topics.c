@@ -23,7 +23,7 @@ static const char *const patterns[TOPIC_COUNT][2] = {
                              "\\[m\\]\\[n\\].*\\[n\\]\\[k\\]"},
     [TOPIC_ROW_PRODUCTS] = {"attention|score|[^o]gram|covarian|cross.?prod|similarit|correlat|"
                             "embedding|gradient|backward|regression|" WORD(
-                                "qk[a-z]*|[axw]t[abxy]|[abwx]' ?[abwxy]|ab'")},
+                                "qk[a-z]*|[axw]t[abxy]|[abwx]' ?\\*? ?[abwxy]|ab'")},
     [TOPIC_COLUMN_MAJOR] = {"col(umn)?[-_ ]?(major|wise|order)|by columns|fortran|matlab|idx2c|"
                             "spaltenweise|p[aoe]r col[ou]n?[mn]|列主|列优先|列優先|по столбцам",
                             "wmma|fragment|cublas"},
@@ -78,6 +78,17 @@ static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_WIDTH] = {"wid|col|^n?[wx]$"},
     [TOPIC_TILE] = {"^(tile|block)_?(size|dim|width|w)?$|^[bt]s$"},
     [TOPIC_TURNED_COPY] = {"(^[hd]?|_)[abxw]_?t$"},
+    [TOPIC_OTHER_RESULT] =
+        {"[rg]elu|silu|sigmoid|tanh|softmax|min.?plus|max.?plus|floyd|tropical|modulo|modular|"
+         "fixed.?point|quanti[sz]|satur|clamp(s|ed)? (the )?(result|output|sum)|distance|boolean|"
+         "triangular|trmm|syrk|banded|hadamard|kronecker|gemv|mat(rix)?.?vec(tor)?($|[^a-z0-9])|"
+         "sqrt|c ?-= ?a|subtracts|" WORD("mod|q[0-9]+\\.[0-9]+|q15|q31"),
+         HEDGES},
+    [TOPIC_RESULT_BY_COLUMNS] =
+        {WORD("c|result|output") "[a-z ]{0,20}(col(umn)?[-_ ]?major|transposed)", HEDGES},
+    [TOPIC_RANGE] =
+        {"start|begin|first|last|offset|^(row|col|[ijk])?_?(end|lo|hi|from|to)($|_)|^(tid|rank)$"},
+    [TOPIC_LAYER_SIZE] = {"feature|hidden|neuron|channel|(^|_)(in|out)(put)?s?($|_|dim|size)"},
     [TOPIC_ALPHA] = {"al(ph|f)a"},
     [TOPIC_BETA] = {"beta"},
     [TOPIC_TF32] = {"tf32"},

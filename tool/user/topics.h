@@ -38,6 +38,10 @@ typedef enum {
     TOPIC_WIDTH,             // in a parameter's name
     TOPIC_TILE,              // a parameter's whole name
     TOPIC_TURNED_COPY,       // a name such as h_At
+    TOPIC_OTHER_RESULT,      // in a function's name or heading: it is not meant to give A B
+    TOPIC_RESULT_BY_COLUMNS,
+    TOPIC_RANGE, // in a parameter's name, as is the next
+    TOPIC_LAYER_SIZE,
     TOPIC_ALPHA,
     TOPIC_BETA,
     TOPIC_TF32,
