@@ -168,6 +168,15 @@ bool explain_counters(const char *log, const Problem *problem, char *text, size_
     return true;
 }
 
+// The cause is often in the second line.
+static void describe_failure(const char *log, char *text, size_t size) {
+    text_append(text, size, "\n  Nsight Compute gave no counters.");
+    for (int line = 0; line < 2 && (log = strstr(log, "==ERROR== ")); line++) {
+        log += strlen("==ERROR== ");
+        text_append(text, size, " %.*s", (int)strcspn(log, "\n"), log);
+    }
+}
+
 static void profile(const Case *request, const Subject *subject, char *text, size_t size) {
     char metrics[1024] = "";
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
@@ -186,14 +195,13 @@ static void profile(const Case *request, const Subject *subject, char *text, siz
                                 metrics,
                                 NULL};
     char *log = replay_under(tool, request, subject, false, PROFILE_SECONDS);
-    const char *error = log ? strstr(log, "==ERROR== ") : NULL;
+
     if (!log)
         text_append(text, size,
                     "\n  With Nsight Compute (ncu) on PATH, this would also show "
                     "coalescing, repeated stores and bank conflicts");
     else if (!explain_counters(log, &request->problem, text, size))
-        text_append(text, size, "\n  Nsight Compute gave no counters. %.*s",
-                    error ? (int)strcspn(error, "\n") : 0, error ? error : "");
+        describe_failure(log, text, size);
     free(log);
 }
 

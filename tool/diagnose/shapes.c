@@ -52,7 +52,9 @@ static void add_limit(Tour *tour, const char *limit) {
 static bool finds_other_unit(Tour *tour, const Attempt *first) {
     const bool on_gpu = tour->sandbox->bench->machine->device.is_gpu;
     const int64_t units[] = {on_gpu ? 2 * ROUND_UNIT : ROUND_UNIT, 2 * tour->unit};
-    if (tour->subject->kind != SUBJECT_FUNCTION || first->ending == ATTEMPT_HUNG)
+    // On a GPU each crash costs seconds, and a tile that does not divide stays within the margins.
+    if (tour->subject->kind != SUBJECT_FUNCTION || first->ending == ATTEMPT_HUNG ||
+        (on_gpu && first->ending == ATTEMPT_CRASHED && first->cause == CAUSE_ILLEGAL_ADDRESS))
         return false;
     for (int i = 0; i < (on_gpu ? 1 : COUNT_OF(units)); i++)
         if (is_right_at(tour, candidate_at_home(tour->candidate, units[i]))) {
