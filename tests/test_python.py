@@ -50,6 +50,7 @@ def test_a_sweep_keeps_one_interpreter_and_stdout_stays_csv(judge):
         ("def f(a, b, c): np.matmul(a, b, out=c)", "--lda 50 --ldc 70", {}),
         ("def f(out, a, b): out[:] = a @ b", "--order col", {}),
         ("def f(a, b, c, alpha, beta=0): c[:] = alpha * a @ b + beta * c", "--beta 2", {}),
+        ("def f(a, b, c): c += a @ b", "--beta 1", {}),
         ("def f(a, b, bias): return a @ b + bias", "--epilogue bias", {}),
         ("def f(a, b): return a + b", "--op add -s 48x40", {}),
         ("def f(a, b, c, M, N, K): c[:M, :N] = a[:, :K] @ b", "", {}),
@@ -133,6 +134,7 @@ def test_an_exception_gives_its_traceback_once_and_one_row(judge):
         ("def helper(x): return x", "", "no function f(a, b)"),
         ("def matmul(a, b, BLOCK): return a @ b", "", "give -D BLOCK=VALUE"),
         (PLAIN, "--alpha 2", "no parameter for alpha"),
+        (PLAIN, "--beta 1", "no parameter for c"),
         (PLAIN, "-d bf16", "no bfloat16"),
     ],
 )

@@ -45,10 +45,11 @@ static void describe_case(Message *message, const Case *request, const Device *d
                 request->stated.type || problem->type != TYPE_F32 ? "type" : "",
                 has_out ? "out" : "", layout_is_open(request) ? "" : "layout",
                 size_is_open(request) ? "" : "size");
-    message_add(message, "due=%s %s %s %s %s", problem->groups ? "offs" : "",
+    message_add(message, "due=%s %s %s %s %s %s", problem->groups ? "offs" : "",
                 problem->scaling ? "scale_a scale_b" : "", problem->epilogue ? "bias" : "",
                 problem->alpha != 1 || problem->alpha_imag != 0 ? "alpha" : "",
-                problem_reads_c(problem) ? "beta" : "");
+                (problem->beta != 0 && problem->beta != 1) || problem->beta_imag != 0 ? "beta" : "",
+                problem_reads_c(problem) ? "c" : "");
     message_add(message, "is_plain=%d",
                 problem->op == OP_GEMM && !problem->epilogue && !problem->groups &&
                     !problem->scaling);

@@ -89,9 +89,9 @@ def assign(parameters: list[inspect.Parameter], due: list[str], settings: set[st
     required = [p for p in named if p.default is p.empty and p.name not in roles]
     matrices = [p.name for p in required if is_matrix(p.name, _annotation(p))]
     outputs = [p.name for p in named if OUTPUT_NAMES.fullmatch(p.name) and p.name not in roles]
-    if outputs and (outputs[0] in matrices or "beta" in due):
+    if outputs and (outputs[0] in matrices or "c" in due):
         roles[outputs[0]] = "c"
-    waiting = ["a", "b", *(role for role in due if role not in ("alpha", "beta")), "c"]
+    waiting = ["a", "b", *(role for role in due if role not in ("alpha", "beta", "c")), "c"]
     waiting = [role for role in waiting if role not in roles.values()]
     for name in matrices:
         if name not in roles and waiting:
@@ -117,7 +117,7 @@ def assign(parameters: list[inspect.Parameter], due: list[str], settings: set[st
     if any(p.kind is p.VAR_KEYWORD for p in parameters) and named:
         slots += [Slot(name, "", by_keyword=True) for name in sorted(settings - roles.keys())]
     given = {slot.role for slot in slots}
-    for role in ("a", "b", *due, *(["c"] if "beta" in due else [])):
+    for role in ("a", "b", *due):
         if role not in given:
             option = f", which {OPTIONS.get(role, '--beta')} needs" if role not in "ab" else ""
             raise UnfitError(f"it has no parameter for {role}{option}")
