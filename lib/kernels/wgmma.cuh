@@ -31,6 +31,8 @@
 #include "lib/kernels/wgmma/producer.cuh"
 
 constexpr int THREADS = block_threads(CONSUMERS);
+// The producer's warp follows the consumers', and these follow it.
+constexpr int SCHEDULER_WARP = CONSUMER_WARPS + 1, SCALES_WARP = CONSUMER_WARPS + 2;
 
 // All warpgroups start with an equal share of the registers, which is too few for large tiles.
 constexpr bool MOVES_REGISTERS = CONSUMERS > 1;
@@ -68,9 +70,9 @@ __launch_bounds__(THREADS, 1) void wgmma_gemm(const __grid_constant__ WgmmaParam
             shrink_registers<PRODUCER_REGISTERS>();
         if (warp == CONSUMER_WARPS && is_elected())
             producer.run();
-        if (GROUPED && warp == CONSUMER_WARPS + 1 && blockIdx.x % CLUSTER == 0)
+        if (GROUPED && warp == SCHEDULER_WARP && blockIdx.x % CLUSTER == 0)
             schedule_groups(shape, order, counters + COUNTER_CLAIMS);
-        if (SCALING == SCALING_BLOCK && warp == CONSUMER_WARPS + 2)
+        if (SCALING == SCALING_BLOCK && warp == SCALES_WARP)
             load_block_scales(shape, order);
     } else {
         if (MOVES_REGISTERS)

@@ -94,6 +94,30 @@ static void define_design(Step *step, const Product *product, const Design *desi
     step_define(step, "C_TRANSPOSED", product->transposed);
 }
 
+// What is done early, or late, so that it hides behind other work.
+static void define_overlaps(const Request *request, Step *step, const Product *product,
+                            const Design *design) {
+    // Promotion leaves a consumer the least slack where it is alone, or has two slabs.
+    const bool is_e4m3 = product->packed.scheme.factor == TYPE_E4M3;
+    const bool is_alone = is_e4m3 && design->consumers == 1;
+    step_define(
+        step, "FETCH_AHEAD",
+        !!request_setting(request, "FETCH_AHEAD", is_alone || (is_e4m3 && design->own_slabs == 2)));
+
+    const int old_c = request_setting(request, "OLD_C_STEPS", is_bound_by_old_c(product) ? 0 : 12);
+    step_define(step, "OLD_C_STEPS", has_old_c_map(product) ? MAX(0, old_c) : 0);
+
+    // The sizes of groups may still be being written.
+    const int prefetch = !product->packed.in_place ? 0 : is_alone ? 12 : 4;
+    step_define(step, "PREFETCH_STEPS",
+                product->problem.groups ? 0 : request_setting(request, "PREFETCH_STEPS", prefetch));
+
+    // The steps that are held back would keep the old C out of the ring.
+    const bool staggers = design->consumers == 2 && !design->ping_pong && !design->promotion_steps;
+    const int lead = request_setting(request, "LEAD_STEPS", design->old_c_stages ? 0 : 3);
+    step_define(step, "LEAD_STEPS", staggers ? MAX(0, MIN(design->stages - 1, lead)) : 0);
+}
+
 #define MEMBER(name) offsetof(WgmmaParameters, name)
 
 static void bind_parameters(Plan *plan, Step *step, const Product *product, const Design *design) {
@@ -150,24 +174,10 @@ bool plan_wgmma_step(const Request *request, const Product *product, Plan *plan,
     problem.a_transposed = !packed->a.k_major;
     problem.b_transposed = packed->b.k_major;
     problem.beta = reads_c(product);
-    const int c_alignment = MIN(product->c.alignment, 16);
     Step *step = plan_step(plan, &problem, "WGMMA", "wgmma_gemm");
     define_design(step, product, &design);
-    step_define(step, "C_ALIGNMENT", c_alignment);
-    step_define(step, "FETCH_AHEAD",
-                !!request_setting(request, "FETCH_AHEAD", problem.scaling == SCALING_BLOCK));
-    step_define(
-        step, "OLD_C_STEPS",
-        has_old_c_map(product)
-            ? MAX(0, request_setting(request, "OLD_C_STEPS", is_bound_by_old_c(product) ? 0 : 12))
-            : 0);
-    step_define(
-        step, "PREFETCH_STEPS",
-        problem.groups ? 0 : request_setting(request, "PREFETCH_STEPS", packed->in_place ? 4 : 0));
-    const bool staggers = design.consumers == 2 && !design.ping_pong && !design.promotion_steps;
-    // The steps that are held back would keep the old C out of the ring.
-    const int lead = request_setting(request, "LEAD_STEPS", design.old_c_stages ? 0 : 3);
-    step_define(step, "LEAD_STEPS", staggers ? MAX(0, MIN(design.stages - 1, lead)) : 0);
+    step_define(step, "C_ALIGNMENT", MIN(product->c.alignment, 16));
+    define_overlaps(request, step, product, &design);
     step->cluster = design.cluster_m * design.cluster_n;
     // Groups may turn out to have more tiles than expected.
     step->grid.x =

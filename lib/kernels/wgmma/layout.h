@@ -79,10 +79,10 @@ RULE int scale_segment(int columns) {
     return MIN(columns & -columns, SCALE_BLOCK);
 }
 
-// For a tile of the user's C.
+// For two laps of the ring, and a tile of the user's C.
 RULE int stage_scale_bytes(int scaling, int rows, int columns) {
-    return scaling == SCALING_BLOCK ? 4 * (rows + ROUND_UP(columns / scale_segment(columns), 4))
-                                    : 0;
+    const int scales = rows + ROUND_UP(columns / scale_segment(columns), 4);
+    return scaling == SCALING_BLOCK ? 2 * scales * (int)sizeof(float) : 0;
 }
 
 // In shared memory a chunk lies as it will in C, in lines of this many bytes.

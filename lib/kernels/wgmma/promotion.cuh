@@ -46,11 +46,15 @@ template <int WIDTH> DEVICE void multiply_slab_by_slab(Sums &sums, Consumer &sel
     constexpr int TURNS = AHEAD ? 2 : SLABS;
     Fragment a[TURNS][1][ATOMS];
     SlabScales scales[TURNS];
+    const auto fetch_scales = [&](const Stage &stage, int turn) {
+        scales[turn % TURNS].load(stage, self.a.first_row + turn % SLABS * SLAB_ROWS);
+    };
     const auto fetch = [&](const Stage &stage, int turn) {
         if (turn % SLABS == 0)
             barrier_await(stage.full(), stage.lap);
         self.a.load(a[turn % TURNS][0], stage, turn % SLABS, 0);
-        scales[turn % TURNS].load(stage, self.a.first_row + turn % SLABS * SLAB_ROWS);
+        if (AHEAD)
+            fetch_scales(stage, turn);
     };
     Stage &stage = self.stage;
     if (AHEAD)
@@ -72,13 +76,13 @@ template <int WIDTH> DEVICE void multiply_slab_by_slab(Sums &sums, Consumer &sel
                 pass_turn(self);
             if (AHEAD && !ends_piece)
                 fetch(ends_step ? stage.following() : stage, turn + 1);
+            if (!AHEAD)
+                fetch_scales(stage, turn);
             wgmma_await<0>();
-            if (ends_step && !SlabScales::HOLDS_STAGE)
+            if (ends_step)
                 release(stage.empty());
             if (k_step % LENGTH == LENGTH - 1 || ends_piece)
                 promote<WIDTH>(sums[slab], recent[0], scales[turn]);
-            if (ends_step && SlabScales::HOLDS_STAGE)
-                release(stage.empty());
             if (ends_step)
                 k_step++, stage.advance();
         }

@@ -43,13 +43,15 @@ DEVICE void apply_row_scales(Sum (&sums)[SLABS][SLAB_SUMS], const Shape &shape, 
     }
 }
 
-// A stage has a scale for each of its rows of the user's A, then one for each segment of its
+// A k-step has a scale for each of the tile's rows of the user's A, and one for each segment of its
 // columns of the user's B.
 constexpr int A_SCALES = C_TRANSPOSED ? TILE_N : TILE_M, B_SIDE = C_TRANSPOSED ? TILE_M : TILE_N;
 constexpr int SEGMENT = scale_segment(B_SIDE), SEGMENTS = B_SIDE / SEGMENT;
 
+// Each lap has its own, so a stage can go back before its scales have been used.
 DEVICE float *scales_of_stage(const Stage &stage) {
-    return (float *)(shared_memory + SCALES_OFFSET + stage.index * STAGE_SCALE_BYTES);
+    return (float *)(shared_memory + SCALES_OFFSET +
+                     (2 * stage.index + stage.lap) * (STAGE_SCALE_BYTES / 2));
 }
 
 // Within each 16, the scales that one lane needs are neighbours.
@@ -59,33 +61,50 @@ DEVICE int slot_of_a_scale(int row) {
                             : row / 16 * 16 + row % 8 * 2 + row / 8 % 2;
 }
 
-// For a whole warp, each lane of which arrives at `full` when its copies have landed.
+// The block scales of one piece, for a whole warp to move.
+class PieceScales {
+    const int a_step;
+    int rows;
+    const float *of_a, *of_b; // at the next k-step; the second is that of this lane's segment
+
+  public:
+    DEVICE PieceScales(const Shape &shape, const Piece &piece) : a_step(shape.a_scale_strides.ld) {
+        const int row = C_TRANSPOSED ? piece.column : piece.row,
+                  column = C_TRANSPOSED ? piece.row : piece.column;
+        const int end =
+            C_TRANSPOSED ? column_end(shape, piece.ragged_end) : row_end(shape, piece.ragged_end);
+        rows = max(min(end - row, A_SCALES), 0);
+        of_a = scale_of<!C_TRANSPOSED>(shape, piece, row, piece.first);
+        of_b = scale_of<C_TRANSPOSED>(shape, piece, column + lane_index() % SEGMENTS * SEGMENT,
+                                      piece.first);
+    }
+
+    // Each lane arrives at `full` when its copies have landed, even for a stage of the old C.
+    DEVICE void load_next(const Stage &stage, bool is_k_step) {
+        const int lane = lane_index(), count = is_k_step ? rows : 0;
+        float *to = scales_of_stage(stage);
+#pragma unroll
+        for (int first = 0; first < A_SCALES; first += WARP_SIZE)
+            if (first + lane < count)
+                copy_async<4>(to + first + slot_of_a_scale(lane), of_a + first + lane);
+        if (count && lane < SEGMENTS)
+            copy_async<4>(to + A_SCALES + lane, of_b);
+        barrier_arrive_after_copies(stage.full());
+        of_a += a_step, of_b++;
+    }
+};
+
 DEVICE void load_block_scales(const Shape &shape, const TileOrder &order) {
-    const int lane = lane_index(), slot = slot_of_a_scale(lane);
     Stage stage;
     Piece piece;
     for (Walk walk(order); walk.next(piece);) {
         ask_as_warp();
-        const int first_of_a = C_TRANSPOSED ? piece.column : piece.row,
-                  first_of_b = C_TRANSPOSED ? piece.row : piece.column;
-        const int rows = (C_TRANSPOSED ? column_end(shape, piece.ragged_end)
-                                       : row_end(shape, piece.ragged_end)) -
-                         first_of_a;
+        PieceScales scales(shape, piece);
         const int end = piece.end + (piece.end == order.k_steps ? OLD_STAGES : 0);
 #pragma unroll 1
         for (int k_step = piece.first; k_step < end; k_step++, stage.advance()) {
             barrier_await(stage.empty(), stage.lap ^ 1);
-            float *to = scales_of_stage(stage);
-            const float *of_a = scale_of<!C_TRANSPOSED>(shape, piece, first_of_a, k_step) + lane;
-#pragma unroll
-            for (int first = 0; first < A_SCALES; first += WARP_SIZE)
-                if (k_step < piece.end && first + lane < min(rows, A_SCALES))
-                    copy_async<4>(to + first + slot, of_a + first);
-            if (k_step < piece.end && lane < SEGMENTS)
-                copy_async<4>(
-                    to + A_SCALES + lane,
-                    scale_of<C_TRANSPOSED>(shape, piece, first_of_b + lane * SEGMENT, k_step));
-            barrier_arrive_after_copies(stage.full());
+            scales.load_next(stage, k_step < piece.end);
         }
     }
     commit_copies();
@@ -99,13 +118,10 @@ class SlabScales {
     Vector<float, C_TRANSPOSED ? 1 : ROUND_UP(SEGMENTS, 4)> of_columns;
 
   public:
-    // Otherwise all is read at once, and the stage can go back before promotion.
-    static constexpr bool HOLDS_STAGE = SCALING == SCALING_BLOCK && C_TRANSPOSED;
-
     // `top` is the warp's first row within the tile.
     DEVICE void load(const Stage &stage, int top) {
         scales = scales_of_stage(stage);
-        if (HOLDS_STAGE) {
+        if (SCALING == SCALING_BLOCK && C_TRANSPOSED) {
             of_rows.x = scales[A_SCALES + top / SEGMENT];
         } else if (SCALING == SCALING_BLOCK) {
             of_rows = ((const float2 *)(scales + top))[lane_index() / 4];
@@ -116,12 +132,12 @@ class SlabScales {
     // For a lane's eight sums in 16 columns.
     DEVICE Vector<float, 8> of_sums(int first) const {
         Vector<float, 4> own = {};
-        if (HOLDS_STAGE)
+        if (SCALING == SCALING_BLOCK && C_TRANSPOSED)
             own = ((const Vector<float, 4> *)(scales + 2 * first))[lane_index() % 4];
         Vector<float, 8> products;
 #pragma unroll
         for (int i = 0; i < 8; i++)
-            products.at[i] = HOLDS_STAGE
+            products.at[i] = C_TRANSPOSED
                                  ? of_rows.x * own.at[i / 4 * 2 + i % 2]
                                  : (i / 2 % 2 ? of_rows.y : of_rows.x) *
                                        of_columns.at[C_TRANSPOSED ? 0 : 2 * first / SEGMENT];
