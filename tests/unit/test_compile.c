@@ -28,6 +28,37 @@ static void add_job(const Unit *unit, const Source *source, int arch) {
     jobs[job_count++] = (Job){unit, *source, arch};
 }
 
+static bool add_problem(const Kernel *kernel, const Device *device, Problem problem) {
+    const Request request = {
+        .problem = problem, .device = device, .workspace_limit = device->memory_bytes};
+    Plan plan;
+    if (!kernel_plan(kernel, &request, &plan, &(Reason){0}))
+        return false;
+    for (int step = 0; step < plan.step_count; step++)
+        add_job(&kernels, &plan.steps[step].source, device->arch);
+    return true;
+}
+
+static void add_groups_and_scales(const Kernel *kernel, const Device *device) {
+    Problem problem = {.type = TYPE_F16,
+                       .out = TYPE_F16,
+                       .m = 4096,
+                       .n = 1024,
+                       .k = 1024,
+                       .batch = 1,
+                       .alpha = 1,
+                       .groups = 8};
+    CHECK(add_problem(kernel, device, problem));
+    problem.type = TYPE_E4M3;
+    problem.out = TYPE_BF16;
+    problem.b_transposed = true;
+    problem.scaling = SCALING_BLOCK;
+    CHECK(add_problem(kernel, device, problem));
+    problem.groups = 0;
+    problem.scaling = SCALING_ROW;
+    CHECK(add_problem(kernel, device, problem));
+}
+
 // Plans the first of some unlike shapes that the kernel accepts. `turn` varies all else.
 static bool add_plan(const Kernel *kernel, const Device *device, Type type, int turn) {
     static const int64_t shapes[][4] = {
@@ -47,15 +78,8 @@ static bool add_plan(const Kernel *kernel, const Device *device, Type type, int 
                                  .batch = shape[3],
                                  .alpha = 1,
                                  .beta = !adds && turn % 3 == 1};
-        const Request request = {
-            .problem = problem, .device = device, .workspace_limit = device->memory_bytes};
-        Plan plan;
-        Reason why;
-        if (!kernel_plan(kernel, &request, &plan, &why))
-            continue;
-        for (int step = 0; step < plan.step_count; step++)
-            add_job(&kernels, &plan.steps[step].source, device->arch);
-        return true;
+        if (add_problem(kernel, device, problem))
+            return true;
     }
     return false;
 }
@@ -68,6 +92,8 @@ static void add_kernel(const Kernel *kernel, const Device *device, int turn) {
         for (int type = start % stride; type < TYPE_COUNT; type += stride)
             planned |= type != TYPE_FOLD8 && add_plan(kernel, device, type, turn + type);
     CHECK_THAT(planned, "%s plans nothing for sm_%d", kernel->name, device->arch);
+    if (kernel->kinds & KIND_GROUPED && kernel->first_arch && stride == 1)
+        add_groups_and_scales(kernel, device);
 }
 
 static void compile(const Job *job) {
