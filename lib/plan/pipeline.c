@@ -68,7 +68,9 @@ static bool choose_warps(const Problem *problem, const Core *core, int wanted, B
             const int padded_warps = ROUND_UP(warps, wanted);
             const double merit = (double)m * n / (m + n) * warps / padded_warps;
             // Tall parts measure faster than wide ones on tensor cores, and slower without.
-            if (merit < best || (merit == best && !core->is_tensor))
+            // The 3M method's do best in the shape of their tile.
+            const bool likes_wide = !core->is_tensor || (core->extra_sum_bytes && tile.n > tile.m);
+            if (merit < best || (merit == best && likes_wide))
                 continue;
             best = merit;
             blocking->warp_m = m;

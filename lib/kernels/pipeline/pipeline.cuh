@@ -145,6 +145,18 @@ DEVICE void store_tile(const Core &core, const PipelineParameters &all, const Sh
     }
 }
 
+// Brings a tile of the old C to the L2, so that storing the tile need not wait for memory.
+DEVICE void prefetch_old_c(const Gemm &gemm, Corner corner) {
+    constexpr int LINE = 128 / sizeof(Out), ACROSS = CEIL_DIV(TILE_N, LINE);
+#pragma unroll
+    for (int first = 0; first < TILE_M * ACROSS; first += THREADS) {
+        const int i = first + threadIdx.x, row = corner.row + i / ACROSS,
+                  column = corner.column + i % ACROSS * LINE;
+        if (i < TILE_M * ACROSS && row < gemm.shape.m && column < gemm.shape.n)
+            prefetch_line(gemm.c + index_of(gemm.shape.c, corner.item, row, column));
+    }
+}
+
 // All the work of block number `block`.
 template <class Core>
 DEVICE void run_block(Core core, unsigned block, const PipelineParameters &all) {
@@ -169,6 +181,9 @@ DEVICE void run_block(Core core, unsigned block, const PipelineParameters &all) 
     const int depth = is_slice ? MIN(split.depth, shape.k - first_k) : shape.k;
 
     const Share share = {corner, first_k, first_k + depth};
+    // Other types have enough blocks on an SM to hide the wait, and measure slower with this.
+    if (same_type<Out, c128> && READS_C && slice == 0)
+        prefetch_old_c(gemm, corner);
     multiply_share(core, gemm, share);
     core.settle(gemm, share);
     // By 1, which the compiler cannot know. Alpha must wait for the join: a slice could overflow
