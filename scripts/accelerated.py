@@ -11,6 +11,7 @@ routes     single products of each class that is taken, down to its limits
 from __future__ import annotations
 
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -79,13 +80,21 @@ def together(workers: Sequence[Worker], *request: object) -> list[Any]:
     return [worker.answer() for worker in workers]
 
 
+def take_turns(pair: Sequence[Worker], name: str, steps: int) -> list[float]:
+    """Each side's median. The one that goes second finds a hotter GPU, so they alternate."""
+    times: list[list[float]] = [[], []]
+    for turn in range(1 + steps):
+        for side in (turn % 2, 1 - turn % 2):
+            times[side].append(pair[side].call("programs.seconds", name))
+    return [statistics.median(seconds[1:]) for seconds in times]
+
+
 def speed(pair: Sequence[Worker], names: Sequence[str], steps: int) -> int:
     lines = []
     for name in names:
         together(pair, "programs.build", name)
-        turns = [[side.call("programs.seconds", name) for side in pair] for _ in range(1 + steps)]
+        plain, ours = take_turns(pair, name, steps)
         together(pair, "programs.release_memory")
-        plain, ours = (statistics.median(times) for times in zip(*turns[1:]))
         lines.append([name, f"{1e3 * plain:.1f}", f"{1e3 * ours:.1f}", f"{plain / ours:.3f}x"])
     print_table(["program", "cuBLAS ms", "accelerated ms", "speed"], "<>>>", lines)
     return 0
@@ -137,7 +146,7 @@ def routes(pair: Sequence[Worker], count: int) -> int:
         plain, ours = (side.call("routes.timings", name, count) for side in pair)
         gains = [a[-1] / b[-1] for a, b in zip(plain, ours)]
         flops = 8 if name.startswith("c") else 2
-        rate = max(flops * m * n * k / seconds for m, n, k, *_, seconds in plain)
+        rate = max(flops * math.prod(sizes) / seconds for *sizes, _, _, seconds in plain)
         figures = (geometric_mean(gains), min(gains), max(gains))
         lines.append([name, f"{rate / 1e12:.0f}", *(f"{gain:.2f}x" for gain in figures)])
     print_table(["class", "cuBLAS's best TFLOP/s", "mean", "lowest", "highest"], "<>>>>", lines)
@@ -148,7 +157,7 @@ def main() -> int:
     parser = new_parser(__doc__)
     parser.add_argument("what", choices=["speed", "first-run", "gradients", "calls", "routes"])
     parser.add_argument("--programs", type=list_of(PROGRAMS), default=PROGRAMS, metavar="LIST")
-    parser.add_argument("-n", type=int, help="steps (5), calls (2000) or products of a class (40)")
+    parser.add_argument("-n", type=int, help="steps (10), calls (2000) or products of a class (40)")
     parser.add_argument("--seed", type=int, default=0, help="that of the first call (0)")
     arguments = parser.parse_args()
     if arguments.n is not None and arguments.n < 1:
@@ -158,7 +167,7 @@ def main() -> int:
     with Worker(False) as plain, Worker(True) as accelerated:
         pair = (plain, accelerated)
         if arguments.what == "speed":
-            return speed(pair, arguments.programs, arguments.n or 5)
+            return speed(pair, arguments.programs, arguments.n or 10)
         if arguments.what == "calls":
             return calls(pair, arguments.seed, arguments.n or 2000)
         return gradients(pair) if arguments.what == "gradients" else routes(pair, arguments.n or 40)

@@ -9,20 +9,30 @@
 // What a call of cuBLAS takes beyond its arithmetic.
 #define CUBLAS_FIXED_SECONDS 8e-6
 
-// One tile and few designs make planning take less than cuBLAS's own choice of a kernel, and let
-// a few dozen kernels serve all shapes.
-#define FEW_SPLITS "CLUSTER_M=1\nCLUSTER_N=1\nONE_FALLBACK=1\n"
+// The longer cuBLAS takes on a product, the more choice its planner has. For a short one, one tile
+// and few designs make planning take less than cuBLAS's own choice of a kernel, and let a dozen
+// kernels serve all shapes.
+typedef enum { SHORT, MEDIUM, LONG, DURATION_COUNT } Duration;
+#define MEDIUM_SECONDS 400e-6
+#define LONG_SECONDS 3e-3
+
+typedef struct {
+    const char *kernel, *defines[DURATION_COUNT];
+} Planner;
+
+#define ONE_FALLBACK "ONE_FALLBACK=1\n"
+#define FEW_SPLITS ONE_FALLBACK "CLUSTER_M=1\nCLUSTER_N=1\n"
 #define FEW_WGMMAS "CLUSTER_M=2\nCLUSTER_N=1\nPING_PONG=0\nHELD_CHUNKS=0\nSWAP=0\n"
 
-// A product on which cuBLAS takes this long repays the choice of a tile, and then of all else.
-#define ANY_TILE_SECONDS 400e-6
-#define ANY_DESIGN_SECONDS 3e-3
-#define ANY_DESIGN "ONE_FALLBACK=1\n"
+static const Planner split = {
+    "split", {FEW_SPLITS "UNCUT=0\nPROMOTION_STEPS=1\n", FEW_SPLITS, ONE_FALLBACK}};
+static const Planner wgmma = {"wgmma", {FEW_WGMMAS, FEW_WGMMAS, NULL}};
+static const Planner tiny = {"tiny", {NULL}};
 
 // A class of products on which cuBLAS is far from what the GPU can do.
 struct Route {
-    const char *kernel, *defines;
-    Tile tile;
+    const Planner *planner;
+    Tile tile;          // of a short product
     double least_flops; // so that the first call repays its planning
     int64_t least_side; // of M and N
     int64_t least_k;
@@ -35,17 +45,17 @@ enum { F32, F64, ODD_F64, C64, C128, ODD_TF32, ODD_HALVES, EVEN_HALVES, CROSSWIS
 
 // `scripts/accelerated.py routes` measures the shares, and what is left of the gain at the limits.
 static const Route routes[] = {
-    [F32] = {"split", FEW_SPLITS, {128, 128, 0}, 2e9, 64, 256, 0.80, true},
-    [F64] = {"split", FEW_SPLITS, {128, 256, 0}, 5e10, 1536, 1024, 0.92, false},
-    [ODD_F64] = {"split", FEW_SPLITS, {128, 256, 0}, 2e10, 1024, 1024, 0.75, false},
-    [C64] = {"split", FEW_SPLITS, {128, 64, 0}, 3e9, 64, 128, 0.88, true},
-    [C128] = {"split", FEW_SPLITS, {128, 256, 0}, 2e10, 768, 512, 0.95, false},
-    [ODD_TF32] = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 128, 128, 0.21, false},
-    [ODD_HALVES] = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 64, 64, 0.13, false},
-    [EVEN_HALVES] = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 6e9, 64, 64, 0.22, false},
-    [CROSSWISE_I8] = {"wgmma", FEW_WGMMAS, {128, 256, 0}, 4e9, 64, 64, 0.07, false},
+    [F32] = {&split, {128, 128, 0}, 2e9, 64, 256, 0.80, true},
+    [F64] = {&split, {128, 256, 0}, 5e10, 1536, 1024, 0.92, false},
+    [ODD_F64] = {&split, {128, 256, 0}, 2e10, 1024, 1024, 0.75, false},
+    [C64] = {&split, {128, 64, 0}, 3e9, 64, 128, 0.88, true},
+    [C128] = {&split, {128, 256, 0}, 2e10, 768, 512, 0.95, false},
+    [ODD_TF32] = {&wgmma, {128, 256, 0}, 4e9, 128, 128, 0.21, false},
+    [ODD_HALVES] = {&wgmma, {128, 256, 0}, 4e9, 64, 64, 0.13, false},
+    [EVEN_HALVES] = {&wgmma, {128, 256, 0}, 6e9, 64, 64, 0.22, false},
+    [CROSSWISE_I8] = {&wgmma, {128, 256, 0}, 4e9, 64, 64, 0.07, false},
     // cuBLAS gives each item a block. These kernels are compiled for each shape.
-    [TINY_ITEMS] = {"tiny", NULL, {0, 0, 0}, 0, 1, 1, 0, false},
+    [TINY_ITEMS] = {&tiny, {0, 0, 0}, 0, 1, 1, 0, false},
 };
 
 #define TINY_SIDE 16
@@ -116,9 +126,12 @@ bool route_follow(const Route *route, const Device *device, Work *work) {
     const double cublas_seconds = route == &routes[TINY_ITEMS]
                                       ? CUBLAS_SECONDS_PER_ITEM * (double)problem->batch
                                       : problem_flops(problem) / (route->cublas_share * peak);
-    work->kernel = kernel_named(route->kernel);
-    work->tile = cublas_seconds < ANY_TILE_SECONDS ? route->tile : (Tile){0};
-    work->defines = cublas_seconds < ANY_DESIGN_SECONDS ? route->defines : ANY_DESIGN;
+    const Duration duration = cublas_seconds < MEDIUM_SECONDS ? SHORT
+                              : cublas_seconds < LONG_SECONDS ? MEDIUM
+                                                              : LONG;
+    work->kernel = kernel_named(route->planner->kernel);
+    work->tile = duration == SHORT ? route->tile : (Tile){0};
+    work->defines = route->planner->defines[duration];
     work->seconds_to_beat = (CUBLAS_FIXED_SECONDS + cublas_seconds) / CLEAR_GAIN;
     return true;
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import random
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -114,6 +115,7 @@ def check(seed: int) -> tuple[str, float, int]:
 def check_all(first: int, count: int) -> list[tuple[str, float, int]]:
     torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+    warnings.filterwarnings("ignore", "The CUDA Graph is empty")
     # cuBLAS cannot start inside a capture.
     torch.nn.functional.linear(*torch.ones(2, 8, 8, device="cuda"), torch.ones(8, device="cuda"))
     torch.mm(*torch.ones(2, 8, 8, device="cuda"))

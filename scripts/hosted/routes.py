@@ -11,7 +11,8 @@ from typing import Any
 
 import torch
 
-# A type, the number of elements that divides the sides, and the range of log10 of 2 M N K.
+# A type, the number of elements that divides the sides, and the range of log10 of twice
+# the multiplications.
 CLASSES = {
     "f32": (torch.float32, 4, 9, 11),
     "odd f32": (torch.float32, 1, 9, 11),
@@ -24,6 +25,9 @@ CLASSES = {
     "even bf16": (torch.bfloat16, 2, 9.6, 11.5),
     "fourfold bf16": (torch.bfloat16, 4, 9.6, 11.5),
     "i8": (torch.int8, 16, 9.4, 11.3),
+    "tiny f32": (torch.float32, 1, 6.9, 8.8),
+    "tiny bf16": (torch.bfloat16, 1, 6.9, 8.8),
+    "tiny f64": (torch.float64, 1, 6.9, 8.8),
 }
 ELEMENT_LIMIT = 1 << 26
 # The GPU waits this long, so that the host's time is not counted.
@@ -41,22 +45,30 @@ def numbers_of(dtype: Any) -> Any:
 
 
 def shape_of(name: str, seed: int) -> list[int]:
-    """M, N, K, and whether A and B are transposed."""
+    """The batch, M, N, K, and whether A and B are transposed."""
     _, unit, least, most = CLASSES[name]
     numbers = random.Random(f"{name} {seed}")
     while True:
         m, n, k = (unit * round(2 ** numbers.uniform(6, 14) / unit) for _ in range(3))
-        fits = max(m * n, m * k, n * k) <= ELEMENT_LIMIT
-        if fits and least < math.log10(2 * m * n * k) < most:
-            return [m, n, k, int(name != "i8" and numbers.random() < 0.3), numbers.randrange(2)]
+        batch = 1
+        if "tiny" in name:
+            batch = round(2 ** numbers.uniform(16, 18))
+            m, n, k = (numbers.randint(1, 16) for _ in range(3))
+        fits = batch * max(m * n, m * k, n * k) <= ELEMENT_LIMIT
+        if fits and least < math.log10(2 * batch * m * n * k) < most:
+            turns_a = name != "i8" and numbers.random() < 0.3
+            return [batch, m, n, k, int(turns_a), numbers.randrange(2)]
 
 
 def product(name: str, seed: int) -> Callable[[], object]:
-    m, n, k, turns_a, turns_b = shape_of(name, seed)
+    batch, m, n, k, turns_a, turns_b = shape_of(name, seed)
     a, b = numbers_of(CLASSES[name][0])
-    a = a[: m * k].view(k, m).T if turns_a else a[: m * k].view(m, k)
-    b = b[: k * n].view(n, k).T if turns_b else b[: k * n].view(k, n)
-    return functools.partial(torch._int_mm if name == "i8" else torch.mm, a, b)
+    a, b = a[: batch * m * k], b[: batch * k * n]
+    a = a.view(batch, k, m).mT if turns_a else a.view(batch, m, k)
+    b = b.view(batch, n, k).mT if turns_b else b.view(batch, k, n)
+    if batch > 1:
+        return functools.partial(torch.bmm, a, b)
+    return functools.partial(torch._int_mm if name == "i8" else torch.mm, a[0], b[0])
 
 
 def prepare(name: str, count: int) -> None:
