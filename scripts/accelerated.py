@@ -144,7 +144,7 @@ def routes(pair: Sequence[Worker], count: int) -> int:
     for name in pair[0].call("routes.classes"):
         together(pair, "routes.prepare", name, count)
         plain, ours = (side.call("routes.timings", name, count) for side in pair)
-        gains = [a[-1] / b[-1] for a, b in zip(plain, ours)]
+        gains = [a[-1] / b[-1] for a, b in zip(plain, ours) if a[-1] < math.inf] or [math.nan]
         flops = 8 if name.startswith("c") else 2
         rate = max(flops * math.prod(sizes) / seconds for *sizes, _, _, seconds in plain)
         figures = (geometric_mean(gains), min(gains), max(gains))

@@ -55,7 +55,7 @@ static const Route routes[] = {
     [EVEN_HALVES] = {&wgmma, {128, 256, 0}, 6e9, 64, 64, 0.22, false},
     [CROSSWISE_I8] = {&wgmma, {128, 256, 0}, 4e9, 64, 64, 0.07, false},
     // cuBLAS gives each item a block. These kernels are compiled for each shape.
-    [TINY_ITEMS] = {&tiny, {0, 0, 0}, 0, 1, 1, 0, false},
+    [TINY_ITEMS] = {&tiny, {0, 0, 0}, 0, 2, 2, 0, false},
 };
 
 #define TINY_SIDE 16

@@ -24,7 +24,7 @@ CLASSES = {
     "odd bf16": (torch.bfloat16, 1, 9.3, 11.3),
     "even bf16": (torch.bfloat16, 2, 9.6, 11.5),
     "fourfold bf16": (torch.bfloat16, 4, 9.6, 11.5),
-    "i8": (torch.int8, 16, 9.4, 11.3),
+    "i8": (torch.int8, 64, 9.4, 11.3),
     "tiny f32": (torch.float32, 1, 6.9, 8.8),
     "tiny bf16": (torch.bfloat16, 1, 6.9, 8.8),
     "tiny f64": (torch.float64, 1, 6.9, 8.8),
@@ -53,7 +53,7 @@ def shape_of(name: str, seed: int) -> list[int]:
         batch = 1
         if "tiny" in name:
             batch = round(2 ** numbers.uniform(16, 18))
-            m, n, k = (numbers.randint(1, 16) for _ in range(3))
+            m, n, k = (numbers.randint(2, 16) for _ in range(3))
         fits = batch * max(m * n, m * k, n * k) <= ELEMENT_LIMIT
         if fits and least < math.log10(2 * batch * m * n * k) < most:
             turns_a = name != "i8" and numbers.random() < 0.3
@@ -71,23 +71,36 @@ def product(name: str, seed: int) -> Callable[[], object]:
     return functools.partial(torch._int_mm if name == "i8" else torch.mm, a[0], b[0])
 
 
+def runs(multiply: Callable[[], object]) -> bool:
+    """cuBLASLt refuses some products of i8."""
+    try:
+        multiply()
+    except RuntimeError as error:
+        if "CUBLAS_STATUS_NOT_SUPPORTED" not in str(error):
+            raise
+        return False
+    return True
+
+
 def prepare(name: str, count: int) -> None:
     """Runs each once, several at a time, so that their kernels compile together."""
     torch.backends.cuda.matmul.allow_tf32 = "tf32" in name
     products = [product(name, seed) for seed in range(count)]
     with ThreadPoolExecutor(initializer=torch.cuda.synchronize) as pool:
-        list(pool.map(lambda multiply: multiply() is None, products))
+        list(pool.map(runs, products))
     torch.backends.cuda.matmul.allow_tf32 = False
 
 
 def timings(name: str, count: int) -> list[list[float]]:
-    """Each product's shape, and then its seconds."""
+    """Each product's shape, and then its seconds, which are infinite if it is refused."""
     torch.backends.cuda.matmul.allow_tf32 = "tf32" in name
     rows, repeats = [], 3
     for seed in range(count):
         multiply = product(name, seed)
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        multiply()
+        if not runs(multiply):
+            rows.append([*shape_of(name, seed), math.inf])
+            continue
         torch.cuda._sleep(HEAD_START_CLOCKS)
         start.record()
         for _ in range(repeats):
