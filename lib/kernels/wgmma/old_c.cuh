@@ -52,19 +52,7 @@ DEVICE void await_old_c(Stage stage) {
         barrier_await(stage.full(), stage.lap);
 }
 
-// Makes sums alpha times themselves plus beta times the old C.
-DEVICE void add_old_pair(Partial &first, Partial &second, const Shape &shape, Vector<Out, 2> old) {
-    if constexpr (SUMS_ARE_PAIRS) {
-        old = pair_results(shape, Vector<Partial, 2>{first, second}, old);
-        first = widen(old.at[0]), second = widen(old.at[1]);
-    } else {
-        const Partial alpha = scalar_as<Partial>(shape.alpha),
-                      beta = scalar_as<Partial>(shape.beta);
-        first = alpha * first + beta * widen(old.at[0]);
-        second = alpha * second + beta * widen(old.at[1]);
-    }
-}
-
+// Makes a warp's sums alpha times themselves plus beta times the old C.
 DEVICE void add_old_c(Sums &sums, const Shape &shape, int warp, Stage &stage) {
 #pragma unroll
     for (int column = 0; column < SLAB_CHUNKS; column++) {
@@ -76,9 +64,18 @@ DEVICE void add_old_c(Sums &sums, const Shape &shape, int warp, Stage &stage) {
                                          column % OLD_STAGE_CHUNKS * OLD_COLUMN_BYTES +
                                          (first_row_of(warp) + slab * SLAB_ROWS) * CHUNK_WIDTH);
 #pragma unroll
-            for (int i = 0; i < Chunk::PAIRS; i++) {
-                Partial *own = sums[slab] + column * CHUNK_COLUMNS / 2;
-                add_old_pair(own[sum_of_pair(i, 0)], own[sum_of_pair(i, 1)], shape, old.get(i));
+            for (int i = 0; i < 2 * Chunk::PAIRS; i++) {
+                const int at = column * CHUNK_COLUMNS / 2 + sum_of_pair(i / 2, i % 2);
+                Partial &sum = sums[slab][at];
+                if (!SUMS_ARE_PAIRS) {
+                    sum = scalar_as<Partial>(shape.alpha) * sum +
+                          scalar_as<Partial>(shape.beta) * widen(old.get(i / 2).at[i % 2]);
+                } else if (i % 2) {
+                    Partial &real = sums[slab][at - 1];
+                    const auto number =
+                        pair_results(shape, Vector<Partial, 2>{real, sum}, old.get(i / 2));
+                    real = widen(number.at[0]), sum = widen(number.at[1]);
+                }
             }
         }
         if ((column + 1) % OLD_STAGE_CHUNKS == 0 || column + 1 == SLAB_CHUNKS) {
