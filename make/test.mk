@@ -10,13 +10,16 @@ FIND_PYTHON := sh make/python.sh $(BUILD)/venv
 
 .PHONY: test sanitized test-programs
 
-# Offline, pytest alone will do: the plot and property tests then skip and say why.
+# Offline, pytest alone will do: the tests then run one at a time, and those of plots and properties
+# skip and say why.
 test: $(PROGRAM) sanitized
-	python=$$($(FIND_PYTHON) pytest hypothesis matplotlib || $(FIND_PYTHON) pytest) && \
-		"$$python" -m pytest --program=$(PROGRAM) --sanitized=$(SANITIZED) $(PYTEST_ARGS)
+	@if python=$$($(FIND_PYTHON) pytest pytest-xdist:xdist hypothesis matplotlib); then \
+		set -- --numprocesses=auto --maxprocesses=16 --dist=loadgroup; \
+	else python=$$($(FIND_PYTHON) pytest); fi && \
+		"$$python" -m pytest "$$@" --program=$(PROGRAM) --sanitized=$(SANITIZED) $(PYTEST_ARGS)
 
 sanitized:
-	@$(MAKE) --no-print-directory BUILD=$(SANITIZED) PROGRAM=$(SANITIZED)/gemmbench \
+	@$(MAKE) --silent --no-print-directory BUILD=$(SANITIZED) PROGRAM=$(SANITIZED)/gemmbench \
 		CFLAGS='$(SANITIZER_FLAGS)' test-programs
 
 test-programs: $(PROGRAM) $(UNIT_PROGRAMS) $(BUILD)/tests/scripted

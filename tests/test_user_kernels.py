@@ -169,6 +169,7 @@ def test_a_fault_gets_its_source_line(bench, file, size, statement):
 
 
 @pytest.mark.parametrize("kernel", ["tiled", "cublas", EXAMPLES / "launcher.cu"])
+@pytest.mark.xdist_group("profiler")
 def test_explain_covers_any_kernel(gemmbench, kernel):
     text = gemmbench("-k", kernel, "-s", 512, "--seconds", 0, "--explain", code=0).stderr
     for words in ("registers", "shared memory", "occupancy", "waves", "arithmetic bounds it"):
@@ -183,6 +184,7 @@ def test_explain_covers_any_kernel(gemmbench, kernel):
         ("case14.cu", "--beta 1 --block 16x16", "repeated stores", "not coalesced"),
     ],
 )
+@pytest.mark.xdist_group("profiler")
 def test_explain_reads_the_counters(bench, tmp_path, file, options, said, unsaid):
     text = bench(file, f"-s 256 --explain {options}", cwd=tmp_path, code=0).stderr
     assert not list(tmp_path.iterdir())

@@ -15,7 +15,7 @@ static bool plan_direct(const Request *request, const char *rung, bool x_along_r
     step->block = x_along_rows ? (Dim){tile.m, tile.n, 1} : (Dim){tile.n, tile.m, 1};
     // Each multiply-add waits for two loads.
     plan->seconds = LAUNCH_SECONDS + 10 * problem_flops(problem) /
-                                         simt_rate(request->device, type_info(problem->type)->sum);
+                                         peak_simt(request->device, type_info(problem->type)->sum);
     return true;
 }
 

@@ -10,10 +10,6 @@ double memory_rate(const Device *device) {
     return device->bytes_per_second > 0 ? 0.9 * device->bytes_per_second : 8 * clocks(device);
 }
 
-double simt_rate(const Device *device, Type type) {
-    return peak_simt(device, type);
-}
-
 double tensor_rate(const Device *device, Type type) {
     const double peak = peak_tensor(device, type);
     return peak > 0 ? peak : peak_simt(device, type) / 4;

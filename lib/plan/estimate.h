@@ -7,7 +7,6 @@
 
 // Bytes a second that a long copy reads and writes.
 double memory_rate(const Device *device);
-// Operations a second, never 0.
-double simt_rate(const Device *device, Type type);
-// Where the tensor cores lack the type, this is the slow rate at which mma.sync is emulated.
+// Operations a second. Where the tensor cores lack the type, this is the slow rate at which
+// mma.sync is emulated.
 double tensor_rate(const Device *device, Type type);

@@ -26,7 +26,7 @@ Product narrow_product(const Request *request) {
         .asked_splits = request_setting(request, "SPLITS", 0),
         .hertz = hertz,
         .byte_clocks = hertz / memory_rate(device),
-        .multiply_clocks = {2 * clocks / simt_rate(device, problem->type),
+        .multiply_clocks = {2 * clocks / peak_simt(device, problem->type),
                             2 * clocks / tensor_rate(device, narrow_product_type(problem->type))}};
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Matrix matrix = problem_matrix(problem, operand);

@@ -17,7 +17,7 @@ static Core simt_core(const Request *request) {
     const Problem *problem = &request->problem;
     return (Core){.rung = "WARP",
                   .name = "warp",
-                  .rate = simt_rate(request->device, problem->type) / real_products(problem),
+                  .rate = peak_simt(request->device, problem->type) / real_products(problem),
                   .a = stored_in_place(problem, OPERAND_A, false),
                   .b = stored_in_place(problem, OPERAND_B, false),
                   .unit = {16, 32, 8},
