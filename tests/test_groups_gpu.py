@@ -13,7 +13,7 @@ def test_groups_on_either_side_of_the_instruction(all_ok, tmp_path):
         "-D SWAP=1 -t 48x64 -D CLUSTER_M=1 --beta 1",
         "-D SWAP=0 -t 128x128 -D CLUSTER_N=4 --beta 2",
     ]
-#The first has too few tiles for the GPU, so they are shared along K.
+    # The first has too few tiles for the GPU, so they are shared along K.
     shapes = ["-s 300x200x4104 --groups 3+0+200+1+96+0", "-s 9000x1040x136 --groups 70"]
     cases = cases_of(tmp_path, (f"{line} {shape}" for line in lines for shape in shapes))
     all_ok("-k", "wgmma", "-d", "bf16", "-l", "nt", *cases)
