@@ -60,7 +60,8 @@ def types_of(kind: str, limits: argparse.Namespace) -> list[str]:
 
 def draw_kind(generator: random.Random, limits: argparse.Namespace) -> str:
     """Where all are allowed, half are real."""
-    kinds: list[str] = [kind for kind in limits.kind if types_of(kind, limits)]
+    allowed = limits.kind or (["real"] if limits.plain else KINDS)
+    kinds: list[str] = [kind for kind in allowed if types_of(kind, limits)]
     if not kinds:
         raise InputError("no type of --dtype suits --kind")
     if len(kinds) == 1:
@@ -232,9 +233,8 @@ def main() -> int:
     add(
         "--kind",
         type=list_of(list(KINDS)),
-        default=list(KINDS),
         metavar="LIST",
-        help=f"{', '.join(KINDS)} (all)",
+        help=f"{', '.join(KINDS)} (all; real with --plain)",
     )
     add("-l", "--layout", type=list_of(LAYOUTS), default=LAYOUTS, metavar="LIST", help="(all)")
     add("--max-flops", type=float, default=2e11, metavar="X", help="of a problem (%(default)g)")
