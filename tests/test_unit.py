@@ -6,9 +6,13 @@ import pytest
 
 TESTS = Path(__file__).parent
 SKIPPED = 77  # skip_test() of check.h
+PROGRAMS = [
+    pytest.param(path.stem, marks=[pytest.mark.gpu] if path.stem.startswith("test_gpu_") else [])
+    for path in sorted(TESTS.glob("unit/test_*.c"))
+]
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in TESTS.glob("unit/test_*.c")))
+@pytest.mark.parametrize("name", PROGRAMS)
 def test_unit(name, run, pytestconfig):
     sanitized = pytestconfig.getoption("sanitized")
     if not sanitized:
