@@ -70,6 +70,7 @@ def run_command(*command, code=None, input="", env=None, cwd=None, timeout=300):
 def pytest_addoption(parser):
     parser.addoption("--program", default=ROOT / "gemmbench", help="the ordinary program")
     parser.addoption("--sanitized", help="the folder of the sanitized build; `make test` gives it")
+    parser.addoption("--gpu-cache", help="a folder that keeps the GPU tests' kernels between runs")
 
 
 def path_option(config, name):
@@ -97,12 +98,22 @@ def _why_no_gpu(pytestconfig):
     return probe.stderr.strip() if probe.returncode == 3 else None
 
 
+@pytest.fixture(scope="session")
+def _gpu_cache(pytestconfig, tmp_path_factory):
+    """Parallel workers have their folders side by side, and share what they compile."""
+    own = tmp_path_factory.getbasetemp()
+    common = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    return path_option(pytestconfig, "gpu_cache") or common / "gpu-cache"
+
+
 @pytest.fixture(autouse=True)
 def _gpu_or_none(request, monkeypatch):
     if not request.node.get_closest_marker("gpu"):
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     elif reason := request.getfixturevalue("_why_no_gpu"):
         pytest.skip(reason)
+    else:
+        monkeypatch.setenv("XDG_CACHE_HOME", str(request.getfixturevalue("_gpu_cache")))
 
 
 @pytest.fixture
