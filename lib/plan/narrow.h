@@ -10,6 +10,7 @@
 // What follows from the request alone, worked out once for all the designs that are tried.
 typedef struct {
     const Request *request;
+    const NarrowCosts *fit;
     Stream streams[OPERAND_COUNT], sums; // `sums` stands in for C where a second kernel adds them
     double elements[OPERAND_COUNT];      // that must move, over the whole batch
     bool k_major[2];

@@ -12,13 +12,15 @@ Work reading_work(const Product *product, bool tensor, const Window *window, int
     const bool is_e4m3 = product->request->problem.type == TYPE_E4M3;
     const int bytes = window->stream->bytes;
     // For each word of a fragment, or for each element.
-    const double converting = tensor ? part / 4.0 * (is_e4m3 ? 4 : bytes == 4) * fit.convert
-                                     : part * slice * (is_e4m3 ? 2.5 : bytes < 4);
+    const double converting = tensor
+                                  ? part / 4.0 * (is_e4m3 ? 4 : bytes == 4) * product->fit->convert
+                                  : part * slice * (is_e4m3 ? 2.5 : bytes < 4);
     return (Work){window->accesses * (tensor && bytes < 4 ? 1.5 : 1) + converting,
                   window->accesses * window->turns, 0};
 }
 
 Work multiplying_work(const Product *product, bool tensor) {
+    const NarrowCosts *fit = product->fit;
     const Type type = product->request->problem.type;
     const int reals = type_is_complex(type) ? 4 : 1; // real multiply-adds
     const double clocks = reals * product->multiply_clocks[tensor];
@@ -27,15 +29,15 @@ Work multiplying_work(const Product *product, bool tensor) {
     // For each 16x8 product over a slice.
     const int instructions = type == TYPE_F32 ? 11 : type == TYPE_E4M3 ? 2 : reals;
     const double loss = type_part(type) == TYPE_F64 ? 1
-                        : type == TYPE_F32          ? 3 * fit.tensor_loss
-                                                    : fit.tensor_loss;
+                        : type == TYPE_F32          ? 3 * fit->tensor_loss
+                                                    : fit->tensor_loss;
     return (Work){instructions / (128.0 * narrow_warp_slice(product)), 0, loss * clocks};
 }
 
-Work loading_work(const Window *window, bool halves) {
+Work loading_work(const NarrowCosts *fit, const Window *window, bool halves) {
     const double loads = window->chunks / 32.0;
     return (Work){
-        loads * ((window->layout.is_in_chunks ? fit.load : fit.odd_load) + halves * fit.halve),
+        loads * ((window->layout.is_in_chunks ? fit->load : fit->odd_load) + halves * fit->halve),
         loads * (halves ? 12 : 4), 0};
 }
 
@@ -49,15 +51,16 @@ static Work step_work(const Product *product, const Layout *layout) {
     Work round = reading_work(product, design->tensor, &layout->a, part_m, slice);
     round = work_plus(round, 1, reading_work(product, design->tensor, &layout->b, part_n, slice));
     round = work_plus(round, part_m * part_n * slice, multiplying_work(product, design->tensor));
-    Work work = work_plus(loading_work(&layout->a, layout->halves), 1,
-                          loading_work(&layout->b, layout->halves));
+    Work work = work_plus(loading_work(product->fit, &layout->a, layout->halves), 1,
+                          loading_work(product->fit, &layout->b, layout->halves));
     if (design->tensor && layout->depth & (slice - 1))
-        work.issued += tasks * (part_m + part_n) / 4 * fit.ragged;
+        work.issued += tasks * (part_m + part_n) / 4 * product->fit->ragged;
     return work_plus(work, tasks * rounds, round);
 }
 
 // Staging and storing the block's tiles.
 static Work store_work(const Product *product, const Layout *layout) {
+    const NarrowCosts *fit = product->fit;
     const Design *design = &layout->design;
     const Window *c = &layout->c;
     const double tasks = warp_tasks(design), chunk = c->layout.chunk;
@@ -73,31 +76,32 @@ static Work store_work(const Product *product, const Layout *layout) {
     const double ends =
         c->layout.segments > 1 ? c->layout.segments * c->layout.segment_pieces / 32.0 : 0;
     return (Work){tasks * ((2 + finishing) * sums + c->accesses + 2 * shuffles) +
-                      stores * (fit.store + added * fit.add_copy) + ends * fit.store_ends +
-                      design->threads / 32.0 * fit.warp_start,
+                      stores * (fit->store + added * fit->add_copy) + ends * fit->store_ends +
+                      design->threads / 32.0 * fit->warp_start,
                   tasks * (c->accesses * c->turns + shuffles) + stores * (8 + added),
-                  (design->cluster > 1) * fit.peer_byte * c->layout.space * 4};
+                  (design->cluster > 1) * fit->peer_byte * c->layout.space * 4};
 }
 
 // The busiest SM's: the waits of one block after another, or all its blocks' work.
 static double work_clocks(const Product *product, const Layout *layout) {
+    const NarrowCosts *fit = product->fit;
     const Design *design = &layout->design;
     const Work step = step_work(product, layout), store = store_work(product, layout);
-    const double step_busy = busy_clocks(step), store_busy = busy_clocks(store);
+    const double step_busy = busy_clocks(fit, step), store_busy = busy_clocks(fit, store);
     const double warps = design->threads / 32.0, steps = (double)layout->steps;
-    const double step_alone = fit.step_wait + layout->halves * fit.halves_wait +
-                              overlapped(step.issued / warps * fit.lone_issue,
+    const double step_alone = fit->step_wait + layout->halves * fit->halves_wait +
+                              overlapped(step.issued / warps * fit->lone_issue,
                                          MAX(step_busy, step.arithmetic * 4 / warps), 0);
-    const double stall = layout->steps > design->stages ? fit.latency / (design->stages - 1) : 0;
+    const double stall = layout->steps > design->stages ? fit->latency / (design->stages - 1) : 0;
     const double block_alone = steps * (stall > 0 ? overlapped(step_alone, stall, 0) : step_alone) +
-                               MAX(store.issued / warps * fit.lone_issue, store_busy) +
-                               (design->cluster > 1) * fit.cluster_wait;
+                               MAX(store.issued / warps * fit->lone_issue, store_busy) +
+                               (design->cluster > 1) * fit->cluster_wait;
     const double warps_together = warps * (double)MIN(layout->in_turn, layout->resident);
-    return overlapped((double)layout->waves * (block_alone + fit.latency) - fit.latency,
+    return overlapped((double)layout->waves * (block_alone + fit->latency) - fit->latency,
                       (double)layout->in_turn * (steps * step_busy + store_busy) *
-                          (1 + fit.few_warps / warps_together) *
-                          (design->cluster > 2 ? fit.cluster_loss : 1),
-                      (double)layout->blocks * fit.block_start);
+                          (1 + fit->few_warps / warps_together) *
+                          (design->cluster > 2 ? fit->cluster_loss : 1),
+                      (double)layout->blocks * fit->block_start);
 }
 
 // A window's bytes, and as many more as it costs to start each stretch of them after a gap.
@@ -114,18 +118,19 @@ static double moved_bytes(const Window *window, double per_start, double more_if
 
 // Of the whole operand that the window is a part of.
 static double memory_bytes(const Product *product, Operand operand, const Window *window) {
+    const NarrowCosts *fit = product->fit;
     const WindowLayout *layout = &window->layout;
-    return product->elements[operand] * moved_bytes(window, fit.memory_line, fit.memory_line) /
+    return product->elements[operand] * moved_bytes(window, fit->memory_line, fit->memory_line) /
            (layout->items * layout->lines * layout->run);
 }
 
 // How much the memory slows under more loads than it takes to keep it busy.
-static double flooding(const Layout *layout) {
+static double flooding(const NarrowCosts *fit, const Layout *layout) {
     const Design *design = &layout->design;
     const int ahead = steps_ahead(layout->steps, design->stages);
     const double in_flight = 16.0 * (layout->a.chunks + layout->b.chunks) * ahead *
                              (double)MIN(layout->in_turn, layout->resident);
-    return 1 + fit.flood_loss * MAX(in_flight / fit.flood_bytes - 1, 0) / (double)layout->waves;
+    return 1 + fit->flood_loss * MAX(in_flight / fit->flood_bytes - 1, 0) / (double)layout->waves;
 }
 
 // SMs share the memory evenly, so those with a block more finish it alone, at one SM's speed. That
@@ -136,11 +141,12 @@ static double tail_clocks(const Product *product, const Layout *layout, double b
     const int usable = narrow_usable_sms(product, layout->design.cluster);
     const double late_sms = (double)(layout->blocks - (layout->in_turn - 1) * usable);
     return bytes / (double)layout->blocks *
-           MAX(fit.lone_sm_byte - late_sms * product->byte_clocks, 0);
+           MAX(product->fit->lone_sm_byte - late_sms * product->byte_clocks, 0);
 }
 
 // The slowest of the memory, the L2 and the busiest SM's path to it.
 static double transfer_clocks(const Product *product, const Layout *layout) {
+    const NarrowCosts *fit = product->fit;
     const Problem *problem = &product->request->problem;
     const Device *device = product->request->device;
     const double a = memory_bytes(product, OPERAND_A, &layout->a),
@@ -151,30 +157,32 @@ static double transfer_clocks(const Product *product, const Layout *layout) {
             ? (double)layout->waves / (double)problem->batch / layout->design.splits
             : 1;
     const double in_memory =
-        (MAX(a, b) + MIN(a, b) * MAX(sweeps, 1)) * fit.read_byte +
-        memory_bytes(product, OPERAND_C, &layout->c) * (fit.write_byte + problem_reads_c(problem));
+        (MAX(a, b) + MIN(a, b) * MAX(sweeps, 1)) * fit->read_byte +
+        memory_bytes(product, OPERAND_C, &layout->c) * (fit->write_byte + problem_reads_c(problem));
     const double by_block =
-        (double)layout->steps * (moved_bytes(&layout->a, fit.l2_line, fit.odd_line) +
-                                 moved_bytes(&layout->b, fit.l2_line, fit.odd_line)) +
-        moved_bytes(&layout->c, fit.l2_line, fit.odd_stored_line) / layout->design.cluster;
-    return overlapped(in_memory * flooding(layout) * product->byte_clocks,
-                      (double)layout->blocks * by_block * fit.l2_byte * product->byte_clocks,
-                      (double)layout->in_turn * by_block * fit.sm_byte) +
+        (double)layout->steps * (moved_bytes(&layout->a, fit->l2_line, fit->odd_line) +
+                                 moved_bytes(&layout->b, fit->l2_line, fit->odd_line)) +
+        moved_bytes(&layout->c, fit->l2_line, fit->odd_stored_line) / layout->design.cluster;
+    return overlapped(in_memory * flooding(fit, layout) * product->byte_clocks,
+                      (double)layout->blocks * by_block * fit->l2_byte * product->byte_clocks,
+                      (double)layout->in_turn * by_block * fit->sm_byte) +
            tail_clocks(product, layout, in_memory);
 }
 
 double gather_clocks(const Product *product, int splits) {
-    return fit.gather + fit.gather_byte * product->byte_clocks * splits * product->sums.bytes *
-                            product->elements[OPERAND_C];
+    const NarrowCosts *fit = product->fit;
+    return fit->gather + fit->gather_byte * product->byte_clocks * splits * product->sums.bytes *
+                             product->elements[OPERAND_C];
 }
 
 double narrow_seconds(const Product *product, const Layout *layout) {
+    const NarrowCosts *fit = product->fit;
     const Design *design = &layout->design;
     const double work = work_clocks(product, layout);
     const double transfer = transfer_clocks(product, layout);
     double clocks =
-        fit.launch + overlapped(work, transfer, 0) +
-        fit.exposed * MIN(work, transfer) / ((double)layout->steps * (double)layout->waves);
+        fit->launch + overlapped(work, transfer, 0) +
+        fit->exposed * MIN(work, transfer) / ((double)layout->steps * (double)layout->waves);
     if (design->splits > design->cluster)
         clocks += gather_clocks(product, design->splits);
     return clocks / product->hertz;

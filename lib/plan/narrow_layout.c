@@ -22,6 +22,7 @@ Product narrow_product(const Request *request) {
     const double hertz = device->clock_mhz * 1e6, clocks = hertz * device->processors;
     Product product = {
         .request = request,
+        .fit = &request_profile(request)->narrow,
         .k_major = {is_k_major(problem, OPERAND_A), is_k_major(problem, OPERAND_B)},
         .asked_splits = request_setting(request, "SPLITS", 0),
         .hertz = hertz,

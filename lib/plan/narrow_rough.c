@@ -6,6 +6,7 @@
 #define STAGES_BYTES (72 << 10)
 
 Cover rough_cover(const Product *product, Operand operand, bool tensor, int ways, int part) {
+    const NarrowCosts *fit = product->fit;
     const Problem *problem = &product->request->problem;
     const int64_t side = operand == OPERAND_A ? problem->m : problem->n;
     const int tile = ways * part;
@@ -13,7 +14,7 @@ Cover rough_cover(const Product *product, Operand operand, bool tensor, int ways
     const Window *window = operand == OPERAND_A ? &layout.a : &layout.b;
     const bool k_major = product->k_major[operand], is_odd = !window->layout.is_in_sectors;
     const bool each_k_starts = !k_major && !lines_may_join(*window->stream, window->layout);
-    const double extent = (double)MIN(side, tile), start = fit.l2_line + is_odd * fit.odd_line;
+    const double extent = (double)MIN(side, tile), start = fit->l2_line + is_odd * fit->odd_line;
     const int64_t tiles = CEIL_DIV(side, tile);
     const int bytes = window->stream->bytes;
     const Work reading = reading_work(product, tensor, window, part, layout.design.slice);
@@ -24,12 +25,13 @@ Cover rough_cover(const Product *product, Operand operand, bool tensor, int ways
         .tiles = (double)tiles,
         .extent = extent,
         .reading = work_plus((Work){0}, 1.0 / layout.design.slice, reading),
-        .loading = work_plus((Work){0}, 1.0 / layout.depth, loading_work(window, layout.halves)),
+        .loading =
+            work_plus((Work){0}, 1.0 / layout.depth, loading_work(fit, window, layout.halves)),
         .multiplying = multiplying_work(product, tensor),
         .k_bytes = extent * bytes + each_k_starts * start,
         .step_bytes = k_major * extent * start,
         .memory_bytes = product->elements[operand] *
-                        (bytes + each_k_starts * fit.memory_line * (1 + is_odd) / extent)};
+                        (bytes + each_k_starts * fit->memory_line * (1 + is_odd) / extent)};
 }
 
 static double tiles_of(const Product *product, const Cover *row, const Cover *column) {
@@ -63,18 +65,19 @@ static Stores stores_of(const Product *product, const Cover *row, const Cover *c
 // The fourth power of the clocks that moving all bytes takes.
 static double transfer_of(const Product *product, const Cover *row, const Cover *column,
                           Stores stores, double steps) {
+    const NarrowCosts *fit = product->fit;
     const Problem *problem = &product->request->problem;
     const bool is_odd = stores.align < 32;
     const double by_tile = (double)problem->k * (row->k_bytes + column->k_bytes) +
                            (steps > 1) * steps * (row->step_bytes + column->step_bytes) +
                            stores.bytes +
-                           stores.starts * (fit.l2_line + is_odd * fit.odd_stored_line);
+                           stores.starts * (fit->l2_line + is_odd * fit->odd_stored_line);
     const double c = product->elements[OPERAND_C] * product->streams[OPERAND_C].bytes *
-                     (1 + stores.starts * fit.memory_line * (1 + is_odd) / stores.bytes);
-    const double in_memory = (row->memory_bytes + column->memory_bytes) * fit.read_byte +
-                             c * (fit.write_byte + problem_reads_c(problem));
+                     (1 + stores.starts * fit->memory_line * (1 + is_odd) / stores.bytes);
+    const double in_memory = (row->memory_bytes + column->memory_bytes) * fit->read_byte +
+                             c * (fit->write_byte + problem_reads_c(problem));
     return fourth_power(in_memory * product->byte_clocks) +
-           fourth_power(tiles_of(product, row, column) * by_tile * fit.l2_byte *
+           fourth_power(tiles_of(product, row, column) * by_tile * fit->l2_byte *
                         product->byte_clocks);
 }
 
@@ -87,16 +90,17 @@ typedef struct {
 
 static double clocks_with(const Product *product, const Outline *outline, int splits,
                           bool gathers) {
+    const NarrowCosts *fit = product->fit;
     const double usable = narrow_usable_sms(product, gathers ? 1 : splits);
     const double in_turn = ceil(outline->tiles * splits / usable);
     const double block = outline->busy / splits + outline->store;
     const double alone = block + MAX(outline->steps / splits, 1) * outline->step_wait +
-                         (splits > 1 && !gathers) * fit.cluster_wait;
+                         (splits > 1 && !gathers) * fit->cluster_wait;
     const double waves = MAX(in_turn / outline->resident, 1);
-    const double work = fourth_power(waves * (alone + fit.latency) - fit.latency) +
-                        fourth_power(in_turn * block * fit.cluster_loss) +
-                        fourth_power(outline->tiles * fit.block_start);
-    return fit.launch + fourth_root(work + outline->transfer) +
+    const double work = fourth_power(waves * (alone + fit->latency) - fit->latency) +
+                        fourth_power(in_turn * block * fit->cluster_loss) +
+                        fourth_power(outline->tiles * fit->block_start);
+    return fit->launch + fourth_root(work + outline->transfer) +
            (gathers ? gather_clocks(product, splits) : 0);
 }
 
@@ -124,6 +128,7 @@ static Guess best_split(const Product *product, const Outline *outline, double i
 
 static Guess guess_of(const Product *product, bool is_tiny, const Cover *row, const Cover *column,
                       Work by_k) {
+    const NarrowCosts *fit = product->fit;
     const Problem *problem = &product->request->problem;
     const Device *device = product->request->device;
     const bool tensor = row->tensor;
@@ -137,7 +142,7 @@ static Guess guess_of(const Product *product, bool is_tiny, const Cover *row, co
     const double across = warps_across(row, column);
     const double warps = is_tiny ? across : MAX(across, k >= 16 ? 4 : 2);
     const double sums = row->part * column->part / (tensor ? 32.0 : 1);
-    const double staging = sums * (across < 1 && !is_tiny ? 6 : 2.5) + fit.warp_start;
+    const double staging = sums * (across < 1 && !is_tiny ? 6 : 2.5) + fit->warp_start;
     const double registers = warps * WARP_THREADS * (48 + 1.5 * sums * product->sums.bytes / 4);
     const double shared_bytes =
         MIN(MAX(MIN(input_bytes, STAGES_BYTES), stores.bytes), (double)device->shared_bytes_per_sm);
@@ -146,10 +151,10 @@ static Guess guess_of(const Product *product, bool is_tiny, const Cover *row, co
         .steps = is_tiny || input_bytes <= MOST_STEP_BYTES ? 1 : input_bytes / STEP_BYTES,
         .resident =
             MIN(MIN((double)device->shared_bytes_per_sm / shared_bytes, 65536 / registers), 16),
-        .busy = k * busy_clocks(by_k),
-        .store = fit.issue * (warps * staging + stores.bytes / 512 * fit.store +
-                              (stores.align < 16) * stores.starts * fit.store_ends / 4),
-        .step_wait = fit.step_wait + (tensor && problem->type == TYPE_F32) * fit.halves_wait};
+        .busy = k * busy_clocks(fit, by_k),
+        .store = fit->issue * (warps * staging + stores.bytes / 512 * fit->store +
+                               (stores.align < 16) * stores.starts * fit->store_ends / 4),
+        .step_wait = fit->step_wait + (tensor && problem->type == TYPE_F32) * fit->halves_wait};
     outline.transfer = transfer_of(product, row, column, stores, outline.steps);
     if (!is_tiny)
         return best_split(product, &outline, input_bytes);
@@ -157,15 +162,16 @@ static Guess guess_of(const Product *product, bool is_tiny, const Cover *row, co
     const double item = outline.busy + outline.store;
     const double work = fourth_power(item + outline.step_wait) +
                         fourth_power(ceil(outline.tiles / device->processors) * item);
-    return (Guess){(fit.launch + fourth_root(work + outline.transfer)) / product->hertz, 1, false};
+    return (Guess){(fit->launch + fourth_root(work + outline.transfer)) / product->hertz, 1, false};
 }
 
 Guess rough_guess(const Product *product, bool is_tiny, const Cover *row, const Cover *column,
                   double limit) {
+    const NarrowCosts *fit = product->fit;
     const Work by_k = work_of(row, column);
-    const double busy = MAX(MAX(by_k.issued * fit.issue, by_k.turns), by_k.arithmetic);
+    const double busy = MAX(MAX(by_k.issued * fit->issue, by_k.turns), by_k.arithmetic);
     const double all = tiles_of(product, row, column) * (double)product->request->problem.k * busy;
-    if (all >= (limit * product->hertz - fit.launch) * product->request->device->processors)
+    if (all >= (limit * product->hertz - fit->launch) * product->request->device->processors)
         return (Guess){.seconds = INFINITY};
     return guess_of(product, is_tiny, row, column, by_k);
 }

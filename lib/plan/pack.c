@@ -132,41 +132,23 @@ static Side plan_side(const Request *request, Operand operand, Scheme scheme, un
     return side;
 }
 
-// Fitted on an H100.
-static const struct {
-    double residue_byte; // the time over a plain copy's
-    double across;       // how much dearer reading is for a transposing block
-    double across_twice; // for one that measures its rows first
-    double block_seconds, measuring_block_seconds;
-    double block_rate; // bytes a second
-    double launch_seconds, guarded_launch_seconds;
-} pack_fit = {
-    .residue_byte = 1.5,
-    .across = 1.9,
-    .across_twice = 2.2,
-    .block_seconds = 1.2e-06,
-    .measuring_block_seconds = 2.56e-06,
-    .block_rate = 4.87e+10,
-    .launch_seconds = 2.44e-06,
-    .guarded_launch_seconds = 4.32e-06,
-};
-
 static double side_seconds(const Request *request, Scheme scheme, const Side *side) {
+    const PackCosts *fit = &request_profile(request)->pack;
     const PackJob *job = &side->job;
     if (!job->blocks)
         return 0;
     const double items = (double)side->items;
     const double across = !side->across || side->factors.uncut ? 1
-                          : scales_rows(scheme)                ? pack_fit.across_twice
-                                                               : pack_fit.across;
+                          : scales_rows(scheme)                ? fit->across_twice
+                                                               : fit->across;
     const double read = items * job->rows * job->depth * type_bytes(request->problem.type) * across;
     const double bytes = (read + items * (double)job->item_bytes) *
-                         (scheme.kind == SCHEME_RESIDUES ? pack_fit.residue_byte : 1);
+                         (scheme.kind == SCHEME_RESIDUES ? fit->residue_byte : 1);
     const double block_seconds =
-        scales_rows(scheme) ? pack_fit.measuring_block_seconds : pack_fit.block_seconds;
+        scales_rows(scheme) ? fit->measuring_block_seconds : fit->block_seconds;
     const double in_turn = job->blocks * block_seconds / (2 * request->device->processors);
     return fmax(bytes / memory_rate(request->device),
-                fmax(in_turn, bytes / job->blocks / pack_fit.block_rate));
+                fmax(in_turn, bytes / job->blocks / fit->block_rate));
 }
 
 Strides factor_strides(const Factors *factors) {
@@ -280,6 +262,7 @@ Packed plan_pack(const Request *request, Scheme scheme, unsigned wishes, Plan *p
     step->grid.x = sides[0].job.blocks + sides[1].job.blocks;
     step->block.x = PACK_THREADS;
     step->dependent_launch = true;
-    plan->seconds += packed.guarded ? pack_fit.guarded_launch_seconds : pack_fit.launch_seconds;
+    const PackCosts *fit = &request_profile(request)->pack;
+    plan->seconds += packed.guarded ? fit->guarded_launch_seconds : fit->launch_seconds;
     return packed;
 }

@@ -6,6 +6,7 @@
 #include "lib/base/text.h"
 #include "lib/base/tile.h"
 #include "lib/kernels/parameters.h"
+#include "lib/plan/profile.h"
 
 // A plan serves any alpha. It depends on beta only by whether that is 0, 1, another real
 // number or a complex one.
@@ -13,12 +14,17 @@ typedef struct {
     Problem problem; // row-major
     Tile tile;
     const Device *device;
-    const char *defines;     // each setting as NAME=VALUE and a newline; may be NULL
-    size_t workspace_limit;  // the device memory left for the plan
+    const CostProfile *profile; // NULL: the shipped one
+    const char *defines;        // each setting as NAME=VALUE and a newline; may be NULL
+    size_t workspace_limit;     // the device memory left for the plan
     uint64_t *settings_read; // if given, gains a bit for each line of `defines` that is looked up
     // If not 0, another plan already takes this long, and a planner may refuse what is no quicker.
     double seconds_to_beat;
 } Request;
+
+static inline const CostProfile *request_profile(const Request *request) {
+    return request->profile ? request->profile : &shipped_profile;
+}
 
 // The value of `-D name=value`, by which users and sweeps override a planner's choice.
 int request_setting(const Request *request, const char *name, int otherwise);

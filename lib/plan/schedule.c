@@ -4,76 +4,10 @@
 
 #define SLICE_LIMIT 128
 
-// In clocks, or as factors. A copy is a warp's 512 bytes on their way to shared memory, and a read
-// 128 bytes on their way out. Fitted to the times of many tiles on random problems on an H100.
-typedef struct {
-    double launch;
-    double math, copy, read, turn; // what they ask of the schedulers; a turn is a warp's tile
-    double lone,
-        fetch;        // the slowing of a scheduler's only warp, and more in a loop of 2048 products
-    double copy_turn; // what a copy asks of the L1
-    double along_k, half_sectors, narrow_pieces, shifted; // how many copies such a one is worth
-    double bytes_across;                  // likewise, for 8-bit elements that lie across K
-    double copy_wait, step_wait, latency; // what one block alone must wait for
-    double warp_start, store, store_wait, stored_byte;
-    double partial_byte, join, join_slice, join_byte;
-    double cache_byte, memory;
-    double unhidden; // the share of the memory's time that an SM's only block cannot hide
-} Fit;
-
-static const Fit simt_fit = {.launch = 2580,
-                             .math = 1.09,
-                             .copy = 0.735,
-                             .read = 0.418,
-                             .copy_turn = 5.01,
-                             .copy_wait = 7.64,
-                             .half_sectors = 1.3,
-                             .narrow_pieces = 1.01,
-                             .step_wait = 43.7,
-                             .latency = 773,
-                             .warp_start = 22.2,
-                             .store = 6.03,
-                             .store_wait = 11.5,
-                             .stored_byte = 0.0239,
-                             .join = 1240,
-                             .join_slice = 143,
-                             .join_byte = 0.0144,
-                             .partial_byte = 0.0645,
-                             .cache_byte = 0.0361,
-                             .memory = 1.32,
-                             .fetch = 0.277,
-                             .lone = 0.24,
-                             .along_k = 2.02,
-                             .bytes_across = 1,
-                             .turn = 7.04,
-                             .unhidden = 0.203};
-
-static const Fit tensor_fit = {.launch = 3600,
-                               .math = 0.911,
-                               .copy = 0.457,
-                               .read = 0.0282,
-                               .copy_turn = 8.76,
-                               .copy_wait = 42.8,
-                               .half_sectors = 1.51,
-                               .narrow_pieces = 0.776,
-                               .shifted = 6.79,
-                               .bytes_across = 1.6,
-                               .step_wait = 21.1,
-                               .latency = 1250,
-                               .warp_start = 69,
-                               .store = 5.95,
-                               .store_wait = 8.22,
-                               .stored_byte = 0.0365,
-                               .join = 1500,
-                               .join_slice = 165,
-                               .join_byte = 0.0108,
-                               .partial_byte = 0.0705,
-                               .cache_byte = 0.0238,
-                               .memory = 1.14,
-                               .lone = 0.168,
-                               .along_k = 1.24,
-                               .turn = 0.717,
-                               .unhidden = 0.163};
+static const PipelineCosts *fit_of(const Request *request, const Core *core) {
+    const CostProfile *profile = request_profile(request);
+    return core->is_tensor ? &profile->mma : &profile->warp;
+}
 
 // Near the largest, and above it where two are close, since they never overlap perfectly.
 static double bottleneck(double x, double y, double z) {
@@ -82,7 +16,7 @@ static double bottleneck(double x, double y, double z) {
 
 // What a blocking costs, whatever its slices.
 typedef struct {
-    const Fit *fit;
+    const PipelineCosts *fit;
     double warps;
     double issue, lone, port, wait;      // for each tile along K
     double ends_issue, ends_wait, store; // once a block
@@ -90,8 +24,8 @@ typedef struct {
     double memory, cache; // for the whole problem
 } Costs;
 
-static double copies(const Problem *problem, const Core *core, const Fit *fit, Stored operand,
-                     int elements) {
+static double copies(const Problem *problem, const Core *core, const PipelineCosts *fit,
+                     Stored operand, int elements) {
     const int bytes = type_bytes(problem->type);
     const int piece = !core->is_tensor && operand.k_major ? bytes : operand.alignment;
     const double worth = needs_shifting(core, operand) ? fit->shifted
@@ -105,7 +39,7 @@ static double copies(const Problem *problem, const Core *core, const Fit *fit, S
 }
 
 // Of bringing each tile its lines of A and B from the L2.
-static double cache_clocks(const Request *request, const Fit *fit, Tile tile) {
+static double cache_clocks(const Request *request, const PipelineCosts *fit, Tile tile) {
     const Problem *problem = &request->problem;
     const int64_t across = CEIL_DIV(problem->n, tile.n),
                   down = problem->groups ? (int64_t)busy_tiles(problem, tile) / across
@@ -118,7 +52,7 @@ static double cache_clocks(const Request *request, const Fit *fit, Tile tile) {
 static Costs costs_of(const Request *request, const Core *core, const Blocking *blocking) {
     const Problem *problem = &request->problem;
     const Device *device = request->device;
-    const Fit *fit = core->is_tensor ? &tensor_fit : &simt_fit;
+    const PipelineCosts *fit = fit_of(request, core);
     const Tile tile = blocking->tile;
     const double hertz = device->clock_mhz * 1e6, warps = (double)blocking->threads / WARP_THREADS;
     const double in = type_bytes(problem->type), out = type_bytes(problem->out),
@@ -171,7 +105,7 @@ static double grid_clocks(const Device *device, const Costs *costs, int resident
 }
 
 static double join_clocks(const Costs *costs, int slices) {
-    const Fit *fit = costs->fit;
+    const PipelineCosts *fit = costs->fit;
     return fit->join + slices * (fit->join_slice + fit->join_byte * costs->sums_bytes);
 }
 
@@ -188,7 +122,7 @@ static double schedule_seconds(const Request *request, const Costs *costs, const
                                double clocks) {
     const Device *device = request->device;
     const Blocking *blocking = &schedule->blocking;
-    const Fit *fit = costs->fit;
+    const PipelineCosts *fit = costs->fit;
     const double whole = (double)schedule->whole_tiles, slices = schedule->slices;
     const double shared = busy_tiles(&request->problem, blocking->tile) - whole;
     const double steps = ceil((double)request->problem.k / blocking->tile.k);
@@ -284,7 +218,7 @@ static void try_tile(const Request *request, const Core *core, Tile tile, Schedu
 static double least_seconds(const Request *request, const Core *core, Tile tile) {
     const Problem *problem = &request->problem;
     const Device *device = request->device;
-    const Fit *fit = core->is_tensor ? &tensor_fit : &simt_fit;
+    const PipelineCosts *fit = fit_of(request, core);
     const double hertz = device->clock_mhz * 1e6,
                  share = busy_tiles(problem, tile) / device->processors;
     const double math = fit->math * 2 * tile.m * tile.n * (double)problem->k * hertz *

@@ -102,7 +102,7 @@ static Product pack_operands(const Request *request, Way way, Plan *plan) {
     const Packed packed = plan_pack(request, scheme, PACK_K_MAJOR | way.uncut, plan);
     const Request multiplying = multiplying_request(request);
     return scheme.kind == SCHEME_RESIDUES || way.three_m
-               ? product_into_planes(problem, packed, plan)
+               ? product_into_planes(request, packed, plan)
                : product_into_c(&multiplying, packed);
 }
 
@@ -188,7 +188,8 @@ static void make_uniform(Request *native) {
 static bool plan_fallback(const Request *request, const Packed *packed, Plan *plan, Reason *why) {
     bool (*const add_step)(const Request *, const Gate *, Plan *, Reason *) =
         type_part(request->problem.type) == TYPE_F64 ? plan_mma_fallback : plan_warp_fallback;
-    Request native = {.problem = request->problem, .device = request->device};
+    Request native = {
+        .problem = request->problem, .device = request->device, .profile = request->profile};
     if (request_setting(request, "ONE_FALLBACK", 0))
         make_uniform(&native);
     if (plan->seconds < LONG_CALL_SECONDS || request->problem.k < LONG_CALL_K)

@@ -3,7 +3,8 @@
 #include "lib/plan/estimate.h"
 #include "lib/plan/grid.h"
 
-Product product_into_planes(const Problem *problem, Packed packed, Plan *plan) {
+Product product_into_planes(const Request *request, Packed packed, Plan *plan) {
+    const Problem *problem = &request->problem;
     const Type type = packed.scheme.kind == SCHEME_HALVES ? TYPE_F32 : packed.scheme.factor;
     const int64_t pitch = ROUND_UP(problem->n * type_bytes(type), ROW_BYTES),
                   ld = pitch / type_bytes(type);
@@ -17,7 +18,7 @@ Product product_into_planes(const Problem *problem, Packed packed, Plan *plan) {
                            {(int)ld, ld * problem->m},
                            pitch,
                            32};
-    return (Product){planes, packed, c, false, false};
+    return (Product){planes, packed, c, .fit = &request_profile(request)->wgmma};
 }
 
 // Adds a step that makes C from the product's planes.
@@ -56,11 +57,12 @@ bool plan_rebuild(const Request *request, const Product *product, Plan *plan, Re
     const Problem *problem = &request->problem;
     // The estimate is for data that needs no bounds, and the tile is that of the residues.
     const Product bounds =
-        product_into_planes(problem, packed_magnitudes(&product->packed, problem->batch), plan);
+        product_into_planes(request, packed_magnitudes(&product->packed, problem->batch), plan);
     const Tile tile = plan->tile;
     const double seconds = plan->seconds;
-    if (!plan_wgmma_step(&(Request){.problem = *problem, .device = request->device}, &bounds, plan,
-                         why))
+    if (!plan_wgmma_step(
+            &(Request){.problem = *problem, .device = request->device, .profile = request->profile},
+            &bounds, plan, why))
         return false;
     plan->tile = tile;
     plan->seconds = seconds + LAUNCH_SECONDS;

@@ -5,7 +5,7 @@
 #include "lib/plan/wgmma.h"
 
 // It has a plane for each item of the packed operands.
-Product product_into_planes(const Problem *problem, Packed packed, Plan *plan);
+Product product_into_planes(const Request *request, Packed packed, Plan *plan);
 
 // For residues: adds the product of the magnitudes, and the step that rebuilds C.
 bool plan_rebuild(const Request *request, const Product *product, Plan *plan, Reason *why);

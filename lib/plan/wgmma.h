@@ -19,6 +19,7 @@ typedef struct {
     Destination c;
     bool adds_to_c;  // beta is 1, and TMA has the cache add the results to C, which no SM reads
     bool transposed; // C is stored transposed: the sizes and operands here have changed places
+    const WgmmaCosts *fit;
 } Product;
 
 // The user's own C from packed operands.

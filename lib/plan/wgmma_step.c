@@ -196,7 +196,7 @@ Product product_into_c(const Request *request, Packed packed) {
     const Destination c = {operand_address(OPERAND_C), shape_of(problem).c,
                            problem->n * type_bytes(problem->out),
                            line_alignment(problem, OPERAND_C, 32)};
-    Product product = {*problem, packed, c, false, false};
+    Product product = {*problem, packed, c, .fit = &request_profile(request)->wgmma};
     // Adding spares the SMs, but for a 32-bit C it costs memory more time than reading does.
     product.adds_to_c =
         problem->beta == 1 && c.alignment >= 16 && !problem->epilogue &&

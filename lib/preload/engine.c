@@ -64,10 +64,13 @@ static Outcome start_runtime(CUcontext context, Runtime **runtime) {
     CacheLimits limits = USUAL_CACHE_LIMITS;
     limits.is_guest = true;
     Reason why;
-    if ((*runtime = runtime_create(device, limits, &why)))
-        return OUTCOME_OURS;
-    account_note_failure(why.text);
-    return OUTCOME_FAILED;
+    if (!(*runtime = runtime_create(device, limits, &why))) {
+        account_note_failure(why.text);
+        return OUTCOME_FAILED;
+    }
+    // A program's bits must not depend on what the cache holds.
+    runtime_set_profile(*runtime, &shipped_profile);
+    return OUTCOME_OURS;
 }
 
 static Engine *find(unsigned long long context_id) {

@@ -8,6 +8,7 @@
 
 struct GemmbenchContext {
     Gpu gpu;
+    CostProfile profile;
     Plans plans;
     Modules modules;
     Workspaces workspaces;
@@ -31,6 +32,7 @@ Runtime *runtime_create(int index, CacheLimits limits, Reason *why) {
         free(runtime);
         return NULL;
     }
+    profile_load(&runtime->gpu.device, &runtime->profile);
     plans_start(&runtime->plans, limits.plans);
     modules_start(&runtime->modules, &runtime->gpu, limits.modules);
     workspaces_start(&runtime->workspaces, &runtime->gpu, limits.stream_workspaces,
@@ -59,6 +61,11 @@ const Device *runtime_device(const Runtime *runtime) {
 
 void runtime_set_device(Runtime *runtime, const Device *device) {
     runtime->gpu.device = *device;
+    profile_load(device, &runtime->profile);
+}
+
+void runtime_set_profile(Runtime *runtime, const CostProfile *profile) {
+    runtime->profile = *profile;
 }
 
 static void free_idle_workspaces(Runtime *runtime) {
@@ -81,6 +88,7 @@ static KeptPlan *hold_plan(Runtime *runtime, const Work *work, size_t limit, Rea
     Request request = {.problem = work->problem,
                        .tile = work->tile,
                        .device = &runtime->gpu.device,
+                       .profile = &runtime->profile,
                        .defines = work->defines,
                        .workspace_limit = runtime->gpu.device.memory_bytes};
     KeptPlan *plan = plan_hold(&runtime->plans, work->kernel, &request, why);

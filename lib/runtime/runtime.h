@@ -46,6 +46,8 @@ void runtime_destroy(Runtime *runtime);
 const Device *runtime_device(const Runtime *runtime);
 // Has a runtime that has planned nothing yet plan and compile for another device.
 void runtime_set_device(Runtime *runtime, const Device *device);
+// Has it plan by these costs, and not by those that profile_load() gave it.
+void runtime_set_profile(Runtime *runtime, const CostProfile *profile);
 
 // Starts the work on its stream. Where its plan's workspace cannot be had, it takes a lesser plan.
 WorkStatus runtime_run(Runtime *runtime, const Work *work, PlanSummary *summary, Reason *why);

@@ -1,10 +1,9 @@
-// The constants of wgmma's cost model. Times are in clocks of an SM at its rated speed.
-//
-// They are a least-squares fit to some thousands of designs on random shapes, run on an H100. Its
-// error is about 7%. Those for the old C, the scales and three consumers were set by hand.
+// The constants of the cost models. Times are in clocks of an SM at its rated speed, unless a name
+// says seconds. Every member is a double.
 #pragma once
 
-static const struct {
+// For `wgmma`, and the products of `split` on Hopper.
+typedef struct {
     // A k-step of K on the tensor cores.
     double operand_a;                     // what reading A adds to a narrow instruction
     double promotion;                     // adding 128 columns of short sums
@@ -56,64 +55,68 @@ static const struct {
     double bunched_c;           // how much dearer those are without ping-pong to spread them out
     double overlap;             // the loss where memory and the SMs need the same time
     double compute_bound, memory_bound; // the powers by which that fades on either side
-} fit = {
-    .operand_a = 22.5,
-    .promotion = 70.5,
-    .promotion_by_slab = 2,
-    .block_scales = 70,
-    .scale_segment = 3,
-    .scaled_column = 1.5,
-    .fragments = 24,
-    .fragments_promoted = 48.5,
-    .cutting = 76.1,
-    .cut_hidden = 0.441,
-    .lone_consumer = 1.93,
-    .slowdown = 0.219,
-    .few_stages = 0.0546,
-    .three_consumers = 0.015,
-    .two_slabs = 0.0126,
-    .least_step = 230,
-    .promotion_wait = 55.5,
-    .part_line = 358,
-    .sm_rate = 96.7,
-    .gpc_rate = 591,
-    .neighbours = 34.7,
-    .neighbour_rate = 1.14e+03,
-    .merged = 0.432,
-    .spread = 0.509,
-    .straddle_32 = 1.24,
-    .straddle_16 = 1.68,
-    .straddle_across = 1.38,
-    .part_slab = 1.46,
-    .first_rate = 31.5,
-    .pair_byte = 0.00166,
-    .tile = 1.15e+03,
-    .chunk = 80.2,
-    .held_late = 345,
-    .store = 0.0191,
-    .store_held = 0.0112,
-    .store_16 = 2.05,
-    .store_by_sectors = 2.8,
-    .store_narrow = 0.0697,
-    .store_transposed = 1.71,
-    .ragged_row = 1.51,
-    .old_c_stage = 250,
-    .gelu = 0.05,
-    .share = 2.62e+03,
-    .share_byte = 0.0306,
-    .out_of_step = 0.0742,
-    .launch_seconds = 7.39e-07,
-    .late_seconds = 3.41e-07,
-    .uncut_seconds = 7e-07,
-    .cluster_seconds = 1.37e-07,
-    .memory = 1.01,
-    .added_c_16 = 2.35,
-    .added_c = 2.75,
-    .ring_c = 2.35,
-    .read_c = 2.8,
-    .bunched_c = 1.1,
-    .idle_pairs = 0.256,
-    .overlap = 0.187,
-    .compute_bound = 3.59,
-    .memory_bound = 5.44,
-};
+} WgmmaCosts;
+
+// For `skinny` and `tiny`.
+typedef struct {
+    // Clocks: of a call; between the starts of blocks; for a load to arrive; for a second kernel.
+    double launch, block_start, latency, gather;
+    // Clocks that a block waits: at each step; more for f32 in halves; for its cluster.
+    double step_wait, halves_wait, cluster_wait;
+    // Instructions: of a warp to start; to load, halve or store a chunk; to add a staged sum.
+    double warp_start, load, odd_load, halve, store, add_copy;
+    // Instructions: to store the ends of lines; to convert a fragment's word; for each access to a
+    // slice that K cuts short.
+    double store_ends, convert, ragged;
+    // Clocks for an instruction, of an SM and of a warp that is alone; for a byte from a peer.
+    double issue, lone_issue, peer_byte;
+    // How far below its peak mma.sync stays, an SM with few warps, and SMs that large clusters load
+    // unevenly.
+    double tensor_loss, few_warps, cluster_loss;
+    // Clocks for a byte that one SM moves. Then bytes of memory that take as long as a byte from
+    // the L2, a byte read, a byte written and a byte of the sums that the second kernel adds.
+    double sm_byte, l2_byte, read_byte, write_byte, gather_byte;
+    // Clocks for a byte that an SM loads from an otherwise idle memory.
+    double lone_sm_byte;
+    // The bytes that it costs to start a line: in the memory; in the L2; more if it is not in whole
+    // sectors, and again if it is stored.
+    double memory_line, l2_line, odd_line, odd_stored_line;
+    // How much of the first loads and of the last work nothing overlaps.
+    double exposed;
+    // The bytes in flight on an SM beyond which the memory slows, and by how much at twice that.
+    double flood_bytes, flood_loss;
+} NarrowCosts;
+
+// For `warp` and for `mma`. A copy is a warp's 512 bytes on their way to shared memory, and a read
+// 128 bytes on their way out.
+typedef struct {
+    double launch;
+    double math, copy, read, turn; // what they ask of the schedulers; a turn is a warp's tile
+    double lone;                   // the slowing of a scheduler's only warp
+    double fetch;                  // and more in a loop of 2048 products
+    double copy_turn;              // what a copy asks of the L1
+    double along_k, half_sectors, narrow_pieces, shifted; // how many copies such a one is worth
+    double bytes_across;                  // likewise, for 8-bit elements that lie across K
+    double copy_wait, step_wait, latency; // what one block alone must wait for
+    double warp_start, store, store_wait, stored_byte;
+    double partial_byte, join, join_slice, join_byte;
+    double cache_byte, memory;
+    double unhidden; // the share of the memory's time that an SM's only block cannot hide
+} PipelineCosts;
+
+// For the kernel that packs operands.
+typedef struct {
+    double residue_byte; // the time over a plain copy's
+    double across;       // how much dearer reading is for a transposing block
+    double across_twice; // for one that measures its rows first
+    double block_seconds, measuring_block_seconds;
+    double block_rate; // bytes a second
+    double launch_seconds, guarded_launch_seconds;
+} PackCosts;
+
+typedef struct {
+    WgmmaCosts wgmma;
+    NarrowCosts narrow;
+    PipelineCosts warp, mma;
+    PackCosts pack;
+} CostProfile;
