@@ -1,5 +1,7 @@
 """Whole programs, judged with no options: on a GPU, and with the CPU standing in for one."""
 
+import re
+
 import pytest
 
 from conftest import ROOT, path_option
@@ -31,6 +33,13 @@ def check(variant, result):
 def test_simulated(simulated, tmp_path, name):
     source = VARIANTS[name].write(tmp_path / "mine.cu")
     check(VARIANTS[name], simulated("-k", source, "--seconds", 0))
+
+
+def test_an_exclusive_gpu_is_vacated_for_the_program(simulated, tmp_path):
+    source = plain(before("return 0", 'puts("its own words");')).write(tmp_path / "mine.cu")
+    said = simulated("-k", source, "--seconds", 0, env={"SIMULATED_EXCLUSIVE": 1}, code=0)
+    assert said.row["status"] == "ok"
+    assert re.findall("vacated|its own words", said.stderr) == ["vacated", "its own words"]
 
 
 # One of each way in which the real CUDA may differ from the fake.

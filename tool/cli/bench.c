@@ -53,6 +53,7 @@ typedef struct {
     Subject subject;
     Result *result;
     Reason why; // if it cannot run
+    bool needs_new_worker;
 } Setup;
 
 static bool find_machine(Setup *setup) {
@@ -122,13 +123,14 @@ static ProgramEnd open_program(Setup *setup) {
     return end;
 }
 
-// False if the result is final.
+// False if the result is final, or is left to a new worker.
 static bool set_up(Setup *setup) {
     Result *result = setup->result;
     result->tile = setup->request.tile;
     bool ready = find_machine(setup) && compile(setup, case_allows_main(&setup->request));
     if (ready && is_program(setup)) {
         const ProgramEnd end = open_program(setup);
+        setup->needs_new_worker = end == PROGRAM_RECORDED;
         if (end != PROGRAM_NOT_LAUNCHED)
             return end == PROGRAM_OPEN;
         if (!watch()->last_death)
@@ -172,7 +174,7 @@ static WorkerState run_once(const Case *request, bool *guesses_again) {
     Result *result = &watch()->result;
     Setup setup = {.request = *request, .result = result};
     if (!set_up(&setup))
-        return WORKER_FIT;
+        return setup.needs_new_worker ? WORKER_RETRY : WORKER_FIT;
     Workbench *bench = setup.bench;
     Subject *subject = &setup.subject;
     const bool leaks = setup.compiled && setup.compiled->leaks;
@@ -195,7 +197,8 @@ static WorkerState run_once(const Case *request, bool *guesses_again) {
         python_conclude(result);
     if (request->explain && status_has_speed(result->status))
         explain(bench, subject, result);
-    if (subject->runner != bench->baseline) // which the workbench owns
+    // The workbench owns the baseline.
+    if (subject->runner != bench->baseline && !machine_is_vacated())
         subject_close(subject);
     return leaks ? WORKER_SPENT : WORKER_FIT;
 }
@@ -207,7 +210,7 @@ WorkerState bench_run(const Case *request) {
         bool guesses_again = false;
         const WorkerState state = run_once(request, &guesses_again);
         if (!guesses_again)
-            return state;
+            return state == WORKER_FIT && machine_is_vacated() ? WORKER_SPENT : state;
     }
 }
 

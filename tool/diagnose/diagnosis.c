@@ -126,7 +126,7 @@ void diagnose(Workbench *bench, Subject *subject, const Trial *failure, Result *
     // Built-in kernels are compiled without line numbers, and Python starts too slowly.
     if (subject->kind != SUBJECT_BUILTIN && subject->kind != SUBJECT_PYTHON &&
         bench->machine->device.is_gpu && !no_launch_fits())
-        sanitizer_locate(&bench->request, subject, progress);
+        sanitizer_locate(bench, subject, progress);
     if (found(&progress->findings, FAULT_OUT_OF_BOUNDS))
         suggest_stray_cause(subject, &progress->problem, &progress->findings);
     give_verdict(subject, result);

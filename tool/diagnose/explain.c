@@ -177,7 +177,7 @@ static void describe_failure(const char *log, char *text, size_t size) {
     }
 }
 
-static void profile(const Case *request, const Subject *subject, char *text, size_t size) {
+static void profile(const Workbench *bench, const Subject *subject, char *text, size_t size) {
     char metrics[1024] = "";
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
         TEXT_APPEND(metrics, "%s%s", counter ? "," : "", counter_names[counter]);
@@ -194,13 +194,13 @@ static void profile(const Case *request, const Subject *subject, char *text, siz
                                 "--metrics",
                                 metrics,
                                 NULL};
-    char *log = replay_under(tool, request, subject, false, PROFILE_SECONDS);
+    char *log = replay_under(tool, bench, subject, false, PROFILE_SECONDS);
 
     if (!log)
         text_append(text, size,
                     "\n  With Nsight Compute (ncu) on PATH, this would also show "
                     "coalescing, repeated stores and bank conflicts");
-    else if (!explain_counters(log, &request->problem, text, size))
+    else if (!explain_counters(log, &bench->request.problem, text, size))
         describe_failure(log, text, size);
     free(log);
 }
@@ -222,6 +222,6 @@ void explain(Workbench *bench, const Subject *subject, const Result *result) {
             text, "\n  Its launches cannot be recorded as a graph, so their resources are unknown");
     explain_bound(&request->problem, result, text, sizeof text);
     if (device->is_gpu)
-        profile(request, subject, text, sizeof text);
+        profile(bench, subject, text, sizeof text);
     notice("%s", text);
 }

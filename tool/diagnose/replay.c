@@ -15,9 +15,9 @@
 // Two turns of a loop that has two.
 #define BRIEF_BARRIERS 4
 
-char *replay_under(const char *const *tool, const Case *request, const Subject *subject, bool brief,
-                   double seconds) {
-    Replay replay = {*request, subject->launch, brief, .seconds = seconds};
+char *replay_under(const char *const *tool, const Workbench *bench, const Subject *subject,
+                   bool brief, double seconds) {
+    Replay replay = {bench->request, subject->launch, brief, .seconds = seconds};
     char program[PATH_MAX], self[PATH_MAX] = "";
     if (!program_find(tool[0], program) || readlink("/proc/self/exe", self, sizeof self - 1) < 0 ||
         !getcwd(replay.folder, sizeof replay.folder))
@@ -38,6 +38,7 @@ char *replay_under(const char *const *tool, const Case *request, const Subject *
         memcpy(file + sizeof replay, attachment.bytes, attachment.size);
     scratch_write(&scratch, "replay", file, sizeof replay + attachment.size);
     free(file);
+    machine_vacate(bench->machine);
     program_wait(scratch_start(&scratch, command, "log", false), replay.seconds + GRACE_SECONDS);
     char *log = scratch_read(&scratch, "log").bytes;
     scratch_remove(&scratch);

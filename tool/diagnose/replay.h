@@ -18,9 +18,9 @@ typedef struct {
 #define REPLAY_ADDRESSES "operands at"
 
 // `tool` is a program's name and its options. Gives all that it printed, which the caller frees, or
-// NULL if it is not installed.
-char *replay_under(const char *const *tool, const Case *request, const Subject *subject, bool brief,
-                   double seconds);
+// NULL if it is not installed. The machine is vacated for the copy, which may need all of it.
+char *replay_under(const char *const *tool, const Workbench *bench, const Subject *subject,
+                   bool brief, double seconds);
 
 // The copy's side. The attachment is from malloc().
 bool replay_load(const char *path, Replay *replay, Blob *attachment);

@@ -93,7 +93,8 @@ bool sanitizer_read_racecheck(const char *log, char *place, size_t size) {
     return true;
 }
 
-static bool locate(Fault fault, const Case *request, const Subject *subject, Checkpoint *progress) {
+static bool locate(Fault fault, const Workbench *bench, const Subject *subject,
+                   Checkpoint *progress) {
     const bool race = fault == FAULT_RACE;
     const char *const tool[] = {"compute-sanitizer",
                                 "--tool",
@@ -108,11 +109,11 @@ static bool locate(Fault fault, const Case *request, const Subject *subject, Che
                                 "8",
                                 NULL};
     const bool brief = race && subject->cut_short;
-    char *log = replay_under(tool, request, subject, brief, TOOL_SECONDS);
+    char *log = replay_under(tool, bench, subject, brief, TOOL_SECONDS);
     Finding *finding = &progress->findings.of[fault];
     const bool located =
         log && (race ? sanitizer_read_racecheck(log, finding->place, sizeof finding->place)
-                     : sanitizer_read_memcheck(log, &request->problem, finding->place,
+                     : sanitizer_read_memcheck(log, &bench->request.problem, finding->place,
                                                sizeof finding->place));
     free(log);
     return located;
@@ -127,19 +128,19 @@ static bool may_hide_a_race(const Findings *findings) {
     return true;
 }
 
-void sanitizer_locate(const Case *request, const Subject *subject, Checkpoint *progress) {
+void sanitizer_locate(const Workbench *bench, const Subject *subject, Checkpoint *progress) {
     Findings *findings = &progress->findings;
     if (found(findings, FAULT_OUT_OF_BOUNDS)) {
-        locate(FAULT_OUT_OF_BOUNDS, request, subject, progress);
+        locate(FAULT_OUT_OF_BOUNDS, bench, subject, progress);
     } else if (progress->crashed) {
-        if (locate(FAULT_OUT_OF_BOUNDS, request, subject, progress))
+        if (locate(FAULT_OUT_OF_BOUNDS, bench, subject, progress))
             note_evidence(findings, FAULT_OUT_OF_BOUNDS,
                           "compute-sanitizer finds an invalid access");
     } else if (!subject->uses_shared || findings->has_root || findings->only_edges) {
         return;
     } else if (found(findings, FAULT_RACE)) {
-        locate(FAULT_RACE, request, subject, progress);
-    } else if (may_hide_a_race(findings) && locate(FAULT_RACE, request, subject, progress) &&
+        locate(FAULT_RACE, bench, subject, progress);
+    } else if (may_hide_a_race(findings) && locate(FAULT_RACE, bench, subject, progress) &&
                strstr(findings->of[FAULT_RACE].place, "the read ")) {
         note_evidence(findings, FAULT_RACE, "compute-sanitizer finds a race in shared memory");
         note_root(findings, FAULT_RACE);

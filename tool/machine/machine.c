@@ -2,6 +2,18 @@
 
 #include "tool/base/watch.h"
 
+static bool is_vacated;
+
+void machine_vacate(const Machine *machine) {
+    if (!is_vacated)
+        machine->vacate();
+    is_vacated = true;
+}
+
+bool machine_is_vacated(void) {
+    return is_vacated;
+}
+
 void *machine_download(const Machine *machine, const void *from, size_t bytes) {
     if (!bytes)
         return NULL;

@@ -75,7 +75,14 @@ typedef struct {
     void (*read_sensors)(Sensors *sensors);
     // In operations a second at the rated clock; 0 if unknown.
     double (*peak)(Type type);
+
+    bool is_exclusive; // it admits one process at a time
+    void (*vacate)(void);
 } Machine;
+
+// Leaves a GPU and its memory to other processes. This one must never use it again.
+void machine_vacate(const Machine *machine);
+bool machine_is_vacated(void);
 
 // A copy on the host, from malloc(); NULL for no bytes.
 void *machine_download(const Machine *machine, const void *from, size_t bytes);

@@ -50,13 +50,15 @@ static uint64_t key_of(const Case *request, const Compiled *compiled) {
     return hash_bytes(hash_bytes(key, settings, sizeof settings), cubin.bytes, cubin.size);
 }
 
-static Store *run_once(const Case *request, const Compiled *compiled, const Device *device,
+static Store *run_once(const Case *request, const Compiled *compiled, const Machine *machine,
                        Reason *why) {
     Store *store = watch_store();
     const uint64_t key = key_of(request, compiled);
     if (store->key == key)
         return store;
-    char *recording = execute_program(request, compiled, device, why);
+    if (machine->is_exclusive)
+        machine_vacate(machine);
+    char *recording = execute_program(request, compiled, &machine->device, why);
     if (!recording)
         return NULL;
     text_set(store->recording, WATCH_STORE_BYTES - sizeof *store, "%s", recording);
@@ -218,7 +220,9 @@ static ProgramEnd open_part(const Machine *machine, Case *request, const Part *p
 ProgramEnd program_open(const Machine *machine, Case *request, const Compiled *compiled,
                         Workbench **bench, Subject *subject, Result *result) {
     Reason why;
-    Store *store = run_once(request, compiled, &machine->device, &why);
+    Store *store = run_once(request, compiled, machine, &why);
+    if (store && machine_is_vacated())
+        return PROGRAM_RECORDED;
     Module *module = store ? gpu_module(compiled->images[BUILD_PLAIN], &why) : NULL;
     if (!module) {
         TEXT_SET(result->detail, "%s" ADVICE, why.text);

@@ -10,6 +10,7 @@ typedef enum {
     PROGRAM_OPEN,         // the subject is ready for the checks, the timing and the diagnosis
     PROGRAM_JUDGED,       // the result is final: the host's part is wrong, or the row is skipped
     PROGRAM_NOT_LAUNCHED, // main() launched no kernel, or not the case's entry; see the detail
+    PROGRAM_RECORDED,     // the GPU was vacated for main(), and a new worker must go on from here
 } ProgramEnd;
 
 // Opens the case's part. It changes the request's problem to the program's own, and sets the

@@ -17,9 +17,20 @@ static const char *product(const char *name) {
     return path;
 }
 
+static Machine machine;
+
+// Any later use of it crashes.
+static void vacate(void) {
+    fputs("the simulated GPU is vacated\n", stderr);
+    machine = (Machine){.device = machine.device};
+}
+
 const Machine *__wrap_gpu_machine(int index, Reason *why) {
-    static Machine machine;
+    if (machine_is_vacated())
+        abort();
     machine = *cpu_machine();
+    machine.is_exclusive = getenv("SIMULATED_EXCLUSIVE");
+    machine.vacate = vacate;
     machine.device.shared_bytes_per_block = 227 << 10;
     machine.device.cache_bytes = 1 << 16;
     return &machine;

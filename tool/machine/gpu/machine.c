@@ -38,6 +38,16 @@ static double peak(Type type) {
     return peak_native(&gpu.device, type);
 }
 
+static bool is_exclusive(void) {
+    int mode = cudaComputeModeDefault;
+    cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, gpu.index);
+    return mode == cudaComputeModeExclusiveProcess;
+}
+
+static void vacate(void) {
+    cudaDeviceReset();
+}
+
 static bool open_gpu(int index, Reason *why) {
     if (!context_describe(index, why) || !unit_suits(&gpu.device, why))
         return false;
@@ -62,9 +72,12 @@ const Machine *gpu_machine(int index, Reason *why) {
                               .burst_destroy = gpu_burst_destroy,
                               .read_sensors = sensors_read,
                               .rest = gpu_rest,
-                              .peak = peak};
-    if (!machine.device.is_gpu && open_gpu(index, why))
+                              .peak = peak,
+                              .vacate = vacate};
+    if (!machine.device.is_gpu && open_gpu(index, why)) {
         machine.device = gpu.device;
+        machine.is_exclusive = is_exclusive();
+    }
     if (machine.device.is_gpu && index != gpu.index) {
         refuse(why, "this process already serves GPU %d", gpu.index);
         return NULL;
