@@ -3,6 +3,7 @@
 #include "tool/base/notice.h"
 #include "tool/cli/about.h"
 #include "tool/cli/accelerate.h"
+#include "tool/cli/calibrate.h"
 #include "tool/cli/cases.h"
 #include "tool/cli/options.h"
 #include "tool/cli/resolve.h"
@@ -90,6 +91,8 @@ static int act(const Settings *settings, char **argv) {
         return benchmark(settings);
     case ACTION_ACCELERATE:
         return accelerate_command(settings->command);
+    case ACTION_CALIBRATE:
+        return calibrate_device(settings);
     case ACTION_INFO:
         return about_device(settings->common.device) ? 0 : EXIT_MACHINE_FAILED;
     case ACTION_LIST:

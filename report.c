@@ -128,6 +128,7 @@ static const Column columns[] = {
     COLUMN("tune", TEXT, row.tune),
     COLUMN("where", TEXT, row.where),
     COLUMN("round", NAME, round),
+    FIGURE(predicted_us, 4),
     // --resume knows by this cell that a last row with no line end is whole.
     COLUMN("sum", NAME, sum),
 };

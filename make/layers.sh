@@ -2,7 +2,7 @@
 # Fails if a file includes one from a folder that comes later in this order, or is in none of them.
 order='include lib/base lib/kernels lib/plan lib/runtime lib/api lib/preload
     tool/base tool/check tool/machine tool/measure tool/user tool/diagnose tool/program
-    tool/python tool/cli'
+    tool/python tool/calibrate tool/cli'
 
 grep -rn '^#include "' include lib tool | awk -F '[:"]' -v order="$order" '
     function rank(path, i) {

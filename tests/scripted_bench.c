@@ -1,5 +1,6 @@
 // Stands in for bench.c when linked with --wrap, so that the supervisor meets every way in which a
 // worker can end without a GPU. A case's tag says what happens to it. GPUs 0 and 1 exist.
+#include "tests/unit/devices.h"
 #include "tool/cli/bench.h"
 
 #include <signal.h>
@@ -19,16 +20,8 @@ bool __wrap_bench_describe(int index, Device *device, Reason *why) {
         abort();
     if (index != DEVICE_CPU)
         gpu = index;
-    *device = (Device){.is_gpu = index != DEVICE_CPU,
-                       .arch = 90,
-                       .processors = 132,
-                       .clock_mhz = 1980,
-                       .bytes_per_second = 3e12,
-                       .memory_bytes = 80ULL << 30,
-                       .cache_bytes = 50 << 20,
-                       .shared_bytes_per_block = 227 << 10,
-                       .shared_bytes_per_sm = 228 << 10,
-                       .threads_per_sm = 2048};
+    *device = test_device(90);
+    device->is_gpu = index != DEVICE_CPU;
     TEXT_SET(device->name, "scripted %d", index);
     return true;
 }

@@ -66,6 +66,11 @@ def test_split_without_wgmma(cases_ok):
     assert [row["chosen"] == "warp" for row in rows] == [False, False, True]
 
 
+def test_a_tuned_kernel_gives_its_forecast(all_ok):
+    rows = all_ok("-k", "auto,tiled", "-s", 512)
+    assert [bool(row["predicted_us"]) for row in rows] == [True, False]
+
+
 def test_add(cases_ok):
     lines = in_turn("--op add -b 3", ["f64", "bf16", "i8"], ["127x129", "1x4097", "1000x999"])
     assert {row["chosen"] for row in cases_ok(*lines)} == {"add"}

@@ -174,3 +174,10 @@ def test_gpu_rows_of_format_1_count_as_done(gemmbench, tmp_path):
     new = path.read_text().splitlines()
     assert all(after.startswith(before + ",") for before, after in zip(old, new))
     assert [line.split(",")[1] for line in new[len(old) :]] == ["bf16"] * 2  # naive and tiled
+
+
+def test_a_calibration_that_timed_too_little_keeps_nothing(gemmbench):
+    run = gemmbench("--calibrate", "--neutral", "--seconds", 0, code=3)
+    assert not run.stdout
+    assert "it needs more --seconds" in run.stderr
+    assert "cost profile   shipped" in gemmbench("--info", code=0).stdout

@@ -54,6 +54,7 @@ typedef struct {
     double peak_gflops; // 0: from the table
     Round round;
     double hopeless_seconds; // a heat ends at a call that takes longer, unless this is 0
+    bool is_experiment;      // of --calibrate, which has no baseline and no notices
     bool print, explain;
     UserLaunch launch;
     char defines[512];   // each -D as NAME=VALUE and a newline

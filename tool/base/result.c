@@ -10,6 +10,7 @@ Result result_blank(void) {
                     .noise_pct = NAN,
                     .cublas_us = NAN,
                     .vs_cublas = NAN,
+                    .predicted_us = NAN,
                     .error = NAN,
                     .rms_error = NAN,
                     .cublas_rms_error = NAN,

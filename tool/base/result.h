@@ -29,6 +29,8 @@ typedef struct {
     double cublas_us, vs_cublas;
     char timing[8]; // "graph", "direct" or "host"
 
+    double predicted_us; // by the cost model of a built-in kernel
+
     double error;                       // the worst element's error over its allowance
     double rms_error, cublas_rms_error; // relative, on the --init data
     double peak_gflops, peak_gbps, clock_mhz;

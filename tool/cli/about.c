@@ -72,6 +72,8 @@ bool about_device(int index) {
     printf("UUID           %s\n", device->uuid);
     printf("driver         %s\n", device->driver_version);
     printf("cuBLAS         %s\n", device->cublas_version);
+    printf("cost profile   %s\n",
+           profile_load(device, &(CostProfile){0}) ? "from --calibrate" : "shipped, for an H100");
     print_peaks(device);
     return true;
 }

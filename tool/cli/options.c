@@ -35,6 +35,8 @@ FLAG_SETTER(set_print, common.print, true)
 FLAG_SETTER(set_explain, common.explain, true)
 FLAG_SETTER(set_trace, traces, true)
 FLAG_SETTER(set_accelerate, action, ACTION_ACCELERATE)
+FLAG_SETTER(set_calibrate, action, ACTION_CALIBRATE)
+FLAG_SETTER(set_neutral, starts_neutral, true)
 FLAG_SETTER(set_resume, resume, true)
 FLAG_SETTER(set_list, action, ACTION_LIST)
 FLAG_SETTER(set_info, action, ACTION_INFO)
@@ -183,6 +185,13 @@ static const Option options[] = {
            "run the command that follows --, with our kernels in place of cuBLAS's where they are "
            "faster",
            .for_whole_run = true),
+    OPTION("calibrate", 0, NULL, set_calibrate,
+           "fit the cost models to this GPU, in 240 seconds unless --seconds says otherwise, and "
+           "keep the result if it chooses faster kernels",
+           .for_whole_run = true),
+    OPTION("neutral", 0, NULL, set_neutral,
+           "start --calibrate from round numbers, and not from the costs of an H100",
+           .for_whole_run = true),
     OPTION("as", 0, "ARCH", set_as,
            "plan and compile as for that GPU, and run the PTX on this one, which checks but gives "
            "no speed",
@@ -255,10 +264,24 @@ static bool apply(const Option *option, Settings *settings, Reason *unless_tuned
     return true;
 }
 
+static bool suits_calibration(const Option *option) {
+    return option->set == set_calibrate || option->set == set_neutral ||
+           option->set == set_device || option->set == set_seconds;
+}
+
+// `other` is an option that was given and is none of --calibrate's, or NULL.
+static bool check_calibration(const Settings *settings, const Option *other, Reason *why) {
+    if (settings->action == ACTION_CALIBRATE && other)
+        return refuse(why, "--calibrate: it cannot go with --%s", other->name);
+    if (settings->action == ACTION_RUN && settings->starts_neutral)
+        return refuse(why, "--neutral: it needs --calibrate");
+    return true;
+}
+
 bool options_parse(Settings *settings, int count, char **words, bool is_case_line, Reason *why) {
     Reason unless_tuned = {0};
     optind = 0; // restarts getopt
-    const Option *last = NULL;
+    const Option *last = NULL, *not_for_calibration = NULL;
     int at = 1;
     for (int code; (code = next_code(count, words)) != -1; at = optind) {
         const bool misused = code == '?' || code == ':';
@@ -278,7 +301,10 @@ bool options_parse(Settings *settings, int count, char **words, bool is_case_lin
         if (last && (last->set == set_accelerate) != (option->set == set_accelerate))
             return refuse(why, "--accelerate: it takes no other option");
         last = option;
+        not_for_calibration = suits_calibration(option) ? not_for_calibration : option;
     }
+    if (!check_calibration(settings, not_for_calibration, why))
+        return false;
     if (*unless_tuned.text && !settings->tuning.count && (is_case_line || !settings->cases_path))
         return refuse(why, "%s", unless_tuned.text);
     if (at < count && !strcmp(words[at], "--"))
@@ -325,6 +351,7 @@ void options_print_help(void) {
     puts("Usage: gemmbench [OPTION]... [-- ARGUMENT...]\n"
          "   or: gemmbench [OPTION]... --trace -- COMMAND...\n"
          "   or: gemmbench --accelerate -- COMMAND...\n"
+         "   or: gemmbench --calibrate [--device N] [--seconds S] [--neutral]\n"
          "Checks matrix-multiply kernels, and times them against cuBLAS and the peak.\n"
          "A LIST is separated by commas. Lists multiply into a sweep, a row for each case.\n"
          "If your file has a main(), it is run, with the ARGUMENTs.");

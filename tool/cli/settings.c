@@ -92,6 +92,7 @@ bool set_verify(Settings *settings, const char *text, Reason *why) {
 }
 
 bool set_seconds(Settings *settings, const char *text, Reason *why) {
+    settings->is_seconds_given = true;
     return set_real(&settings->common.seconds, text, 0, DAY_SECONDS, why);
 }
 

@@ -52,6 +52,7 @@ typedef struct {
     enum {
         ACTION_RUN,
         ACTION_ACCELERATE,
+        ACTION_CALIBRATE,
         ACTION_LIST,
         ACTION_INFO,
         ACTION_HELP,
@@ -60,7 +61,7 @@ typedef struct {
     const char *cases_path, *workload_path, *output_path;
     bool traces;
     char **command; // for --trace or --accelerate, ending in NULL
-    bool resume, is_format_given;
+    bool resume, is_format_given, is_seconds_given, starts_neutral;
     ReportFormat format;
     uint64_t shard, shard_count;
 } Settings;

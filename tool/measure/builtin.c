@@ -50,8 +50,11 @@ static bool fits(const Case *request, const Device *device) {
 int builtin_tiles(const Case *request, const Device *device, Tile *tiles, int limit) {
     const bool on_cpu = !device->is_gpu || request->device == DEVICE_CPU;
     const Kernel *kernel = builtin_named(on_cpu ? "cpu" : request->kernel);
+    CostProfile profile;
+    profile_load(device, &profile);
     const Request planned = {.problem = problem_in_row_major(&request->problem),
                              .device = device,
+                             .profile = &profile,
                              .defines = request->defines,
                              .workspace_limit = device->memory_bytes};
     const int count = kernel && kernel->tiles && fits(request, device)
@@ -91,8 +94,11 @@ static Runner *open_planned(const Workbench *bench, const Kernel *kernel, Result
     result->machine_failed = !runner && why->cause == CAUSE_OUT_OF_MEMORY;
     if (!strcmp(plan.kernel, "none"))
         return runner;
-    note_unread_settings(bench->request.defines, plan.settings_read, kernel->name);
+    if (!bench->request.is_experiment)
+        note_unread_settings(bench->request.defines, plan.settings_read, kernel->name);
     result->tile = plan.tile;
+    if (runner && plan.seconds > 0 && !bench->machine->device.is_imitation)
+        result->predicted_us = 1e6 * plan.seconds;
     if (strcmp(plan.kernel, kernel->name) != 0)
         TEXT_SET(result->chosen, "%s", plan.kernel);
     return runner;

@@ -60,3 +60,7 @@ void gpu_start_profile(void) {
 void gpu_imitate(int arch) {
     (void)arch;
 }
+
+void gpu_plan_by(const CostProfile *profile) {
+    (void)profile;
+}

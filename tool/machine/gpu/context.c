@@ -8,9 +8,14 @@
 
 Context gpu;
 static int imitated_arch;
+static const CostProfile *chosen_profile;
 
 void gpu_imitate(int arch) {
     imitated_arch = arch;
+}
+
+void gpu_plan_by(const CostProfile *profile) {
+    chosen_profile = profile;
 }
 
 void require_success(cudaError_t error, const char *call) {
@@ -61,6 +66,8 @@ bool context_start(Reason *why) {
         gpu.device.rates = probed->rates;
         memcpy(gpu.device.large_clusters, probed->large_clusters, sizeof probed->large_clusters);
     }
+    if (chosen_profile)
+        runtime_set_profile(gpu.runtime, chosen_profile);
     const size_t cublas = cublasLtGetVersion();
     TEXT_SET(gpu.device.cublas_version, "%zu.%zu.%zu", cublas / 10000, cublas / 100 % 100,
              cublas % 100);

@@ -9,6 +9,9 @@
 // Has the GPU stand in for an earlier architecture, once it is opened.
 void gpu_imitate(int arch);
 
+// Has it plan by this profile, and not by the one in the user's cache, once it is opened.
+void gpu_plan_by(const CostProfile *profile);
+
 // Opens the GPU on the first call; a process has one. NULL, with the reason, if there is none.
 const Machine *gpu_machine(int index, Reason *why);
 
