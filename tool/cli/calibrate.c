@@ -32,7 +32,7 @@ static Job job_of(const Experiment *experiment, Case *common) {
     TEXT_SET(common->defines, "%s", experiment->defines ? experiment->defines : "");
     return (Job){.common = common,
                  .problem = experiment->problem,
-                 .kernel = {experiment->kernel->name, ""},
+                 .kernel = {.name = experiment->kernel->name, .entry = ""},
                  .tile = {TILE_GIVEN, experiment->tile},
                  .device = run.device};
 }
