@@ -56,7 +56,7 @@ $(BUILD)/tool/machine/cpu/%.o: private override CFLAGS += -O3 -ffp-contract=fast
 # Rewritten only when the flags change, so that a change of toolkit rebuilds everything.
 $(BUILD)/flags: FORCE
 	@mkdir -p $(@D)
-	@echo '$(CC) $(CUDA_HOME) $(CFLAGS)' | cmp -s - $@ || echo '$(CC) $(CUDA_HOME) $(CFLAGS)' >$@
+	@echo '$(CC) $(CUDA_LIB) $(CFLAGS)' | cmp -s - $@ || echo '$(CC) $(CUDA_LIB) $(CFLAGS)' >$@
 
 embed = sh make/embed.sh $(1) $(2) | $(CC) $(CFLAGS) $(FOLDER_FLAGS) -x c -c - -o $@
 

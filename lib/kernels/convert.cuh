@@ -5,6 +5,7 @@
 #include "lib/base/portable.h"
 
 #define DEVICE __device__ __forceinline__
+#define CUDA_RELEASE (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__)
 
 DEVICE float f16_to_f32(uint16_t bits) {
     float value;
@@ -53,7 +54,7 @@ DEVICE uint32_t f32_to_bf16x2(float low, float high) {
 // Two e4m3 bytes as two f16, which is exact.
 DEVICE uint32_t e4m3x2_to_f16x2(uint16_t pair) {
     uint32_t bits;
-#if __CUDA_ARCH__ >= 890
+#if __CUDA_ARCH__ >= 900 || (__CUDA_ARCH__ == 890 && CUDA_RELEASE >= 1201)
     asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(bits) : "h"(pair));
 #else
     // Moved into an f16's fields, a value is 256 times too small; only NaN needs more care.

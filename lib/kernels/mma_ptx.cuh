@@ -176,8 +176,7 @@ DEVICE void mma_16x8(SumOf<T> (&sums)[4], const uint32_t (&a)[4], const uint32_t
         MMA_8X8("u8.u8");
 #endif
     if constexpr (same_type<T, e4m3>) {
-#if (__CUDA_ARCH__ == 890 || __CUDA_ARCH__ >= 1200) &&                                             \
-    __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1204
+#if (__CUDA_ARCH__ == 890 || __CUDA_ARCH__ >= 1200) && CUDA_RELEASE >= 1204
         // The e4m3 unit keeps too few bits for a long sum, so that is left to ordinary adds.
         float product[4] = {};
         MMA_16X8("m16n8k32.row.col.f32.e4m3.e4m3.f32", "+f", product);

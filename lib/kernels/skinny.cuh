@@ -23,7 +23,7 @@ constexpr bool ROWS_FIRST = SIZE_M < SIZE_N && SIZE_K > SIZE_M;
 DEVICE void synchronize_cluster() {
 #if CLUSTER == 1
     __syncthreads();
-#elif __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#elif CUDA_RELEASE >= 1208
     // The plain barrier would also wait for global memory.
     asm volatile("fence.release.sync_restrict::shared::cta.cluster;"
                  "barrier.cluster.arrive.relaxed.aligned;"
