@@ -1,5 +1,7 @@
 """How a user's code is called where no option says, shown on CPU functions, which need no GPU."""
 
+import re
+
 import pytest
 
 PARAMETERS = "const float *A, const float *B, float *C"
@@ -19,6 +21,10 @@ def loops(term="A[i * K + k] * B[k * N + j]", store="C[i * N + j] = sum", depth=
 
 def product(extra="", **changes):
     return f"void mm({PARAMETERS}, int M, int N, int K{extra}) {loops(**changes)}"
+
+
+def from_one(body):
+    return re.sub(r"= 0; (\w) <", r"= 1; \1 <=", body)
 
 
 # Its rows of C are M apart, and nothing says which size is which.
@@ -63,9 +69,23 @@ def with_remainder(statement):
         (with_remainder("sum = A[i * K + k] * B[k * N + j]"), "k-range"),
         (with_remainder("sum += A[i * K + k] * B[j]"), "wrong-index"),
         ("// C = A * B\n" + product(store="C[i * N + j] += sum"), "reads-c"),
+        ("// out = x @ w\n" + product(store="C[i * N + j] += sum"), "reads-c"),
         ("// C = A * B^T\n" + product(), "transposed"),
+        (
+            product(", float alpha", term="(k < K / 4 * 4 ? alpha : 1) * A[i*K+k] * B[k*N+j]"),
+            "scaling",
+        ),
+        (product(term="A[i * K + k] < 1e-9 ? 0 : A[i * K + k] * B[k * N + j]"), "k-range"),
     ],
-    ids=["remainder-overwrites", "remainder-misreads", "said-to-overwrite", "said-to-transpose"],
+    ids=[
+        "remainder-overwrites",
+        "remainder-misreads",
+        "said-to-overwrite",
+        "said-so-in-python",
+        "said-to-transpose",
+        "remainder-lacks-alpha",
+        "skips-negatives",
+    ],
 )
 def test_what_it_sets_out_to_do_and_gets_wrong_is_no_limit(judge, source, fault):
     assert judge(source, code=1).row["fault"].split("|")[0] == fault
@@ -149,12 +169,56 @@ def test_the_file_says_what_it_means(judge, source, column, value):
         "// C = relu(A * B)\n" + product(store="C[i * N + j] = sum > 0 ? sum : 0"),
         f"void mm({PARAMETERS}, int N, int start, int end) "
         + loops(rows="end").replace("i = 0", "i = start").replace("K", "N"),
+        product(store="C[i * N + j] = sum % 1000000007").replace("float", "long"),
+        "void f(const float *A, const float *x, float *C, int M, int K) "
+        + loops("A[i * K + k] * x[k]", "C[i] = sum").replace("N", "1"),
+        f"// The arrays are 1-based.\nvoid mm({PARAMETERS}, int N) "
+        + from_one(loops("A[i * (N + 1) + k] * B[k * (N + 1) + j]", "C[i * (N + 1) + j] = sum"))
+        .replace("M", "N")
+        .replace("K", "N"),
     ],
-    ids=["rectified", "range-of-rows"],
+    ids=["rectified", "range-of-rows", "modular", "vector", "one-based"],
 )
 def test_what_is_meant_for_other_work_is_not_blamed(judge, source):
     row = judge(source, code=2).row
     assert (row["status"], row["fault"]) == ("skipped", "")
+
+
+def test_tables_of_rows_start_at_one_if_a_comment_says_so(judge):
+    source = "void mm(float **A, float **B, float **C, int M, int N, int K) "
+    source += from_one(loops("A[i][k] * B[k][j]", "C[i][j] = sum"))
+    comment = "// Multiplies A[1..M][1..K] by B[1..K][1..N].\n"
+    assert judge(comment + source, code=0).row["status"] == "ok"
+    assert judge(comment + source.replace("k <=", "k <"), code=1).row["fault"] == "k-range"
+    assert judge(source, code=1).row["fault"] == "out-of-bounds"
+
+
+@pytest.mark.parametrize(
+    ("edits", "fault"),
+    [
+        ({}, ""),
+        ({"const long": "const int", "sum += ": "sum += (long)"}, ""),
+        ({"long sum": "int sum"}, "precision"),
+        ({"const long": "const int"}, "precision"),
+        ({"k = 0": "k = 1"}, "k-range"),
+        ({"i < M": "i <= M"}, "out-of-bounds"),
+    ],
+    ids=["right", "widening", "narrow-sum", "narrow-products", "lost-term", "extra-row"],
+)
+def test_integers_of_64_bits(judge, edits, fault):
+    source = product().replace("float", "long")
+    for old, new in edits.items():
+        source = source.replace(old, new)
+    row = judge(source, "-s", "40x36x28", code=int(bool(fault))).row
+    assert (row["dtype"], row["fault"].split("|")[0]) == ("i32", fault)
+    assert fault or "64-bit C are checked as i32" in row["limits"]
+
+
+def test_the_errors_of_a_fast_algorithm_are_not_put_down_to_a_narrow_type(judge):
+    term = "(A[i * K + k] + 4096) * B[k * N + j] - 4096 * B[k * N + j]"
+    run = judge("// After Winograd.\n" + product(term=term), "-s", 40, code=1)
+    assert run.row["fault"] == "precision"
+    assert "even in a correct implementation" in run.stderr
 
 
 def test_a_fixed_size_is_measured(judge):

@@ -55,6 +55,7 @@ def judge(gemmbench, tmp_path):
         ("standard_arrays.cpp", None, "f64", {"matmul": "ok"}),
         ("square_vectors.cpp", None, "i32", {"operator*": "ok"}),
         ("friend_operator.cpp", "60x44x52", "f64", {"operator*": "ok"}),
+        ("square_longs.cpp", None, "i32", {"multiply": "ok"}),
         ("short_sum.cpp", "60x44x52", "f32", {"matmul": "k-range"}),
         ("with_main.c", "50", "f32", {"mm_rows": "ok", "mm_dots": "transposed"}),
     ],

@@ -147,6 +147,20 @@ IN_PIECES = {
     + LAUNCH.replace("M,", "10,"),
     COPY_C: "cudaMemcpy(c + top * N, d_c, 10 * N * 4, cudaMemcpyDeviceToHost); }",
 }
+# Row 0 and column 0 of each array are spare.
+FROM_ONE = {
+    "M * K *": "(M + 1) * (K + 1) *",
+    "K * N *": "(K + 1) * (N + 1) *",
+    "M * N *": "(M + 1) * (N + 1) *",
+    "i = 0; i < k; i++": "i = 1; i <= k; i++",
+    "a[row * k + i] * b[i * n + col]": "a[(row + 1) * (k + 1) + i] * b[i * (n + 1) + col + 1]",
+    "c[row * n + col]": "c[(row + 1) * (n + 1) + col + 1]",
+}
+FILLS_FROM_ONE = {
+    "i = 0; i < M * K; i++": "i = 1; i <= M * (K + 1) + K; i++",
+    "i = 0; i < K * N; i++": "i = 1; i <= K * (N + 1) + N; i++",
+}
+WEIGHTS = B_BY_ROWS | {"const real *b": "const real *weight", "* b[": "* weight["}
 
 CAPTURED = {
     LAUNCH: "cudaStream_t s; cudaGraph_t g; cudaGraphExec_t e; cudaStreamCreate(&s); "

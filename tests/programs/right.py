@@ -11,6 +11,8 @@ from .edits import (
     CLEARS,
     COPY_B,
     COPY_C,
+    FILLS_FROM_ONE,
+    FROM_ONE,
     GRID_Z,
     IN_PIECES,
     ITEM,
@@ -37,6 +39,13 @@ from .edits import (
     plain,
 )
 
+AS_BYTES = {
+    "(float *a, size_t pa, float *b, size_t pb, float *c": (
+        "(char *a, size_t pa, char *b, size_t pb, char *c"
+    ),
+    "float *da": "char *da",
+}
+
 RIGHT = {
     "plain": plain(cells=OWN + " dtype=f32 block=16x16 grid=4x5"),
     "square": plain(SQUARE, cells="m=48 n=48 k=48 limits="),
@@ -51,6 +60,16 @@ RIGHT = {
         cells=OWN + " order=row",
     ),
     "long_long": plain({"float real": "long long real"}, cells="dtype=i32", says="64-bit"),
+    "from_one": plain(FROM_ONE, FILLS_FROM_ONE, cells=OWN + " lda=37"),
+    "offsets_into_one_array": plain(
+        ONE_ALLOCATION,
+        {
+            "const real *a, const real *b, real *c,": "real *a, int b_at, int c_at,",
+            "real sum = 0;": "real sum = 0, *b = a + b_at, *c = a + c_at;",
+            "(d_a, d_b, d_c,": "(d_a, M * K, M * K + K * N,",
+        },
+        cells=OWN,
+    ),
     "short": plain({"float real": "short real"}, says="16-bit"),
     "unsigned": plain({"float real": "unsigned real"}, cells="dtype=i32"),
     "addition": plain(ADDITION, cells="op=add m=70 n=50"),
@@ -340,14 +359,12 @@ RIGHT = {
         "m=24",
     ),
     "pitched": Variant("pitched", {}, "ok", "m=60 lda=128"),
+    "pitched_bytes_typed_by_copies": Variant(
+        "pitched", AS_BYTES | {"sizeof(float)": "8", "float": "double"}, "ok", "dtype=f64 m=60"
+    ),
     "pitched_bytes": Variant(
         "pitched",
-        {
-            "(float *a, size_t pa, float *b, size_t pb, float *c": (
-                "(char *a, size_t pa, char *b, size_t pb, char *c"
-            ),
-            "float *da": "char *da",
-        },
+        AS_BYTES,
         "ok",
         "dtype=f32 m=60",
     ),

@@ -12,6 +12,7 @@ from .edits import (
     CLEARS,
     COPY_B,
     COPY_C,
+    FROM_ONE,
     GRID_Z,
     HOST_DOUBLES,
     IN_PIECES,
@@ -32,6 +33,7 @@ from .edits import (
     THEN_SECOND,
     TRANSPOSES,
     UPLOADS_C,
+    WEIGHTS,
     ZEROED_HOST,
     Variant,
     before,
@@ -48,6 +50,16 @@ WRONG = {
         {"col] + b[": "col] - b[", "multiply": "add"},
         verdict="scaling|wrong-index",
         cells="op=add",
+    ),
+    "only_the_kernel_counts_from_one": plain(
+        {old: new for old, new in FROM_ONE.items() if not old.endswith("*")},
+        verdict="out-of-bounds",
+    ),
+    "weights_and_a_short_grid": plain(
+        WEIGHTS, {"(N + 15) / 16": "N / 16"}, verdict="unwritten", cells="layout=nt"
+    ),
+    "weights_and_a_lost_term": plain(
+        WEIGHTS, {"i = 0; i < k": "i = 1; i < k"}, verdict="k-range", cells="layout=nt"
     ),
     "b_misread": plain(B_BY_ROWS, SQUARE, verdict="transposed"),
     "factors_exchanged": plain(

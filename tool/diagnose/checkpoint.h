@@ -73,7 +73,7 @@ typedef struct {
 
     Status status; // once it has failed
     Trial failure; // the first wrong result
-    bool inquired, crashed, grid_is_short;
+    bool inquired, crashed, grid_is_short, fails_by_scales;
     char transfer[sizeof((Subject){0}.transfer)];
     Findings findings;
 } Checkpoint;

@@ -7,6 +7,7 @@
 #include "tool/diagnose/search.h"
 #include "tool/diagnose/verdict.h"
 #include "tool/measure/print.h"
+#include "tool/user/topics.h"
 
 // Advice is a courtesy, and gets this many workers.
 #define ADVICE_DEATH_LIMIT 2
@@ -78,6 +79,12 @@ static void experiment(Sandbox *sandbox, Subject *subject, Checkpoint *progress)
     }
     if (!found(&progress->findings, FAULT_OUT_OF_BOUNDS) && progress->failure.pass == PASS_EXACT)
         touch_guard_pages(sandbox, subject->runner);
+    if (progress->fails_by_scales && !found_any(&progress->findings)) {
+        note_evidence(&progress->findings, FAULT_SCALING,
+                      "it is right at this size until alpha and beta change");
+        note_cause(&progress->findings, FAULT_SCALING,
+                   "some terms or elements, such as those of a remainder loop, are not scaled");
+    }
 }
 
 // What is known of the user's own host code.
@@ -105,6 +112,19 @@ static void note_host_faults(const Subject *subject, Checkpoint *progress) {
         TEXT_SET(findings->of[FAULT_LAUNCH].place, "the launch at %s", subject->launch_place);
 }
 
+// Its errors look like those of a narrow type.
+static void note_fast_algorithm(const Subject *subject, Checkpoint *progress) {
+    Findings *findings = &progress->findings;
+    const Signature *signature = &subject->signature;
+    if (!found(findings, FAULT_PRECISION) || type_is_integer(progress->problem.type) ||
+        !(mentions(signature->name, TOPIC_FAST_ALGORITHM) ||
+          mentions(signature->comments, TOPIC_FAST_ALGORITHM)))
+        return;
+    TEXT_SET(findings->of[FAULT_PRECISION].cause,
+             "Strassen's and Winograd's methods add elements before multiplying them, which loses "
+             "bits even in a correct implementation; --verify off times it all the same");
+}
+
 void diagnose(Workbench *bench, Subject *subject, const Trial *failure, Result *result) {
     Checkpoint *progress = checkpoint();
     watch()->resumable = true;
@@ -123,6 +143,7 @@ void diagnose(Workbench *bench, Subject *subject, const Trial *failure, Result *
 
     subject->launch = progress->launch;
     note_host_faults(subject, progress);
+    note_fast_algorithm(subject, progress);
     // Built-in kernels are compiled without line numbers, and Python starts too slowly.
     if (subject->kind != SUBJECT_BUILTIN && subject->kind != SUBJECT_PYTHON &&
         bench->machine->device.is_gpu && !no_launch_fits())

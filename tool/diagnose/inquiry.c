@@ -91,6 +91,7 @@ static void explain_values(Inquiry *inquiry, const Suspects *suspects, const Sus
     const double k = (double)inquiry->problem->k;
     if (fits_other_scales(&inquiry->probe, gentle, findings) ||
         fits_other_signs(&inquiry->probe, gentle, findings) ||
+        fits_skipped_negatives(&inquiry->probe, gentle, findings) ||
         fits_carried_sum(&inquiry->probe, gentle, findings) ||
         fits_some_terms(&inquiry->base, suspects, findings) ||
         fits_some_terms(&inquiry->probe, gentle, findings) || !has_time(inquiry))

@@ -61,6 +61,7 @@ bool traces_wrong_factor(Inquiry *inquiry, const Suspects *wrong);
 // terms.c
 bool fits_other_scales(const Run *run, const Suspects *wrong, Findings *findings);
 bool fits_other_signs(const Run *run, const Suspects *wrong, Findings *findings);
+bool fits_skipped_negatives(const Run *run, const Suspects *wrong, Findings *findings);
 bool fits_carried_sum(const Run *run, const Suspects *wrong, Findings *findings);
 bool fits_some_terms(const Run *run, const Suspects *wrong, Findings *findings);
 // precision.c: for a kernel that is right on gentle data.

@@ -4,6 +4,8 @@
 #include "tool/base/watch.h"
 #include "tool/diagnose/launcher_rules.h"
 #include "tool/diagnose/shapes.h"
+#include "tool/user/values.h"
+#include "tool/user/wide_integers.h"
 
 #define REPEAT_LIMIT 32
 #define REPEAT_SECONDS 0.05
@@ -57,9 +59,15 @@ static void note_limits(const Subject *subject, const Shapes *shapes, Result *re
         TEXT_SET(result->limits, "%s", shapes->limits);
         TEXT_SET(result->detail, "%s", shapes->reason);
     }
+    args_parse(subject->launch.how.args, &arguments, &why);
+    if (signature_has_wide_integers(&subject->signature)) {
+        ValueType types[OPERAND_COUNT];
+        args_element_types(&arguments, &subject->signature, types);
+        note_nearest_types(types[OPERAND_A], types[OPERAND_C], &shapes->problem, result->limits,
+                           sizeof result->limits);
+    }
     if (shapes->problem.beta == asked->problem.beta)
         return;
-    args_parse(subject->launch.how.args, &arguments, &why);
     TEXT_APPEND(result->limits, "%s%s", *result->limits ? "; " : "",
                 args_use(&arguments, WORD_BETA) ? "no NaN or Inf in C, even at beta 0"
                                                 : "C zeroed beforehand");
@@ -89,6 +97,7 @@ static bool choose(Sandbox *sandbox, Subject *subject, Shapes *shapes, Reason *w
         return false;
     progress->problem = shapes->problem;
     progress->grid_is_short = shapes->grid_is_short;
+    progress->fails_by_scales = shapes->fails_by_scales;
     progress->launch = candidate_launch(candidate, subject, &shapes->problem);
     progress->launch_is_a_guess = shapes->failure == attempt && !candidate->is_sure;
     return true;

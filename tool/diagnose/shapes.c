@@ -64,6 +64,13 @@ static bool finds_other_unit(Tour *tour, const Attempt *first) {
     return false;
 }
 
+// It is right on that problem with the usual scales.
+static bool takes_scales(Tour *tour, Problem scaled) {
+    const bool takes = require(tour, scaled);
+    tour->shapes.fails_by_scales = !takes;
+    return takes;
+}
+
 // A parameter that is named for a scale, a leading dimension or the batch promises that it works.
 static bool keeps_its_promises(Tour *tour, Problem problem) {
     const Signature *signature = &tour->subject->signature;
@@ -89,11 +96,10 @@ static bool keeps_its_promises(Tour *tour, Problem problem) {
     for (Operand operand = 0; operand < OPERAND_COUNT && lds == (1 << OPERAND_COUNT) - 1; operand++)
         padded.storage[operand].ld =
             problem_matrix(&problem, operand).ld + (int64_t)(operand + 1) * PADDING;
-    const Problem promised[] = {scaled, padded, batched};
-    for (int i = 0; i < COUNT_OF(promised) && problem.op == OP_GEMM; i++)
-        if (!problem_equal(&promised[i], &problem) && !require(tour, promised[i]))
-            return false;
-    return true;
+    return problem.op != OP_GEMM ||
+           ((problem_equal(&scaled, &problem) || takes_scales(tour, scaled)) &&
+            (problem_equal(&padded, &problem) || require(tour, padded)) &&
+            (problem_equal(&batched, &problem) || require(tour, batched)));
 }
 
 // A program's alpha of 1 or beta of 0 hides what its kernel does with them.
@@ -105,7 +111,7 @@ static void try_other_scales(Tour *tour) {
     if (tour->subject->takes_beta && (own->beta == 0 || own->beta == 1))
         scaled.beta = -2;
     if (!problem_equal(&scaled, own))
-        require(tour, scaled);
+        takes_scales(tour, scaled);
 }
 
 // --- Limits ---
@@ -204,8 +210,9 @@ static bool has_short_grid(Tour *tour) {
 static bool find_limits(Tour *tour) {
     const Problem odd = beyond_whole_tiles(tour, odd_parts);
     const Attempt *attempt = attempt_at(tour, odd);
+    // Its code for the remainders must keep them too.
     if (attempt->ending == ATTEMPT_RIGHT)
-        return true;
+        return keeps_its_promises(tour, odd);
     if (attempt->ending == ATTEMPT_WRONG && has_short_grid(tour))
         return false;
     if (!give_reason(tour, odd, attempt)) {

@@ -63,6 +63,34 @@ bool fits_other_signs(const Run *run, const Suspects *wrong, Findings *findings)
     return false;
 }
 
+static double sum_without_negatives(const Run *run, int64_t index, Operand tested) {
+    const Position at = c_position(&run->inputs.problem, index);
+    double sum = 0;
+    for (int64_t k = 0; k < run->inputs.problem.k; k++)
+        if (run_factor(run, tested, at, k) > 0)
+            sum = run_add_product(run, sum, run_factor(run, OPERAND_A, at, k),
+                                  run_factor(run, OPERAND_B, at, k));
+    return sum;
+}
+
+bool fits_skipped_negatives(const Run *run, const Suspects *wrong, Findings *findings) {
+    const Problem *problem = &run->inputs.problem;
+    if (problem->op != OP_GEMM || !suspects_suffice(wrong, problem))
+        return false;
+    for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
+        const int64_t *index = wrong->indices, *end = index + wrong->count;
+        while (index < end && run_holds(run, *index, sum_without_negatives(run, *index, operand)))
+            index++;
+        if (index == end) {
+            note_evidence(findings, FAULT_K_RANGE,
+                          "every term whose element of %c is negative is left out", 'A' + operand);
+            note_cause(findings, FAULT_K_RANGE, "a test for zero that lacks its absolute value");
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool holds_earlier(const Run *run, const Suspects *wrong, const double *sums, int64_t step) {
     const int64_t elements = problem_elements(&run->inputs.problem, OPERAND_C);
     int fits = 0;

@@ -4,6 +4,7 @@
 #include "tool/base/notice.h"
 #include "tool/diagnose/checkpoint.h"
 #include "tool/diagnose/survey.h"
+#include "tool/user/args.h"
 #include "tool/user/topics.h"
 
 // A result that follows the right one so closely vouches for its launch; more is asked of one that
@@ -39,16 +40,40 @@ static void decline(const Subject *subject, Result *result) {
                                             : progress->attempts[progress->chosen].why);
 }
 
-// Its values differ from the product's, as they may well be meant to.
-static bool may_compute_something_else(const Subject *subject) {
+static bool multiplies_a_vector(const Subject *subject) {
+    const Signature *signature = &subject->signature;
+    Arguments arguments;
+    Reason why;
+    args_parse(subject->launch.how.args, &arguments, &why);
+    bool is_named = false;
+    for (int i = 0; i < arguments.count; i++)
+        is_named |=
+            arguments.list[i].word == WORD_B && mentions(signature->fields[i].name, TOPIC_VECTOR);
+    return is_named && args_sizes(&arguments) < 3 &&
+           found(&checkpoint()->findings, FAULT_UNWRITTEN);
+}
+
+// Why its values may well be meant to differ from the product's, or NULL.
+static const char *other_purpose(const Subject *subject) {
     const Checkpoint *progress = checkpoint();
     const Findings *findings = &progress->findings;
     const Signature *signature = &subject->signature;
-    return subject_is_inferred(subject) && progress->status == STATUS_WRONG &&
-           !*progress->asked.launch.args && !progress->problem.epilogue &&
-           !found(findings, FAULT_RACE) && !found(findings, FAULT_OUT_OF_BOUNDS) &&
-           (mentions(signature->name, TOPIC_OTHER_RESULT) ||
-            mentions(signature->heading, TOPIC_OTHER_RESULT));
+    if (!subject_is_inferred(subject) || *progress->asked.launch.args ||
+        progress->problem.epilogue || progress->status == STATUS_TIMEOUT ||
+        found(findings, FAULT_RACE))
+        return NULL;
+    // Tables of rows are given to it indexed from 1.
+    if (signature->counts_from_one && !signature_has_row_table(signature) &&
+        (found(findings, FAULT_OUT_OF_BOUNDS) || found(findings, FAULT_UNWRITTEN)))
+        return "a comment says that its arrays are indexed from 1";
+    if (progress->status != STATUS_WRONG || found(findings, FAULT_OUT_OF_BOUNDS))
+        return NULL;
+    if (mentions(signature->name, TOPIC_OTHER_RESULT) ||
+        mentions(signature->heading, TOPIC_OTHER_RESULT))
+        return "its name or its comment speaks of another result";
+    if (signature->takes_remainders && type_is_integer(progress->problem.type))
+        return "it seems to work modulo some number";
+    return multiplies_a_vector(subject) ? "it seems to multiply by a vector" : NULL;
 }
 
 static void describe_launch(const Subject *subject, char *text, size_t size) {
@@ -111,12 +136,14 @@ void give_verdict(const Subject *subject, Result *result) {
         decline(subject, result);
         return;
     }
-    if (may_compute_something_else(subject)) {
+    const char *purpose = other_purpose(subject);
+    if (purpose) {
         result->status = STATUS_SKIPPED;
         TEXT_SET(
             result->detail,
-            "it does not give the product, but its name or its comment speaks of another result, "
-            "so no fault is named; give --args to have it judged as a product all the same");
+            "it does not give the product, but %s, so no fault is named; give --args to have it "
+            "judged as a product all the same",
+            purpose);
         return;
     }
     const bool gave_a_result = progress->status == STATUS_WRONG;

@@ -1,7 +1,7 @@
 // Where a pipeline's arrays lie, and which it reads and writes.
 #include "tool/program/pipeline.h"
 #include "tool/program/source.h"
-#include "tool/program/values.h"
+#include "tool/user/values.h"
 
 int array_allocation(const Array *array) {
     return LIST_AT(&array->pieces, Piece, 0).allocation;
@@ -77,7 +77,26 @@ static bool is_known(ValueType type) {
                                       : type.kind == VALUE_REAL && type.type != TYPE_COUNT;
 }
 
-// A pointer to void, or to the bytes of a pitched matrix, has the type that the source measures.
+// As the host declares what it copies there or back; TYPE_COUNT if it does not.
+static Type copied_type(const Recording *recording, const Array *array) {
+    for (int i = 0; i < recording->count; i++) {
+        const Event *copy = &recording->events[i];
+        if (copy->kind != EVENT_COPY || (array_offset(recording, array, i, copy->to) == NONE &&
+                                         array_offset(recording, array, i, copy->from) == NONE))
+            continue;
+        for (Type type = 0; type < TYPE_COUNT; type++)
+            if (!strcmp(copy->element, type_name(type)))
+                return type;
+    }
+    return TYPE_COUNT;
+}
+
+static bool is_bytes(const Array *array) {
+    return array->type.kind == VALUE_INTEGER && array->type.bytes == 1;
+}
+
+// A pointer to void, or to the bytes of a pitched matrix, has the type that the host copies to it,
+// or else the one that the source measures.
 static void settle_types(Pipeline *pipeline) {
     static const struct {
         const char *words;
@@ -94,13 +113,19 @@ static void settle_types(Pipeline *pipeline) {
         }
     bool only_bytes = kinds == 1 && !type_is_integer(likeliest);
     for (int i = 0; i < pipeline->array_count; i++)
-        only_bytes &=
-            pipeline->arrays[i].type.kind == VALUE_INTEGER && pipeline->arrays[i].type.bytes == 1;
-    for (Array *array = pipeline->arrays; array < pipeline->arrays + pipeline->array_count; array++)
-        if (only_bytes || !is_known(array->type)) {
-            array->type = value_type_of(likeliest);
-            array->is_untyped = kinds != 1;
+        only_bytes &= is_bytes(&pipeline->arrays[i]);
+    const Recording *recording = &pipeline->program->recording;
+    for (Array *array = pipeline->arrays; array < pipeline->arrays + pipeline->array_count;
+         array++) {
+        const bool is_open = only_bytes || !is_known(array->type);
+        const bool is_pitched = recording->events[array_allocation(array)].to_pitch;
+        const Type copied =
+            is_open || (is_pitched && is_bytes(array)) ? copied_type(recording, array) : TYPE_COUNT;
+        if (copied != TYPE_COUNT || is_open) {
+            array->type = value_type_of(copied != TYPE_COUNT ? copied : likeliest);
+            array->is_untyped = copied == TYPE_COUNT && kinds != 1;
         }
+    }
 }
 
 // What a helper reads stands for what it gives to the main step.

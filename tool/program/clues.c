@@ -1,7 +1,7 @@
 #include "tool/program/clues.h"
 
 #include "tool/program/source.h"
-#include "tool/program/values.h"
+#include "tool/user/values.h"
 
 void sizes_add(SizeSet *sizes, int64_t value) {
     if (value > 0 && sizes->count < SIZE_SET_LIMIT && !sizes_have(sizes, value))

@@ -5,7 +5,7 @@
 #include "lib/base/kinds.h"
 #include "tool/program/intent.h"
 #include "tool/program/source.h"
-#include "tool/program/values.h"
+#include "tool/user/values.h"
 
 #include <stdlib.h>
 
@@ -14,6 +14,9 @@
 #define TRIED_TERM_LIMIT 2e7
 // Plausibilities closer than this differ only by habit.
 #define NEARLY 0.3
+// A correlation that chance does not reach, on the probe's samples of a large C.
+#define ALIKE 0.7
+#define FEWEST_TELLING_ELEMENTS 64
 
 static int by_plausibility(const void *left, const void *right) {
     const double difference =
@@ -81,6 +84,25 @@ static double merit(const Reading *reading, Intent intent) {
     return reading->plausibility + NEARLY * reading->agreement + 0.015 * is_spoken;
 }
 
+// A faulty kernel is blamed in the layout that it comes close to, if that may be meant.
+static void follow_likeness(const Pipeline *pipeline, const Probe *probe, const Case *request,
+                            const List *readings, Conclusion *conclusion) {
+    const Reading own = conclusion->reading, *list = readings->items;
+    const Intent intent = intent_of(pipeline, list);
+    if (problem_elements(&own.problem, OPERAND_C) < FEWEST_TELLING_ELEMENTS ||
+        probe_likeness(probe, &own) > ALIKE / 2)
+        return;
+    for (const Reading *other = list;
+         other < list + readings->count && other->plausibility > own.plausibility - NEARLY; other++)
+        if (other->problem.m == own.problem.m && other->problem.n == own.problem.n &&
+            other->explains_arrays && is_as_stated(request, &other->problem) &&
+            (is_intended(request, intent, &other->problem) || layout_is_hinted(pipeline, other)) &&
+            probe_likeness(probe, other) > ALIKE) {
+            conclusion->reading = *other;
+            return;
+        }
+}
+
 static void choose(const Pipeline *pipeline, const Probe *probe, const Case *request,
                    const List *readings, Conclusion *conclusion) {
     Reading *const list = readings->items;
@@ -118,6 +140,8 @@ static void choose(const Pipeline *pipeline, const Probe *probe, const Case *req
     }
     if (!found && unspoken)
         weigh_unspoken_layout(pipeline, unspoken, conclusion);
+    else if (conclusion->fit == FIT_MEANT && conclusion->behaviour.ran)
+        follow_likeness(pipeline, probe, request, readings, conclusion);
 
     // Nothing speaks of columns, so it merely takes B before A.
     Reading *reading = &conclusion->reading;

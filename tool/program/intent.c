@@ -67,25 +67,31 @@ bool is_intended(const Case *request, Intent intent, const Problem *problem) {
             intent.either_order);
 }
 
+static bool turns_only_squares(const Problem *problem) {
+    return problem->column_major ? problem->m == problem->n && problem->n == problem->k
+                                 : (!problem->a_transposed || problem->m == problem->k) &&
+                                       (!problem->b_transposed || problem->n == problem->k);
+}
+
+bool layout_is_hinted(const Pipeline *pipeline, const Reading *reading) {
+    const Problem *problem = &reading->problem;
+    const Hints hints = hints_read(pipeline_kernel(pipeline));
+    return !problem->column_major && !turns_only_squares(problem) &&
+           (mentions(pipeline->program->source, TOPIC_ROW_PRODUCTS) ||
+            (hints.a_transposed >= problem->a_transposed &&
+             hints.b_transposed >= problem->b_transposed));
+}
+
 // It is right in a layout that nothing in the source speaks of. Between square matrices that is
 // nearly always a slip. Otherwise the kernel has chosen its strides, and may well mean them.
 void weigh_unspoken_layout(const Pipeline *pipeline, const Reading *found, Conclusion *conclusion) {
     const Problem *problem = &found->problem;
     const Event *ending = recording_last(&pipeline->program->recording, EVENT_EXIT);
-    const bool square = problem->column_major
-                            ? problem->m == problem->n && problem->n == problem->k
-                            : (!problem->a_transposed || problem->m == problem->k) &&
-                                  (!problem->b_transposed || problem->n == problem->k);
-    // Such as the name of a layer's weights.
-    const Hints hints = hints_read(pipeline_kernel(pipeline));
-    const bool is_hinted =
-        !problem->column_major && (mentions(pipeline->program->source, TOPIC_ROW_PRODUCTS) ||
-                                   (hints.a_transposed >= problem->a_transposed &&
-                                    hints.b_transposed >= problem->b_transposed));
+    const bool is_hinted = layout_is_hinted(pipeline, found);
     char options[64];
     TEXT_SET(options, "--layout %s%s", problem_layout(problem),
              problem->column_major ? " --order col" : "");
-    if (square || (ending && ending->value == ENDING_FAILED) ||
+    if (turns_only_squares(problem) || (ending && ending->value == ENDING_FAILED) ||
         (!is_hinted && !passes_own_check(pipeline, found) &&
          mentions(pipeline->program->source, TOPIC_PLAIN_LAYOUT))) {
         TEXT_SET(conclusion->remark, "If the matrices are meant to be stored that way, give %s",

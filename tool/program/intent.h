@@ -14,6 +14,8 @@ typedef struct {
 Intent intent_of(const Pipeline *pipeline, const Reading *reading);
 bool is_as_stated(const Case *request, const Problem *problem);
 bool is_intended(const Case *request, Intent intent, const Problem *problem);
+// By less than plain words, such as the name of a layer's weights.
+bool layout_is_hinted(const Pipeline *pipeline, const Reading *reading);
 // On inputs that are not constant.
 bool passes_own_check(const Pipeline *pipeline, const Reading *reading);
 

@@ -30,6 +30,7 @@ typedef struct {
     NumberClues numbers;
     ArrayClues arrays[OPERAND_COUNT];
     bool sweep, may_rectify;
+    bool may_count_from_one;
     bool has_heads;  // so that the items of a batch may share each line
     int pieces;      // the launches of the main kernel
     Reading reading; // as far as it is settled

@@ -3,7 +3,7 @@
 #include "tool/base/watch.h"
 #include "tool/program/clues.h"
 #include "tool/program/source.h"
-#include "tool/program/values.h"
+#include "tool/user/values.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -317,7 +317,12 @@ static double result_at(const Probe *probe, const Reading *reading, Position at)
     return value_load(output_of(probe)->type, probe->result, reading_index(reading, OPERAND_C, at));
 }
 
-double probe_scale(const Probe *probe, const Reading *reading) {
+// The line through zero that best gives the result from what the reading says.
+typedef struct {
+    double slope, correlation;
+} Regression;
+
+static Regression regress(const Probe *probe, const Reading *reading) {
     double products = 0, squares = 0, result_squares = 0;
     for (int i = 0; i < SAMPLES && reading->fits; i++) {
         const Position at = sample(&reading->problem, i);
@@ -327,7 +332,17 @@ double probe_scale(const Probe *probe, const Reading *reading) {
         squares += expected * expected;
         result_squares += result * result;
     }
-    return products * products > 0.9999 * squares * result_squares ? products / squares : 0;
+    const double correlation = products / sqrt(squares * result_squares);
+    return isfinite(correlation) ? (Regression){products / squares, correlation} : (Regression){0};
+}
+
+double probe_scale(const Probe *probe, const Reading *reading) {
+    const Regression line = regress(probe, reading);
+    return line.correlation * line.correlation > 0.9999 ? line.slope : 0;
+}
+
+double probe_likeness(const Probe *probe, const Reading *reading) {
+    return regress(probe, reading).correlation;
 }
 
 bool probe_loses_bits(Probe *probe, const Reading *reading) {

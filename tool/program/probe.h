@@ -36,6 +36,8 @@ bool probe_repeat(Probe *probe);
 double probe_agreement(const Probe *probe, const Reading *reading);
 // The number that the result is times what the reading says, or 0 if there is none.
 double probe_scale(const Probe *probe, const Reading *reading);
+// Their correlation, which stays high where some terms or elements are missing.
+double probe_likeness(const Probe *probe, const Reading *reading);
 // Whether a product of integers that agrees with the reading goes wrong on values that need all
 // their bits. It leaves the inputs changed.
 bool probe_loses_bits(Probe *probe, const Reading *reading);

@@ -3,7 +3,10 @@
 
 #include "tool/program/placing.h"
 #include "tool/program/source.h"
-#include "tool/program/values.h"
+#include "tool/user/tokens.h"
+#include "tool/user/values.h"
+
+#include <stdlib.h>
 
 #define READING_LIMIT 200000
 
@@ -47,6 +50,10 @@ static bool is_cut(const Proposer *proposer, int64_t side) {
     return false;
 }
 
+static bool is_offset(const Reading *reading, int64_t number) {
+    return number == reading->places[OPERAND_B].start || number == reading->places[OPERAND_C].start;
+}
+
 static bool is_distance(const Proposer *proposer, int64_t number) {
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Place place = proposer->reading.places[operand];
@@ -86,8 +93,9 @@ static void propose(Proposer *proposer, double placings) {
     reading->unexplained = 0;
     for (int i = 0; i < numbers->sizes.count; i++) {
         const int64_t number = numbers->sizes.values[i];
-        if (is_size(problem, number) || is_piece(proposer, sides[0], number) ||
-            is_piece(proposer, sides[1], number) || is_piece(proposer, sides[2], number))
+        if (is_size(problem, number) || is_offset(reading, number) ||
+            is_piece(proposer, sides[0], number) || is_piece(proposer, sides[1], number) ||
+            is_piece(proposer, sides[2], number))
             continue;
         // Its name does not say so, and a kernel that stops short makes a side look like one.
         if (is_distance(proposer, number))
@@ -188,6 +196,26 @@ static void propose_joined(Proposer *proposer) {
     }
 }
 
+// Arrays that are indexed from 1 have a spare first row and column. Only the probe can tell them
+// from larger matrices with a fault, so they get no credit for their sizes.
+static void propose_one_based(const Proposer *proposer) {
+    Proposer shifted = *proposer;
+    Reading *reading = &shifted.reading;
+    Problem *problem = &reading->problem;
+    problem->a_transposed = problem->b_transposed = problem->column_major = false;
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+        const Matrix matrix = problem_matrix(problem, operand);
+        const ArrayClues *array = &proposer->arrays[operand];
+        const int64_t ld = array->row_length ? array->row_length : matrix.columns + 1;
+        if (ld <= matrix.columns || array->capacity < (matrix.rows + 1) * ld)
+            return;
+        reading->places[operand] = (Place){reading->places[operand].array, ld + 1, ld, 0};
+    }
+    reading->fits = true;
+    reading->explains_arrays = false;
+    propose(&shifted, ROOMY);
+}
+
 static void propose_shape(Proposer *proposer, int64_t m, int64_t n, int64_t k) {
     Reading *reading = &proposer->reading;
     Problem *problem = &reading->problem;
@@ -216,6 +244,8 @@ static void propose_shape(Proposer *proposer, int64_t m, int64_t n, int64_t k) {
         propose_joined(proposer);
     else
         propose_layouts(proposer);
+    if (proposer->may_count_from_one && reading->is_told && problem->batch == 1)
+        propose_one_based(proposer);
 }
 
 static void propose_shapes(Proposer *proposer) {
@@ -259,10 +289,19 @@ static bool may_be_bias(const Pipeline *pipeline, const Array *array) {
            mentions(pipeline->program->source, TOPIC_BIAS);
 }
 
+// One such loop may be the kernel's slip. The host needs two more, to fill a matrix to match.
+static bool has_loops_from_one(const char *source) {
+    const Tokens tokens = tokens_of_file(source);
+    const int count = count_loops_from_one(tokens.list, tokens.list + tokens.count);
+    free(tokens.list);
+    return count >= 3;
+}
+
 void readings_propose(const Pipeline *pipeline, Op op, bool sweep, List *readings) {
     Proposer proposer = {pipeline, number_clues(pipeline), .sweep = sweep, .readings = readings};
     proposer.reading.problem.op = op;
     proposer.has_heads = mentions(pipeline->program->source, TOPIC_HEADS);
+    proposer.may_count_from_one = has_loops_from_one(pipeline->program->source);
     proposer.pieces = pipeline_pieces(pipeline);
     proposer.may_rectify = mentions(pipeline->program->source, TOPIC_RELU);
     const int *inputs = pipeline->inputs, count = pipeline->input_count;

@@ -2,7 +2,7 @@
 
 #include "lib/base/hash.h"
 #include "tool/base/watch.h"
-#include "tool/program/values.h"
+#include "tool/user/values.h"
 
 #include <stdlib.h>
 

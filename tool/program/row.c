@@ -3,8 +3,8 @@
 #include "tool/base/notice.h"
 #include "tool/program/host.h"
 #include "tool/program/source.h"
-#include "tool/program/values.h"
 #include "tool/user/launches.h"
+#include "tool/user/values.h"
 
 #include <inttypes.h>
 
@@ -113,11 +113,7 @@ void note_limits(const Pipeline *pipeline, const Conclusion *conclusion, Result 
         ADD_LIMIT(result, "it adds to C, which the host must set");
     else if (conclusion->behaviour.spreads_nan)
         ADD_LIMIT(result, "C holds no NaN or infinity before it");
-    if (!value_type_serves(a->type, reading->problem.type) ||
-        !value_type_serves(c->type, reading->problem.out))
-        ADD_LIMIT(result, "its %d-bit inputs and %d-bit C are checked as %s and %s",
-                  8 * a->type.bytes, 8 * c->type.bytes, type_name(reading->problem.type),
-                  type_name(reading->problem.out));
+    note_nearest_types(a->type, c->type, &reading->problem, result->limits, sizeof result->limits);
     for (int i = pipeline_last_launch(pipeline) + 1;
          i < recording->count && !is_download(recording, i); i++) {
         const Signature *later = program_kernel(program, i);

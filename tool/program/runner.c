@@ -4,7 +4,7 @@
 #include "tool/program/runner.h"
 
 #include "tool/base/watch.h"
-#include "tool/program/values.h"
+#include "tool/user/values.h"
 
 #include <stdlib.h>
 
@@ -84,9 +84,10 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
 // bits of the right one, so that they alone are judged.
 static void restore_high_bits(const PipelineRunner *self, Operands operands, int32_t *results,
                               const int32_t *old, int bytes) {
-    const Problem *problem = &self->problem;
-    const ValueType in = value_type_of(problem->type);
-    const Matrix a = problem_matrix(problem, OPERAND_A), b = problem_matrix(problem, OPERAND_B);
+    Problem scaled = self->problem, *problem = &scaled;
+    scaled.alpha = operands.alpha;
+    scaled.beta = operands.beta;
+    const ValueType types[] = {value_type_of(problem->type), value_type_of(problem->type)};
     const uint32_t low = (1U << 8 * bytes) - 1;
     void *inputs[2];
     for (Operand operand = OPERAND_A; operand <= OPERAND_B; operand++) {
@@ -97,17 +98,7 @@ static void restore_high_bits(const PipelineRunner *self, Operands operands, int
 #pragma omp parallel for
     for (int64_t i = 0; i < problem_elements(problem, OPERAND_C); i++) {
         const Position at = matrix_position(problem_matrix(problem, OPERAND_C), i);
-        uint32_t sum = 0;
-        for (int64_t k = 0; k < problem->k; k++) {
-            const bool adds = problem->op == OP_ADD;
-            const uint32_t left =
-                integer_load(in, inputs[0], matrix_index(a, at.item, at.row, adds ? at.column : k));
-            const uint32_t right =
-                integer_load(in, inputs[1], matrix_index(b, at.item, adds ? at.row : k, at.column));
-            sum += adds ? left + right : left * right;
-        }
-        sum = sum * (uint32_t)(int64_t)operands.alpha +
-              (uint32_t)old[i] * (uint32_t)(int64_t)operands.beta;
+        const uint32_t sum = wrapped_result(problem, types, inputs, at, old[i]);
         // What was left as it was must still look unwritten.
         const bool is_untouched = !((results[i] ^ old[i]) & low) && ((results[i] ^ sum) & low);
         results[i] = is_untouched ? old[i] : (int32_t)((sum & ~low) | (results[i] & low));

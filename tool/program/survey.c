@@ -3,7 +3,7 @@
 #include "lib/base/hash.h"
 #include "tool/program/host.h"
 #include "tool/program/source.h"
-#include "tool/program/values.h"
+#include "tool/user/values.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,11 @@
 
 static void write_vector_type(const Field *field, FILE *source) {
     const bool is_unsigned = field->scalar.type == TYPE_I32 && !field->scalar.is_signed;
-    const char *element = is_unsigned ? "unsigned" : type_in_source(field->scalar.type);
+    // Vectors of any two 64-bit integers are alike in memory.
+    const bool is_long = field->scalar.kind == VALUE_INTEGER && field->scalar.bytes == sizeof(long);
+    const char *element = is_long       ? "long"
+                          : is_unsigned ? "unsigned"
+                                        : type_in_source(field->scalar.type);
     fprintf(source, field->vector_depth == 1 ? "std::vector<%s>" : "std::vector<std::vector<%s>>",
             element);
 }

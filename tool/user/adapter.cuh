@@ -8,6 +8,7 @@
 struct GemmbenchMatrix {
     char *at;
     long long lines, line_bytes, step, bytes;
+    long long first, element_bytes; // in a table of rows, the index of the first row and column
 };
 
 struct GemmbenchArguments {
@@ -48,7 +49,9 @@ static inline void gemmbench_take(const void *place, int has_row_table,
     if (!from)
         gemmbench_fail("its result is a null pointer", "");
     for (long long line = 0; from && from != to->at && line < to->lines; line++) {
-        const char *row = has_row_table ? ((char **)from)[line] : from + line * to->line_bytes;
+        const char *row = has_row_table
+                              ? ((char **)from)[to->first + line] + to->first * to->element_bytes
+                              : from + line * to->line_bytes;
         if (row != to->at + line * to->step)
             __builtin_memcpy(to->at + line * to->step, row, to->line_bytes);
     }

@@ -115,6 +115,13 @@ bool args_describe_storage(const Arguments *arguments, const Problem *problem, R
     return true;
 }
 
+void args_element_types(const Arguments *arguments, const Signature *signature,
+                        ValueType types[OPERAND_COUNT]) {
+    for (int i = 0; i < arguments->count; i++)
+        if (arguments->list[i].word < WORD_AB)
+            types[arguments->list[i].word] = signature->fields[i].scalar;
+}
+
 void args_row_lengths(const Arguments *arguments, const Signature *signature,
                       int64_t lengths[OPERAND_COUNT]) {
     for (int i = 0; i < arguments->count; i++)
@@ -172,7 +179,7 @@ static bool can_point_to(ValueType pointee, Type type) {
         return true;
     if (type_bytes(type) < 4)
         return pointee.bytes == type_bytes(type) || pointee.bytes == 4;
-    return type == TYPE_I32 && pointee.bytes == 4;
+    return type == TYPE_I32 && pointee.type == TYPE_I32;
 }
 
 // Only a function's matrices are put into such forms.

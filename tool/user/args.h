@@ -64,6 +64,9 @@ bool args_fit(const Arguments *arguments, const Signature *signature, const Prob
 // Whether they tell the kernel all that it must know of where the operands' elements lie.
 bool args_describe_storage(const Arguments *arguments, const Problem *problem, Reason *why);
 
+// Of each operand, as its parameter declares them.
+void args_element_types(const Arguments *arguments, const Signature *signature,
+                        ValueType types[OPERAND_COUNT]);
 // Of each operand, the length that its parameter's type gives a row, as in `int a[][100]`; or 0.
 void args_row_lengths(const Arguments *arguments, const Signature *signature,
                       int64_t lengths[OPERAND_COUNT]);

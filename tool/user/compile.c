@@ -5,6 +5,7 @@
 #include "tool/user/candidates.h"
 #include "tool/user/compile_kernels.h"
 #include "tool/user/draft.h"
+#include "tool/user/wide_integers.h"
 
 #include <stdlib.h>
 
@@ -44,13 +45,6 @@ static bool compile_launcher(Source *source, Compiled *compiled, Reason *why) {
     return builder_make(&source->builder, recipes, BUILD_COUNT, compiled->images, why);
 }
 
-static bool has_row_table(const Signature *signature) {
-    for (int i = 0; i < signature->field_count; i++)
-        if (signature->fields[i].has_row_table)
-            return true;
-    return false;
-}
-
 static bool has_caller(const Outline *outline, const Definition *function) {
     bool has = false;
     for (int i = 0; i < outline->count && !has; i++) {
@@ -73,8 +67,10 @@ static bool compile_function(Source *source, const Function *function, Compiled 
     compiled->signature = function->signature;
     compiled->is_on_cpu = language != LANGUAGE_CUDA || !function->traits.uses_gpu;
     compiled->takes_host_memory = function_takes_host_memory(function);
+    if (compiled->takes_host_memory)
+        signature_admit_wide_integers(&compiled->signature);
     compiled->leaks = (function->returns >= RETURNS_MATRIX && !function->result.vector_depth) ||
-                      has_row_table(&function->signature);
+                      signature_has_row_table(&function->signature);
     TEXT_SET(compiled->entry, "%s", function->signature.name);
     source_note_intent(source, &compiled->signature);
     compiled->signature.launches = function->traits.launches;

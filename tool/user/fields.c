@@ -66,9 +66,18 @@ static bool skip_template(const char **at, const char *name) {
 static int mangled_vector_depth(const char *symbol, char *element, size_t size) {
     static const struct {
         const char *code, *name;
-    } elements[] = {{"f", "float"},         {"d", "double"},      {"i", "int"},
-                    {"j", "unsigned int"},  {"c", "char"},        {"a", "signed char"},
-                    {"h", "unsigned char"}, {"6__half", "__half"}};
+    } elements[] = {{"f", "float"},
+                    {"d", "double"},
+                    {"i", "int"},
+                    {"j", "unsigned int"},
+                    {"c", "char"},
+                    {"a", "signed char"},
+                    {"h", "unsigned char"},
+                    {"l", "long int"},
+                    {"x", "long long int"},
+                    {"m", "long unsigned int"},
+                    {"y", "long long unsigned int"},
+                    {"6__half", "__half"}};
     const bool nested = !strncmp(symbol, "S_I", strlen("S_I"));
     symbol += nested ? strlen("S_I") : 0;
     text_set(element, size, "?");
@@ -166,6 +175,8 @@ static void describe_vector(const char *element, Field *field) {
     field->scalar = real_named(element);
     if (!strcmp(element, "int") || !strcmp(element, "unsigned int") || strstr(element, "char"))
         field->scalar = integer_of(strstr(element, "char") ? 1 : 4, *element != 'u');
+    if (!strncmp(element, "long", strlen("long")) && !strstr(element, "double"))
+        field->scalar = integer_of(sizeof(long), !strstr(element, "unsigned"));
     field->leaf = field->scalar;
     TEXT_SET(field->type_name, field->vector_depth == 1 ? "vector<%s> " : "vector<vector<%s>> ",
              element);

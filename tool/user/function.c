@@ -94,9 +94,9 @@ static bool names_a_scale(const char *name) {
 // As BLAS for Fortran takes every number, and cuBLAS its scales. M and N may name matrices too.
 static bool points_to_a_number(const char *name, Resolved target, int pointers) {
     return pointers > OPERAND_COUNT &&
-           (names_a_scale(name) ||
-            (type_scalar(target).kind == VALUE_INTEGER &&
-             (name_has_word(name, "ld trans") || (strlen(name) == 1 && strchr("mnkMNK", *name)))));
+           (names_a_scale(name) || (type_scalar(target).kind == VALUE_INTEGER &&
+                                    (name_has_word(name, "ld trans") ||
+                                     (strlen(name) == 1 && strchr("klmnpKLMNP", *name)))));
 }
 
 static int next_slot(const Signature *signature) {

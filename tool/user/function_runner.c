@@ -4,6 +4,7 @@
 #include "tool/user/adapter.h"
 #include "tool/user/args.h"
 #include "tool/user/host_copies.h"
+#include "tool/user/wide_integers.h"
 
 #define GEMMBENCH_TYPES_ONLY
 #include "tool/user/adapter.cuh"
@@ -36,19 +37,26 @@ static long long longest_side(const Problem *problem) {
     return MAX(MAX(problem->m, problem->n), problem->k);
 }
 
-static struct GemmbenchMatrix describe(const Problem *problem, Operand operand, char *at) {
+static struct GemmbenchMatrix describe(const Problem *problem, Operand operand,
+                                       const Signature *signature, int field, char *at) {
     const Matrix matrix = problem_matrix(problem, operand);
-    const int bytes = type_bytes(problem_type(problem, operand));
-    return (struct GemmbenchMatrix){at, matrix_lines(matrix) * problem->batch,
-                                    matrix_line_length(matrix) * bytes, matrix.ld * bytes,
-                                    (long long)problem_bytes(problem, operand)};
+    const bool is_wide = is_wide_integer(signature->fields[field].scalar);
+    const int bytes = type_bytes(problem_type(problem, operand)) << is_wide;
+    return (struct GemmbenchMatrix){.at = at,
+                                    .lines = matrix_lines(matrix) * problem->batch,
+                                    .line_bytes = matrix_line_length(matrix) * bytes,
+                                    .step = matrix.ld * bytes,
+                                    .bytes = (long long)problem_bytes(problem, operand) << is_wide,
+                                    .first = signature->counts_from_one,
+                                    .element_bytes = bytes};
 }
 
 static char **row_table(const struct GemmbenchMatrix *matrix, const Problem *problem) {
     // Null rows follow, so that reading too many is a crash and never a stray write.
-    char **rows = allocate((matrix->lines + longest_side(problem)) * sizeof *rows);
+    char **rows = allocate((matrix->first + matrix->lines + longest_side(problem)) * sizeof *rows);
     for (long long line = 0; line < matrix->lines; line++)
-        rows[line] = matrix->at + line * matrix->step;
+        rows[matrix->first + line] =
+            matrix->at + line * matrix->step - matrix->first * matrix->element_bytes;
     return rows;
 }
 
@@ -80,17 +88,15 @@ static void note_launch(void *listener, unsigned sides[6], unsigned long long sh
     TEXT_APPEND(subject->remark, " threads.");
 }
 
-static bool call(FunctionRunner *self, const Arguments *arguments, Operands operands, Reason *why) {
+static bool call(FunctionRunner *self, const Arguments *arguments, const Problem *problem,
+                 Operands operands, Reason *why) {
     const Subject *subject = self->subject;
-    Problem problem = subject->problem;
-    problem.alpha = operands.alpha;
-    problem.beta = operands.beta;
     Parameters parameters = {0};
     _Alignas(16) unsigned char spare[PARAMETER_BYTE_LIMIT] = {0};
     unsigned char *values[FIELD_LIMIT + 1] = {[SPARE_SLOT] = spare};
     struct GemmbenchMatrix matrices[FIELD_LIMIT] = {0};
     char **tables[FIELD_LIMIT] = {0};
-    args_pack(arguments, &subject->signature, &problem, subject->launch.tile, operands.at,
+    args_pack(arguments, &subject->signature, problem, subject->launch.tile, operands.at,
               &parameters);
     for (int i = 0; i < arguments->count; i++) {
         const Field *field = &subject->signature.fields[i];
@@ -98,9 +104,9 @@ static bool call(FunctionRunner *self, const Arguments *arguments, Operands oper
         values[field->parameter] = parameters.values[field->parameter];
         if (word > WORD_C)
             continue;
-        matrices[i] = describe(&problem, (Operand)word, operands.at[word]);
+        matrices[i] = describe(problem, (Operand)word, &subject->signature, i, operands.at[word]);
         if (field->has_row_table) {
-            tables[i] = row_table(&matrices[i], &problem);
+            tables[i] = row_table(&matrices[i], problem);
             memcpy(values[field->parameter] + field->offset, &tables[i], sizeof tables[i]);
         }
     }
@@ -108,7 +114,7 @@ static bool call(FunctionRunner *self, const Arguments *arguments, Operands oper
         .values = values,
         .matrices = matrices,
         .is_checked = self->is_checked,
-        .longest_side = longest_side(&problem),
+        .longest_side = longest_side(problem),
         .note_copy = self->is_checked && self->copies.machine ? note_copy : NULL,
         .note_launch = self->is_checked ? note_launch : NULL,
         .listener = self};
@@ -149,17 +155,22 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
         return refuse(why, "AB is for kernels; a host function takes A and B apart");
     HostCopies *copies = &self->copies;
     Subject *subject = self->subject;
+    Problem problem = subject->problem;
+    problem.alpha = operands.alpha;
+    problem.beta = operands.beta;
+    ValueType types[OPERAND_COUNT];
+    args_element_types(&arguments, &subject->signature, types);
     const Operands given =
-        copies->machine ? host_copies_make(copies, &subject->problem, operands, self->is_checked)
+        copies->machine ? host_copies_make(copies, &problem, types, operands, self->is_checked)
                         : operands;
-    const bool called = call(self, &arguments, given, why);
+    const bool called = call(self, &arguments, &problem, given, why);
     // An experiment that has its own use for stdout puts it back afterwards.
     if (!self->is_muted || self->is_checked)
         mute(self);
     if (!copies->machine || !self->is_checked)
         return called;
     host_copies_judge(copies, subject->transfer, sizeof subject->transfer);
-    return called && host_copies_return(copies, operands, why);
+    return called && host_copies_return(copies, &problem, operands, why);
 }
 
 static void arrange(Runner *runner, Operands operands, bool undo) {

@@ -2,6 +2,7 @@
 
 #include "lib/base/hash.h"
 #include "tool/base/watch.h"
+#include "tool/user/wide_integers.h"
 
 #include <stdlib.h>
 
@@ -16,11 +17,13 @@ static uint64_t hash_c(const HostCopies *copies) {
     return hash_bytes(HASH_START, copy_of(copies, OPERAND_C), copies->bytes[OPERAND_C]);
 }
 
-Operands host_copies_make(HostCopies *copies, const Problem *problem, Operands operands,
+Operands host_copies_make(HostCopies *copies, const Problem *problem,
+                          const ValueType types[OPERAND_COUNT], Operands operands,
                           bool is_checked) {
     HostCopies made = {.machine = copies->machine, .memory = copies->memory};
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        made.bytes[operand] = problem_bytes(problem, operand);
+        made.types[operand] = types[operand];
+        made.bytes[operand] = problem_bytes(problem, operand) << is_wide_integer(types[operand]);
         made.place_bytes = MAX(made.place_bytes, ROUND_UP(made.bytes[operand], 4096));
     }
     const size_t total = (2 * OPERAND_COUNT + 1) * made.place_bytes;
@@ -32,9 +35,13 @@ Operands host_copies_make(HostCopies *copies, const Problem *problem, Operands o
     if (is_new || is_checked)
         memset(made.memory, MARGIN_BYTE, total);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
-        if (is_new || is_checked)
-            made.machine->copy(copy_of(&made, operand), operands.at[operand], made.bytes[operand]);
-        operands.at[operand] = copy_of(&made, operand);
+        char *copy = copy_of(&made, operand);
+        if (is_new || is_checked) {
+            made.machine->copy(copy, operands.at[operand], problem_bytes(problem, operand));
+            if (is_wide_integer(types[operand]))
+                integers_widen(copy, (int64_t)(made.bytes[operand] / sizeof(int64_t)));
+        }
+        operands.at[operand] = copy;
     }
     made.c_hash = is_checked ? hash_c(&made) : 0;
     *copies = made;
@@ -53,11 +60,25 @@ void host_copies_note(HostCopies *copies, const void *to, const void *from, size
     }
 }
 
-bool host_copies_return(const HostCopies *copies, Operands operands, Reason *why) {
+static void judge_upper_halves(const HostCopies *copies, const Problem *problem, const void *c) {
+    void *const at[] = {copy_of(copies, OPERAND_A), copy_of(copies, OPERAND_B),
+                        copy_of(copies, OPERAND_C)};
+    int32_t *old_c = allocate(problem_bytes(problem, OPERAND_C));
+    copies->machine->copy(old_c, c, problem_bytes(problem, OPERAND_C));
+    expose_lost_bits(problem, copies->types, at, old_c);
+    free(old_c);
+}
+
+bool host_copies_return(const HostCopies *copies, const Problem *problem, Operands operands,
+                        Reason *why) {
+    if (is_wide_integer(copies->types[OPERAND_C]))
+        judge_upper_halves(copies, problem, operands.at[OPERAND_C]);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const size_t bytes = copies->bytes[operand];
-        const unsigned char *copy = (unsigned char *)copy_of(copies, operand);
-        copies->machine->copy(operands.at[operand], copy, bytes);
+        unsigned char *copy = (unsigned char *)copy_of(copies, operand);
+        if (is_wide_integer(copies->types[operand]))
+            integers_narrow(copy, (int64_t)(bytes / sizeof(int64_t)));
+        copies->machine->copy(operands.at[operand], copy, problem_bytes(problem, operand));
         const size_t margin = 2 * copies->place_bytes - bytes;
         if (copy[bytes] != MARGIN_BYTE || memcmp(copy + bytes, copy + bytes + 1, margin - 1) != 0) {
             refuse(why, "it writes past the %zu bytes of %c in the host's memory", bytes,

@@ -3,9 +3,10 @@
 #include "tool/user/spelling.h"
 
 static const char *const size_patterns[] = {
-    "",        "x",        "n",      "xy",     "xb",       "bx",       "xyz",       "xyb",
-    "xyzb",    "bxyz",     "rcrc",   "crcr",   "xyzae",    "xylll",    "xyzlll",    "lllxyz",
-    "xyzlllb", "xyzallel", "crcrcr", "rcrcrc", "xyzaelll", "xyzlllae", "crlcrlcrl", "rclrclrcl"};
+    "",         "x",         "n",         "xy",       "xb",     "bx",     "xyz",
+    "xyb",      "xyzb",      "bxyz",      "rcrc",     "crcr",   "xyzae",  "xylll",
+    "xyzlll",   "lllxyz",    "xyzlllb",   "xyzallel", "crcrcr", "rcrcrc", "xyzaelll",
+    "xyzlllae", "crlcrlcrl", "rclrclrcl", "xx",       "xxx"};
 
 static const Word side_orders[][3] = {{WORD_M, WORD_N, WORD_K}, {WORD_M, WORD_K, WORD_N},
                                       {WORD_K, WORD_N, WORD_M}, {WORD_N, WORD_M, WORD_K},
@@ -34,10 +35,22 @@ static bool suits_pointers(const Matrices *matrices, const Signature *signature,
            (count == 2 || matrices->words[1] != WORD_C || writable == 1);
 }
 
+// As in struct { int n; float *data; }
+static bool each_matrix_has_one_size(const Signature *signature) {
+    int balance[FIELD_LIMIT] = {0};
+    for (int i = 0; i < signature->field_count; i++) {
+        const Field *field = &signature->fields[i];
+        balance[field->parameter] += field->is_pointer ? -field->in_struct : 1;
+    }
+    return !memcmp(balance, (int[FIELD_LIMIT]){0}, sizeof balance);
+}
+
 static bool suits_problem(const Spelling *spelling, bool any_shape) {
     const char *pattern = spelling->pattern;
     const Problem *problem = spelling->problem;
     const bool adds = problem->op == OP_ADD;
+    if (strstr(pattern, "xx") && !each_matrix_has_one_size(spelling->signature))
+        return false;
     if (strchr(pattern, 'x') && !strchr(pattern, 'y'))
         return spelling->sides[0] == WORD_N &&
                (any_shape || (problem->m == problem->n && (adds || problem->n == problem->k)));

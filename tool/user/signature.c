@@ -16,6 +16,13 @@ bool signature_takes_sizes(const Signature *signature) {
     return signature->knows_sizes;
 }
 
+bool signature_has_row_table(const Signature *signature) {
+    for (int i = 0; i < signature->field_count; i++)
+        if (signature->fields[i].has_row_table)
+            return true;
+    return false;
+}
+
 void signature_note_constant(Signature *signature, long value) {
     int *constants = signature->constants;
     for (int i = 0; i < CONSTANT_LIMIT && value > 2 && value <= INT_MAX && value != constants[i];

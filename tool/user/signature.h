@@ -48,9 +48,11 @@ typedef struct {
     bool launches;   // such a function runs kernels
     bool has_caller; // another function of the file calls it, and may have cleared C
     bool uses_tf32;
-    bool knows_sizes;    // its matrices are objects that carry their sizes
-    char comments[4096]; // the file's last ones, up to the function's end
-    char heading[1024];  // the comment just above it
+    bool takes_remainders; // by what looks like a modulus
+    bool counts_from_one;  // its comments say that its matrices are indexed so
+    bool knows_sizes;      // its matrices are objects that carry their sizes
+    char comments[4096];   // the file's last ones, up to the function's end
+    char heading[1024];    // the comment just above it
     int field_count;
     Field fields[FIELD_LIMIT];
     // The members of each struct that a kernel's parameter points to, with offsets in that struct.
@@ -66,6 +68,7 @@ typedef struct {
 
 int signature_pointers(const Signature *signature);
 bool signature_takes_sizes(const Signature *signature);
+bool signature_has_row_table(const Signature *signature);
 void signature_note_constant(Signature *signature, long value);
 
 // They compile kernels of their own into a user's file.

@@ -1,6 +1,7 @@
 #include "tool/user/source.h"
 
 #include "tool/user/draft.h"
+#include "tool/user/topics.h"
 
 #include <stdlib.h>
 
@@ -111,6 +112,26 @@ static const Token *head_of(Tokens saved, const Token *name) {
     return head;
 }
 
+// An index is taken modulo a size or a tile, and never modulo one of these.
+static bool takes_remainders(Passage body) {
+    for (const Token *token = body.begin; token < body.end; token++) {
+        const Token *divisor = token + 1 + token_is(token + 1, "=");
+        char word[64];
+        TEXT_SET(word, "%.*s", divisor->length, divisor->text);
+        if (token_is(token, "%") && mentions(word, TOPIC_MODULUS))
+            return true;
+    }
+    return false;
+}
+
+// Counters that start at 1 may also index arrays that start at 0, by taking 1 off.
+static bool indexes_from_one(Passage body) {
+    for (const Token *token = body.begin; token < body.end; token++)
+        if (token_is(token, "-") && token_is(token + 1, "1"))
+            return false;
+    return count_loops_from_one(body.begin, body.end);
+}
+
 void note_comments(const char *start, Tokens saved, Signature *signature) {
     const Passage definition = saved_definition(saved, signature->name);
     const Token *head = head_of(saved, definition.begin);
@@ -123,6 +144,9 @@ void note_comments(const char *start, Tokens saved, Signature *signature) {
     free(text.bytes);
     const char *gap = head > saved.list ? head[-1].text + head[-1].length : start;
     TEXT_SET(signature->heading, "%.*s", head->length ? (int)(head->text - gap) : 0, gap);
+    signature->takes_remainders = takes_remainders(definition);
+    signature->counts_from_one =
+        mentions(signature->comments, TOPIC_ONE_BASED) && indexes_from_one(definition);
 }
 
 static bool has_part(const Token *begin, const Token *end, const char *part) {

@@ -102,6 +102,14 @@ const Token *token_find(const Token *begin, const Token *end, const char *choice
     return NULL;
 }
 
+int count_loops_from_one(const Token *begin, const Token *end) {
+    int count = 0;
+    for (const Token *token = begin; end - token > 5; token++)
+        count += token_is(token, "=") && token_is(token + 1, "1") && token_is(token + 2, ";") &&
+                 token_is(token + 4, "<") && token_is(token + 5, "=");
+    return count;
+}
+
 const Token *token_closing(const Token *opening) {
     const bool angles = token_is(opening, "<");
     int depth = 0, angle_depth = 0;

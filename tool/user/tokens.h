@@ -29,6 +29,8 @@ bool token_is(const Token *token, const char *choices);
 bool token_equal(const Token *left, const Token *right);
 // The first from `begin` up to `end` that token_is(), or NULL.
 const Token *token_find(const Token *begin, const Token *end, const char *choices);
+// Counts the loops such as `for (i = 1; i <= n; i++)` from `begin` up to `end`.
+int count_loops_from_one(const Token *begin, const Token *end);
 // The bracket that closes this one, or the empty token.
 const Token *token_closing(const Token *opening);
 // Appends their text, with a space wherever the source has a gap.

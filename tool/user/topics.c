@@ -41,8 +41,10 @@ static const char *const patterns[TOPIC_COUNT][2] = {
          "?[-+]|accumul|updat|residual|bias|onto|"
          "(add|added|adds|adding) ([a-z*]+ ){0,3}(in)?to|existing|previous|" WORD("old|plus")},
     [TOPIC_CLEARING] = {"zero|clear|calloc|initiali[sz]|caller|beforehand", "pad|tile|shared"},
-    [TOPIC_ASSIGNMENT] = {"(^|[^a-z])(c|out|result)[^=<>!]{0,16}:?= "
-                          "?a[^=]{0,16}(\\*|x|×|·|@|times| |\\.) ?b|overwrit"},
+    [TOPIC_ASSIGNMENT] =
+        {"(^|[^a-z])(c|out|result)[^=<>!]{0,16}:?= "
+         "?a[^=]{0,16}(\\*|x|×|·|@|times| |\\.) ?b|overwrit|"
+         "(^|[^a-z])(c|out|output|result|y|dst) ?:?= ?[a-z_]+ ?(\\*|×|·|@) ?[a-z_]+ *($|[,.;])"},
     [TOPIC_SIZE_ASSUMPTION] = {"multiples? of|divisib|divides|assum|requir|power of|must be",
                                "n't|" WORD("no|not")},
     [TOPIC_SUBTRACTION] =
@@ -86,6 +88,12 @@ static const char *const patterns[TOPIC_COUNT][2] = {
          HEDGES},
     [TOPIC_RESULT_BY_COLUMNS] =
         {WORD("c|result|output") "[a-z ]{0,20}(col(umn)?[-_ ]?major|transposed)", HEDGES},
+    [TOPIC_MODULUS] = {"mod($|u|_)|prime|^(md|mo|[0-9]{4,}[13579][ul]*|100[79]|2017)$"},
+    [TOPIC_ONE_BASED] = {"\\[ ?1 ?\\.\\.|(1|one)[- ](based|indexed)|unit.offset|"
+                         "ind(ex|ice)[a-z]* (starts? )?(from|at) (1|one)($|[^0-9])",
+                         HEDGES},
+    [TOPIC_FAST_ALGORITHM] = {"strassen|winograd"},
+    [TOPIC_VECTOR] = {"vec|(^|_)[xv]($|_)"},
     [TOPIC_RANGE] =
         {"start|begin|first|last|offset|^(row|col|[ijk])?_?(end|lo|hi|from|to)($|_)|^(tid|rank)$"},
     [TOPIC_LAYER_SIZE] = {"feature|hidden|neuron|channel|(^|_)(in|out)(put)?s?($|_|dim|size)"},

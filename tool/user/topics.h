@@ -40,7 +40,11 @@ typedef enum {
     TOPIC_TURNED_COPY,       // a name such as h_At
     TOPIC_OTHER_RESULT,      // in a function's name or heading: it is not meant to give A B
     TOPIC_RESULT_BY_COLUMNS,
-    TOPIC_RANGE, // in a parameter's name, as is the next
+    TOPIC_MODULUS, // a divisor's whole name, or its digits
+    TOPIC_ONE_BASED,
+    TOPIC_FAST_ALGORITHM, // one with fewer multiplications
+    TOPIC_VECTOR,         // in a parameter's name
+    TOPIC_RANGE,          // in a parameter's name, as is the next
     TOPIC_LAYER_SIZE,
     TOPIC_ALPHA,
     TOPIC_BETA,

@@ -10,6 +10,7 @@
 #include "tool/user/gpu/launcher_runner.h"
 #include "tool/user/orders.h"
 #include "tool/user/source.h"
+#include "tool/user/wide_integers.h"
 
 #include <stdio.h>
 
@@ -113,7 +114,9 @@ static Runner *open_library(const Workbench *bench, const Compiled *compiled, co
     const Case *request = &bench->request;
     if (compiled->form == FORM_FUNCTION)
         return function_runner(path, subject, bench->machine,
-                               compiled->takes_host_memory && !compiled->is_on_cpu, why);
+                               (compiled->takes_host_memory && !compiled->is_on_cpu) ||
+                                   signature_has_wide_integers(&compiled->signature),
+                               why);
     // Room to repack every operand twice.
     const size_t workspace = MIN(LEAST_WORKSPACE + 2 * (size_t)problem_footprint(&request->problem),
                                  bench->spare_bytes / 8);
