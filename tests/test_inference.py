@@ -68,6 +68,7 @@ def with_remainder(statement):
     [
         (with_remainder("sum = A[i * K + k] * B[k * N + j]"), "k-range"),
         (with_remainder("sum += A[i * K + k] * B[j]"), "wrong-index"),
+        (product(depth="(K % 4 == 1 ? K : K / 4 * 4)"), "k-range"),
         ("// C = A * B\n" + product(store="C[i * N + j] += sum"), "reads-c"),
         ("// out = x @ w\n" + product(store="C[i * N + j] += sum"), "reads-c"),
         ("// C = A * B^T\n" + product(), "transposed"),
@@ -80,6 +81,7 @@ def with_remainder(statement):
     ids=[
         "remainder-overwrites",
         "remainder-misreads",
+        "remainder-of-one",
         "said-to-overwrite",
         "said-so-in-python",
         "said-to-transpose",
@@ -239,6 +241,17 @@ def test_rows_of_a_fixed_length_are_the_leading_dimension(judge):
     assert judge(source, code=0).row["limits"] == "sizes up to 100"
     assert judge(source, "-s", "20x30x40", code=0).row["ldb"] == "100"
     assert "does not fit" in judge(source, "-s", 101, code=2).row["detail"]
+
+
+def test_short_rows_of_a_fixed_length_do_not_hide_a_mistaken_size(judge):
+    body = loops("A[i][k] * B[k][j]", "C[i][j] = sum", depth="N")
+    source = f"void mm(float A[][10], float B[][10], float C[][10], int M, int N, int K) {body}"
+    assert judge(source, code=1).row["status"] == "wrong"
+
+
+def test_a_size_that_is_never_used_is_not_taken_for_a_batch(judge):
+    body = loops("0", "C[i * p + j] = A[i * p + j] + B[i * p + j]", "0", "p").replace("N", "p")
+    assert judge(f"void add({PARAMETERS}, int p, int q) {body}", code=1).row["op"] == "add"
 
 
 def test_padding_needs_a_leading_dimension(judge):

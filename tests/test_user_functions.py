@@ -56,6 +56,11 @@ def judge(gemmbench, tmp_path):
         ("square_vectors.cpp", None, "i32", {"operator*": "ok"}),
         ("friend_operator.cpp", "60x44x52", "f64", {"operator*": "ok"}),
         ("square_longs.cpp", None, "i32", {"multiply": "ok"}),
+        ("stateless_class.cpp", "60x44x52", "i32", {"Solution::multiply": "ok"}),
+        ("shape_and_valarray.cpp", "60x44x52", "f64", {"matmul": "ok"}),
+        ("spans.cpp", "60x44x52", "f32", {"matmul": "ok"}),
+        ("sized_template.hpp", None, "f32", {"multiply<float,48,32,40>": "ok"}),
+        ("graphics.cpp", None, "f32", {"Mat4::operator*": "transposed"}),
         ("short_sum.cpp", "60x44x52", "f32", {"matmul": "k-range"}),
         ("with_main.c", "50", "f32", {"mm_rows": "ok", "mm_dots": "transposed"}),
     ],
@@ -85,6 +90,15 @@ def test_functions_that_launch(gemmbench, name, expected):
     run = gemmbench("-k", FUNCTIONS / name, "--seconds", 0)
     assert verdicts(run) == expected, run
     assert name != "large_block.cu" or "4096 threads; the limit is 1024" in run.stderr, run
+
+
+# The signal stands for that of malloc() on a damaged heap, which a sanitizer would replace.
+@pytest.mark.parametrize(
+    ("start", "strays"), [("raise(SIGABRT)", True), ("(assert(n < 0), 0)", False)]
+)
+def test_an_abort_is_put_down_to_the_heap_unless_the_file_asserts(judge, start, strays):
+    row = judge("mm.c", "#include <signal.h>\n" + product("mm", start), code=1).row
+    assert (row["fault"] == "out-of-bounds") == strays
 
 
 def test_a_function_is_picked_by_name_or_all_are_run(judge):

@@ -87,7 +87,9 @@ static Attempt fatal_attempt(const Checkpoint *progress) {
     } else if (*progress->crash.text) {
         TEXT_SET(attempt.why, "%s", progress->crash.text);
     } else if (signal) {
-        attempt.cause = signal == SIGSEGV || signal == SIGBUS ? CAUSE_ILLEGAL_ADDRESS : CAUSE_OTHER;
+        const bool strayed = signal == SIGSEGV || signal == SIGBUS ||
+                             (signal == SIGABRT && progress->abort_is_mallocs);
+        attempt.cause = strayed ? CAUSE_ILLEGAL_ADDRESS : CAUSE_OTHER;
         TEXT_SET(attempt.why, "its host code dies of signal %d (%s)", signal, strsignal(signal));
     } else {
         TEXT_SET(attempt.why, "its host code ends the process");

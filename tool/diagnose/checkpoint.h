@@ -71,8 +71,9 @@ typedef struct {
     Launch launch;
     bool launch_is_a_guess;
 
-    Status status; // once it has failed
-    Trial failure; // the first wrong result
+    Status status;         // once it has failed
+    Trial failure;         // the first wrong result
+    bool abort_is_mallocs; // a function with no assert() of its own has damaged the heap
     bool inquired, crashed, grid_is_short, fails_by_scales;
     char transfer[sizeof((Subject){0}.transfer)];
     Findings findings;

@@ -169,6 +169,8 @@ Screening screen(Workbench *bench, Subject *subject, Result *result) {
         progress->asked = bench->request;
         progress->problem = bench->request.problem;
         progress->launch = subject->launch;
+        progress->abort_is_mallocs =
+            subject->kind == SUBJECT_FUNCTION && !subject->signature.may_abort;
     }
     checkpoint_resume();
     // The supervisor can report a built-in kernel's hang by itself.

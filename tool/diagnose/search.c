@@ -124,6 +124,11 @@ void attempt_once(Sandbox *sandbox, Subject *subject, const Candidate *candidate
                                                        : ATTEMPT_WRONG;
 }
 
+static bool have_same_layout(const Problem *left, const Problem *right) {
+    return left->column_major == right->column_major &&
+           !strcmp(problem_layout(left), problem_layout(right));
+}
+
 // Whether an earlier candidate shows that this one would only cost another worker. Within margins
 // that hold, an illegal access comes from the block; a misaligned one comes from the sizes.
 static bool is_doomed(int index) {
@@ -140,7 +145,10 @@ static bool is_doomed(int index) {
             checkpoint()->footprints[0].attempt.ending == ATTEMPT_CRASHED)
             return true;
         deaths += attempt_was_fatal(earlier);
-        if (deaths >= (margins_hold ? DEATH_LIMIT : DEATH_LIMIT_WITHOUT_MARGINS))
+        // A function's assertions may refuse most orders, so each layout gets its likeliest one.
+        const bool is_spared =
+            !own->tiling.block.x && !have_same_layout(&own->problem, &own[-1].problem);
+        if (!is_spared && deaths >= (margins_hold ? DEATH_LIMIT : DEATH_LIMIT_WITHOUT_MARGINS))
             return true;
         const bool same_block = dim_equal(list[i].tiling.block, own->tiling.block) &&
                                 list[i].tiling.shared_bytes == own->tiling.shared_bytes;
@@ -222,8 +230,7 @@ static bool is_another_product(const Run *run, const Expectation *expectation) {
     const Suspects wrong = run_mismatches(run, &written);
     findings = (Findings){0};
     // A layout that is only a further guess may itself be what is amiss.
-    const bool is_likeliest = problem->column_major == likeliest->column_major &&
-                              !strcmp(problem_layout(problem), problem_layout(likeliest));
+    const bool is_likeliest = have_same_layout(problem, likeliest);
     return fits_other_layout(run, &wrong, &findings) &&
            (is_likeliest || findings.root == FAULT_WRONG_INDEX);
 }

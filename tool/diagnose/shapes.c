@@ -3,6 +3,7 @@
 #include "tool/diagnose/inquiry.h"
 #include "tool/diagnose/provision.h"
 #include "tool/user/hints.h"
+#include "tool/user/topics.h"
 
 #include <inttypes.h>
 
@@ -57,7 +58,9 @@ static bool finds_other_unit(Tour *tour, const Attempt *first) {
         (on_gpu && first->ending == ATTEMPT_CRASHED && first->cause == CAUSE_ILLEGAL_ADDRESS))
         return false;
     for (int i = 0; i < (on_gpu ? 1 : COUNT_OF(units)); i++)
-        if (is_right_at(tour, candidate_at_home(tour->candidate, units[i]))) {
+        // Sides that are cut down to its rows of a fixed length would all be equal.
+        if (4 * units[i] <= candidate_side_limit(tour->candidate) &&
+            is_right_at(tour, candidate_at_home(tour->candidate, units[i]))) {
             tour->unit = units[i];
             return true;
         }
@@ -206,6 +209,13 @@ static bool has_short_grid(Tour *tour) {
     return is_short;
 }
 
+// Code that is right with one more on each side was written for any size.
+static bool takes_some_remainders(Tour *tour) {
+    return subject_is_inferred(tour->subject) &&
+           !mentions(tour->subject->signature.comments, TOPIC_SIZE_ASSUMPTION) &&
+           is_right_at(tour, beyond_whole_tiles(tour, (int64_t[]){1, 1, 1}));
+}
+
 // False, with the failure, if what it gets wrong is no limit.
 static bool find_limits(Tour *tour) {
     const Problem odd = beyond_whole_tiles(tour, odd_parts);
@@ -215,7 +225,8 @@ static bool find_limits(Tour *tour) {
         return keeps_its_promises(tour, odd);
     if (attempt->ending == ATTEMPT_WRONG && has_short_grid(tour))
         return false;
-    if (!give_reason(tour, odd, attempt)) {
+    if (!give_reason(tour, odd, attempt) ||
+        (attempt->ending == ATTEMPT_WRONG && takes_some_remainders(tour))) {
         tour->shapes = (Shapes){odd, .failure = attempt};
         return false;
     }

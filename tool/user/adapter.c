@@ -80,7 +80,11 @@ static void write_takings(const Function *function, FILE *source) {
     if (function->returns == RETURNS_MATRIX_ADDRESS)
         fputs("if (!gemmbench_result) gemmbench_fail(\"it returns a null pointer\", \"\"); else\n",
               source);
-    if (result->vector_depth) {
+    if (result->elements) {
+        fprintf(source,
+                "gemmbench_take_inline(%s, sizeof %sgemmbench_result, gemmbench_matrix(%d));\n",
+                place, function->returns == RETURNS_MATRIX ? "" : "*", given);
+    } else if (result->vector_depth) {
         fputs("{ typedef ", source);
         write_vector_type(result, source);
         fprintf(source,

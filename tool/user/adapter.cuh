@@ -57,6 +57,12 @@ static inline void gemmbench_take(const void *place, int has_row_table,
     }
 }
 
+// While its size is being measured, C is larger than what it returns.
+static inline void gemmbench_take_inline(const void *from, long long bytes,
+                                         const struct GemmbenchMatrix *to) {
+    __builtin_memcpy(to->at, from, bytes < to->bytes ? bytes : to->bytes);
+}
+
 #ifdef __cplusplus
 #include <new>
 

@@ -69,7 +69,8 @@ static bool compile_function(Source *source, const Function *function, Compiled 
     compiled->takes_host_memory = function_takes_host_memory(function);
     if (compiled->takes_host_memory)
         signature_admit_wide_integers(&compiled->signature);
-    compiled->leaks = (function->returns >= RETURNS_MATRIX && !function->result.vector_depth) ||
+    compiled->leaks = (function->returns >= RETURNS_MATRIX && !function->result.vector_depth &&
+                       !function->result.elements) ||
                       signature_has_row_table(&function->signature);
     TEXT_SET(compiled->entry, "%s", function->signature.name);
     source_note_intent(source, &compiled->signature);

@@ -143,8 +143,8 @@ static bool guess_instance(const Source *source, char *entry, size_t size) {
     char name[256];
     TEXT_SET(name, "%s::", meant->space);
     tokens_spell(meant->name.begin, meant->name.end, name, sizeof name);
-    const bool guessed =
-        guess_template_arguments(meant->template_parameters, source->request, name, sizeof name);
+    const bool guessed = guess_template_arguments(meant->template_parameters, (Passage){0},
+                                                  source->request, name, sizeof name);
     if (guessed)
         text_set(entry, size, "%s", name);
     return guessed;

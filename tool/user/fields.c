@@ -141,12 +141,15 @@ ValueType type_leaf(const Dwarf *dwarf, Resolved type) {
 }
 
 Resolved type_unwrapped(const Dwarf *dwarf, Resolved type) {
-    const Entry *only = type_is_struct(type) ? next_member(dwarf, type, NULL) : NULL;
-    if (!only || next_member(dwarf, type, only))
-        return type;
-    Resolved array = resolve_type(dwarf, only->type);
-    array.is_const |= type.is_const;
-    return array.tag == TAG_ARRAY ? array : type;
+    Resolved inner = type;
+    for (int depth = 0; depth < DEPTH_LIMIT && type_is_struct(inner); depth++) {
+        const Entry *only = next_member(dwarf, inner, NULL);
+        if (!only || next_member(dwarf, inner, only))
+            break;
+        inner = resolve_type(dwarf, only->type);
+    }
+    inner.is_const |= type.is_const;
+    return inner.tag == TAG_ARRAY ? inner : type;
 }
 
 void field_point_to(const Dwarf *dwarf, Resolved pointee, Field *field) {
@@ -182,6 +185,35 @@ static void describe_vector(const char *element, Field *field) {
              element);
 }
 
+bool type_is_empty(const Dwarf *dwarf, Resolved type) {
+    return type_is_struct(type) && type.entry->bytes == 1 && !next_member(dwarf, type, NULL);
+}
+
+// As in `int shape[2]`.
+static bool is_shape(const Dwarf *dwarf, Resolved type, Resolved *side) {
+    const Entry *dimension =
+        type.tag == TAG_ARRAY ? dwarf_next_child(dwarf, type.entry, NULL) : NULL;
+    if (!dimension || dimension->length != 2 || dwarf_next_child(dwarf, type.entry, dimension))
+        return false;
+    *side = resolve_type(dwarf, type.entry->type);
+    return type_scalar(*side).kind == VALUE_INTEGER;
+}
+
+// The count of a std::span or valarray is no side of the matrix, so it leaves the fields.
+static void hide_count(Resolved type, Field *members, Signature *signature) {
+    const char *name = type.entry->name;
+    const bool owns = skip_template(&name, "valarray");
+    if (!(owns || skip_template(&name, "span")) ||
+        signature->fields + signature->field_count != members + 2)
+        return;
+    const int count_offset = members[members->is_pointer].offset;
+    members[0] = members[!members->is_pointer];
+    members->has_count = true;
+    members->count_offset = count_offset;
+    members->owns_memory = owns;
+    signature->field_count--;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): structs nest
 static void add_within(const Dwarf *dwarf, Resolved type, Field place, int depth,
                        Signature *signature) {
@@ -196,8 +228,16 @@ static void add_within(const Dwarf *dwarf, Resolved type, Field place, int depth
             TEXT_SET(inner.name, "%s", member->name);
             add_within(dwarf, resolve_type(dwarf, member->type), inner, depth + 1, signature);
         }
+        hide_count(type, &signature->fields[before], signature);
         if (signature->field_count > before || place.in_struct)
             return;
+    }
+    Resolved side;
+    if (place.in_struct && depth < DEPTH_LIMIT && is_shape(dwarf, type, &side)) {
+        add_within(dwarf, side, place, depth + 1, signature);
+        place.offset += side.entry->bytes;
+        add_within(dwarf, side, place, depth + 1, signature);
+        return;
     }
     if (signature->field_count == FIELD_LIMIT) {
         signature->too_large = true;

@@ -16,6 +16,7 @@ Resolved resolve_type(const Dwarf *dwarf, size_t position);
 bool type_is_vector(Resolved type);
 // A struct or class that is not a number, as __half is, and not a std::vector.
 bool type_is_struct(Resolved type);
+bool type_is_empty(const Dwarf *dwarf, Resolved type);
 ValueType type_scalar(Resolved type);
 ValueType type_leaf(const Dwarf *dwarf, Resolved type);
 

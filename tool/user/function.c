@@ -4,6 +4,9 @@
 
 #include <strings.h>
 
+// A struct of fewer numbers is a vector, such as float4.
+#define FEWEST_MEMBER_ELEMENTS 9
+
 bool function_name(const Outline *outline, const Definition *definition, const Case *request,
                    Function *function) {
     *function = (Function){.definition = definition};
@@ -17,14 +20,15 @@ bool function_name(const Outline *outline, const Definition *definition, const C
         (is_template && is_qualified) || token_is(definition->word, definition->owner) ||
         (is_qualified && token_equal(definition->word, definition->word - 3)) ||
         token_find(definition->parameters.begin, definition->parameters.end, "auto") ||
-        !guess_template_arguments(definition->owner_template, request, name, size))
+        !guess_template_arguments(definition->owner_template, (Passage){0}, request, name, size))
         return false;
     text_append(name, size, "%s", *name ? "::" : "");
     tokens_spell(definition->name.begin, definition->name.end, name, size);
     const char *arguments = strchr(request->entry, '<');
     if (is_template && arguments)
         text_append(name, size, "%s", arguments);
-    else if (!guess_template_arguments(definition->template_parameters, request, name, size))
+    else if (!guess_template_arguments(definition->template_parameters, definition->parameters,
+                                       request, name, size))
         return false;
     function->traits = traits_of(outline, definition);
     return true;
@@ -103,6 +107,25 @@ static int next_slot(const Signature *signature) {
     return signature->field_count ? signature->fields[signature->field_count - 1].parameter + 1 : 0;
 }
 
+// The array or struct that holds a matrix of a fixed size within itself, or else no entry.
+static Resolved inline_matrix(const Dwarf *dwarf, Resolved type) {
+    const Resolved array = type_unwrapped(dwarf, type);
+    const ValueType leaf = type_leaf(dwarf, type);
+    const bool has_members = type_is_struct(type) && leaf.kind == VALUE_REAL &&
+                             type.entry->bytes >= FEWEST_MEMBER_ELEMENTS * leaf.bytes;
+    return array.tag == TAG_ARRAY || has_members ? array : (Resolved){0};
+}
+
+static void point_to_inline_matrix(const Dwarf *dwarf, Resolved type, Field *field) {
+    field_point_to(dwarf, inline_matrix(dwarf, type), field);
+    field->scalar =
+        field->scalar.kind == VALUE_OTHER && !field->row_length ? field->leaf : field->scalar;
+    field->elements = field->scalar.bytes ? type.entry->bytes / field->scalar.bytes : 0;
+    // The length of a flat array is not that of a row.
+    if (field->row_length * field->scalar.bytes == type.entry->bytes)
+        field->row_length = 0;
+}
+
 static Formal read_formal(const Dwarf *dwarf, Resolved type, Declared declared, int pointers,
                           Signature *signature) {
     Formal formal = {PASS_VALUE, SPARE_SLOT, ""};
@@ -115,7 +138,7 @@ static Formal read_formal(const Dwarf *dwarf, Resolved type, Declared declared, 
     const Resolved target = type.tag == TAG_POINTER ? target_of(dwarf, type) : (Resolved){0};
     if (is_named(target, "cublasContext"))
         return (Formal){PASS_CUBLAS, SPARE_SLOT, ""};
-    if (is_named(target, "CUstream_st"))
+    if (is_named(target, "CUstream_st") || type_is_empty(dwarf, type))
         return formal;
     if (declared.has_default && !names_a_scale(place.name))
         return (Formal){PASS_NOTHING, SPARE_SLOT, ""};
@@ -124,14 +147,11 @@ static Formal read_formal(const Dwarf *dwarf, Resolved type, Declared declared, 
         return formal;
     }
     formal.slot = place.parameter;
-    const Resolved array = type_unwrapped(dwarf, target.entry ? target : type);
-    if (array.tag == TAG_ARRAY && target.tag != TAG_ARRAY && signature->field_count < FIELD_LIMIT) {
+    const Resolved whole = target.entry ? target : type;
+    if (inline_matrix(dwarf, whole).entry && target.tag != TAG_ARRAY &&
+        signature->field_count < FIELD_LIMIT) {
         formal.passing = target.entry ? PASS_VALUE : PASS_ARRAY;
-        field_point_to(dwarf, array, &place);
-        // The length of a flat array is not that of a row.
-        const Entry *whole = target.entry ? target.entry : type.entry;
-        if (whole && place.row_length * place.scalar.bytes == whole->bytes)
-            place.row_length = 0;
+        point_to_inline_matrix(dwarf, whole, &place);
         signature->fields[signature->field_count++] = place;
         return formal;
     }
@@ -151,7 +171,11 @@ static void read_result(const Dwarf *dwarf, Resolved type, Function *function) {
     type = type.tag == TAG_REFERENCE ? target_of(dwarf, type) : type;
     function->returns = is_named(type, "cudaError") ? RETURNS_ERROR : RETURNS_NOTHING;
     const bool is_address = type.tag == TAG_POINTER && type_is_struct(target_of(dwarf, type));
-    fields_add(dwarf, is_address ? target_of(dwarf, type) : type, (Field){0}, &returned);
+    type = is_address ? target_of(dwarf, type) : type;
+    if (inline_matrix(dwarf, type).entry)
+        point_to_inline_matrix(dwarf, type, &returned.fields[returned.field_count++]);
+    else
+        fields_add(dwarf, type, (Field){0}, &returned);
     if (signature_pointers(signature) != 2 || signature_pointers(&returned) != 1 ||
         signature->field_count == FIELD_LIMIT)
         return;
@@ -165,6 +189,8 @@ static void read_result(const Dwarf *dwarf, Resolved type, Function *function) {
                    .is_pointer = true,
                    .scalar = function->result.scalar,
                    .leaf = function->result.leaf,
+                   .row_length = function->result.row_length,
+                   .elements = function->result.elements,
                    .name = "result"};
     TEXT_SET(field.type_name, "%s", function->result.type_name);
     signature->fields[signature->field_count++] = field;
@@ -176,6 +202,9 @@ static bool can_be_given(Signature *signature) {
     for (int i = 0; i < signature->field_count; i++) {
         const Field *field = &signature->fields[i];
         if (field->scalar.kind == VALUE_OTHER && (!field->is_pointer || field->vector_depth))
+            return false;
+        // Assigning to it would free our memory.
+        if (field->owns_memory && !field->points_to_const)
             return false;
         tables += field->has_row_table;
         nested += field->vector_depth == 2;

@@ -87,9 +87,9 @@ static int count_phrases(const char *text, const char *const *phrases) {
 
 static void read_order(const Signature *signature, Hints *hints) {
     static const char *const by_rows[] = {"row-major", "row major", "row_major", "rowmajor", NULL};
-    static const char *const by_columns[] = {"column-major", "column major", "column_major",
-                                             "col-major",    "col major",    "col_major",
-                                             "colmajor",     "columnmajor",  NULL};
+    static const char *const by_columns[] = {
+        "column-major", "column major", "column_major", "col-major",         "col major",
+        "col_major",    "colmajor",     "columnmajor",  "stored by columns", NULL};
     const int rows =
         count_phrases(signature->comments, by_rows) + count_phrases(signature->name, by_rows);
     const int columns =
@@ -237,6 +237,8 @@ static void read_layer_sizes(const Signature *signature, Hints *hints) {
 // function, or a kernel with tiles, may speak of a copy that it transposes for itself.
 static bool is_said_to_be_turned(const Signature *signature, const Hints *hints) {
     const char *own = signature->heading;
+    // The order of a struct's own elements is stated where the struct is.
+    const char *storage = signature->fields->elements ? signature->comments : own;
     bool is_named = false;
     for (int i = 0; i < signature->field_count; i++) {
         if (hints->of[i].role == ROLE_TRANSPOSE)
@@ -248,7 +250,7 @@ static bool is_said_to_be_turned(const Signature *signature, const Hints *hints)
            (is_named || mentions(own, TOPIC_TRANSPOSED_PRODUCT) ||
             (!signature->is_host && !signature->uses_barrier &&
              mentions(own, TOPIC_STORED_TRANSPOSED)) ||
-            (mentions(own, TOPIC_STORED_BY_COLUMNS) &&
+            (mentions(storage, TOPIC_STORED_BY_COLUMNS) &&
              !mentions(signature->comments, TOPIC_MIXED_ORDERS)));
 }
 

@@ -29,6 +29,11 @@ typedef struct {
     bool has_row_table; // T **
     int vector_depth;   // 1 for a std::vector, 2 for a vector of vectors; these count as pointers
     int row_length;     // N, of T (*)[N] or T [][N]; otherwise 0
+    int elements;       // of a struct that holds a matrix within itself; otherwise 0
+    bool is_unused;     // a parameter that the body never names
+    bool has_count;     // a std::span or valarray, whose number of elements lies at `count_offset`
+    int count_offset;
+    bool owns_memory; // a valarray
     char name[32], type_name[48];
 } Field;
 
@@ -48,6 +53,7 @@ typedef struct {
     bool launches;   // such a function runs kernels
     bool has_caller; // another function of the file calls it, and may have cleared C
     bool uses_tf32;
+    bool may_abort;        // its file calls assert() or abort()
     bool takes_remainders; // by what looks like a modulus
     bool counts_from_one;  // its comments say that its matrices are indexed so
     bool knows_sizes;      // its matrices are objects that carry their sizes

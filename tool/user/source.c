@@ -89,15 +89,29 @@ bool source_has_kernel(const Source *source, bool headers_count) {
     return false;
 }
 
+static bool is_same_but_for_spaces(const char *text, Token word) {
+    for (const char *at = word.text; at < word.text + word.length; at++) {
+        text += strspn(text, " ");
+        if (*at != ' ' && *at != *text++)
+            return false;
+    }
+    return !*text;
+}
+
 // From its name to its closing brace. Both are the empty token if the file does not define it.
 static Passage saved_definition(Tokens saved, const char *name) {
     const Token word = last_word(name), *token = saved.list;
     for (; token->length; token++) {
-        if (!token_equal(token, &word) || !token_is(token + 1, "("))
+        const Token *opening = token + 1 + (token_is(token, "operator") && token[1].length);
+        char spelt[256] = "";
+        tokens_spell(token, opening, spelt, sizeof spelt);
+        if (!token_is(opening, "(") || !is_same_but_for_spaces(spelt, word))
             continue;
-        const Token *closing = token_closing(token + 1);
-        if (closing->length && token_is(closing + 1, "{"))
-            return (Passage){token, token_closing(closing + 1)};
+        const Token *body = token_closing(opening);
+        while (body->length && token_is(body, ") const noexcept override final"))
+            body++;
+        if (token_is(body, "{"))
+            return (Passage){token, token_closing(body)};
     }
     return (Passage){token, token};
 }
@@ -132,6 +146,15 @@ static bool indexes_from_one(Passage body) {
     return count_loops_from_one(body.begin, body.end);
 }
 
+static void note_unused(Passage definition, Signature *signature) {
+    for (Field *field = signature->fields; field < signature->fields + signature->field_count;
+         field++) {
+        const Token *declared = token_find(definition.begin, definition.end, field->name);
+        field->is_unused =
+            declared && !field->in_struct && !token_find(declared + 1, definition.end, field->name);
+    }
+}
+
 void note_comments(const char *start, Tokens saved, Signature *signature) {
     const Passage definition = saved_definition(saved, signature->name);
     const Token *head = head_of(saved, definition.begin);
@@ -144,6 +167,8 @@ void note_comments(const char *start, Tokens saved, Signature *signature) {
     free(text.bytes);
     const char *gap = head > saved.list ? head[-1].text + head[-1].length : start;
     TEXT_SET(signature->heading, "%.*s", head->length ? (int)(head->text - gap) : 0, gap);
+    note_unused(definition, signature);
+    signature->may_abort = token_find(saved.list, saved.list + saved.count, "assert abort");
     signature->takes_remainders = takes_remainders(definition);
     signature->counts_from_one =
         mentions(signature->comments, TOPIC_ONE_BASED) && indexes_from_one(definition);

@@ -96,7 +96,9 @@ bool spelling_arguments(const Spelling *spelling, Arguments *arguments) {
                        ? plain[letter - 3]
                        : dimension_word(matrices[dimensions[letter]++], letter, spelling->problem);
         }
-        if (word == WORD_LITERAL)
+        // A batch of 1 would excuse code that forgets one of its sizes.
+        if (word == WORD_LITERAL ||
+            (word == WORD_BATCH && field->is_unused && spelling->hints->of[i].role != ROLE_BATCH))
             return false;
         reals += is_real;
         arguments->list[i] = (Argument){word, 0, field->parameter, field->in_struct};
@@ -134,11 +136,16 @@ static bool is_contradicted(const Spelling *spelling, const Arguments *arguments
 }
 
 int spelling_likelihood(const Spelling *spelling, const Arguments *arguments) {
-    const Field *first = &spelling->signature->fields[0], *last = first + arguments->count - 1;
-    int score = first->in_struct && last->in_struct && last->parameter == 2 &&
+    // Where every size is a member, each belongs to its own struct's matrix.
+    bool are_members = true;
+    for (const Field *field = spelling->signature->fields;
+         field < spelling->signature->fields + arguments->count; field++)
+        are_members &= field->scalar.kind != VALUE_INTEGER || field->is_pointer || field->in_struct;
+    int score = are_members && spelling->signature->fields[arguments->count - 1].parameter >= 2 &&
                 strspn(spelling->pattern, "rc") > 0;
     // Of two sizes, the widths of A and B are the usual ones.
     score += !strcmp(spelling->pattern, "xy") && !args_use(arguments, WORD_M);
+    score += 4 * !strncmp(spelling->pattern, "xx", 2);
     for (int i = 0; i < arguments->count; i++) {
         const Meaning meaning = spelling->hints->of[i];
         const Word word = arguments->list[i].word;

@@ -35,7 +35,7 @@ static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_STORED_BY_COLUMNS] = {"col(umn)?[-_ ]?major",
                                  HEDGES "|shared|smem|tile|thread|block|warp|grid|travers|access|"
                                         "walk|loop|pack|cop[yi]|conver|panel|buffer|transpos"},
-    [TOPIC_MIXED_ORDERS] = {"row[-_ ]?major|cublas|mma"},
+    [TOPIC_MIXED_ORDERS] = {"row[-_ ]?major|cublas|(^|[^a-z])(w|wg)?mma"},
     [TOPIC_ACCUMULATION] =
         {"[-+] ?=|[-+] ?[a-z]* ?\\*? ?[cy]($|[^a-z])|= ?[cy] "
          "?[-+]|accumul|updat|residual|bias|onto|"

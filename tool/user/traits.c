@@ -153,11 +153,13 @@ const char *type_in_source(Type type) {
 }
 
 // Types are the problem's. A lone number that names a tile can have any usual value; several
-// numbers must agree with each other in ways that only their author knows.
-bool guess_template_arguments(Passage parameters, const Case *request, char *text, size_t size) {
+// numbers must agree with each other in ways that only their author knows, unless they are sides.
+bool guess_template_arguments(Passage parameters, Passage sized, const Case *request, char *text,
+                              size_t size) {
+    static const int sides[] = {48, 32, 40};
     if (parameters.begin == parameters.end)
         return true;
-    int count = 0, numbers = 0;
+    int count = 0, numbers = 0, side_count = 0;
     text_append(text, size, "<");
     for (Declared parameter; next_parameter(&parameters, &parameter) && !parameter.has_default;) {
         const Passage words = parameter.declaration;
@@ -170,6 +172,8 @@ bool guess_template_arguments(Passage parameters, const Case *request, char *tex
         if (token_is(words.begin, "typename class"))
             text_append(text, size, "%s",
                         type_in_source(request->stated.type ? request->problem.type : TYPE_F32));
+        else if (side_count < COUNT_OF(sides) && token_find(sized.begin, sized.end, name))
+            text_append(text, size, "%d", sides[side_count++]);
         else if (numbers++ || !name_has_word(name, "tile block bs ts"))
             return false;
         else

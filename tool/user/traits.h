@@ -31,7 +31,9 @@ Purpose purpose_of(const Definition *function, Op op);
 bool name_has_word(const char *name, const char *starts);
 
 // Appends "<float>" or the like for a template's parameters, or nothing if there is no template.
-// False if there is no telling what they should be.
-bool guess_template_arguments(Passage parameters, const Case *request, char *text, size_t size);
+// False if there is no telling what they should be. A number that `sized` names is a side of a
+// matrix.
+bool guess_template_arguments(Passage parameters, Passage sized, const Case *request, char *text,
+                              size_t size);
 // How C++ spells an element of this type.
 const char *type_in_source(Type type);
