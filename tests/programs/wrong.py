@@ -61,6 +61,9 @@ WRONG = {
     "weights_and_a_lost_term": plain(
         WEIGHTS, {"i = 0; i < k": "i = 1; i < k"}, verdict="k-range", cells="layout=nt"
     ),
+    "k_bounded_by_m": plain(
+        {"i < k; i++": "i < k && i < m; i++"}, verdict="k-range", says="70x50x36, hides this"
+    ),
     "b_misread": plain(B_BY_ROWS, SQUARE, verdict="transposed"),
     "factors_exchanged": plain(
         SQUARE,

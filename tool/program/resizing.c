@@ -1,4 +1,4 @@
-// Square matrices hide a kernel that takes one size for another. Which of its numbers is which
+// A program's own sizes can hide a kernel that takes one for another. Which of its numbers is which
 // side, and how its grid follows them, is not known, so every way is tried, and one right way
 // acquits it.
 #include "lib/base/clock.h"
@@ -145,9 +145,7 @@ static bool takes_sides_apart(Search *search) {
     bool names_differ = false;
     for (int role = 1; role < search->count; role++)
         names_differ |= strcmp(number_of(search, role)->name, number_of(search, 0)->name) != 0;
-    const int64_t *sides = search->sides;
-    return names_differ && (sides[SIDE_M] == sides[SIDE_N] || sides[SIDE_M] == sides[SIDE_K] ||
-                            sides[SIDE_N] == sides[SIDE_K]);
+    return names_differ;
 }
 
 // Smaller sizes, since a kernel may have room for its own and no more. The step is the roundest
@@ -159,6 +157,11 @@ static int64_t step_for(const Search *search) {
                (3 * step > search->sides[side] || (step > 8 && search->sides[side] % step)))
             step /= 2;
     return step;
+}
+
+// Two steps are left, which a kernel that loads ahead may need.
+static int64_t shortened(int64_t side, int64_t step) {
+    return MIN(side, 2 * step + side % step);
 }
 
 static Search search_for(const Pipeline *pipeline, const Reading *reading) {
@@ -179,9 +182,15 @@ static void search_shapes(Probe *probe, Conclusion *conclusion) {
     const int64_t control[] = {own.m - step, own.n - step, own.k - step};
     if (!any_way_is_right(&search, control, false, &closest))
         return;
-    const int64_t shapes[][SIDE_COUNT] = {{own.m - step, own.n, own.k - 2 * step},
-                                          {own.m - step, own.n - 2 * step, own.k}};
-    for (int i = 0; i < COUNT_OF(shapes); i++)
+    const bool has_equal_sides = own.m == own.n || own.m == own.k || own.n == own.k;
+    const int64_t unequal[][SIDE_COUNT] = {{own.m - step, own.n, own.k - 2 * step},
+                                           {own.m - step, own.n - 2 * step, own.k}};
+    // A bound that is too large may do no harm, until that side is the short one.
+    const int64_t lopsided[][SIDE_COUNT] = {{shortened(own.m, step), own.n, own.k},
+                                            {own.m, shortened(own.n, step), own.k},
+                                            {own.m, own.n, shortened(own.k, step)}};
+    const int64_t(*shapes)[SIDE_COUNT] = has_equal_sides ? unequal : lopsided;
+    for (int i = 0; i < (has_equal_sides ? COUNT_OF(unequal) : side_count(&search)); i++)
         if (!any_way_is_right(&search, shapes[i], true, &closest)) {
             conclusion->fit = FIT_MEANT;
             conclusion->reading = resized(&search, shapes[i]);
@@ -191,8 +200,8 @@ static void search_shapes(Probe *probe, Conclusion *conclusion) {
             if (own.op == OP_GEMM)
                 TEXT_APPEND(conclusion->remark, "x%" PRId64, own.k);
             TEXT_APPEND(conclusion->remark,
-                        ", hides this, since it has equal sides. No other order of the kernel's "
-                        "sizes is right either");
+                        ", hides this%s. No other order of the kernel's sizes is right either",
+                        has_equal_sides ? ", since it has equal sides" : "");
             return;
         }
 }

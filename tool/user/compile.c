@@ -19,7 +19,8 @@
     LAUNCHER "," HIDDEN ",-ffunction-sections,-fno-strict-aliasing -Xlinker "                      \
              "--gc-sections" ADAPTER_LINKING
 #define C_FUNCTION                                                                                 \
-    "-shared -fPIC " HIDDEN " -ffunction-sections -fno-strict-aliasing -Wl,--gc-sections"
+    "-shared -fPIC " HIDDEN                                                                        \
+    " -ffunction-sections -fno-strict-aliasing -Wl,--gc-sections,--no-undefined"
 #define CXX_FUNCTION C_FUNCTION " -fno-access-control"
 
 bool case_states_launch(const Case *request) {
