@@ -60,6 +60,7 @@ def judge(gemmbench, tmp_path):
         ("shape_and_valarray.cpp", "60x44x52", "f64", {"matmul": "ok"}),
         ("spans.cpp", "60x44x52", "f32", {"matmul": "ok"}),
         ("sized_template.hpp", None, "f32", {"multiply<float,48,32,40>": "ok"}),
+        ("roomy_struct.c", None, "i32", {"multiply": "ok"}),
         ("graphics.cpp", None, "f32", {"Mat4::operator*": "transposed"}),
         ("short_sum.cpp", "60x44x52", "f32", {"matmul": "k-range"}),
         ("with_main.c", "50", "f32", {"mm_rows": "ok", "mm_dots": "transposed"}),

@@ -4,6 +4,10 @@
 // Macros: those of mma.cuh.
 #include "lib/kernels/mma.cuh"
 
+#if __CUDA_ARCH__ >= 900 && CUDA_RELEASE < 1202
+#error "this kernel crashes the compiler of CUDA 12.1, and needs 12.2 or later"
+#endif
+
 // Rare enough to be slow.
 __device__ __noinline__ double plain_imaginary_part(const Gemm &gemm, Share share, int row,
                                                     int column) {

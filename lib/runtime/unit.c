@@ -39,6 +39,9 @@ bool unit_suits(const Device *device, Reason *why) {
     if (device->arch < OLDEST_ARCH)
         return refuse(why, "%s is sm_%d; the kernels need sm_%d or later", device->name,
                       device->arch, OLDEST_ARCH);
+    // CUDA 12.0 knows Hopper, but not its st.async.
+    if (device->arch == HOPPER_ARCH && compiler_version() < 1201)
+        return refuse(why, "%s needs a newer CUDA Toolkit than 12.0", device->name);
     int count = 0;
     nvrtcGetNumSupportedArchs(&count);
     int archs[MAX(count, 1)];

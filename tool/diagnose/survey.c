@@ -213,16 +213,16 @@ void note_fixed_size(Surveyor *self, const Footprint *print, int64_t rows) {
     survey->m = rows && (rows < self->shape.m || is_a_side) ? rows : n;
 }
 
-// Three structs that hold their own elements fit only one product.
-static void heed_element_counts(Surveyor *self) {
+// Three structs that hold their own elements fit only one product, unless they have room to spare.
+static void heed_element_counts(Surveyor *self, int64_t written) {
     const Arguments arguments = arguments_of(self->args);
     double counts[OPERAND_COUNT] = {0};
     for (int i = 0; i < arguments.count; i++)
         if (arguments.list[i].word < WORD_AB)
             counts[arguments.list[i].word] = self->subject->signature.fields[i].elements;
     const double k = sqrt(counts[OPERAND_A] * counts[OPERAND_B] / counts[OPERAND_C]);
-    if (self->survey.op != OP_GEMM || !(k >= 1) || fmod(k, 1) != 0 ||
-        fmod(counts[OPERAND_A], k) != 0 || fmod(counts[OPERAND_B], k) != 0)
+    if (self->survey.op != OP_GEMM || (double)written < counts[OPERAND_C] || !(k >= 1) ||
+        fmod(k, 1) != 0 || fmod(counts[OPERAND_A], k) != 0 || fmod(counts[OPERAND_B], k) != 0)
         return;
     self->survey.m = (int64_t)(counts[OPERAND_A] / k);
     self->survey.n = (int64_t)(counts[OPERAND_B] / k);
@@ -234,7 +234,7 @@ static void survey_function(Surveyor *self) {
     if (!all.count || !self->is_fixed)
         return;
     note_fixed_size(self, &all, all.last / self->shape.n + 1);
-    heed_element_counts(self);
+    heed_element_counts(self, all.count);
 }
 
 Survey survey_subject(const Workbench *bench, Subject *subject) {

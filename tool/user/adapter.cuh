@@ -60,7 +60,9 @@ static inline void gemmbench_take(const void *place, int has_row_table,
 // While its size is being measured, C is larger than what it returns.
 static inline void gemmbench_take_inline(const void *from, long long bytes,
                                          const struct GemmbenchMatrix *to) {
-    __builtin_memcpy(to->at, from, bytes < to->bytes ? bytes : to->bytes);
+    for (long long at = 0; at < to->lines * to->step && at < bytes; at += to->step)
+        __builtin_memcpy(to->at + at, (const char *)from + at,
+                         bytes - at < to->line_bytes ? bytes - at : to->line_bytes);
 }
 
 #ifdef __cplusplus

@@ -286,6 +286,9 @@ void args_pack(const Arguments *arguments, const Signature *signature, const Pro
         unsigned char *parameter = parameters->values[field->parameter];
         memcpy(parameter + field->offset, &value,
                field->is_pointer ? sizeof(void *) : MIN((size_t)field->scalar.bytes, sizeof value));
+        if (field->has_count && argument->word < WORD_AB)
+            memcpy(parameter + field->count_offset,
+                   &(int64_t){problem_span(problem, (Operand)argument->word)}, sizeof(int64_t));
         parameters->addresses[field->parameter] = parameter;
     }
 }

@@ -105,9 +105,6 @@ static bool call(FunctionRunner *self, const Arguments *arguments, const Problem
         if (word > WORD_C)
             continue;
         matrices[i] = describe(problem, (Operand)word, &subject->signature, i, operands.at[word]);
-        if (field->has_count)
-            memcpy(values[field->parameter] + field->count_offset,
-                   &(size_t){matrices[i].bytes / matrices[i].element_bytes}, sizeof(size_t));
         if (field->has_row_table) {
             tables[i] = row_table(&matrices[i], problem);
             memcpy(values[field->parameter] + field->offset, &tables[i], sizeof tables[i]);

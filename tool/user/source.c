@@ -108,7 +108,8 @@ static Passage saved_definition(Tokens saved, const char *name) {
         if (!token_is(opening, "(") || !is_same_but_for_spaces(spelt, word))
             continue;
         const Token *body = token_closing(opening);
-        while (body->length && token_is(body, ") const noexcept override final"))
+        body += body->length > 0;
+        while (token_is(body, "const noexcept override final"))
             body++;
         if (token_is(body, "{"))
             return (Passage){token, token_closing(body)};
