@@ -58,6 +58,23 @@ def test_what_is_right_within_limits_says_so(judge, source, limits, reason):
     assert reason in row["detail"]
 
 
+def called_with(allocation):
+    return (
+        f"#include <stdlib.h>\n{product(store='C[i * N + j] += sum')}\n"
+        f"int main(void) {{ float a[100] = {{1}}, *c = {allocation}; mm(a, a, c, 10, 10, 10); }}"
+    )
+
+
+def test_a_caller_that_clears_c_excuses_adding_to_it(judge):
+    assert judge(called_with("calloc(100, 4)"), code=0).row["limits"] == "C zeroed beforehand"
+
+
+def resumed(remainder):
+    pair = "sum += A[i*K+k] * B[k*N+j] + A[i*K+k+1] * B[(k+1)*N+j]"
+    store = f"int k = 0; for (; k + 1 < K; k += 2) {pair}; {remainder}; C[i * N + j] = sum"
+    return product(depth="0", store=store)
+
+
 def with_remainder(statement):
     tail = f"for (int k = K / 4 * 4; k < K; k++) {statement}; C[i * N + j] = sum"
     return product(depth="K / 4 * 4", store=tail)
@@ -69,6 +86,13 @@ def with_remainder(statement):
         (with_remainder("sum = A[i * K + k] * B[k * N + j]"), "k-range"),
         (with_remainder("sum += A[i * K + k] * B[j]"), "wrong-index"),
         (product(depth="(K % 4 == 1 ? K : K / 4 * 4)"), "k-range"),
+        (resumed("for (k++; k < K; k++) sum += A[i * K + k] * B[k * N + j]"), "k-range"),
+        (resumed("while (k < K) sum += A[i * K + k] * B[k * N + j]"), "hang"),
+        (
+            product(rows="whole").replace("{", "{ int rest = M % 4, whole = M - rest;", 1),
+            "unwritten",
+        ),
+        (called_with("malloc(400)"), "reads-c"),
         ("// C = A * B\n" + product(store="C[i * N + j] += sum"), "reads-c"),
         ("// out = x @ w\n" + product(store="C[i * N + j] += sum"), "reads-c"),
         ("// C = A * B^T\n" + product(), "transposed"),
@@ -82,6 +106,10 @@ def with_remainder(statement):
         "remainder-overwrites",
         "remainder-misreads",
         "remainder-of-one",
+        "remainder-skips",
+        "remainder-hangs",
+        "remainder-forgotten",
+        "caller-leaves-c-unset",
         "said-to-overwrite",
         "said-so-in-python",
         "said-to-transpose",
@@ -91,6 +119,11 @@ def with_remainder(statement):
 )
 def test_what_it_sets_out_to_do_and_gets_wrong_is_no_limit(judge, source, fault):
     assert judge(source, code=1).row["fault"].split("|")[0] == fault
+
+
+def test_a_remainder_loop_promises_nothing_of_another_side(judge):
+    source = resumed("for (; k < K; k++) sum += A[i * K + k] * B[k * N + j]")
+    assert judge(source.replace("i < M", "i < M / 8 * 8"), code=0).row["limits"].startswith("M a")
 
 
 def test_a_stated_size_or_beta_is_no_limit(judge):
@@ -261,3 +294,38 @@ def test_padding_needs_a_leading_dimension(judge):
 def test_a_read_past_the_end_meets_a_guard_page(judge):
     source = product(term="A[i * K + k] * B[k * N + j], ((volatile const float *)A)[i * K + k + 1]")
     assert judge(source, "-s", 32, code=1).row["fault"] == "out-of-bounds"
+
+
+def test_a_sum_that_is_carried_on_shows_the_order_of_the_sizes(judge):
+    body = loops("A[i][k] * B[k][j]", "C[i][j] = sum").replace("float sum = 0", "sum *= j > 0")
+    source = "float sum; void mm(float **A, float **B, float **C, int M, int K, int N) " + body
+    row = judge(source.translate(str.maketrans("MKN", "wnp")), code=1).row
+    assert (row["args"], row["fault"].split("|")[0]) == ("A B C M K N", "stale-sum")
+
+
+def layer(store="sum + bias[j]", **changes):
+    body = loops("x[i * K + k] * weight[j * K + k]", f"out[i * N + j] = {store}", **changes)
+    return (
+        "void forward(float *out, const float *x, const float *weight, const float *bias, "
+        f"int batch, int T, int K, int N) {body.replace('M', 'batch * T')}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "status", "epilogue"),
+    [
+        (layer(), "ok", "bias"),
+        (layer("sum + bias[j] > 0.f ? sum + bias[j] : 0"), "ok", "bias-relu"),
+        (layer(depth="K - 1"), "wrong", "bias"),
+        (layer("sum - bias[j]"), "skipped", "bias"),
+        ("float gelu(float x) { return x; }" + layer("gelu(sum + bias[j])"), "skipped", ""),
+    ],
+    ids=["right", "rectified", "lost-term", "own-way", "other-activation"],
+)
+def test_a_parameter_for_a_bias_is_given_one(judge, source, status, epilogue):
+    row = judge(source, code=None).row
+    assert (row["status"], row["epilogue"]) == (status, epilogue)
+
+
+def test_a_stated_epilogue_is_judged(judge):
+    assert judge(layer("sum + bias[0]"), "--epilogue", "bias", code=1).row["status"] == "wrong"

@@ -162,7 +162,10 @@ def test_include_folders(judge, tmp_path):
         ("void mul(float *a, int n) {}\nint main(void) {}", "It has mul(float *a, int n)"),
         ("void mul(float *a, float *b, float *c, int n) {\n*c = typo; }", "bad.c:2"),
         ("int x = ; void (((( { <<", "does not compile"),
-        ("void f(void); void mul(float *a, float *b, float *c, int n) { f(); }", "reference to `f'"),
+        (
+            "void f(void); void mul(float *a, float *b, float *c, int n) { f(); }",
+            "reference to `f'",
+        ),
     ],
 )
 def test_a_file_with_nothing_to_run_is_skipped(judge, text, words):

@@ -2,7 +2,7 @@
 #include <vector>
 
 class Solution {
-public:
+  public:
     using Rows = std::vector<std::vector<int>>;
 
     Rows multiply(Rows &a, Rows &b) {

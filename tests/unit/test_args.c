@@ -121,7 +121,8 @@ static void test_fitting_and_packing(void) {
     CHECK(args_fit(&arguments, &signature, &problem, &why));
     float a, b, c;
     Parameters parameters;
-    args_pack(&arguments, &signature, &problem, (Tile){0}, (void *[]){&a, &b, &c}, &parameters);
+    args_pack(&arguments, &signature, &problem, (Tile){0}, (Operands){.at = {&a, &b, &c}},
+              &parameters);
     const struct {
         int16_t pitch;
         float *elements;

@@ -26,7 +26,7 @@ typedef struct {
 
 // The parts of the problem that the user gave. A user's file may settle the others for itself.
 typedef struct {
-    bool size, type, layout, batch, op, alpha, beta, order;
+    bool size, type, layout, batch, op, alpha, beta, order, epilogue;
     bool storage; // any leading dimension, stride or offset
 } Stated;
 

@@ -97,6 +97,7 @@ static uint64_t hash_user_settings(uint64_t hash, const Case *common, const Prob
     hash = hash_if_set(hash, "alpha 1", stated.alpha && problem->alpha == 1);
     hash = hash_if_set(hash, "beta 0", stated.beta && problem->beta == 0);
     hash = hash_if_set(hash, "row", stated.order && !problem->column_major);
+    hash = hash_if_set(hash, "no epilogue", stated.epilogue && !problem->epilogue);
     if (*common->includes)
         hash = hash_text(hash, common->includes);
     hash = hash_if_set(hash, "arguments", common->argument_count);

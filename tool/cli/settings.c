@@ -64,6 +64,7 @@ bool set_op(Settings *settings, const char *text, Reason *why) {
 
 bool set_epilogue(Settings *settings, const char *text, Reason *why) {
     Epilogue *epilogue = &settings->common.problem.epilogue;
+    settings->common.stated.epilogue = true;
     for (*epilogue = EPILOGUE_BIAS_GELU; *epilogue > EPILOGUE_NONE; --*epilogue)
         if (!strcasecmp(text, epilogue_name(*epilogue)))
             return true;

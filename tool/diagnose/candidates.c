@@ -31,11 +31,13 @@ typedef struct {
 } Lister;
 
 int64_t candidate_side_limit(const Candidate *candidate) {
-    int64_t limit = SIDE_LIMIT;
-    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
-        limit =
-            candidate->row_lengths[operand] ? MIN(limit, candidate->row_lengths[operand]) : limit;
-    return limit;
+    return candidate->side_limit ? candidate->side_limit : SIDE_LIMIT;
+}
+
+void candidate_note_arrays(Candidate *candidate, const Arguments *arguments,
+                           const Signature *signature) {
+    args_row_lengths(arguments, signature, candidate->row_lengths);
+    candidate->side_limit = args_side_limit(arguments, signature);
 }
 
 Problem candidate_at(const Candidate *candidate, const int64_t sides[3]) {
@@ -84,6 +86,7 @@ static void add_layouts(Lister *self, Problem problem) {
                          !asked->stated.storage && problem.op == OP_GEMM;
     const bool may_be_by_columns =
         is_open && !asked->stated.order && !hints.row_major &&
+        (hints.column_major || !self->subject->signature.knows_sizes) &&
         (hints.column_major || size_is_open(asked) || self->subject->kind == SUBJECT_FUNCTION);
     Problem by_columns = problem, layouts[7];
     int count = 0;
@@ -263,9 +266,12 @@ static void add_candidate(const Lister *self, Candidate candidate, Reason *why) 
     }
     candidate.is_sure &=
         *self->stated.args || arguments_are_sure(&self->subject->signature, &arguments);
-    args_row_lengths(&arguments, &self->subject->signature, candidate.row_lengths);
-    if (!self->any_shape && !pad_to_rows(&candidate.problem, candidate.row_lengths) && sizes) {
-        refuse(why, "its arrays have rows of a fixed length, which %s does not fit",
+    candidate_note_arrays(&candidate, &arguments, &self->subject->signature);
+    if (!self->any_shape &&
+        !(pad_to_rows(&candidate.problem, candidate.row_lengths) &&
+          args_have_room(&arguments, &self->subject->signature, &candidate.problem)) &&
+        sizes) {
+        refuse(why, "its arrays have a fixed size, which %s does not fit",
                size_name(&candidate.problem).text);
         return;
     }
@@ -307,6 +313,9 @@ static void add_candidates(const Lister *self, bool contradicted, Reason *why) {
                                   (Candidate){orders[i], choice->tiling, self->problems[p],
                                               .is_sure = choice->is_sure},
                                   why);
+        // If its arrays have no room for the likeliest layout, another would only get it blamed.
+        if (count && !self->candidates->count)
+            return;
     }
 }
 

@@ -10,7 +10,8 @@ typedef struct {
     Tiling tiling;
     Problem problem; // on which it is first tried
     int64_t unit;    // of the sides of the shapes that it may be given; 0 if it gets no others
-    int64_t row_lengths[OPERAND_COUNT]; // that its parameters' types fix, and no side may exceed
+    int64_t row_lengths[OPERAND_COUNT]; // that its parameters' types fix
+    int64_t side_limit;                 // 0 stands for none
     bool is_sure; // its launch is the user's own, or must be the one that was meant
 } Candidate;
 
@@ -28,7 +29,10 @@ bool list_candidates(const Subject *subject, const Device *device, const Survey 
 
 // The candidate's problem with these for M, N and K, as far as its arguments tell them apart.
 Problem candidate_at(const Candidate *candidate, const int64_t sides[3]);
-// The longest side that its row lengths allow.
+// Heeds the arrays of a fixed size among its parameters.
+void candidate_note_arrays(Candidate *candidate, const Arguments *arguments,
+                           const Signature *signature);
+// The longest side that they allow.
 int64_t candidate_side_limit(const Candidate *candidate);
 // The first shape that a candidate is tried on: no two sides are equal, and the unit divides all.
 Problem candidate_at_home(const Candidate *candidate, int64_t unit);

@@ -214,8 +214,8 @@ static double closeness(const Run *run, const Expectation *expectation) {
     return correlation > SOME_LIKENESS ? right / n + correlation : 0;
 }
 
-// A slip in a stride or a layout leaves no likeness under any order of the sizes, but only under
-// the one that was meant can the result be accounted for.
+// A slip in a stride or a layout, or a sum that is carried on, leaves no likeness under any order
+// of the sizes, but only under the one that was meant can the result be accounted for.
 static bool is_another_product(const Run *run, const Expectation *expectation) {
     static Findings findings;
     const Problem *problem = &run->inputs.problem,
@@ -231,8 +231,9 @@ static bool is_another_product(const Run *run, const Expectation *expectation) {
     findings = (Findings){0};
     // A layout that is only a further guess may itself be what is amiss.
     const bool is_likeliest = have_same_layout(problem, likeliest);
-    return fits_other_layout(run, &wrong, &findings) &&
-           (is_likeliest || findings.root == FAULT_WRONG_INDEX);
+    return fits_other_layout(run, &wrong, &findings)
+               ? is_likeliest || findings.root == FAULT_WRONG_INDEX
+               : is_likeliest && fits_carried_sum(run, &wrong, &findings);
 }
 
 // The gentle data and its right result, which candidates with the same problem share.

@@ -91,7 +91,8 @@ static bool keeps_its_promises(Tour *tour, Problem problem) {
             scaled.alpha = 2;
         if (role == ROLE_BETA && word == WORD_BETA && !stated.beta)
             scaled.beta = -2;
-        if (role == ROLE_BATCH && !stated.batch && (signature->is_host || signature->uses_block_z))
+        if (role == ROLE_BATCH && !stated.batch && !hints.has_weights &&
+            (signature->is_host || signature->uses_block_z))
             batched.batch = BATCH;
         if (role != ROLE_UNKNOWN && word >= WORD_LDA && word <= WORD_PITCH_C)
             lds |= 1 << (word - WORD_LDA) % OPERAND_COUNT;
@@ -216,6 +217,31 @@ static bool takes_some_remainders(Tour *tour) {
            is_right_at(tour, beyond_whole_tiles(tour, (int64_t[]){1, 1, 1}));
 }
 
+// Code for the remainder of a side promises that the side can have any length. On a GPU, a crash
+// may only show that its wide loads need aligned rows.
+static bool takes_promised_remainders(Tour *tour) {
+    const Signature *signature = &tour->subject->signature;
+    Arguments arguments;
+    Reason why;
+    args_parse(tour->candidate->order.text, &arguments, &why);
+    for (int i = 0; i < arguments.count; i++) {
+        const int side = (int)arguments.list[i].word - WORD_M;
+        if (side < 0 || side >= 3 || !signature->fields[i].handles_remainder ||
+            mentions(signature->comments, TOPIC_SIZE_ASSUMPTION))
+            continue;
+        int64_t extra[3] = {0};
+        extra[side] = odd_parts[side];
+        const Problem problem = beyond_whole_tiles(tour, extra);
+        const Attempt *attempt = attempt_at(tour, problem);
+        if (attempt->ending == ATTEMPT_WRONG ||
+            (attempt_was_fatal(attempt) && !tour->sandbox->bench->machine->device.is_gpu)) {
+            tour->shapes = (Shapes){problem, .failure = attempt};
+            return false;
+        }
+    }
+    return true;
+}
+
 // False, with the failure, if what it gets wrong is no limit.
 static bool find_limits(Tour *tour) {
     const Problem odd = beyond_whole_tiles(tour, odd_parts);
@@ -230,6 +256,8 @@ static bool find_limits(Tour *tour) {
         tour->shapes = (Shapes){odd, .failure = attempt};
         return false;
     }
+    if (!takes_promised_remainders(tour))
+        return false;
     find_multiples(tour);
     return true;
 }

@@ -92,7 +92,7 @@ static bool suppose(Surveyor *self, Op op) {
         problem.k = op == OP_ADD ? 1 : asked->problem.k;
     } else {
         Candidate arrays = {.order.ties = {0, 1, 2}, .problem = problem};
-        args_row_lengths(&first, signature, arrays.row_lengths);
+        candidate_note_arrays(&arrays, &first, signature);
         problem = candidate_at(&arrays, (int64_t[]){problem.n, problem.n, problem.n});
     }
     memcpy(self->orders, orders, sizeof orders);

@@ -53,13 +53,19 @@ static bool multiplies_a_vector(const Subject *subject) {
            found(&checkpoint()->findings, FAULT_UNWRITTEN);
 }
 
+// One that no other way of applying a bias or an activation would look like.
+static bool has_fault_in_product(const Findings *findings) {
+    return found(findings, FAULT_UNWRITTEN) || found(findings, FAULT_K_RANGE) ||
+           found(findings, FAULT_TRANSPOSED);
+}
+
 // Why its values may well be meant to differ from the product's, or NULL.
 static const char *other_purpose(const Subject *subject) {
     const Checkpoint *progress = checkpoint();
     const Findings *findings = &progress->findings;
     const Signature *signature = &subject->signature;
     if (!subject_is_inferred(subject) || *progress->asked.launch.args ||
-        progress->problem.epilogue || progress->status == STATUS_TIMEOUT ||
+        progress->asked.stated.epilogue || progress->status == STATUS_TIMEOUT ||
         found(findings, FAULT_RACE))
         return NULL;
     // Tables of rows are given to it indexed from 1.
@@ -68,6 +74,8 @@ static const char *other_purpose(const Subject *subject) {
         return "a comment says that its arrays are indexed from 1";
     if (progress->status != STATUS_WRONG || found(findings, FAULT_OUT_OF_BOUNDS))
         return NULL;
+    if (progress->problem.epilogue)
+        return has_fault_in_product(findings) ? NULL : "it may apply its bias in a way of its own";
     if (mentions(signature->name, TOPIC_OTHER_RESULT) ||
         mentions(signature->heading, TOPIC_OTHER_RESULT))
         return "its name or its comment speaks of another result";
@@ -139,11 +147,10 @@ void give_verdict(const Subject *subject, Result *result) {
     const char *purpose = other_purpose(subject);
     if (purpose) {
         result->status = STATUS_SKIPPED;
-        TEXT_SET(
-            result->detail,
-            "it does not give the product, but %s, so no fault is named; give --args to have it "
-            "judged as a product all the same",
-            purpose);
+        TEXT_SET(result->detail,
+                 "it does not give the product, but %s, so no fault is named; give %s to have it "
+                 "judged as a product all the same",
+                 purpose, progress->problem.epilogue ? "--epilogue" : "--args");
         return;
     }
     const bool gave_a_result = progress->status == STATUS_WRONG;

@@ -64,7 +64,8 @@ static void write_takings(const Function *function, FILE *source) {
     const int given = signature->field_count - (function->returns >= RETURNS_MATRIX);
     for (int i = 0; i < given; i++) {
         const Field *field = &signature->fields[i];
-        if (field->is_pointer && !field->points_to_const && !field->vector_depth)
+        if (field->is_pointer && !field->points_to_const && !field->vector_depth &&
+            !field->is_embedded)
             fprintf(source,
                     "if (gemmbench_matrix(%d)->at) "
                     "gemmbench_take(gemmbench_value(%d) + %d, %d, gemmbench_matrix(%d));\n",
@@ -81,9 +82,8 @@ static void write_takings(const Function *function, FILE *source) {
         fputs("if (!gemmbench_result) gemmbench_fail(\"it returns a null pointer\", \"\"); else\n",
               source);
     if (result->elements) {
-        fprintf(source,
-                "gemmbench_take_inline(%s, sizeof %sgemmbench_result, gemmbench_matrix(%d));\n",
-                place, function->returns == RETURNS_MATRIX ? "" : "*", given);
+        fprintf(source, "gemmbench_take_inline(%s, %lld, gemmbench_matrix(%d));\n", place,
+                (long long)result->elements * result->scalar.bytes, given);
     } else if (result->vector_depth) {
         fputs("{ typedef ", source);
         write_vector_type(result, source);

@@ -129,6 +129,28 @@ void args_row_lengths(const Arguments *arguments, const Signature *signature,
             lengths[arguments->list[i].word] = signature->fields[i].row_length;
 }
 
+int64_t args_side_limit(const Arguments *arguments, const Signature *signature) {
+    int64_t limit = SIDE_LIMIT;
+    for (int i = 0; i < arguments->count; i++) {
+        const Field *field = &signature->fields[i];
+        if (field->row_length && arguments->list[i].word < WORD_AB)
+            limit = MIN(limit, field->row_length);
+        if (field->elements && args_sizes(arguments))
+            limit = MIN(limit, field->row_length ? field->elements / field->row_length
+                                                 : (int64_t)sqrt(field->elements));
+    }
+    return limit;
+}
+
+bool args_have_room(const Arguments *arguments, const Signature *signature,
+                    const Problem *problem) {
+    for (int i = 0; i < arguments->count; i++)
+        if (arguments->list[i].word < WORD_AB && signature->fields[i].elements &&
+            problem_span(problem, (Operand)arguments->list[i].word) > signature->fields[i].elements)
+            return false;
+    return true;
+}
+
 bool pad_to_rows(Problem *problem, const int64_t lengths[OPERAND_COUNT]) {
     bool fits = true;
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
@@ -208,14 +230,19 @@ static bool matrix_fits(Word word, const Field *field, const Problem *problem, R
     return false;
 }
 
+static bool is_plain_pointer(const Field *field) {
+    return field->is_pointer && !field->vector_depth && !field->has_row_table &&
+           !field->has_count && !field->elements;
+}
+
 static bool number_fits(const Argument *argument, const Field *field, const Problem *problem,
                         Reason *why) {
     const char *name = word_name(argument->word);
     const double value = argument_value(argument, problem, (Tile){0});
     const ValueType scalar = field->scalar;
     if (argument->word == WORD_BIAS)
-        return (field->is_pointer && can_point_to(scalar, problem->out)) ||
-               refuse(why, "the bias is an array of %s", type_name(problem->out));
+        return (is_plain_pointer(field) && can_point_to(scalar, problem->out)) ||
+               refuse(why, "the bias is a pointer to %s", type_name(problem->out));
     if (field->is_pointer)
         return (argument->word == WORD_LITERAL && value == 0) ||
                refuse(why, "%s is not a pointer", name);
@@ -234,8 +261,10 @@ bool args_fit(const Arguments *arguments, const Signature *signature, const Prob
     if (arguments->count != signature->field_count)
         return refuse(why, "--args gives %d values for %d", arguments->count,
                       signature->field_count);
-    if (problem->epilogue && (signature->is_host || !args_use(arguments, WORD_BIAS)))
-        return refuse(why, "--epilogue needs a __global__ function with a parameter for the bias");
+    if (problem->epilogue && !args_use(arguments, WORD_BIAS))
+        return refuse(why, "--epilogue needs a parameter for the bias");
+    if (problem->epilogue && signature->takes_copies)
+        return refuse(why, "a function that copies its matrices to the GPU cannot be given a bias");
     if (!problem->epilogue && args_use(arguments, WORD_BIAS))
         return refuse(why, "it takes a bias, so give --epilogue, or 0 for it in --args");
     for (int i = 0; i < arguments->count; i++) {
@@ -264,40 +293,37 @@ static int transpose_code(const Field *field, bool transposed) {
     return (strstr(field->type_name, "CBLAS") ? 111 : 0) + transposed;
 }
 
-void args_pack(const Arguments *arguments, const Signature *signature, const Problem *problem,
-               Tile tile, void *const matrices[OPERAND_COUNT], Parameters *parameters) {
-    for (int i = 0; i < arguments->count; i++) {
-        const Argument *argument = &arguments->list[i];
-        const Field *field = &signature->fields[i];
-        union {
-            void *pointer;
-            int64_t integer; // a narrower one is its first bytes
-            double real;
-        } value = {0};
-        if (argument->word <= WORD_AB)
-            value.pointer = matrices[argument->word == WORD_AB ? WORD_A : argument->word];
-        else if (argument->word == WORD_TRANS_A || argument->word == WORD_TRANS_B)
-            value.integer = transpose_code(field, argument_value(argument, problem, tile) != 0);
-        else if (!field->is_pointer && field->scalar.kind == VALUE_REAL)
-            element_store(type_info(field->scalar.type)->format, &value, 0,
-                          argument_value(argument, problem, tile));
-        else
-            value.integer = (int64_t)argument_value(argument, problem, tile);
-        unsigned char *parameter = parameters->values[field->parameter];
-        memcpy(parameter + field->offset, &value,
-               field->is_pointer ? sizeof(void *) : MIN((size_t)field->scalar.bytes, sizeof value));
-        if (field->has_count && argument->word < WORD_AB)
-            memcpy(parameter + field->count_offset,
-                   &(int64_t){problem_span(problem, (Operand)argument->word)}, sizeof(int64_t));
-        parameters->addresses[field->parameter] = parameter;
-    }
+void argument_pack(const Argument *argument, const Field *field, const Problem *problem, Tile tile,
+                   Operands operands, unsigned char *parameter) {
+    union {
+        const void *pointer;
+        int64_t integer; // a narrower one is its first bytes
+        double real;
+    } value = {0};
+    if (argument->word <= WORD_AB)
+        value.pointer = operands.at[argument->word == WORD_AB ? WORD_A : argument->word];
+    else if (argument->word == WORD_BIAS)
+        value.pointer = operands.bias;
+    else if (argument->word == WORD_TRANS_A || argument->word == WORD_TRANS_B)
+        value.integer = transpose_code(field, argument_value(argument, problem, tile) != 0);
+    else if (!field->is_pointer && field->scalar.kind == VALUE_REAL)
+        element_store(type_info(field->scalar.type)->format, &value, 0,
+                      argument_value(argument, problem, tile));
+    else
+        value.integer = (int64_t)argument_value(argument, problem, tile);
+    memcpy(parameter + field->offset, &value,
+           field->is_pointer ? sizeof(void *) : MIN((size_t)field->scalar.bytes, sizeof value));
+    if (field->has_count && argument->word < WORD_AB)
+        memcpy(parameter + field->count_offset,
+               &(int64_t){problem_span(problem, (Operand)argument->word)}, sizeof(int64_t));
 }
 
-void args_pack_bias(const Arguments *arguments, const Signature *signature, void *bias,
-                    Parameters *parameters) {
+void args_pack(const Arguments *arguments, const Signature *signature, const Problem *problem,
+               Tile tile, Operands operands, Parameters *parameters) {
     for (int i = 0; i < arguments->count; i++) {
         const Field *field = &signature->fields[i];
-        if (arguments->list[i].word == WORD_BIAS)
-            memcpy(parameters->values[field->parameter] + field->offset, &bias, sizeof bias);
+        unsigned char *parameter = parameters->values[field->parameter];
+        argument_pack(&arguments->list[i], field, problem, tile, operands, parameter);
+        parameters->addresses[field->parameter] = parameter;
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tool/base/case.h"
+#include "tool/machine/machine.h"
 #include "tool/user/signature.h"
 
 typedef enum {
@@ -70,7 +71,11 @@ void args_element_types(const Arguments *arguments, const Signature *signature,
 // Of each operand, the length that its parameter's type gives a row, as in `int a[][100]`; or 0.
 void args_row_lengths(const Arguments *arguments, const Signature *signature,
                       int64_t lengths[OPERAND_COUNT]);
-// Makes those the leading dimensions. False if a line is longer.
+// The longest side that such arrays allow, whichever side it is.
+int64_t args_side_limit(const Arguments *arguments, const Signature *signature);
+// Whether each struct that holds its own elements has enough of them.
+bool args_have_room(const Arguments *arguments, const Signature *signature, const Problem *problem);
+// Makes the row lengths the leading dimensions. False if a line is longer.
 bool pad_to_rows(Problem *problem, const int64_t lengths[OPERAND_COUNT]);
 
 // Of an argument that is not a matrix.
@@ -82,9 +87,8 @@ typedef struct {
     void *addresses[FIELD_LIMIT];
 } Parameters;
 
-// The arguments must fit. AB is given the address of A.
+// Puts it among the bytes of its parameter. It must fit. AB is given the address of A.
+void argument_pack(const Argument *argument, const Field *field, const Problem *problem, Tile tile,
+                   Operands operands, unsigned char *parameter);
 void args_pack(const Arguments *arguments, const Signature *signature, const Problem *problem,
-               Tile tile, void *const matrices[OPERAND_COUNT], Parameters *parameters);
-// After that, for a kernel that takes one.
-void args_pack_bias(const Arguments *arguments, const Signature *signature, void *bias,
-                    Parameters *parameters);
+               Tile tile, Operands operands, Parameters *parameters);

@@ -4,7 +4,9 @@
 #include "tool/user/adapter.h"
 #include "tool/user/candidates.h"
 #include "tool/user/compile_kernels.h"
+#include "tool/user/context.h"
 #include "tool/user/draft.h"
+#include "tool/user/rooms.h"
 #include "tool/user/wide_integers.h"
 
 #include <stdlib.h>
@@ -46,17 +48,6 @@ static bool compile_launcher(Source *source, Compiled *compiled, Reason *why) {
     return builder_make(&source->builder, recipes, BUILD_COUNT, compiled->images, why);
 }
 
-static bool has_caller(const Outline *outline, const Definition *function) {
-    bool has = false;
-    for (int i = 0; i < outline->count && !has; i++) {
-        const Passage body = outline->definitions[i].body;
-        for (const Token *token = body.begin;
-             token < body.end && &outline->definitions[i] != function; token++)
-            has |= token_equal(token, function->word);
-    }
-    return has;
-}
-
 static bool compile_function(Source *source, const Function *function, Compiled *compiled,
                              Reason *why) {
     static const Recipe recipes[][BUILD_COUNT] = {
@@ -74,12 +65,15 @@ static bool compile_function(Source *source, const Function *function, Compiled 
                        !function->result.elements) ||
                       signature_has_row_table(&function->signature);
     TEXT_SET(compiled->entry, "%s", function->signature.name);
-    source_note_intent(source, &compiled->signature);
+    note_context(source, &compiled->signature);
     compiled->signature.launches = function->traits.launches;
-    compiled->signature.has_caller = has_caller(&source->outline, function->definition);
+    compiled->signature.takes_copies = !compiled->is_on_cpu && compiled->takes_host_memory;
+    compiled->signature.callers = callers_of(&source->outline, function->definition);
     if (!signature_takes_sizes(&compiled->signature))
         note_constants(&source->outline, function->definition, &compiled->signature);
-    if (!compiled->is_on_cpu && compiled->takes_host_memory)
+    else if (compiled->is_on_cpu)
+        rooms_reserve(&source->outline, function->definition, &compiled->signature);
+    if (compiled->signature.takes_copies)
         TEXT_SET(compiled->remark,
                  "%s takes the host's memory, so its time includes its own allocations and "
                  "copies; -k FILE:NAME times one of its kernels alone",

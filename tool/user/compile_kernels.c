@@ -1,5 +1,6 @@
 #include "tool/user/compile_kernels.h"
 
+#include "tool/user/context.h"
 #include "tool/user/draft.h"
 #include "tool/user/ptx.h"
 #include "tool/user/traits.h"
@@ -111,7 +112,7 @@ static bool choose(const Source *source, const char *entry, Compiled *compiled, 
         count = select_kernels(compiled, entry, pointers, takes_all ? request->part : 0);
     if (takes_all ? request->part < count : count == 1) {
         compiled->parts = count;
-        source_note_intent(source, &compiled->signature);
+        note_context(source, &compiled->signature);
         return true;
     }
     if (!select_kernels(compiled, "", 0, -1))
@@ -178,6 +179,6 @@ bool compile_program(Source *source, const Definition *start, Compiled *compiled
         return false;
     for (int i = 0; i < compiled->kernel_count; i++)
         if (!is_thrust_or_cub(compiled->kernels[i].symbol))
-            source_note_intent(source, &compiled->kernels[i]);
+            note_context(source, &compiled->kernels[i]);
     return !names_kernel || choose(source, entry, compiled, why);
 }

@@ -1,5 +1,7 @@
 #include "tool/user/fields.h"
 
+#include <limits.h>
+
 // Far deeper than any real type, so that damaged information cannot lead round in a circle.
 #define DEPTH_LIMIT 32
 
@@ -173,6 +175,35 @@ void field_point_to(const Dwarf *dwarf, Resolved pointee, Field *field) {
              field->has_row_table ? "**" : "*");
 }
 
+static int array_elements(const Dwarf *dwarf, Resolved type) {
+    int elements = 1;
+    for (int depth = 0; type.tag == TAG_ARRAY && depth < DEPTH_LIMIT; depth++) {
+        for (const Entry *side = NULL; (side = dwarf_next_child(dwarf, type.entry, side));)
+            elements = (int)MIN((int64_t)elements * side->length, INT_MAX);
+        type = type_unwrapped(dwarf, resolve_type(dwarf, type.entry->type));
+    }
+    return elements;
+}
+
+void field_hold_array(const Dwarf *dwarf, Resolved whole, Field *field) {
+    field_point_to(dwarf, whole, field);
+    field->scalar =
+        field->scalar.kind == VALUE_OTHER && !field->row_length ? field->leaf : field->scalar;
+    field->elements = whole.tag == TAG_ARRAY ? array_elements(dwarf, whole)
+                                             : whole.entry->bytes / field->scalar.bytes;
+    // The length of a flat array is not that of a row.
+    if (field->row_length == field->elements)
+        field->row_length = 0;
+}
+
+bool type_embeds_array(const Dwarf *dwarf, Resolved type) {
+    for (const Entry *member = NULL;
+         type_is_struct(type) && (member = next_member(dwarf, type, member));)
+        if (type_unwrapped(dwarf, resolve_type(dwarf, member->type)).tag == TAG_ARRAY)
+            return true;
+    return false;
+}
+
 static void describe_vector(const char *element, Field *field) {
     field->is_pointer = true;
     field->scalar = real_named(element);
@@ -243,7 +274,10 @@ static void add_within(const Dwarf *dwarf, Resolved type, Field place, int depth
         signature->too_large = true;
         return;
     }
-    if (type.tag == TAG_POINTER) {
+    if (signature->is_host && place.in_struct && type_unwrapped(dwarf, type).tag == TAG_ARRAY) {
+        field_hold_array(dwarf, type_unwrapped(dwarf, type), &place);
+        place.is_embedded = true;
+    } else if (type.tag == TAG_POINTER) {
         field_point_to(dwarf, resolve_type(dwarf, type.entry->type), &place);
     } else if ((place.vector_depth = vector_depth(type, element, sizeof element))) {
         describe_vector(element, &place);
@@ -257,6 +291,13 @@ static void add_within(const Dwarf *dwarf, Resolved type, Field place, int depth
 }
 
 void fields_add(const Dwarf *dwarf, Resolved type, Field place, Signature *signature) {
-    signature->too_large |= type.entry && type.entry->bytes > PARAMETER_BYTE_LIMIT;
+    const int bytes = type.entry ? type.entry->bytes : 0;
+    Field *field = &signature->fields[signature->field_count];
+    bool has_room = false;
     add_within(dwarf, type, place, 0, signature);
+    for (; field < signature->fields + signature->field_count; field++) {
+        field->room_bytes = field->is_embedded ? bytes : 0;
+        has_room |= field->is_embedded;
+    }
+    signature->too_large |= bytes > PARAMETER_BYTE_LIMIT && !has_room;
 }

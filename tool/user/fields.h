@@ -17,6 +17,8 @@ bool type_is_vector(Resolved type);
 // A struct or class that is not a number, as __half is, and not a std::vector.
 bool type_is_struct(Resolved type);
 bool type_is_empty(const Dwarf *dwarf, Resolved type);
+// Whether it is a struct that has an array among its members.
+bool type_embeds_array(const Dwarf *dwarf, Resolved type);
 ValueType type_scalar(Resolved type);
 ValueType type_leaf(const Dwarf *dwarf, Resolved type);
 
@@ -28,3 +30,5 @@ Resolved type_unwrapped(const Dwarf *dwarf, Resolved type);
 void fields_add(const Dwarf *dwarf, Resolved type, Field place, Signature *signature);
 // Makes the field a pointer to this type.
 void field_point_to(const Dwarf *dwarf, Resolved pointee, Field *field);
+// The same for an array, or a struct of numbers, that is itself a matrix of a fixed size.
+void field_hold_array(const Dwarf *dwarf, Resolved whole, Field *field);

@@ -1,6 +1,7 @@
 #include "tool/user/function.h"
 
 #include "tool/user/fields.h"
+#include "tool/user/topics.h"
 
 #include <strings.h>
 
@@ -116,16 +117,6 @@ static Resolved inline_matrix(const Dwarf *dwarf, Resolved type) {
     return array.tag == TAG_ARRAY || has_members ? array : (Resolved){0};
 }
 
-static void point_to_inline_matrix(const Dwarf *dwarf, Resolved type, Field *field) {
-    field_point_to(dwarf, inline_matrix(dwarf, type), field);
-    field->scalar =
-        field->scalar.kind == VALUE_OTHER && !field->row_length ? field->leaf : field->scalar;
-    field->elements = field->scalar.bytes ? type.entry->bytes / field->scalar.bytes : 0;
-    // The length of a flat array is not that of a row.
-    if (field->row_length * field->scalar.bytes == type.entry->bytes)
-        field->row_length = 0;
-}
-
 static Formal read_formal(const Dwarf *dwarf, Resolved type, Declared declared, int pointers,
                           Signature *signature) {
     Formal formal = {PASS_VALUE, SPARE_SLOT, ""};
@@ -151,12 +142,12 @@ static Formal read_formal(const Dwarf *dwarf, Resolved type, Declared declared, 
     if (inline_matrix(dwarf, whole).entry && target.tag != TAG_ARRAY &&
         signature->field_count < FIELD_LIMIT) {
         formal.passing = target.entry ? PASS_VALUE : PASS_ARRAY;
-        point_to_inline_matrix(dwarf, whole, &place);
+        field_hold_array(dwarf, inline_matrix(dwarf, whole), &place);
         signature->fields[signature->field_count++] = place;
         return formal;
     }
     if ((type_is_struct(target) && type_leaf(dwarf, target).kind == VALUE_OTHER) ||
-        type_is_vector(target) ||
+        type_is_vector(target) || type_embeds_array(dwarf, target) ||
         (target.entry && points_to_a_number(place.name, target, pointers))) {
         formal.passing = PASS_ADDRESS;
         type = target;
@@ -167,13 +158,14 @@ static Formal read_formal(const Dwarf *dwarf, Resolved type, Declared declared, 
 }
 
 static void read_result(const Dwarf *dwarf, Resolved type, Function *function) {
-    Signature *signature = &function->signature, returned = {0};
+    Signature *signature = &function->signature, returned = {.is_host = true};
     type = type.tag == TAG_REFERENCE ? target_of(dwarf, type) : type;
     function->returns = is_named(type, "cudaError") ? RETURNS_ERROR : RETURNS_NOTHING;
     const bool is_address = type.tag == TAG_POINTER && type_is_struct(target_of(dwarf, type));
     type = is_address ? target_of(dwarf, type) : type;
     if (inline_matrix(dwarf, type).entry)
-        point_to_inline_matrix(dwarf, type, &returned.fields[returned.field_count++]);
+        field_hold_array(dwarf, inline_matrix(dwarf, type),
+                         &returned.fields[returned.field_count++]);
     else
         fields_add(dwarf, type, (Field){0}, &returned);
     if (signature_pointers(signature) != 2 || signature_pointers(&returned) != 1 ||
@@ -196,12 +188,24 @@ static void read_result(const Dwarf *dwarf, Resolved type, Function *function) {
     signature->fields[signature->field_count++] = field;
 }
 
+// Beside an array that a struct holds, a number that is not its size would be given one.
+static bool has_only_sizes(const Signature *signature, const Field *array) {
+    for (const Field *field = signature->fields; field < signature->fields + signature->field_count;
+         field++)
+        if (field != array && field->parameter == array->parameter &&
+            (field->is_pointer || !mentions(field->name, TOPIC_SIDE)))
+            return false;
+    return true;
+}
+
 // The sizes and the rows of each matrix must be there to see.
 static bool can_be_given(Signature *signature) {
     int tables = 0, nested = 0;
     for (int i = 0; i < signature->field_count; i++) {
         const Field *field = &signature->fields[i];
         if (field->scalar.kind == VALUE_OTHER && (!field->is_pointer || field->vector_depth))
+            return false;
+        if (field->is_embedded && (field->has_row_table || !has_only_sizes(signature, field)))
             return false;
         // Assigning to it would free our memory.
         if (field->owns_memory && !field->points_to_const)
@@ -275,6 +279,7 @@ bool function_takes_host_memory(const Function *function) {
     bool has_host_form = function->returns >= RETURNS_MATRIX;
     for (int i = 0; i < function->signature.field_count; i++)
         has_host_form |= function->signature.fields[i].vector_depth ||
-                         function->signature.fields[i].has_row_table;
+                         function->signature.fields[i].has_row_table ||
+                         function->signature.fields[i].is_embedded;
     return !function->traits.uses_gpu || function->traits.copies || has_host_form;
 }

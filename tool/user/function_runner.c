@@ -2,12 +2,8 @@
 
 #include "tool/base/watch.h"
 #include "tool/user/adapter.h"
-#include "tool/user/args.h"
+#include "tool/user/frame.h"
 #include "tool/user/host_copies.h"
-#include "tool/user/wide_integers.h"
-
-#define GEMMBENCH_TYPES_ONLY
-#include "tool/user/adapter.cuh"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -31,34 +27,6 @@ typedef struct {
     Reason refusal;    // of the first of them that is beyond the GPU's limits
     HostCopies copies; // with no machine, the function is given the operands themselves
 } FunctionRunner;
-
-// The most rows or columns that sizes taken in the wrong order could make it expect.
-static long long longest_side(const Problem *problem) {
-    return MAX(MAX(problem->m, problem->n), problem->k);
-}
-
-static struct GemmbenchMatrix describe(const Problem *problem, Operand operand,
-                                       const Signature *signature, int field, char *at) {
-    const Matrix matrix = problem_matrix(problem, operand);
-    const bool is_wide = is_wide_integer(signature->fields[field].scalar);
-    const int bytes = type_bytes(problem_type(problem, operand)) << is_wide;
-    return (struct GemmbenchMatrix){.at = at,
-                                    .lines = matrix_lines(matrix) * problem->batch,
-                                    .line_bytes = matrix_line_length(matrix) * bytes,
-                                    .step = matrix.ld * bytes,
-                                    .bytes = (long long)problem_bytes(problem, operand) << is_wide,
-                                    .first = signature->counts_from_one,
-                                    .element_bytes = bytes};
-}
-
-static char **row_table(const struct GemmbenchMatrix *matrix, const Problem *problem) {
-    // Null rows follow, so that reading too many is a crash and never a stray write.
-    char **rows = allocate((matrix->first + matrix->lines + longest_side(problem)) * sizeof *rows);
-    for (long long line = 0; line < matrix->lines; line++)
-        rows[matrix->first + line] =
-            matrix->at + line * matrix->step - matrix->first * matrix->element_bytes;
-    return rows;
-}
 
 static void note_copy(void *listener, const void *to, const void *from, unsigned long long bytes,
                       int uploads, const char *error) {
@@ -90,29 +58,11 @@ static void note_launch(void *listener, unsigned sides[6], unsigned long long sh
 
 static bool call(FunctionRunner *self, const Arguments *arguments, const Problem *problem,
                  Operands operands, Reason *why) {
-    const Subject *subject = self->subject;
-    Parameters parameters = {0};
-    _Alignas(16) unsigned char spare[PARAMETER_BYTE_LIMIT] = {0};
-    unsigned char *values[FIELD_LIMIT + 1] = {[SPARE_SLOT] = spare};
-    struct GemmbenchMatrix matrices[FIELD_LIMIT] = {0};
-    char **tables[FIELD_LIMIT] = {0};
-    args_pack(arguments, &subject->signature, problem, subject->launch.tile, operands.at,
-              &parameters);
-    for (int i = 0; i < arguments->count; i++) {
-        const Field *field = &subject->signature.fields[i];
-        const Word word = arguments->list[i].word;
-        values[field->parameter] = parameters.values[field->parameter];
-        if (word > WORD_C)
-            continue;
-        matrices[i] = describe(problem, (Operand)word, &subject->signature, i, operands.at[word]);
-        if (field->has_row_table) {
-            tables[i] = row_table(&matrices[i], problem);
-            memcpy(values[field->parameter] + field->offset, &tables[i], sizeof tables[i]);
-        }
-    }
+    Frame frame = {.is_checked = self->is_checked};
+    frame_open(&frame, self->subject, arguments, problem, operands);
     struct GemmbenchArguments given = {
-        .values = values,
-        .matrices = matrices,
+        .values = frame.values,
+        .matrices = frame.matrices,
         .is_checked = self->is_checked,
         .longest_side = longest_side(problem),
         .note_copy = self->is_checked && self->copies.machine ? note_copy : NULL,
@@ -126,8 +76,10 @@ static bool call(FunctionRunner *self, const Arguments *arguments, const Problem
     self->call(&given);
     if (self->is_checked)
         mallopt(M_PERTURB, 0);
-    for (int i = 0; i < arguments->count; i++)
-        free(tables[i]);
+    if (!frame_close(&frame, &self->subject->signature) && !*given.failure) {
+        TEXT_SET(given.failure, "it writes past the end of an array of a fixed size");
+        given.strayed = true;
+    }
     if (*self->refusal.text)
         return refuse(why, "its launch is refused: %s", self->refusal.text);
     if (*given.failure) {

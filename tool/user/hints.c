@@ -66,7 +66,7 @@ static Role number_role(const Field *field) {
                  {ROLE_THREADS, "threads nthreads numthreads workers"},
                  {ROLE_TILE, "tile tilesize block blocksize bs"},
                  {ROLE_ROWS, "rows row nrows nrow rowsa rowsb rowsc height h"},
-                 {ROLE_COLUMNS, "cols col columns ncols ncol colsa colsb colsc width w"},
+                 {ROLE_COLUMNS, "cols col columns ncols ncol colsa colsb colsc width w oc"},
                  {ROLE_INNER, "inner common depth"},
                  {ROLE_M, "m"},
                  {ROLE_K, "k"},
@@ -201,6 +201,25 @@ static void read_starter_code(const Signature *signature, Hints *hints) {
         adopt_shapes((Shape){2, {m, n}}, (Shape){2, {n, k}}, hints);
 }
 
+// Pointers whose names say nothing else are told apart by a number, as in mat1 and mat2, or as a
+// layer's x and w.
+static void read_paired_names(const Signature *signature, Hints *hints) {
+    int first = -1;
+    for (int i = 0; i < signature->field_count; i++) {
+        const char *name = signature->fields[i].name;
+        if (hints->of[i].role != ROLE_MATRIX || hints->of[i].operand != OPERAND_COUNT || !*name)
+            continue;
+        const char last = name[strlen(name) - 1];
+        if (last == '1' || has_word(name, "first x in inp input")) {
+            first = i;
+        } else if (first >= 0 && (last == '2' || has_word(name, "second w weight weights"))) {
+            hints->of[first].operand = OPERAND_A;
+            hints->of[i].operand = OPERAND_B;
+            return;
+        }
+    }
+}
+
 // The only integer is the side of a square, whatever its name. One that BLAS has named suggests
 // BLAS's order.
 static void read_lone_size(const Signature *signature, Hints *hints) {
@@ -255,16 +274,17 @@ static bool is_said_to_be_turned(const Signature *signature, const Hints *hints)
 }
 
 // A kernel may leave the clearing of C to its host. A function that launches is that host, and one
-// on the CPU is held to it only by its own words.
+// on the CPU is held to it only by its own words, or by its caller.
 static bool must_overwrite(const Signature *signature, const Hints *hints) {
     bool takes_beta = false;
     for (int i = 0; i < signature->field_count; i++)
         takes_beta |= hints->of[i].role == ROLE_BETA;
-    return signature->is_host && !takes_beta && !signature->has_caller &&
+    return signature->is_host && !takes_beta && signature->callers != CALLERS_MAY_CLEAR &&
            !mentions(signature->comments, TOPIC_ACCUMULATION) &&
            !mentions(signature->comments, TOPIC_CLEARING) &&
            !has_word(signature->name, "acc accum accumulate add madd muladd fma mac update") &&
-           (signature->launches || mentions(signature->heading, TOPIC_ASSIGNMENT));
+           (signature->launches || signature->callers == CALLERS_LEAVE_UNSET ||
+            mentions(signature->heading, TOPIC_ASSIGNMENT));
 }
 
 Hints hints_read(const Signature *signature) {
@@ -281,9 +301,10 @@ Hints hints_read(const Signature *signature) {
         const bool turned = has_word(field->name, "t at bt trans transposed");
         hints.a_transposed |= turned && operand == OPERAND_A;
         // A layer's weights have a row for each output.
-        hints.b_transposed |=
-            (turned && operand != OPERAND_A) || has_word(field->name, "w weight weights");
+        hints.has_weights |= has_word(field->name, "w weight weights");
+        hints.b_transposed |= (turned && operand != OPERAND_A) || hints.has_weights;
     }
+    read_paired_names(signature, &hints);
     read_order(signature, &hints);
     read_lone_size(signature, &hints);
     read_layer_sizes(signature, &hints);

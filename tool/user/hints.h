@@ -37,6 +37,7 @@ typedef struct {
     bool row_major, column_major;    // at most one
     bool is_turned;                  // they are said not to be all stored by rows
     bool overwrites;                 // what C held is not meant to count
+    bool has_weights;                // which all items of a batch share
     bool adds;                       // its name is that of an addition
 } Hints;
 

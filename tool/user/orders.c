@@ -37,12 +37,15 @@ static bool suits_pointers(const Matrices *matrices, const Signature *signature,
 
 // As in struct { int n; float *data; }
 static bool each_matrix_has_one_size(const Signature *signature) {
-    int balance[FIELD_LIMIT] = {0};
+    int matrices[FIELD_LIMIT] = {0}, sizes[FIELD_LIMIT] = {0};
     for (int i = 0; i < signature->field_count; i++) {
         const Field *field = &signature->fields[i];
-        balance[field->parameter] += field->is_pointer ? -field->in_struct : 1;
+        matrices[field->parameter] += field->is_pointer && field->in_struct;
+        sizes[field->parameter] += !field->is_pointer;
+        if (sizes[field->parameter] > 1)
+            return false;
     }
-    return !memcmp(balance, (int[FIELD_LIMIT]){0}, sizeof balance);
+    return !memcmp(matrices, sizes, sizeof sizes);
 }
 
 static bool suits_problem(const Spelling *spelling, bool any_shape) {

@@ -1,6 +1,7 @@
 // The kernels of a compiled file and their parameters, as plain data.
 #pragma once
 
+#include "lib/base/epilogue.h"
 #include "lib/base/text.h"
 #include "lib/base/type.h"
 
@@ -30,12 +31,18 @@ typedef struct {
     int vector_depth;   // 1 for a std::vector, 2 for a vector of vectors; these count as pointers
     int row_length;     // N, of T (*)[N] or T [][N]; otherwise 0
     int elements;       // of a struct that holds a matrix within itself; otherwise 0
+    bool is_embedded;   // such a matrix lies at `offset`, beside its sizes
+    size_t room_bytes;  // the function may touch so many, whatever the sizes; see rooms.h
     bool is_unused;     // a parameter that the body never names
-    bool has_count;     // a std::span or valarray, whose number of elements lies at `count_offset`
+    bool handles_remainder; // a size for whose odd end the code provides
+    bool has_count; // a std::span or valarray, whose number of elements lies at `count_offset`
     int count_offset;
     bool owns_memory; // a valarray
     char name[32], type_name[48];
 } Field;
+
+// What the other functions of its file give a function for C.
+typedef enum { CALLERS_NONE, CALLERS_MAY_CLEAR, CALLERS_LEAVE_UNSET } Callers;
 
 typedef struct {
     char symbol[1024];
@@ -49,9 +56,11 @@ typedef struct {
     // The constants over 2 that a kernel compares with or multiplies an int by, or that a host
     // function names, largest first. They end at a 0.
     int constants[CONSTANT_LIMIT];
-    bool is_host;    // a host function, which takes arguments but no block or grid
-    bool launches;   // such a function runs kernels
-    bool has_caller; // another function of the file calls it, and may have cleared C
+    bool is_host;      // a host function, which takes arguments but no block or grid
+    bool launches;     // such a function runs kernels
+    bool takes_copies; // such a function copies its matrices to the GPU itself
+    Callers callers;
+    Epilogue epilogue; // that it seems to apply, if it takes a bias
     bool uses_tf32;
     bool may_abort;        // its file calls assert() or abort()
     bool takes_remainders; // by what looks like a modulus

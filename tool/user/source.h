@@ -18,6 +18,8 @@ void source_close(Source *source);
 // Preprocesses the file and outlines it.
 bool source_read(Source *source, Reason *why);
 
+// A name without its template arguments and its namespace.
+Token last_word(const char *name);
 // Whether the case names one kernel or function.
 bool case_names_entry(const Case *request);
 // Whether the entry names this definition, with or without its namespace and template arguments.
@@ -25,9 +27,3 @@ bool entry_names(const char *entry, const Definition *definition);
 // The first kernel, or else host function, that the entry names. NULL if there is none.
 const Definition *source_find(const Source *source, const char *entry);
 bool source_has_kernel(const Source *source, bool headers_count);
-
-// Fills in the comments that lead up to the signature's function and lie within it, and whether it
-// asks for tf32.
-void source_note_intent(const Source *source, Signature *signature);
-// The comments alone, from a file's text and its tokens.
-void note_comments(const char *start, Tokens saved, Signature *signature);

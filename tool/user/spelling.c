@@ -100,6 +100,10 @@ bool spelling_arguments(const Spelling *spelling, Arguments *arguments) {
         if (word == WORD_LITERAL ||
             (word == WORD_BATCH && field->is_unused && spelling->hints->of[i].role != ROLE_BATCH))
             return false;
+        // A struct has no leading dimension but that of its own matrix.
+        if (field->in_struct && word >= WORD_LDA && word <= WORD_LDC &&
+            owner(spelling, i) != OPERAND_COUNT && word != WORD_LDA + owner(spelling, i))
+            return false;
         reals += is_real;
         arguments->list[i] = (Argument){word, 0, field->parameter, field->in_struct};
     }
@@ -153,6 +157,8 @@ int spelling_likelihood(const Spelling *spelling, const Arguments *arguments) {
             2 * (word == (word < WORD_AB && meaning.role == ROLE_MATRIX ? (Word)meaning.operand
                                                                         : named_side(spelling, i)));
         score += 3 * (word == meaning.documented);
+        // A number that is named B counts the batch.
+        score += 2 * (word == WORD_BATCH && meaning.operand == OPERAND_B);
     }
     return is_contradicted(spelling, arguments) ? score - CONTRADICTION : score;
 }

@@ -1,7 +1,6 @@
 #include "tool/user/topics.h"
 
 #include "tool/user/draft.h"
-#include "tool/user/tokens.h"
 
 #include <regex.h>
 #include <stdlib.h>
@@ -12,7 +11,7 @@
 #define HEDGES "n't|" WORD("no|not|if|when|unless|or|would|could|instead|unlike|than|versus|vs")
 
 #define TIMES " ?(\\*|x|×|·|@|\\.)? ?"
-#define TURNED "(\\^ ?t|ᵀ)"
+#define TURNED "(\\^ ?t|\\.t($|[^a-z])|ᵀ)"
 
 // A line mentions a topic if it matches the first pattern and not the second.
 static const char *const patterns[TOPIC_COUNT][2] = {
@@ -58,6 +57,7 @@ static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_TIMING] = {"elapsed|chrono|gettime|clock|wtime|flop"},
     [TOPIC_BIAS] = {"bias"},
     [TOPIC_RELU] = {"relu|rectif"},
+    [TOPIC_RECTIFIER] = {"relu|rectif|^fmaxf?$"},
     [TOPIC_OTHER_EPILOGUE] = {"leaky|prelu|relu6|gelu|silu|sigmoid|tanh|softmax|quanti[sz]|satur|"
                               "clamp|clip|dropout|norm|scal(e|ing)|residual|" WORD("elu")},
     [TOPIC_REVERSED_PRODUCT] = {WORD("b ?(\\*|x|×|·|@|times) ?a|ba")},
@@ -78,6 +78,7 @@ static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_LEADING_DIMENSION] = {"^ld|_ld|lead|pitch|stride|step|pad"},
     [TOPIC_OUTPUT] = {"out|res|dst|dest|prod|sum|(^|_|^d|^dev|^mat|^matrix)[cpz]($|_|[0-9]|d$)"},
     [TOPIC_WIDTH] = {"wid|col|^n?[wx]$"},
+    [TOPIC_SIDE] = {"row|col|size|dim|shape|order|len|width|height|^([mn]?_|n)?[mnrchwxy]_?$"},
     [TOPIC_TILE] = {"^(tile|block)_?(size|dim|width|w)?$|^[bt]s$"},
     [TOPIC_TURNED_COPY] = {"(^[hd]?|_)[abxw]_?t$"},
     [TOPIC_OTHER_RESULT] =
@@ -145,14 +146,19 @@ char *prose_of(const char *source) {
     return prose.bytes;
 }
 
-bool code_mentions(const char *source, Topic topic) {
-    const Tokens tokens = tokens_of_file(source);
-    bool does = false;
-    for (const Token *token = tokens.list; token->length && !does; token++) {
+bool words_mention(const Token *begin, const Token *end, Topic topic) {
+    for (const Token *token = begin; token < end; token++) {
         char word[128];
         TEXT_SET(word, "%.*s", token->length, token->text);
-        does = token_is_word(token) && mentions(word, topic);
+        if (token_is_word(token) && mentions(word, topic))
+            return true;
     }
+    return false;
+}
+
+bool code_mentions(const char *source, Topic topic) {
+    const Tokens tokens = tokens_of_file(source);
+    const bool does = words_mention(tokens.list, tokens.list + tokens.count, topic);
     free(tokens.list);
     return does;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/base/text.h"
+#include "tool/user/tokens.h"
 
 typedef enum {
     TOPIC_TRANSPOSITION,
@@ -26,6 +27,7 @@ typedef enum {
     TOPIC_TIMING,
     TOPIC_BIAS,
     TOPIC_RELU,
+    TOPIC_RECTIFIER,        // a name in code: a ReLU, or a call that may compute one
     TOPIC_OTHER_EPILOGUE,   // than a bias and a ReLU
     TOPIC_REVERSED_PRODUCT, // B A
     TOPIC_ADDITION,
@@ -36,6 +38,7 @@ typedef enum {
     TOPIC_LEADING_DIMENSION, // in a parameter's name
     TOPIC_OUTPUT,            // in a parameter's name
     TOPIC_WIDTH,             // in a parameter's name
+    TOPIC_SIDE,              // a member's name
     TOPIC_TILE,              // a parameter's whole name
     TOPIC_TURNED_COPY,       // a name such as h_At
     TOPIC_OTHER_RESULT,      // in a function's name or heading: it is not meant to give A B
@@ -58,7 +61,8 @@ typedef enum {
 
 // Whether some line of the text does.
 bool mentions(const char *text, Topic topic);
-// Whether some name in the source does.
+// Whether some name among the tokens, or in the source, does.
+bool words_mention(const Token *begin, const Token *end, Topic topic);
 bool code_mentions(const char *source, Topic topic);
 // The source's comments and quoted texts, from malloc().
 char *prose_of(const char *source);

@@ -67,6 +67,57 @@ Traits traits_of(const Outline *outline, const Definition *function) {
     return traits;
 }
 
+// Whether all that these tokens do with the name is to declare it and to give it fresh memory.
+static bool is_left_unset(Passage before, const Token *name) {
+    const Token *last = NULL;
+    int uses = 0;
+    for (const Token *token = before.begin; token < before.end; token++)
+        if (token_equal(token, name))
+            last = token, uses++;
+    const Token *end = last ? last + 1 : before.end;
+    while (end < before.end && !token_is(end, "; ,"))
+        end = token_is(end, "( [ {") ? token_closing(end) + 1 : end + 1;
+    if (end >= before.end || uses > 2)
+        return false;
+    if (token_is(last + 1, "="))
+        return token_find(last, end, "malloc aligned_alloc _mm_malloc") ||
+               (token_is(last + 2, "new") && token_is(end - 1, "]"));
+    const Token *start = last;
+    while (start > before.begin && !token_is(start - 1, "; {"))
+        start--;
+    return uses == 1 && token_is(last + 1, "[") && token_is(end - 1, "]") &&
+           token_is(start, "float double int long short unsigned");
+}
+
+Callers callers_of(const Outline *outline, const Definition *function) {
+    Callers callers = CALLERS_NONE;
+    for (const Definition *caller = outline->definitions;
+         caller < outline->definitions + outline->count; caller++)
+        for (const Token *call = caller->body.begin; call < caller->body.end && caller != function;
+             call++) {
+            if (!token_equal(call, function->word))
+                continue;
+            int unset = 0;
+            for (const Token *given = call + 2, *end = token_closing(call + 1); given < end;
+                 given++)
+                unset += token_is_word(given) && token_is(given - 1, "( ,") &&
+                         token_is(given + 1, ", )") &&
+                         is_left_unset((Passage){caller->body.begin, call}, given);
+            // A benchmark that sets no input either does not care what the result is.
+            callers = MAX(callers, unset == 1 ? CALLERS_LEAVE_UNSET : CALLERS_MAY_CLEAR);
+        }
+    return callers;
+}
+
+bool reaches_token(const Outline *outline, const Definition *function, const char *choices) {
+    bool *reached = outline_reach(outline, function), does = false;
+    for (int i = 0; i < outline->count; i++)
+        does |= reached[i] && token_find(outline->definitions[i].body.begin,
+                                         outline->definitions[i].body.end, choices);
+    free(reached);
+    return does;
+}
+
 // Of "512", "(512)" or "1 << 9"; otherwise 0.
 static long number_at(const Token *token) {
     token += token_is(token, "(");

@@ -15,6 +15,9 @@ typedef struct {
 
 Traits traits_of(const Outline *outline, const Definition *function);
 
+Callers callers_of(const Outline *outline, const Definition *function);
+// Whether it or what it calls has one of these tokens.
+bool reaches_token(const Outline *outline, const Definition *function, const char *choices);
 // Notes the numbers that it and what it calls name, directly or as constants of the file.
 void note_constants(const Outline *outline, const Definition *function, Signature *signature);
 

@@ -104,6 +104,9 @@ const Compiled *user_subject_compile(Case *request, bool allows_main, Result *re
     Problem *problem = &request->problem;
     if (!request->stated.type)
         adopt_pointer_types(&compiled->signature, request->launch.args, problem);
+    if (!request->stated.epilogue && !*request->launch.args && problem->op == OP_GEMM &&
+        !type_is_integer(problem->type))
+        problem->epilogue = compiled->signature.epilogue;
     result->restated = true;
     result->problem = *problem;
     return compiled;
@@ -114,7 +117,7 @@ static Runner *open_library(const Workbench *bench, const Compiled *compiled, co
     const Case *request = &bench->request;
     if (compiled->form == FORM_FUNCTION)
         return function_runner(path, subject, bench->machine,
-                               (compiled->takes_host_memory && !compiled->is_on_cpu) ||
+                               compiled->signature.takes_copies ||
                                    signature_has_wide_integers(&compiled->signature),
                                why);
     // Room to repack every operand twice.

@@ -236,6 +236,11 @@ RUNTIME(cudaStreamCreateWithFlags, (cudaStream_t *stream, unsigned flags),
 RUNTIME(cudaEventCreate, (cudaEvent_t *event), new_handle(event, 0), Handles, event)
 RUNTIME(cudaEventElapsedTime, (float *ms, cudaEvent_t start, cudaEvent_t end),
         (*ms = 1, cudaSuccess), Handles, ms)
+RUNTIME(cudaEventCreateWithFlags, (cudaEvent_t *event, unsigned flags), new_handle(event, 0),
+        Handles, event)
+RUNTIME(cudaGetSymbolAddress, (void **to, const void *symbol), (*to = (void *)symbol, cudaSuccess),
+        Handles, to)
+IDLE(cudaSetDeviceFlags, (unsigned flags), NULL)
 IDLE(cudaPeekAtLastError, (void), NULL)
 IDLE(cudaSetDevice, (int device), NULL)
 IDLE(cudaFree, (void *pointer), pointer)
@@ -258,4 +263,13 @@ cudaError_t cudaGetLastError(void) {
 
 const char *cudaGetErrorString(cudaError_t error) {
     return error ? "invalid argument" : "no error";
+}
+
+const char *cudaGetErrorName(cudaError_t error) {
+    return error ? "cudaErrorInvalidValue" : "cudaSuccess";
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
+    *properties = (struct cudaDeviceProp){.maxThreadsPerBlock = 1024, .warpSize = 32};
+    return device ? cudaErrorInvalidDevice : cudaSuccess;
 }

@@ -5,8 +5,8 @@
 #include "tool/machine/cpu/cpu.h"
 #include "tool/program/module.h"
 #include "tool/user/compile.h"
+#include "tool/user/context.h"
 #include "tool/user/ptx.h"
-#include "tool/user/source.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

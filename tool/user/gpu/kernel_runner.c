@@ -32,9 +32,8 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
     problem.alpha = operands.alpha;
     problem.beta = operands.beta;
     Parameters parameters;
-    args_pack(&arguments, &self->subject->signature, &problem, self->subject->launch.tile,
-              operands.at, &parameters);
-    args_pack_bias(&arguments, &self->subject->signature, operands.bias, &parameters);
+    args_pack(&arguments, &self->subject->signature, &problem, self->subject->launch.tile, operands,
+              &parameters);
     const Geometry geometry = {how->grid, how->block, .shared_bytes = how->shared_bytes};
     return launch_function(self->function, geometry, parameters.addresses, why);
 }
