@@ -70,6 +70,29 @@ RIGHT = {
         },
         cells=OWN,
     ),
+    "padded_by_kernels": plain(
+        kernel(
+            "grow(real *to, const real *from, int rows, int cols) { int i = blockIdx.x, "
+            "j = threadIdx.x; to[i * blockDim.x + j] = i < rows && j < cols ? from[i*cols+j] : 0; }"
+        ),
+        {
+            "&d_c, c_bytes": "&d_c, 80 * 64 * 4",
+            "dim3 block": "real *p, *q; cudaMalloc(&p, 80 * 48 * 4); cudaMalloc(&q, 48 * 64 * 4);\n"
+            "grow<<<80, 48>>>(p, d_a, M, K); grow<<<48, 64>>>(q, d_b, K, N); dim3 block",
+            "(d_a, d_b, d_c, M, N, K)": "(p, q, d_c, 80, 64, 48)",
+            "(c, d_c, c_bytes": "2D(c, N * 4, d_c, 64 * 4, N * 4, M",
+        },
+    ),
+    "chain_in_one_allocation": plain(
+        ONE_ALLOCATION,
+        {
+            "b_bytes + c_bytes": "b_bytes + 2 * c_bytes + N * N * 4",
+            "d_c = d_b + K * N;": "real *d_d = d_b + K * N; cudaMemset(d_d, 1, N * N * 4);\n"
+            "d_c = d_d + N * N;",
+            COPY_C: "multiply<<<grid, block>>>(d_c, d_d, d_c + M * N, M, N, N);\n"
+            + COPY_C.replace("d_c", "d_c + M * N"),
+        },
+    ),
     "short": plain({"float real": "short real"}, says="16-bit"),
     "unsigned": plain({"float real": "unsigned real"}, cells="dtype=i32"),
     "addition": plain(ADDITION, cells="op=add m=70 n=50"),
@@ -370,6 +393,20 @@ RIGHT = {
     ),
     "tables": Variant("tables", {}, "ok", "dtype=i32 m=20 n=28 k=12"),
     "variables": Variant("variables", {}, "ok", "m=48 n=48 k=48"),
+    "variables_beside_a_helper": Variant(
+        "variables",
+        {
+            "__constant__ float right[SIDE][SIDE];": "__device__ float right[SIDE][SIDE], "
+            "staged[SIDE][SIDE];",
+            "float host": "__global__ void bring() { right[blockIdx.x][threadIdx.x] = "
+            "staged[blockIdx.x][threadIdx.x]; }\n"
+            "__global__ void peek() { result[0][0] += 0; }\nfloat host",
+            "(right, host, sizeof host);": "(staged, host, sizeof host); bring<<<SIDE, SIDE>>>();",
+            "cudaMemcpyFromSymbol": "peek<<<1, 1>>>(); cudaMemcpyFromSymbol",
+        },
+        "ok",
+        "m=48 n=48 k=48 parts=1",
+    ),
     "variables_for_two": Variant(
         "variables",
         {

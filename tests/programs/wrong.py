@@ -82,6 +82,13 @@ WRONG = {
     "transposes_badly": plain(
         B_BY_ROWS, TRANSPOSES, {"blockIdx.x * N +": "blockIdx.x * K +"}, verdict="wrong-index"
     ),
+    "transposes_badly_by_another_name": plain(
+        B_BY_ROWS,
+        TRANSPOSES,
+        {"blockIdx.x * N +": "blockIdx.x * K +", "transpose": "flip"},
+        before("typedef", "// B is transposed first.\n"),
+        verdict="wrong-index",
+    ),
     "splits_k_badly": plain(SPLITS_K, GRID_Z, {" + w[i + 2 * M * N]": ""}, verdict="k-range"),
     "second_is_wrong": plain(
         kernel(SECOND.replace("i < K", "i < K - 1")), THEN_SECOND, verdict="k-range"
@@ -332,6 +339,9 @@ WRONG = {
     ),
     "variable_not_copied": Variant(
         "variables", {"cudaMemcpyToSymbol(right, host, sizeof host);": ""}, "transfer"
+    ),
+    "variable_forgotten": Variant(
+        "variables", {"right[i][col]": "left[i][col]", "__constant__": "__device__"}, "wrong-index|"
     ),
     "strip_misplaced": Variant(
         "streams", {"dc + row * N, N": "dc + row * K, N"}, "unwritten|wrong-index"

@@ -20,6 +20,12 @@ void blame(Findings *findings, Fault fault, const Event *event);
 
 // transfers.c
 void judge_transfers(const Pipeline *pipeline, const Conclusion *conclusion, Findings *findings);
+// `whither` is "to the GPU" or "back".
+void note_short_copy(const Traffic *traffic, const Event *copy, int64_t bytes, const char *whither,
+                     Findings *findings);
+
+// downloads.c
+void judge_downloads(const Traffic all[OPERAND_COUNT], Findings *findings);
 // Whether anything reads the result after the pipeline: the host, a copy or another kernel.
 bool result_is_used(const Pipeline *pipeline);
 

@@ -105,6 +105,16 @@ bool pipeline_takes_a_result(const Pipeline *pipeline) {
     return takes;
 }
 
+bool is_for_other_kernels(const Pipeline *pipeline, const char *symbol) {
+    const Compiled *compiled = pipeline->program->compiled;
+    uint64_t named = 0;
+    for (int i = 0; i < compiled->kernel_count; i++)
+        named |= compiled->kernels[i].variables;
+    for (int i = 0; i < pipeline->steps.count; i++)
+        named &= ~pipeline_step(pipeline, i)->kernel->variables;
+    return named & variable_bit(symbol);
+}
+
 int step_parameters(const Pipeline *pipeline, const Step *step, size_t at[PARAMETER_LIMIT]) {
     const char *text = pipeline->program->recording.events[step->launch].bytes;
     int count = 0;

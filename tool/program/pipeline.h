@@ -122,6 +122,8 @@ int pipeline_refusal(const Pipeline *pipeline);
 bool pipeline_has_stray(const Pipeline *pipeline);
 // Whether one of its inputs is what an earlier kernel made of two others.
 bool pipeline_takes_a_result(const Pipeline *pipeline);
+// Whether only other kernels name the variable. One that none names may be what its own forgets.
+bool is_for_other_kernels(const Pipeline *pipeline, const char *symbol);
 // Where each of a step's parameters lies in the image. Counts them.
 int step_parameters(const Pipeline *pipeline, const Step *step, size_t at[PARAMETER_LIMIT]);
 

@@ -322,10 +322,10 @@ static void add_variables(Builder *builder) {
         const bool has_contents = state && *state->bytes;
         const bool has_pointers = has_contents && holds_pointers(builder, &site, state);
         if (lacks_arrays && !has_pointers && made->width >= 4 * (size_t)field.leaf.bytes) {
-            bool is_known = false;
+            bool is_left = is_for_other_kernels(pipeline, made->symbol);
             for (int j = 0; j < pipeline->array_count; j++)
-                is_known |= array_allocation(&pipeline->arrays[j]) == i;
-            const int index = is_known ? NONE : array_for(builder, &site, i, made->to);
+                is_left |= array_allocation(&pipeline->arrays[j]) == i;
+            const int index = is_left ? NONE : array_for(builder, &site, i, made->to);
             if (index != NONE)
                 pipeline->arrays[index].symbol = made->symbol;
         } else if (has_contents) {

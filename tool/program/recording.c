@@ -213,6 +213,14 @@ int launch_pointer_position(const Recording *recording, int launch, int allocati
     return NONE;
 }
 
+bool launch_has_word(const Recording *recording, int launch, uint64_t wanted) {
+    const char *parameters = recording->events[launch].bytes;
+    for (uint64_t word = 0; next_word(&parameters, &word);)
+        if (word == wanted)
+            return true;
+    return false;
+}
+
 bool launch_points_to(const Recording *recording, int launch, int allocation) {
     return launch_pointer_position(recording, launch, allocation) != NONE;
 }

@@ -34,6 +34,7 @@ bool launches_are_alike(const Event *left, const Event *right);
 bool launch_changes(const Recording *recording, int launch, int allocation);
 // The last STATE of the allocation that was seen up to the launch, or NULL. Its UNSETs follow it.
 const Event *launch_state(const Recording *recording, int launch, int allocation);
+bool launch_has_word(const Recording *recording, int launch, uint64_t wanted);
 // Whether one of its parameters points into the allocation.
 bool launch_points_to(const Recording *recording, int launch, int allocation);
 // Among the words of its parameters, the first that does; otherwise NONE.

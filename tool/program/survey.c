@@ -143,13 +143,18 @@ static Part widened(const Search *search, const Part *narrow, const Pipeline *pi
     return wide;
 }
 
-static bool helpers_only_rearrange(const Search *search, const Part *wide) {
+// One with a name that we do not know counts if it only moves values, for a transposed product.
+static bool helpers_only_rearrange(const Search *search, const Part *wide, const Problem *narrow) {
     const Program *program = search->surveyor->program;
+    const bool transposes = (narrow->a_transposed || narrow->b_transposed) &&
+                            !type_is_integer(narrow->type) &&
+                            mentions(program->source, TOPIC_TRANSPOSITION);
     const Signature *main = program_kernel(program, LIST_AT(&wide->launches, int, wide->main));
     bool only = true;
     for (int i = 0; i < wide->launches.count; i++) {
         const Signature *kernel = program_kernel(program, LIST_AT(&wide->launches, int, i));
-        only &= kernel == main || mentions(kernel->name, TOPIC_REARRANGEMENT);
+        only &= kernel == main || mentions(kernel->name, TOPIC_REARRANGEMENT) ||
+                (transposes && !kernel->computes_reals);
     }
     return only;
 }
@@ -166,9 +171,11 @@ static void consider(Search *search, Part part, bool sweep) {
                                : FIT_NONE;
         const Fit narrowly =
             widely == FIT_AGREES ? FIT_NONE : study(search->surveyor, &part, sweep);
-        const bool takes_wide = widely == FIT_AGREES ||
-                                (widely == FIT_MEANT && wide.conclusion.reading.fits &&
-                                 (narrowly != FIT_AGREES || helpers_only_rearrange(search, &wide)));
+        const bool takes_wide =
+            widely == FIT_AGREES ||
+            (widely == FIT_MEANT && wide.conclusion.reading.fits &&
+             (narrowly != FIT_AGREES ||
+              helpers_only_rearrange(search, &wide, &part.conclusion.reading.problem)));
         free(takes_wide ? part.launches.items : wide.launches.items);
         part = takes_wide ? wide : part;
     } else if (is_candidate) {
@@ -197,6 +204,18 @@ static bool reuses_output(const Search *search, const Part *part) {
     return reuses;
 }
 
+// Whether the later launch has a pointer of the earlier one in another place, as a chain has.
+static bool passes_a_matrix_on(const Recording *recording, int earlier, int later) {
+    const char *own = recording->events[earlier].bytes,
+               *same_place = recording->events[later].bytes;
+    for (uint64_t pointer = 0, word = 0;
+         next_word(&own, &pointer) && next_word(&same_place, &word);)
+        if (word != pointer && recording_allocation(recording, earlier, pointer) != NONE &&
+            launch_has_word(recording, later, pointer))
+            return true;
+    return false;
+}
+
 // Launches of one kernel on the same allocations are either pieces of one product, or each a
 // product of its own.
 static bool are_pieces(const Search *search, const List *family, bool same_pointers) {
@@ -208,6 +227,7 @@ static bool are_pieces(const Search *search, const List *family, bool same_point
     bool pieces = !(same_pointers && study(search->surveyor, &alone, true) == FIT_AGREES);
     if (pieces && study(search->surveyor, &whole, false) != FIT_AGREES)
         pieces = whole.conclusion.fit == FIT_MEANT &&
+                 !passes_a_matrix_on(search->recording, launches[0], launches[1]) &&
                  !(downloads_between && reuses_output(search, &whole));
     free(alone.launches.items);
     free(whole.launches.items);

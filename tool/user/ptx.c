@@ -66,19 +66,27 @@ static void declared_name(const char *declaration, char *name, size_t size) {
     text_set(name, size, "%.*s", (int)(end - begin), begin);
 }
 
-// The names of the arrays in dynamic shared memory, each with its terminator, and then an empty
-// one.
-static char *dynamic_arrays(const char *ptx) {
+static bool declares_variable(const char *line) {
+    return after_directive(line, ".global") || after_directive(line, ".const");
+}
+
+static bool declares_dynamic_array(const char *line) {
+    return after_directive(line, ".extern") && after_directive(line, ".shared");
+}
+
+// Each with its terminator, and then an empty one.
+static char *declared_names(const char *ptx, bool declares(const char *line)) {
     char *names = allocate(strlen(ptx) + 2), *next = names;
     for (const char *line = ptx; *line; line = next_line(line))
-        if (after_directive(line, ".extern") && after_directive(line, ".shared")) {
+        if (declares(line)) {
             declared_name(line, next, strcspn(line, "\n"));
             next += *next ? strlen(next) + 1 : 0;
         }
     return names;
 }
 
-static void note_uses(Text function, const char *arrays, Signature *signature) {
+static void note_uses(Text function, const char *arrays, const char *variables,
+                      Signature *signature) {
     const struct {
         const char *text;
         bool *used;
@@ -89,8 +97,15 @@ static void note_uses(Text function, const char *arrays, Signature *signature) {
                 {"bar.sync", &signature->uses_barrier}, {"barrier.sync", &signature->uses_barrier}};
     for (int i = 0; i < COUNT_OF(uses); i++)
         *uses[i].used |= find(function, uses[i].text) != NULL;
+    static const char *const arithmetic[] = {"add.f",  "sub.f",     "mul.f",    "fma.",
+                                             "div.rn", "max.f",     "neg.f",    "abs.f",
+                                             "cvt.r",  "setp.gt.f", "setp.lt.f"};
+    for (int i = 0; i < COUNT_OF(arithmetic); i++)
+        signature->computes_reals |= find(function, arithmetic[i]) != NULL;
     for (const char *name = arrays; *name; name += strlen(name) + 1)
         signature->has_dynamic_shared |= holds_name(function, name);
+    for (const char *name = variables; *name; name += strlen(name) + 1)
+        signature->variables |= holds_name(function, name) ? variable_bit(name) : 0;
 }
 
 // The bounds that it compares with, and the strides that it multiplies an index by.
@@ -134,10 +149,11 @@ int ptx_kernels(const char *ptx, Signature **kernels) {
         count++;
     *kernels = allocate(count * sizeof **kernels);
     // Any kernel may call any device function.
-    char *arrays = dynamic_arrays(ptx);
+    char *arrays = declared_names(ptx, declares_dynamic_array),
+         *variables = declared_names(ptx, declares_variable);
     Signature called = {0}, *signature = *kernels;
     for (Text function = {.end = ptx}; next_function(".func", &function);)
-        note_uses(function, arrays, &called);
+        note_uses(function, arrays, variables, &called);
 
     Dwarf dwarf;
     const bool readable = dwarf_read_ptx(ptx, &dwarf);
@@ -146,7 +162,7 @@ int ptx_kernels(const char *ptx, Signature **kernels) {
         TEXT_SET(signature->symbol, "%.*s", (int)strspn(kernel.begin, NAME_CHARACTERS),
                  kernel.begin);
         TEXT_SET(signature->name, "%s", signature->symbol);
-        note_uses(kernel, arrays, signature);
+        note_uses(kernel, arrays, variables, signature);
         note_bounds(kernel, signature);
         signature->max_threads = thread_bound(kernel);
         // Template libraries make symbols that are too long to hold.
@@ -158,11 +174,8 @@ int ptx_kernels(const char *ptx, Signature **kernels) {
     }
     dwarf_free(&dwarf);
     free(arrays);
+    free(variables);
     return readable || !count ? count : -1;
-}
-
-static bool declares_variable(const char *line) {
-    return after_directive(line, ".global") || after_directive(line, ".const");
 }
 
 int ptx_variables(const char *ptx, Variable **variables) {

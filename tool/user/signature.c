@@ -1,6 +1,12 @@
 #include "tool/user/signature.h"
 
+#include "lib/base/hash.h"
+
 #include <limits.h>
+
+uint64_t variable_bit(const char *symbol) {
+    return (uint64_t)1 << hash_text(HASH_START, symbol) % 64;
+}
 
 int signature_pointers(const Signature *signature) {
     int count = 0;

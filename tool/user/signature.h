@@ -52,7 +52,9 @@ typedef struct {
     bool uses_thread_y, uses_block_y; // threadIdx.y, blockIdx.y
     bool uses_thread_x, uses_thread_z, uses_block_x, uses_block_z;
     bool uses_block_dim, uses_grid_dim, uses_barrier;
-    int max_threads; // its __launch_bounds__, or 0
+    bool computes_reals; // and does not only move them
+    uint64_t variables;  // the variable_bit() of each that it names
+    int max_threads;     // its __launch_bounds__, or 0
     // The constants over 2 that a kernel compares with or multiplies an int by, or that a host
     // function names, largest first. They end at a 0.
     int constants[CONSTANT_LIMIT];
@@ -80,6 +82,9 @@ typedef struct {
     char symbol[256], name[64];
     ValueType scalar; // its elements
 } Variable;
+
+// Two variables may have the same one, so it can show only that a kernel does not name a variable.
+uint64_t variable_bit(const char *symbol);
 
 int signature_pointers(const Signature *signature);
 bool signature_takes_sizes(const Signature *signature);

@@ -238,8 +238,6 @@ RUNTIME(cudaEventElapsedTime, (float *ms, cudaEvent_t start, cudaEvent_t end),
         (*ms = 1, cudaSuccess), Handles, ms)
 RUNTIME(cudaEventCreateWithFlags, (cudaEvent_t *event, unsigned flags), new_handle(event, 0),
         Handles, event)
-RUNTIME(cudaGetSymbolAddress, (void **to, const void *symbol), (*to = (void *)symbol, cudaSuccess),
-        Handles, to)
 IDLE(cudaSetDeviceFlags, (unsigned flags), NULL)
 IDLE(cudaPeekAtLastError, (void), NULL)
 IDLE(cudaSetDevice, (int device), NULL)
