@@ -114,6 +114,11 @@ PANELS_OF_K = {
     LAUNCH: "cudaMemset(d_c, 0, c_bytes); for (int i = 0; i < 3; i++) "
     "multiply<<<grid, block, 0, s[0]>>>(d_a + 12 * i, d_b + 12 * i * N, d_c, M, N, 12, K, N, N);"
 }
+SCALED_PANELS = {
+    "int ldc) {": "int ldc, real beta) {",
+    "] = sum;": "] = sum + beta * c[row * ldc + col];",
+    "12, K, N, N);": "12, K, N, N, i ? 1 : 0.5);",
+}
 # E = (A B) D
 CHAIN = {
     COPY_C: "multiply<<<grid, block>>>(d_c, d_d, d_e, M, N, N);\n" + COPY_C.replace("d_c", "d_e"),

@@ -22,6 +22,7 @@ from .edits import (
     PADDED,
     PANELS_OF_K,
     RECTIFIED,
+    SCALED_PANELS,
     SCALES,
     SECOND,
     SIZES,
@@ -169,6 +170,7 @@ RIGHT = {
         {"(double)c[0]": "a[argc] + c[0]"},
     ),
     "panels_of_k": plain(STRIDED, ACCUMULATES, STREAMS, PANELS_OF_K, cells=OWN),
+    "scaled_panels": plain(STRIDED, STREAMS, PANELS_OF_K, SCALED_PANELS, cells=OWN + " beta=0.5"),
     "power": plain(
         SQUARE,
         {LAUNCH: "for (int i = 0; i < 3; i++) {" + LAUNCH + "std::swap(d_b, d_c); }"},

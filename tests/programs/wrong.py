@@ -22,6 +22,7 @@ from .edits import (
     PADDED,
     PANELS_OF_K,
     RECTIFIED,
+    SCALED_PANELS,
     SCALES,
     SECOND,
     SIZES,
@@ -276,6 +277,24 @@ WRONG = {
     "panels_race": plain(
         STRIDED, ACCUMULATES, STREAMS, PANELS_OF_K, {"s[0]": "s[i]"}, verdict="race"
     ),
+    "every_panel_scaled": plain(
+        STRIDED,
+        STREAMS,
+        PANELS_OF_K,
+        SCALED_PANELS,
+        {"i ? 1 : ": "", "%g": "ok %g"},
+        verdict="scaling",
+        cells=OWN,
+    ),
+    "panels_overwrite": plain(
+        STRIDED,
+        STREAMS,
+        PANELS_OF_K,
+        SCALED_PANELS,
+        {"i ? 1 : 0.5": "0"},
+        verdict="k-range",
+        cells=OWN,
+    ),
     "chain_begins_wrong": plain(
         CHAIN, {"block>>>(d_a": "dim3(16, 8)>>>(d_a"}, verdict="unwritten|launch", cells=OWN
     ),
@@ -341,7 +360,7 @@ WRONG = {
         "variables", {"cudaMemcpyToSymbol(right, host, sizeof host);": ""}, "transfer"
     ),
     "variable_forgotten": Variant(
-        "variables", {"right[i][col]": "left[i][col]", "__constant__": "__device__"}, "wrong-index|"
+        "variables", {"right[i][col]": "left[i][col]", "__constant__": "__device__"}, "wrong-index"
     ),
     "strip_misplaced": Variant(
         "streams", {"dc + row * N, N": "dc + row * K, N"}, "unwritten|wrong-index"

@@ -236,7 +236,8 @@ static const char *doubt_about(const Pipeline *pipeline, const Probe *probe,
         (mentions(source, TOPIC_ALPHA) || fabs(scale - rint(scale)) > 0.01 || fabs(scale) < 0.5))
         return "its alpha is fixed in the source, where the checks cannot vary it";
     if (reading->agreement < 0.25 && passes_own_check(pipeline, reading) && !*conclusion->remark &&
-        pipeline->steps.count > 1)
+        pipeline->steps.count > 1 &&
+        !(behaviour->ran && probe_likeness(probe, reading) > ALIKE / 2))
         return "its launches together are no product that fits its arrays, yet its own check "
                "passes";
     if (behaviour->ran && (mentions(source, TOPIC_OTHER_PRODUCT) ||

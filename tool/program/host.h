@@ -44,3 +44,6 @@ void judge_contents(const Traffic all[OPERAND_COUNT], const Behaviour *behaviour
 
 // waits.c
 void judge_waits(const Traffic all[OPERAND_COUNT], Findings *findings);
+
+// panels.c
+void judge_panels(const Traffic *a, const Traffic *c, Findings *findings);

@@ -103,7 +103,10 @@ static void propose(Proposer *proposer, double placings) {
         else
             reading->unexplained++;
     }
-    // Where all else is equal: the usual layout, no batch, and the rows named first.
+    // Where all else is equal: no padding, the usual layout, no batch, and the rows named first.
+    for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
+        reading->plausibility -= 0.06 * (reading->places[operand].ld >
+                                         matrix_line_length(reading_matrix(reading, operand)));
     reading->plausibility -=
         reading->unexplained + 0.02 * (problem->batch > 1) +
         0.01 * (problem->a_transposed + problem->b_transposed + problem->column_major) +

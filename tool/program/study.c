@@ -6,6 +6,13 @@
 
 #define PROBE_SECONDS 6.0
 
+Part part_of(const int *launches, int count) {
+    Part part = {0};
+    for (int i = 0; i < count; i++)
+        LIST_ADD(&part.launches, int) = launches[i];
+    return part;
+}
+
 Pipeline part_pipeline(const Program *program, const Part *part) {
     return pipeline_create(program, part->launches.items, part->launches.count, part->main);
 }

@@ -30,6 +30,7 @@ typedef struct {
     Studies *studies;
 } Surveyor;
 
+Part part_of(const int *launches, int count);
 Pipeline part_pipeline(const Program *program, const Part *part);
 
 // Sets the part's conclusion. If an experiment ends the worker, what was known before it stands.

@@ -2,6 +2,7 @@
 
 #include "lib/base/hash.h"
 #include "tool/program/host.h"
+#include "tool/program/pieces.h"
 #include "tool/program/source.h"
 #include "tool/user/values.h"
 
@@ -56,13 +57,6 @@ static void list_kinds(Search *search) {
             LIST_ADD(&search->kinds, Kind) = kind;
         }
     }
-}
-
-static Part part_of(const int *launches, int count) {
-    Part part = {0};
-    for (int i = 0; i < count; i++)
-        LIST_ADD(&part.launches, int) = launches[i];
-    return part;
 }
 
 // NOLINTBEGIN(clang-analyzer-core.NullDereference): a part has a launch
@@ -193,47 +187,6 @@ static void consider(Search *search, Part part, bool sweep) {
     pipeline_free(&pipeline);
 }
 
-static bool reuses_output(const Search *search, const Part *part) {
-    Pipeline pipeline = part_pipeline(search->surveyor->program, part);
-    bool reuses = true;
-    for (int i = 0; i < pipeline.links.count; i++) {
-        const Link link = LIST_AT(&pipeline.links, Link, i);
-        reuses &= link.array != pipeline.output || !link.offset;
-    }
-    pipeline_free(&pipeline);
-    return reuses;
-}
-
-// Whether the later launch has a pointer of the earlier one in another place, as a chain has.
-static bool passes_a_matrix_on(const Recording *recording, int earlier, int later) {
-    const char *own = recording->events[earlier].bytes,
-               *same_place = recording->events[later].bytes;
-    for (uint64_t pointer = 0, word = 0;
-         next_word(&own, &pointer) && next_word(&same_place, &word);)
-        if (word != pointer && recording_allocation(recording, earlier, pointer) != NONE &&
-            launch_has_word(recording, later, pointer))
-            return true;
-    return false;
-}
-
-// Launches of one kernel on the same allocations are either pieces of one product, or each a
-// product of its own.
-static bool are_pieces(const Search *search, const List *family, bool same_pointers) {
-    const int *launches = family->items, last = launches[family->count - 1];
-    bool downloads_between = false;
-    for (int i = launches[0]; i < last; i++)
-        downloads_between |= is_download(search->recording, i);
-    Part alone = part_of(&last, 1), whole = part_of(launches, family->count);
-    bool pieces = !(same_pointers && study(search->surveyor, &alone, true) == FIT_AGREES);
-    if (pieces && study(search->surveyor, &whole, false) != FIT_AGREES)
-        pieces = whole.conclusion.fit == FIT_MEANT &&
-                 !passes_a_matrix_on(search->recording, launches[0], launches[1]) &&
-                 !(downloads_between && reuses_output(search, &whole));
-    free(alone.launches.items);
-    free(whole.launches.items);
-    return pieces;
-}
-
 static void consider_family(Search *search, int first) {
     const Kind head = *kind_at(search, first);
     List family = {0};
@@ -248,7 +201,7 @@ static void consider_family(Search *search, int first) {
                                        search->recording->events[head.launch].bytes);
         }
     }
-    if (!same_parameters && are_pieces(search, &family, same_pointers))
+    if (!same_parameters && are_pieces(search->surveyor, &family, same_pointers))
         consider(search, part_of(family.items, family.count), false);
     else
         for (int i = 0; i < family.count; i++)

@@ -115,6 +115,7 @@ void judge_transfers(const Pipeline *pipeline, const Conclusion *conclusion, Fin
         judge_contents(all, &conclusion->behaviour, findings);
     }
     judge_waits(all, findings);
+    judge_panels(a, &all[OPERAND_C], findings);
     judge_downloads(all, findings);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         traffic_free(&all[operand]);

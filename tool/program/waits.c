@@ -144,35 +144,6 @@ static void judge_launch_order(const Pipeline *pipeline, const Reading *reading,
     }
 }
 
-static uint64_t pointer_into(const Traffic *traffic, int launch) {
-    const char *parameters = traffic->recording->events[launch].bytes;
-    for (uint64_t word = 0; next_word(&parameters, &word);)
-        if (array_offset(traffic->recording, traffic->array, launch, word) != NONE)
-            return word;
-    return 0;
-}
-
-// Launches that are given one place in C and different parts of A each add their own terms to it.
-static void judge_shared_sums(const Traffic *a, const Traffic *c, Findings *findings) {
-    const Pipeline *pipeline = c->pipeline;
-    if (c->reading->problem.beta == 0 || code_mentions(pipeline->program->source, TOPIC_ATOMICS))
-        return;
-    for (int i = 1; i < pipeline->steps.count && !findings->has_root; i++) {
-        const int earlier = pipeline_step(pipeline, i - 1)->launch,
-                  later = pipeline_step(pipeline, i)->launch;
-        if (earlier > later || !pointer_into(c, later) ||
-            pointer_into(c, earlier) != pointer_into(c, later) ||
-            pointer_into(a, earlier) == pointer_into(a, later) ||
-            happens_before(c->recording, earlier, later))
-            continue;
-        note_evidence(
-            findings, FAULT_RACE,
-            "launches on different streams add to the same elements of %s, without atomics",
-            c->name);
-        blame(findings, FAULT_RACE, &c->recording->events[later]);
-    }
-}
-
 void judge_waits(const Traffic all[OPERAND_COUNT], Findings *findings) {
     const Traffic *c = &all[OPERAND_C];
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
@@ -182,5 +153,4 @@ void judge_waits(const Traffic all[OPERAND_COUNT], Findings *findings) {
     judge_overwrites(&all[OPERAND_A], findings);
     judge_overwrites(&all[OPERAND_B], findings);
     judge_touches(c, findings);
-    judge_shared_sums(&all[OPERAND_A], c, findings);
 }
