@@ -71,6 +71,18 @@ RIGHT = {
         },
         cells=OWN,
     ),
+    "offsets_with_gaps": plain(
+        ONE_ALLOCATION,
+        {
+            "a_bytes + b_bytes + c_bytes": "(4416 + 3520) * 4",
+            "d_a + M * K;": "d_a + 2560;",
+            "d_b + K * N;": "d_a + 4416;",
+            "const real *a, const real *b, real *c,": "real *a, int b_at, int c_at,",
+            "real sum = 0;": "real sum = 0, *b = a + b_at, *c = a + c_at;",
+            "(d_a, d_b, d_c,": "(d_a, 2560, 4416,",
+        },
+        cells=OWN,
+    ),
     "padded_by_kernels": plain(
         kernel(
             "grow(real *to, const real *from, int rows, int cols) { int i = blockIdx.x, "

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 
 #define READING_LIMIT 200000
+// In elements, between matrices of one array.
+#define GAP_LIMIT 256
 
 const Array *reading_array(const Pipeline *pipeline, const Reading *reading, Operand operand) {
     return &pipeline->arrays[reading->places[operand].array];
@@ -173,6 +175,31 @@ static void propose_layouts(Proposer *proposer) {
     }
 }
 
+static Place dense_place(const Reading *reading, Operand operand, int64_t start) {
+    return (Place){reading->places[operand].array, start,
+                   problem_matrix(&reading->problem, operand).ld, 0};
+}
+
+// The kernel is told where B and C start in the array, which lets each start on a round address.
+static void propose_offsets(Proposer *proposer, const int64_t sizes[OPERAND_COUNT]) {
+    Reading *reading = &proposer->reading;
+    const SizeSet *numbers = &proposer->numbers.sizes;
+    for (int pair = 0; pair < numbers->count * numbers->count; pair++) {
+        const int64_t starts[] = {0, numbers->values[pair / numbers->count],
+                                  numbers->values[pair % numbers->count],
+                                  proposer->arrays[OPERAND_A].capacity};
+        bool follow = true;
+        for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
+            const int64_t gap = starts[operand + 1] - starts[operand] - sizes[operand];
+            follow &= gap >= 0 && gap < GAP_LIMIT;
+            reading->places[operand] = dense_place(reading, operand, starts[operand]);
+        }
+        reading->fits = reading->explains_arrays = true;
+        if (follow)
+            propose(proposer, OPERAND_COUNT * ROOMY);
+    }
+}
+
 // Operands that share an array follow each other, either whole or item by item.
 static void propose_joined(Proposer *proposer) {
     Reading *reading = &proposer->reading;
@@ -183,8 +210,11 @@ static void propose_joined(Proposer *proposer) {
                              problem->m * problem->n};
     const int64_t item = sizes[0] + sizes[1] + (joined == 3 ? sizes[2] : 0);
     if ((double)item * (double)problem->batch != (double)proposer->arrays[OPERAND_A].capacity ||
-        (joined == 2 && sizes[2] * problem->batch != proposer->arrays[OPERAND_C].capacity))
+        (joined == 2 && sizes[2] * problem->batch != proposer->arrays[OPERAND_C].capacity)) {
+        if (joined == 3 && problem->batch == 1 && reading->is_told)
+            propose_offsets(proposer, sizes);
         return;
+    }
     reading->fits = reading->explains_arrays = true;
     for (int interleaved = 0; interleaved <= (problem->batch > 1); interleaved++) {
         int64_t start = 0;
