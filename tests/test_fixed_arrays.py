@@ -72,3 +72,39 @@ def test_a_size_without_room_is_refused(judge):
 def test_a_member_that_is_no_size_is_not_given_one(judge):
     source = BY_POINTER.replace("int rows;", "int rows, flags;")
     assert judge(source, code=2)["status"] == "skipped"
+
+
+def test_the_copy_is_aligned_for_vector_instructions(judge):
+    source = BY_POINTER.replace("c->at[i][j] = 0", "c->at[i][j] = (long)a % 64 + (long)c % 64")
+    assert judge(source, code=0)["status"] == "ok"
+
+
+GLOBALS = """
+static const char *const names[] = {"a", "b"};
+int i, j, k, rows, inner = 2, cols;
+float a[40][40], b[40][40], c[40][40];
+void multiply(void) {
+    for (i = 0; i < rows; i++)
+        for (j = 0; j < cols; j++)
+            for (c[i][j] = k = 0; k < inner; k++)
+                c[i][j] += a[i][k] * b[k][j];
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("edits", "status", "fault"),
+    [
+        ({}, "ok", ""),
+        ({"< rows": "< 40", "< cols": "< 40", "< inner": "< 40"}, "ok", ""),
+        ({"k < inner": "k < inner - 1"}, "wrong", "k-range"),
+        ({"i = 0; i <": "i = 1; i <="}, "skipped", ""),
+    ],
+    ids=["sized", "fixed", "lost-term", "from-one"],
+)
+def test_a_function_on_global_arrays(judge, edits, status, fault):
+    source = GLOBALS
+    for old, new in edits.items():
+        source = source.replace(old, new)
+    row = judge(source, code=None)
+    assert (row["status"], row["fault"]) == (status, fault)

@@ -126,6 +126,11 @@ def test_a_remainder_loop_promises_nothing_of_another_side(judge):
     assert judge(source.replace("i < M", "i < M / 8 * 8"), code=0).row["limits"].startswith("M a")
 
 
+def test_a_hang_on_ragged_sizes_is_no_limit(judge):
+    source = product(store="while (N % 2) {} C[i * N + j] = sum")
+    assert judge(source, "--timeout", 1, code=1).row["fault"] == "hang"
+
+
 def test_a_stated_size_or_beta_is_no_limit(judge):
     assert judge(product(depth="K / 8 * 8"), "-s", 60, code=1).row["fault"] == "k-range"
     assert judge(product(store="C[i * N + j] += sum"), "-s", 60, code=1).row["fault"] == "reads-c"
@@ -191,8 +196,13 @@ def test_an_order_that_the_names_contradict_is_neither_passed_nor_blamed(judge):
             "A B C M K N",
         ),
         (product(", int block_size"), "args", "A B C M N K tile_m"),
+        (
+            "// A is [batch, K], B is [K, N]\n" + product().replace("M", "batch"),
+            "args",
+            "A B C M N K",
+        ),
     ],
-    ids=["letters", "layout", "order", "lda", "starter", "tile"],
+    ids=["letters", "layout", "order", "lda", "starter", "tile", "batch-of-rows"],
 )
 def test_the_file_says_what_it_means(judge, source, column, value):
     assert judge(source, code=0).row[column] == value

@@ -251,7 +251,10 @@ static bool find_limits(Tour *tour) {
         return keeps_its_promises(tour, odd);
     if (attempt->ending == ATTEMPT_WRONG && has_short_grid(tour))
         return false;
-    if (!give_reason(tour, odd, attempt) ||
+    // With no barrier to wait at, a loop that never ends is no assumption about sizes.
+    const bool spins = attempt->ending == ATTEMPT_HUNG && tour->subject->kind == SUBJECT_FUNCTION &&
+                       !tour->sandbox->bench->machine->device.is_gpu;
+    if (spins || !give_reason(tour, odd, attempt) ||
         (attempt->ending == ATTEMPT_WRONG && takes_some_remainders(tour))) {
         tour->shapes = (Shapes){odd, .failure = attempt};
         return false;

@@ -273,6 +273,10 @@ bool args_fit(const Arguments *arguments, const Signature *signature, const Prob
         Reason cause;
         if (argument->parameter != field->parameter || argument->in_struct != field->in_struct)
             return refuse(why, "the braces of --args must enclose the members of each struct");
+        if (field->elements && problem->batch > 1)
+            return refuse(why, "a struct of a fixed size cannot hold a batch");
+        if (field->is_embedded && !args_sizes(arguments))
+            return refuse(why, "a struct that holds its own elements must be given its sizes");
         if (argument->word <= WORD_AB && leads_to_pointers(signature, field))
             return refuse(why,
                           "parameter %d, `%s`, leads to further pointers, which only a main() or a "

@@ -84,8 +84,8 @@ static void forget_messages(Builder *builder) {
 
 bool builder_read(Builder *builder, const char *before, const char *after, Reason *why) {
     const Toolchain *toolchain = &builder->toolchain;
-    const uint64_t around = hash_text(
-        hash_text(hash_text(HASH_START + toolchain->is_cxx20, builder->includes), before), after);
+    uint64_t around = hash_text(HASH_START + toolchain->is_cxx20, builder->includes);
+    around = hash_text(hash_text(hash_text(around, before), toolchain->appendix), after);
     forget_messages(builder);
     if (around == builder->around)
         return true;

@@ -6,6 +6,7 @@
 #include "tool/user/compile_kernels.h"
 #include "tool/user/context.h"
 #include "tool/user/draft.h"
+#include "tool/user/globals.h"
 #include "tool/user/rooms.h"
 #include "tool/user/wide_integers.h"
 
@@ -113,14 +114,14 @@ static bool refuse_without_function(Source *source, const Candidates *found, Rea
 
 typedef enum { CHOICE_FAILED, CHOICE_MADE, CHOICE_NONE } Choice;
 
-// With `or_kernel`, a file that has no such function is left to be run by a kernel.
-static Choice try_functions(Source *source, bool or_kernel, Compiled *compiled, Reason *why) {
+// With `may_pass`, a file that has no such function is left to be run in another way.
+static Choice try_functions(Source *source, bool may_pass, Compiled *compiled, Reason *why) {
     const Case *request = source->request;
     Candidates found;
     bool made = candidates_find(source, &found, why);
-    if (or_kernel)
+    if (may_pass)
         candidates_yield_to_kernel(source, &found);
-    const bool is_left = made && !found.count && or_kernel;
+    const bool is_left = made && !found.count && may_pass;
     if (made && request->part < found.count) {
         compiled->parts = found.count;
         made = compile_function(source, &found.list[request->part], compiled, why);
@@ -190,13 +191,25 @@ static bool compile_cuda(Source *source, bool allows_main, Compiled *compiled, R
     return true;
 }
 
+static bool compile_plain(Source *source, Compiled *compiled, Reason *why) {
+    Toolchain *toolchain = &source->builder.toolchain;
+    const Choice choice = try_functions(source, true, compiled, why);
+    if (choice != CHOICE_NONE)
+        return choice == CHOICE_MADE;
+    if (!case_names_entry(source->request) &&
+        globals_write_wrapper(&source->outline, toolchain->appendix, sizeof toolchain->appendix) &&
+        !source_read(source, why))
+        return false;
+    return try_functions(source, false, compiled, why) == CHOICE_MADE;
+}
+
 static bool compile_source(Source *source, bool allows_main, Compiled *compiled, Reason *why) {
     compiled_free(compiled);
     if (!source_read(source, why))
         return false;
     return source->builder.toolchain.language == LANGUAGE_CUDA
                ? compile_cuda(source, allows_main, compiled, why)
-               : try_functions(source, false, compiled, why) == CHOICE_MADE;
+               : compile_plain(source, compiled, why);
 }
 
 // Headers are added only to a file that fails without them, since they could clash with its names.

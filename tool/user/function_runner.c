@@ -107,6 +107,9 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
         return refuse(why, "AB is for kernels; a host function takes A and B apart");
     HostCopies *copies = &self->copies;
     Subject *subject = self->subject;
+    if (args_sizes(&arguments) &&
+        !args_have_room(&arguments, &subject->signature, &subject->problem))
+        return refuse(why, "its arrays have a fixed size, which is too small");
     Problem problem = subject->problem;
     problem.alpha = operands.alpha;
     problem.beta = operands.beta;

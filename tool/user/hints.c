@@ -220,6 +220,19 @@ static void read_paired_names(const Signature *signature, Hints *hints) {
     }
 }
 
+// As in r1, c1 and c2, or rows1 and cols2.
+static void read_numbered_sides(const Signature *signature, Hints *hints) {
+    for (int i = 0; i < signature->field_count; i++) {
+        const Field *field = &signature->fields[i];
+        const char *digit = strpbrk(field->name, "12");
+        const bool is_rows = has_word(field->name, "r row rows");
+        if (!field->is_pointer && digit && !digit[1] &&
+            (is_rows || has_word(field->name, "c col cols column columns")))
+            hints->of[i] = (Meaning){is_rows ? ROLE_ROWS : ROLE_COLUMNS,
+                                     *digit == '1' ? OPERAND_A : OPERAND_B, WORD_LITERAL};
+    }
+}
+
 // The only integer is the side of a square, whatever its name. One that BLAS has named suggests
 // BLAS's order.
 static void read_lone_size(const Signature *signature, Hints *hints) {
@@ -248,7 +261,7 @@ static void read_layer_sizes(const Signature *signature, Hints *hints) {
         layer_sizes += mentions(field->name, TOPIC_LAYER_SIZE);
         batch = hints->of[i].role == ROLE_BATCH ? i : batch;
     }
-    if (integers == 3 && layer_sizes == 2 && batch >= 0)
+    if (integers == 3 && (layer_sizes == 2 || hints->has_weights) && batch >= 0)
         hints->of[batch].role = ROLE_ROWS;
 }
 
@@ -305,11 +318,15 @@ Hints hints_read(const Signature *signature) {
         hints.b_transposed |= (turned && operand != OPERAND_A) || hints.has_weights;
     }
     read_paired_names(signature, &hints);
+    read_numbered_sides(signature, &hints);
     read_order(signature, &hints);
     read_lone_size(signature, &hints);
     read_layer_sizes(signature, &hints);
     read_shapes(signature, &hints);
     read_starter_code(signature, &hints);
+    for (Meaning *meaning = hints.of; meaning < hints.of + signature->field_count; meaning++)
+        if (meaning->role == ROLE_BATCH && meaning->documented == WORD_M)
+            meaning->role = ROLE_ROWS;
     hints.adds = has_word(signature->name, "add addition sum matadd vecadd") &&
                  !strcasestr(signature->name, "mul") && !strcasestr(signature->name, "gemm");
     hints.is_turned = is_said_to_be_turned(signature, &hints);

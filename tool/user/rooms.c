@@ -5,8 +5,12 @@
 #define GEMMBENCH_TYPES_ONLY
 #include "tool/user/adapter.cuh"
 
+#include <stdlib.h>
+
 // NaN in every real type.
 #define SPARE_BYTE 0xFF
+// As vector instructions may need.
+#define ALIGNMENT 64
 #define ROW_LIMIT 8192
 
 // The rows that code which names its arrays' own size may take them to have, or else 0. A
@@ -36,9 +40,10 @@ void rooms_reserve(const Outline *outline, const Definition *function, Signature
 
 // A margin of the room's own size follows it.
 unsigned char *room_create(const Field *field, bool is_checked) {
-    unsigned char *room = allocate(2 * field->room_bytes);
-    if (is_checked)
-        memset(room, SPARE_BYTE, 2 * field->room_bytes);
+    unsigned char *room = aligned_alloc(ALIGNMENT, ROUND_UP(2 * field->room_bytes, ALIGNMENT));
+    if (!room)
+        machine_failed("out of host memory for a copy of %s", field->name);
+    memset(room, SPARE_BYTE, (1 + is_checked) * field->room_bytes);
     return room;
 }
 

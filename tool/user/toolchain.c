@@ -55,7 +55,7 @@ void toolchain_write(const Toolchain *toolchain, const char *includes, const cha
     fprintf(copy, "#line 1 \"%s\"\n", toolchain->shown_path);
     const size_t mark = strncmp(source.bytes, "\xEF\xBB\xBF", 3) ? 0 : 3;
     overrides_write(copy, source.bytes + mark, source.size - mark, toolchain->request->defines);
-    fprintf(copy, "\n\n#line 1 \"<entry>\"\n%s", after);
+    fprintf(copy, "\n\n%s#line 1 \"<entry>\"\n%s", toolchain->appendix, after);
     fclose(copy);
     scratch_write(&toolchain->scratch, languages[toolchain->language].copy, text.bytes, text.size);
     free(text.bytes);

@@ -16,6 +16,7 @@ typedef struct {
     const Case *request;
     Language language;
     Blob source;
+    char appendix[4096]; // code of ours that counts as the end of the file
     Scratch scratch;
     char program[PATH_MAX];
     char shown_path[sizeof((Case){0}.kernel)]; // the file's, as the compiler is told it
