@@ -86,8 +86,8 @@ static void add_layouts(Lister *self, Problem problem) {
                          !asked->stated.storage && problem.op == OP_GEMM;
     const bool may_be_by_columns =
         is_open && !asked->stated.order && !hints.row_major &&
-        (hints.column_major || !self->subject->signature.knows_sizes) &&
-        (hints.column_major || size_is_open(asked) || self->subject->kind == SUBJECT_FUNCTION);
+        (hints.column_major || (!self->subject->signature.knows_sizes &&
+                                (size_is_open(asked) || self->subject->kind == SUBJECT_FUNCTION)));
     Problem by_columns = problem, layouts[7];
     int count = 0;
     by_columns.column_major = true;

@@ -21,11 +21,13 @@ static double beta_of(const Pipeline *pipeline, int step) {
 
 void judge_panels(const Traffic *a, const Traffic *c, Findings *findings) {
     const Pipeline *pipeline = c->pipeline;
+    if (pipeline->steps.count == 1 || c->reading->problem.beta == 0)
+        return;
     const bool has_atomics = code_mentions(pipeline->program->source, TOPIC_ATOMICS);
-    for (int i = 1; i < pipeline->steps.count && c->reading->problem.beta != 0; i++) {
+    for (int i = 1; i < pipeline->steps.count && !findings->has_root; i++) {
         const int earlier = pipeline_step(pipeline, i - 1)->launch,
                   later = pipeline_step(pipeline, i)->launch;
-        if (findings->has_root || earlier > later || !pointer_into(c, later) ||
+        if (earlier > later || !pointer_into(c, later) ||
             pointer_into(c, earlier) != pointer_into(c, later) ||
             pointer_into(a, earlier) == pointer_into(a, later))
             continue;

@@ -175,9 +175,9 @@ static void propose_layouts(Proposer *proposer) {
     }
 }
 
-static Place dense_place(const Reading *reading, Operand operand, int64_t start) {
+static Place dense_place(const Reading *reading, Operand operand, int64_t start, int64_t stride) {
     return (Place){reading->places[operand].array, start,
-                   problem_matrix(&reading->problem, operand).ld, 0};
+                   problem_matrix(&reading->problem, operand).ld, stride};
 }
 
 // The kernel is told where B and C start in the array, which lets each start on a round address.
@@ -192,7 +192,7 @@ static void propose_offsets(Proposer *proposer, const int64_t sizes[OPERAND_COUN
         for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
             const int64_t gap = starts[operand + 1] - starts[operand] - sizes[operand];
             follow &= gap >= 0 && gap < GAP_LIMIT;
-            reading->places[operand] = dense_place(reading, operand, starts[operand]);
+            reading->places[operand] = dense_place(reading, operand, starts[operand], 0);
         }
         reading->fits = reading->explains_arrays = true;
         if (follow)
@@ -220,9 +220,8 @@ static void propose_joined(Proposer *proposer) {
         int64_t start = 0;
         for (int operand = 0; operand < OPERAND_COUNT; operand++) {
             reading->places[operand] =
-                (Place){reading->places[operand].array, operand < joined ? start : 0,
-                        problem_matrix(problem, operand).ld,
-                        interleaved && operand < joined ? item : sizes[operand]};
+                dense_place(reading, operand, operand < joined ? start : 0,
+                            interleaved && operand < joined ? item : sizes[operand]);
             start += sizes[operand] * (interleaved ? 1 : problem->batch);
         }
         propose(proposer, OPERAND_COUNT * EXACT);

@@ -43,7 +43,8 @@ static void frame_matrix(Frame *frame, int index, const Field *field, const Prob
     } else if (frame->rooms[index]) {
         frame->roomless[index] = *matrix;
         matrix->at = room_matrix(frame->rooms[index], field);
-        memcpy(place, &matrix->at, field->is_embedded ? 0 : sizeof(char *));
+        if (!field->is_embedded)
+            memcpy(place, &matrix->at, sizeof matrix->at);
         room_load(frame->rooms[index], field, &frame->roomless[index]);
     }
 }

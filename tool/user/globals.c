@@ -23,20 +23,9 @@ static void add_name(Names *names, const Token *name) {
         tokens_spell(name, name + 1, names->names[names->count++], sizeof *names->names);
 }
 
-// It finds the name followed by one of the signs, or with no signs by anything.
-static bool has_use(const Outline *outline, const bool *reached, const Token *name,
-                    const char *signs) {
-    for (int i = 0; i < outline->count; i++)
-        for (const Token *token = outline->definitions[i].body.begin;
-             reached[i] && token < outline->definitions[i].body.end; token++)
-            if (token_equal(token, name) && (!signs || token_is(token + 1, signs)))
-                return true;
-    return false;
-}
-
-static Globals globals_of(const Outline *outline, const Definition *function) {
+static Globals globals_of(const Outline *outline, const bool *reached) {
     Globals globals = {0};
-    bool *reached = outline_reach(outline, function), is_const = false, is_int = false;
+    bool is_const = false, is_int = false;
     for (const Token *token = outline->tokens.list; token->length; token++) {
         if (token_is(token, "( [ {")) {
             token = token_closing(token);
@@ -46,21 +35,21 @@ static Globals globals_of(const Outline *outline, const Definition *function) {
         }
         is_const = !token_is(token, ";") && (is_const || token_is(token, "const constexpr"));
         is_int = token_is(token, "int size_t") || (is_int && !token_is(token, "; * float double"));
-        if (is_const || !token_is_word(token) || !has_use(outline, reached, token, NULL))
+        if (is_const || !token_is_word(token) || !outline_uses(outline, reached, token, NULL))
             continue;
         // A number that the function sets is a counter.
         if (token_is(token + 1, "["))
             add_name(&globals.arrays, token);
-        else if (is_int && token_is(token + 1, "; , =") && !has_use(outline, reached, token, "="))
+        else if (is_int && token_is(token + 1, "; , =") &&
+                 !outline_uses(outline, reached, token, "="))
             add_name(&globals.sizes, token);
     }
-    free(reached);
     return globals;
 }
 
 // Nothing but its loops says what it is for, so one that may do other arithmetic is left alone.
-static bool multiplies_plainly(const Outline *outline, const Definition *function) {
-    bool *reached = outline_reach(outline, function), multiplies = false, is_plain = true;
+static bool multiplies_plainly(const Outline *outline, const bool *reached) {
+    bool multiplies = false, is_plain = true;
     for (int i = 0; i < outline->count; i++) {
         const Passage body = outline->definitions[i].body;
         for (const Token *token = body.begin; reached[i] && token < body.end; token++) {
@@ -69,7 +58,6 @@ static bool multiplies_plainly(const Outline *outline, const Definition *functio
         }
         is_plain &= !reached[i] || !count_loops_from_one(body.begin, body.end);
     }
-    free(reached);
     return multiplies && is_plain;
 }
 
@@ -107,10 +95,12 @@ bool globals_write_wrapper(const Outline *outline, char *text, size_t size) {
         if (*function->owner || *function->space || function->template_parameters.begin ||
             function->name.begin != function->word || token_is(function->word, "main") ||
             parameter_count(function->parameters) ||
-            purpose_of(function, OP_GEMM) < PURPOSE_UNKNOWN ||
-            !multiplies_plainly(outline, function))
+            purpose_of(function, OP_GEMM) < PURPOSE_UNKNOWN)
             continue;
-        const Globals globals = globals_of(outline, function);
+        bool *reached = outline_reach(outline, function);
+        const Globals globals =
+            multiplies_plainly(outline, reached) ? globals_of(outline, reached) : (Globals){0};
+        free(reached);
         if (globals.arrays.count == OPERAND_COUNT && globals.sizes.count <= SIZE_LIMIT) {
             write_wrapper(function, &globals, text, size);
             return true;

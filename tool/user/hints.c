@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #define WORD_BYTES 32
+#define WEIGHT_WORDS "w weight weights"
 // From a matrix's name in a comment to the end of its shape.
 #define SHAPE_WORD_LIMIT 8
 
@@ -212,7 +213,7 @@ static void read_paired_names(const Signature *signature, Hints *hints) {
         const char last = name[strlen(name) - 1];
         if (last == '1' || has_word(name, "first x in inp input")) {
             first = i;
-        } else if (first >= 0 && (last == '2' || has_word(name, "second w weight weights"))) {
+        } else if (first >= 0 && (last == '2' || has_word(name, "second " WEIGHT_WORDS))) {
             hints->of[first].operand = OPERAND_A;
             hints->of[i].operand = OPERAND_B;
             return;
@@ -250,8 +251,8 @@ static void read_lone_size(const Signature *signature, Hints *hints) {
     meaning->role = ROLE_N;
 }
 
-// Beside the two sizes of a layer, the batch is the rows of its input.
-static void read_layer_sizes(const Signature *signature, Hints *hints) {
+// The batch is the rows of A if a comment says so, or if it stands beside the two sizes of a layer.
+static void read_batch_of_rows(const Signature *signature, Hints *hints) {
     int integers = 0, layer_sizes = 0, batch = -1;
     for (int i = 0; i < signature->field_count; i++) {
         const Field *field = &signature->fields[i];
@@ -261,7 +262,8 @@ static void read_layer_sizes(const Signature *signature, Hints *hints) {
         layer_sizes += mentions(field->name, TOPIC_LAYER_SIZE);
         batch = hints->of[i].role == ROLE_BATCH ? i : batch;
     }
-    if (integers == 3 && (layer_sizes == 2 || hints->has_weights) && batch >= 0)
+    if (batch >= 0 && (hints->of[batch].documented == WORD_M ||
+                       (integers == 3 && (layer_sizes == 2 || hints->has_weights))))
         hints->of[batch].role = ROLE_ROWS;
 }
 
@@ -314,19 +316,16 @@ Hints hints_read(const Signature *signature) {
         const bool turned = has_word(field->name, "t at bt trans transposed");
         hints.a_transposed |= turned && operand == OPERAND_A;
         // A layer's weights have a row for each output.
-        hints.has_weights |= has_word(field->name, "w weight weights");
+        hints.has_weights |= has_word(field->name, WEIGHT_WORDS);
         hints.b_transposed |= (turned && operand != OPERAND_A) || hints.has_weights;
     }
     read_paired_names(signature, &hints);
     read_numbered_sides(signature, &hints);
     read_order(signature, &hints);
     read_lone_size(signature, &hints);
-    read_layer_sizes(signature, &hints);
     read_shapes(signature, &hints);
     read_starter_code(signature, &hints);
-    for (Meaning *meaning = hints.of; meaning < hints.of + signature->field_count; meaning++)
-        if (meaning->role == ROLE_BATCH && meaning->documented == WORD_M)
-            meaning->role = ROLE_ROWS;
+    read_batch_of_rows(signature, &hints);
     hints.adds = has_word(signature->name, "add addition sum matadd vecadd") &&
                  !strcasestr(signature->name, "mul") && !strcasestr(signature->name, "gemm");
     hints.is_turned = is_said_to_be_turned(signature, &hints);

@@ -189,6 +189,16 @@ bool *outline_reach(const Outline *outline, const Definition *from) {
     return reached;
 }
 
+bool outline_uses(const Outline *outline, const bool *reached, const Token *name,
+                  const char *signs) {
+    for (int i = 0; i < outline->count; i++)
+        for (const Token *token = outline->definitions[i].body.begin;
+             reached[i] && token < outline->definitions[i].body.end; token++)
+            if (token_equal(token, name) && (!signs || token_is(token + 1, signs)))
+                return true;
+    return false;
+}
+
 // The last word that is not a keyword, unless it is the only one and so names the type.
 static const Token *declared_name(Passage declaration) {
     const Token *name = NULL;

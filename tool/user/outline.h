@@ -39,6 +39,9 @@ int outline_find(const Outline *outline, const Token *word, const Definition *co
 bool outline_mentions(const Outline *outline, const char *choices);
 // For each definition, whether `from` is it or may call it, however indirectly. From malloc().
 bool *outline_reach(const Outline *outline, const Definition *from);
+// Whether a body that is `reached` has the name before one of the signs; with NULL, anywhere.
+bool outline_uses(const Outline *outline, const bool *reached, const Token *name,
+                  const char *signs);
 
 typedef struct {
     Passage declaration; // without its default

@@ -43,7 +43,8 @@ unsigned char *room_create(const Field *field, bool is_checked) {
     unsigned char *room = aligned_alloc(ALIGNMENT, ROUND_UP(2 * field->room_bytes, ALIGNMENT));
     if (!room)
         machine_failed("out of host memory for a copy of %s", field->name);
-    memset(room, SPARE_BYTE, (1 + is_checked) * field->room_bytes);
+    if (is_checked)
+        memset(room, SPARE_BYTE, 2 * field->room_bytes);
     return room;
 }
 

@@ -126,15 +126,6 @@ static long number_at(const Token *token) {
     return is_shifted ? 1L << MIN(labs(strtol(token[3].text, NULL, 0)), 32) : value;
 }
 
-static bool is_named_in(const Outline *outline, const bool *reached, const Token *word) {
-    for (int i = 0; i < outline->count; i++)
-        for (const Token *token = outline->definitions[i].body.begin;
-             reached[i] && token < outline->definitions[i].body.end; token++)
-            if (token_equal(token, word))
-                return true;
-    return false;
-}
-
 void note_constants(const Outline *outline, const Definition *function, Signature *signature) {
     bool *reached = outline_reach(outline, function);
     const Token *token = outline->tokens.list;
@@ -142,7 +133,7 @@ void note_constants(const Outline *outline, const Definition *function, Signatur
         const Definition *definition = &outline->definitions[i];
         for (; token < definition->name.begin; token++)
             if (token_is_word(token) && token_is(token + 1, "=") && number_at(token + 2) &&
-                is_named_in(outline, reached, token))
+                outline_uses(outline, reached, token, NULL))
                 signature_note_constant(signature, number_at(token + 2));
         for (token = definition->body.begin; token < definition->body.end; token++)
             if (reached[i])
