@@ -7,6 +7,9 @@
 
 // A line number is a courtesy, and worth only so long a wait.
 #define TOOL_SECONDS 4.0
+// One block that is cut short is quick, so the tool is slow only on a busy machine. There the
+// fault must get the same name as on an idle one.
+#define BRIEF_TOOL_SECONDS 10.0
 
 static int line_length(const char *line) {
     return (int)strcspn(line, "\n");
@@ -109,7 +112,8 @@ static bool locate(Fault fault, const Workbench *bench, const Subject *subject,
                                 "8",
                                 NULL};
     const bool brief = race && subject->cut_short;
-    char *log = replay_under(tool, bench, subject, brief, TOOL_SECONDS);
+    char *log =
+        replay_under(tool, bench, subject, brief, brief ? BRIEF_TOOL_SECONDS : TOOL_SECONDS);
     Finding *finding = &progress->findings.of[fault];
     const bool located =
         log && (race ? sanitizer_read_racecheck(log, finding->place, sizeof finding->place)
