@@ -56,6 +56,9 @@ ADDITION = {SIZES: "M = 70, N = 50, K = 0", "M * K": "M * N", "K * N": "M * N"} 
 SCALES = {"int k) {": "int k, real alpha, real beta) {"} | {
     "] = sum;": "] = alpha * sum + beta * c[row * n + col];"
 }
+IN_VECTORS = {SIZES: "M = 70, N = 40, K = 36", "M, N, K);": "M, N / 4, K / 4);"} | {
+    "int n, int k) {": "int n4, int k4) { int n = 4 * n4, k = 4 * k4;"
+}
 BATCH = {"M * K": "3 * M * K", "K * N": "3 * K * N", "M * N": "3 * M * N"}
 ITEM = "a += blockIdx.z * m * k, b += blockIdx.z * k * n, c += blockIdx.z * m * n;"
 GRID_Z = {"(M + 15) / 16)": "(M + 15) / 16, 3)"}

@@ -16,6 +16,7 @@ from .edits import (
     GRID_Z,
     HOST_DOUBLES,
     IN_PIECES,
+    IN_VECTORS,
     ITEM,
     LAUNCH,
     OWN,
@@ -43,6 +44,9 @@ from .edits import (
 )
 
 WRONG = {
+    "last_vector_lost": plain(
+        IN_VECTORS, {"i < k;": "i < k - 4;"}, verdict="k-range", cells="m=70 n=40 k=36 batch=1"
+    ),
     "short_misses_a_term": plain(
         {"float real": "short real", "i = 0; i < k": "i = 1; i < k"}, verdict="k-range"
     ),

@@ -53,8 +53,10 @@ static bool may_replace(const Pipeline *pipeline, const Reading *found, const Re
     const Problem *own = &found->problem, *other = &likeliest->problem;
     if (!likeliest->explains_arrays || found->plausibility > likeliest->plausibility - NEARLY)
         return true;
-    // Its launches are told only their own pieces.
-    if (found->explains_arrays && pipeline_pieces(pipeline) > 1 && own->batch == 1)
+    // Its launches are told only their own pieces, or its numbers count something other than
+    // elements, and so look like the sides of a batch's items.
+    if (found->explains_arrays && own->batch == 1 &&
+        (pipeline_pieces(pipeline) > 1 || other->batch > 1))
         return true;
     // It works on arrays that are padded to whole tiles.
     if (found->explains_arrays && own->m >= other->m && own->n >= other->n && own->k >= other->k &&

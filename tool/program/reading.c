@@ -11,6 +11,8 @@
 #define READING_LIMIT 200000
 // In elements, between matrices of one array.
 #define GAP_LIMIT 256
+// As in float4.
+#define VECTOR_LANES 4
 
 const Array *reading_array(const Pipeline *pipeline, const Reading *reading, Operand operand) {
     return &pipeline->arrays[reading->places[operand].array];
@@ -39,10 +41,11 @@ static bool is_size(const Problem *problem, int64_t number) {
            number == problem->batch || number == problem->m * problem->n;
 }
 
-// Each of several launches may be told only its own share of a side.
+// Each of several launches may be told only its own share of a side, and a kernel that loads
+// vectors may be told how many of them make up a side.
 static bool is_piece(const Proposer *proposer, int64_t side, int64_t number) {
     return proposer->reading.problem.batch == 1 && number < side &&
-           CEIL_DIV(side, number) <= proposer->pieces;
+           (CEIL_DIV(side, number) <= proposer->pieces || side == number * VECTOR_LANES);
 }
 
 static bool is_cut(const Proposer *proposer, int64_t side) {
