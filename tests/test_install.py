@@ -12,6 +12,9 @@ from results import read_results
 
 ROOT = Path(__file__).resolve().parent.parent
 
+# Each worker that took one of these tests would build an installation of its own.
+pytestmark = pytest.mark.xdist_group("install")
+
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
