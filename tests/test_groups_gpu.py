@@ -28,6 +28,15 @@ def test_groups_in_awkward_storage(all_ok, tmp_path):
     all_ok("--groups", 7, "--alpha", 3, "--beta", 2, *cases_of(tmp_path, lines))
 
 
+def test_a_few_rows_among_many_groups(all_ok, tmp_path):
+    lines = [
+        "-d bf16 -s 8x1000x4104 -l nt --groups 256",
+        "-d f16 -s 3x203x2 -l tn --groups 1024 --beta 2",
+        "-d i8 -s 37x35x9001 -l tt --groups 0+30+0+7+0 --ldc 40 --offset-b 3",
+    ]
+    all_ok("-k", "skinny,mma,auto", *cases_of(tmp_path, lines))
+
+
 def test_scales(all_ok, tmp_path):
     lines = [
         "--scales block -l nt -D SWAP=0 -t 128x176",

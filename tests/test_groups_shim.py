@@ -1,4 +1,4 @@
-"""`mma`'s grouped and scaled products, run on the CPU by tests/shim."""
+"""Grouped and scaled products, run on the CPU by tests/shim."""
 
 from test_shim import all_right, case, shim, shim_command
 
@@ -17,6 +17,17 @@ def test_groups(all_right):
         ]
     )
     assert "SLICED=1" in answers[0]
+
+
+def test_skinny_gives_each_row_its_own_b(all_right):
+    all_right(
+        [
+            case("skinny", "1x203x2", "f16:f32", "tn", settings="GROUPS=27", beta=3),
+            case("skinny", "7x35x131", "bf16:f32", "tt", settings="GROUPS=70 LDA=9 LDC=37"),
+            case("skinny", "9x48x400", "i8:i32", "nt", settings="GROUPS=3 SPLITS=4 ARCH=80"),
+            case("skinny", "5x33x67", "u8:i32", "nn", settings="GROUPS=1", alpha=-2),
+        ]
+    )
 
 
 def test_scales(all_right):

@@ -192,7 +192,13 @@ def test_split_without_wgmma(all_right):
 
 @pytest.mark.parametrize(
     ("size", "gap", "outcome"),
-    [("100x1x300", 50, "whole"), ("100x70x300", 50, "abandoned"), ("100x70x300", 1, "fell-back")],
+    [
+        ("100x70x128", 1, "fell-back"),
+        ("100x1x128", 50, "whole"),
+        ("100x1x300", 50, "whole"),
+        ("100x70x300", 50, "abandoned"),
+        ("100x70x300", 1, "fell-back"),
+    ],
 )
 def test_split_repairs_what_cutting_loses(all_right, size, gap, outcome):
     settings = f"ARCH=80 OUTLIERS={gap}"

@@ -65,7 +65,7 @@ DEVICE void store_result(const Shape &shape, Sum sum, Out *element, Out bias = {
     *element = narrow<Out>(scaled(shape, sum, element, bias));
 }
 
-// The group that a row of A and C belongs to.
+// The group that a row of A and C belongs to, for a thread that works alone.
 DEVICE int group_of(const Shape &shape, int row) {
     int first = 0, last = shape.groups - 1;
     while (first < last) {
@@ -76,6 +76,26 @@ DEVICE int group_of(const Shape &shape, int row) {
             first = middle + 1;
     }
     return first;
+}
+
+// Whatever the array holds, a group lies within the `rows` of C.
+DEVICE int group_start(const Shape &shape, int rows, int group) {
+    return group ? MIN(MAX(shape.group_ends[group - 1], 0), rows) : 0;
+}
+
+// The last group that `has_begun`, or the first. A whole warp searches, and so waits for memory
+// about once, where a bisection would wait at every step.
+template <class Test> DEVICE int last_group_that(const Shape &shape, Test has_begun) {
+    int last = 0;
+#pragma unroll 8
+    for (int group = 1 + threadIdx.x % WARP_SIZE; group < shape.groups; group += WARP_SIZE)
+        last = has_begun(group) ? group : last;
+#pragma unroll
+    for (int gap = 1; gap < WARP_SIZE; gap *= 2) {
+        const int other = __shfl_xor_sync(FULL_WARP, last, gap);
+        last = MAX(last, other);
+    }
+    return last;
 }
 
 // The scales of a row of A and of a column of B, in the block of K with that number.

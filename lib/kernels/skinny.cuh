@@ -3,6 +3,8 @@
 // block's workers, among the blocks of a cluster, or among any number of blocks, whose sums a
 // second kernel adds up. Every sum has a fixed order, so results repeat.
 //
+// A grouped product comes as a batch of single rows, each of which looks up its B.
+//
 // A block computes TILE_M x TILE_N of C over 1 / SPLITS of K. Beside narrow/team.cuh's macros:
 //
 //   GATHER_THREADS, GATHER_WAYS  the second kernel's threads: in a block, and on one element of C
@@ -35,6 +37,14 @@ DEVICE void synchronize_cluster() {
 #endif
 }
 
+DEVICE unsigned item_of_b(const Shape &shape, unsigned item) {
+    if (!GROUPED)
+        return item;
+    await_previous_kernel();
+    return last_group_that(
+        shape, [&](int group) { return group_start(shape, shape.batch, group) <= (int)item; });
+}
+
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     skinny(const __grid_constant__ Gemm gemm) {
     const unsigned split = blockIdx.x % SPLITS, tile = blockIdx.x / SPLITS % (TILES_M * TILES_N);
@@ -45,15 +55,17 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     const int steps = STEPS / SPLITS + ((int)split < STEPS % SPLITS);
 
     const Loader<OperandA> a_loader(gemm.a, gemm.shape.batch, item, 1, row);
-    const Loader<OperandB> b_loader(gemm.b, gemm.shape.batch, item, 1, column);
+    const Loader<OperandB> b_loader(gemm.b, GROUPED ? gemm.shape.groups : gemm.shape.batch,
+                                    item_of_b(gemm.shape, item), 1, column);
     const int64_t matrix = STORES_SUMS ? (int64_t)split * gemm.shape.batch + item : item;
     Storer storer = {WindowC::at((Stored *)gemm.c, matrix, row, column, 1,
                                  within<SIZE_M, TILE_M>(row), within<SIZE_N, TILE_N>(column))};
     const auto k_of = [&](int step) { return STEPS > 1 ? (first_step + step) * TILE_K : 0; };
 
-    if (blockIdx.x < PREFETCHERS && column == 0)
+    const bool prefetches = !GROUPED && blockIdx.x < PREFETCHERS;
+    if (prefetches && column == 0)
         a_loader.prefetch(k_of(0), MIN(AHEAD, steps));
-    if (blockIdx.x < PREFETCHERS && row == 0)
+    if (prefetches && row == 0)
         b_loader.prefetch(k_of(0), MIN(AHEAD, steps));
 
     Worker worker = new_worker();

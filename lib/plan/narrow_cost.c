@@ -183,6 +183,8 @@ double narrow_seconds(const Product *product, const Layout *layout) {
     double clocks =
         fit->launch + overlapped(work, transfer, 0) +
         fit->exposed * MIN(work, transfer) / ((double)layout->steps * (double)layout->waves);
+    if (product->request->problem.groups)
+        clocks += fit->latency * (double)layout->waves; // of finding the group
     if (design->splits > design->cluster)
         clocks += gather_clocks(product, design->splits);
     return clocks / product->hertz;

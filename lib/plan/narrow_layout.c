@@ -11,7 +11,7 @@ static Stream stream_of(const Problem *problem, Operand operand) {
     return (Stream){.bytes = bytes,
                     .length = length,
                     .ld = ld,
-                    .stride = problem->batch > 1 ? matrix.stride : lines * ld,
+                    .stride = problem_items(problem, operand) > 1 ? matrix.stride : lines * ld,
                     .base_align = shared_power(problem->storage[operand].offset, 32 / bytes),
                     .is_written = operand == OPERAND_C};
 }
@@ -32,11 +32,11 @@ Product narrow_product(const Request *request) {
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         const Matrix matrix = problem_matrix(problem, operand);
         const double item = (double)matrix.rows * (double)matrix.columns;
-        const double further = (double)(problem->batch - 1);
+        const double further = (double)(problem_items(problem, operand) - 1);
         const double span =
             (double)matrix.ld * (double)matrix_lines(matrix) + further * (double)matrix.stride;
         product.streams[operand] = stream_of(problem, operand);
-        product.elements[operand] = MIN(item * (further + 1), span);
+        product.elements[operand] = MIN(item * (double)problem->batch, span);
     }
     const int bytes = sum_bytes(problem);
     product.sums =

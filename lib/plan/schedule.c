@@ -117,6 +117,19 @@ static double whole_clocks(const Request *request, const Costs *costs, const Blo
                        costs->store);
 }
 
+// A block waits for the groups' sizes, even one that then has nothing to do.
+static double finding_clocks(const Request *request, const PipelineCosts *fit,
+                             const Schedule *schedule) {
+    const Problem *problem = &request->problem;
+    const Blocking *blocking = &schedule->blocking;
+    if (!problem->groups)
+        return 0;
+    const double idle =
+        launched_tiles(problem, blocking->tile) - busy_tiles(problem, blocking->tile);
+    return fit->latency *
+           (1 + idle * schedule->slices / request->device->processors / blocking->resident);
+}
+
 // `clocks` are those of its whole tiles.
 static double schedule_seconds(const Request *request, const Costs *costs, const Schedule *schedule,
                                double clocks) {
@@ -133,7 +146,8 @@ static double schedule_seconds(const Request *request, const Costs *costs, const
             join_clocks(costs, schedule->slices);
     clocks = bottleneck(clocks, costs->memory, costs->cache) +
              fit->unhidden * fmin(clocks, costs->memory) / blocking->resident;
-    return (fit->launch + clocks) / (device->clock_mhz * 1e6);
+    return (fit->launch + clocks + finding_clocks(request, fit, schedule)) /
+           (device->clock_mhz * 1e6);
 }
 
 // Time changes smoothly with the count of slices, but for a jump whenever an SM gets one more

@@ -3,6 +3,8 @@
 #include "lib/plan/narrow.h"
 
 #define GATHER_THREADS 256
+// Each row of a grouped product reads a whole B, which only a few rows can afford.
+#define GROUPED_ROW_LIMIT 256
 
 enum { OPTION_SPLITS, OPTION_DEPTH, OPTION_STAGES, OPTION_THREADS };
 
@@ -166,7 +168,24 @@ static void add_steps(Plan *plan, const Request *request, const Layout *layout) 
     step_bind_gemm(gather, 0, shape_of(problem), sums, sums, operand_address(OPERAND_C));
 }
 
-static bool plan_skinny(const Request *request, Plan *plan, Reason *why) {
+static Problem batch_of_rows(Problem problem) {
+    const Matrix a = problem_matrix(&problem, OPERAND_A), c = problem_matrix(&problem, OPERAND_C);
+    problem.storage[OPERAND_A] = (Storage){
+        .ld = a.ld, .stride = a.transposed ? 1 : a.ld, .offset = problem.storage[OPERAND_A].offset};
+    problem.storage[OPERAND_C] =
+        (Storage){.ld = c.ld, .stride = c.ld, .offset = problem.storage[OPERAND_C].offset};
+    problem.batch = problem.m;
+    problem.m = 1;
+    return problem;
+}
+
+static bool plan_skinny(const Request *asked, Plan *plan, Reason *why) {
+    Request planned = *asked;
+    if (asked->problem.groups && asked->problem.m > GROUPED_ROW_LIMIT)
+        return refuse(why, "skinny takes groups only up to M = %d", GROUPED_ROW_LIMIT);
+    if (asked->problem.groups)
+        planned.problem = batch_of_rows(asked->problem);
+    const Request *request = &planned;
     const Problem *problem = &request->problem;
     const Tile tile = request->tile;
     const int chunk = 16 / type_bytes(problem->type);
@@ -193,6 +212,6 @@ static int skinny_tiles(const Request *request, Tile *tiles, int limit) {
 const Kernel skinny_kernel = {.name = "skinny",
                               .idea = "a small M, N or K at memory speed, K split in a fixed order",
                               .runs_on = RUNS_ON_GPU,
-                              .kinds = KIND_COMPLEX,
+                              .kinds = KIND_COMPLEX | KIND_GROUPED,
                               .plan = plan_skinny,
                               .tiles = skinny_tiles};

@@ -6,8 +6,10 @@
 #include "lib/plan/split_planes.h"
 #include "lib/plan/warp.h"
 
+// Below this K, the allowance has no room for halves (docs/split.md).
+#define LEAST_HALVES_K 128
 // Below this K, a native sum is the more accurate.
-#define LEAST_REAL_K 256
+#define LEAST_RESIDUES_K 256
 // Beyond this, a sum of residue products could pass 2^30.
 #define RESIDUE_K_LIMIT 65536
 // The rows of a short K vary too much for the guard to pass them with 14 moduli.
@@ -53,7 +55,8 @@ static bool accepts(const Request *request, Reason *why) {
 static bool hands_over(const Problem *problem) {
     const Scheme scheme = scheme_for(problem);
     const int parts = type_parts(problem->type);
-    return (problem->type != TYPE_I32 && problem->k * parts < LEAST_REAL_K) ||
+    return (scheme.kind == SCHEME_HALVES && problem->k * parts < LEAST_HALVES_K) ||
+           (scheme.kind == SCHEME_RESIDUES && problem->k * parts < LEAST_RESIDUES_K) ||
            problem->k >
                (scheme.kind == SCHEME_RESIDUES ? RESIDUE_K_LIMIT : PACKED_K_LIMIT / parts) ||
            (double)problem->batch * fmax(scheme.planes * parts, (double)problem->m) > SIDE_LIMIT ||

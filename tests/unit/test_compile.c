@@ -92,7 +92,7 @@ static void add_kernel(const Kernel *kernel, const Device *device, int turn) {
         for (int type = start % stride; type < TYPE_COUNT; type += stride)
             planned |= type != TYPE_FOLD8 && add_plan(kernel, device, type, turn + type);
     CHECK_THAT(planned, "%s plans nothing for sm_%d", kernel->name, device->arch);
-    if (kernel->kinds & KIND_GROUPED && kernel->first_arch && stride == 1)
+    if (kernel->kinds & KIND_SCALED && kernel->first_arch && stride == 1)
         add_groups_and_scales(kernel, device);
 }
 

@@ -1,6 +1,6 @@
 // The tiles of a grouped product, whose groups' sizes only the device knows. The grid has enough
 // rows of tiles, or slots, for any sizes. Group g's start at slot g + its first row / TILE_M, so a
-// block finds its group by bisection, and leaves if the group does not need its slot.
+// block finds its group from its slot, and leaves if the group does not need its slot.
 #pragma once
 
 #include "lib/kernels/grid.cuh"
@@ -10,21 +10,12 @@
 // group's first row.
 template <unsigned BAND> DEVICE int enter_group(Shape &shape, unsigned tile, Corner &corner) {
     const int rows = shape.m;
-    // Whatever the array holds, a group lies within C.
-    const auto start_of = [&](int group) {
-        return group ? MIN(MAX(shape.group_ends[group - 1], 0), rows) : 0;
-    };
+    const auto start_of = [&](int group) { return group_start(shape, rows, group); };
     shape.m = group_slots(rows, shape.groups, TILE_M) * TILE_M;
     corner = tile_corner<BAND>(shape, tile);
     const int slot = corner.row / TILE_M;
-    int group = 0;
-    for (int last = shape.groups - 1; group < last;) {
-        const int middle = (group + last + 1) / 2;
-        if (middle + start_of(middle) / TILE_M <= slot)
-            group = middle;
-        else
-            last = middle - 1;
-    }
+    const int group =
+        last_group_that(shape, [&](int each) { return each + start_of(each) / TILE_M <= slot; });
     const int start = start_of(group), end = start_of(group + 1);
     shape.m = start < end ? end : 0;
     shape.a.item = shape.c.item = 0;
