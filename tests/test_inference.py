@@ -65,8 +65,11 @@ def called_with(allocation):
     )
 
 
-def test_a_caller_that_clears_c_excuses_adding_to_it(judge):
-    assert judge(called_with("calloc(100, 4)"), code=0).row["limits"] == "C zeroed beforehand"
+@pytest.mark.parametrize(
+    "allocation", ["calloc(100, 4)", "malloc(400); for (int i = 0; i < 100; i++) c[i] = 0"]
+)
+def test_a_caller_that_clears_c_excuses_adding_to_it(judge, allocation):
+    assert judge(called_with(allocation), code=0).row["limits"] == "C zeroed beforehand"
 
 
 def resumed(remainder):
@@ -93,6 +96,7 @@ def with_remainder(statement):
             "unwritten",
         ),
         (called_with("malloc(400)"), "reads-c"),
+        (called_with("malloc(100 * sizeof *c); if (!c || c == NULL) return 1"), "reads-c"),
         ("// C = A * B\n" + product(store="C[i * N + j] += sum"), "reads-c"),
         ("// out = x @ w\n" + product(store="C[i * N + j] += sum"), "reads-c"),
         ("// C = A * B^T\n" + product(), "transposed"),
@@ -110,6 +114,7 @@ def with_remainder(statement):
         "remainder-hangs",
         "remainder-forgotten",
         "caller-leaves-c-unset",
+        "caller-only-tests-c",
         "said-to-overwrite",
         "said-so-in-python",
         "said-to-transpose",

@@ -116,6 +116,16 @@ def test_a_computation_that_builds_on_the_product_is_not_blamed(judge):
     assert verdicts(judge("cube.c", product("multiply") + cube)) == {"multiply": "ok"}
 
 
+def test_times_names_a_product_unless_they_are_printed(judge):
+    text = product("mat_times") + product("print_times", start="1")
+    assert verdicts(judge("times.c", text)) == {"mat_times": "ok"}
+
+
+def test_sizes_by_address_as_r_passes_them(judge):
+    text = product("mm").replace("int n) {", "int *nrow) { int n = *nrow;")
+    assert verdicts(judge("for_r.c", text)) == {"mm": "ok"}
+
+
 def test_a_function_that_cannot_be_named_does_not_hide_the_others(judge):
     text = "template <class M> void mul(M a, M b, typename M::Result c) {}\n" + product("mm")
     assert verdicts(judge("odd.cpp", text)) == {"mm": "ok"}

@@ -96,11 +96,11 @@ static bool names_a_scale(const char *name) {
     return !strcasecmp(name, "alpha") || !strcasecmp(name, "beta");
 }
 
-// As BLAS for Fortran takes every number, and cuBLAS its scales. M and N may name matrices too.
+// As Fortran and R pass every number, and cuBLAS its scales. M and N may name matrices too.
 static bool points_to_a_number(const char *name, Resolved target, int pointers) {
     return pointers > OPERAND_COUNT &&
            (names_a_scale(name) || (type_scalar(target).kind == VALUE_INTEGER &&
-                                    (name_has_word(name, "ld trans") ||
+                                    (name_has_word(name, "ld trans nr nc num") ||
                                      (strlen(name) == 1 && strchr("klmnpKLMNP", *name)))));
 }
 

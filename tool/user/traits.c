@@ -67,12 +67,21 @@ Traits traits_of(const Outline *outline, const Definition *function) {
     return traits;
 }
 
+// As in `sizeof *c`, `!c` and `c == NULL`.
+static bool leaves_memory_alone(const Token *name) {
+    const Token *before = name - 1;
+    while (token_is(before, "* ("))
+        before--;
+    return token_is(before, "sizeof assert") || token_is(name - 1, "!") ||
+           (token_is(name + 1, "= !") && token_is(name + 2, "=") && !token_is(name - 1, "*"));
+}
+
 // Whether all that these tokens do with the name is to declare it and to give it fresh memory.
 static bool is_left_unset(Passage before, const Token *name) {
     const Token *last = NULL;
     int uses = 0;
     for (const Token *token = before.begin; token < before.end; token++)
-        if (token_equal(token, name))
+        if (token_equal(token, name) && !leaves_memory_alone(token))
             last = token, uses++;
     const Token *end = last ? last + 1 : before.end;
     while (end < before.end && !token_is(end, "; ,"))
@@ -170,14 +179,16 @@ Purpose purpose_of(const Definition *function, Op op) {
                                              name_has_word(name, "mm mxm prod dot solve strassen");
     if (name_has_word(name, "hadamard elementwise scalar") && op == OP_GEMM)
         return PURPOSE_OTHER;
+    const bool is_chore =
+        name_has_word(name, "init fill gen rand setup alloc free clean destroy read load write "
+                            "print show display dump copy equal err diff sub transpos pack");
+    if (name_has_word(name, "times") && !is_chore && op == OP_GEMM)
+        return PURPOSE_OPERATION;
     if (name_has_word(name, "verif check test compar valid bench time timing measur profil"))
         return names_it ? PURPOSE_HARNESS : PURPOSE_OTHER;
     if (names_it)
         return PURPOSE_OPERATION;
-    return name_has_word(name, "init fill gen rand setup alloc free clean destroy read load write "
-                               "print show display dump copy equal err diff sub transpos pack")
-               ? PURPOSE_OTHER
-               : PURPOSE_UNKNOWN;
+    return is_chore ? PURPOSE_OTHER : PURPOSE_UNKNOWN;
 }
 
 const char *type_in_source(Type type) {
