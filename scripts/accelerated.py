@@ -24,6 +24,7 @@ from command import SCRIPTS, execute, geometric_mean, list_of, new_parser, print
 
 PROGRAMS = [
     "gpt2",
+    "gpt2-sgd",
     "gpt2-bf16",
     "bert",
     "llama",

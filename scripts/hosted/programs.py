@@ -29,9 +29,11 @@ def tokens_for(model: Any, shape: tuple[int, int]) -> Any:
     return torch.randint(model.config.vocab_size, shape, device="cuda")
 
 
-def training(model: Any, shape: tuple[int, int], autocast: bool = False) -> Step:
+def training(
+    model: Any, shape: tuple[int, int], autocast: bool = False, method: Any = torch.optim.AdamW
+) -> Step:
     tokens = tokens_for(model, shape)
-    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
+    optimizer = method(model.parameters(), lr=1e-4)
 
     def step() -> None:
         with torch.autocast("cuda", torch.bfloat16, enabled=autocast):
@@ -45,6 +47,10 @@ def training(model: Any, shape: tuple[int, int], autocast: bool = False) -> Step
 
 def gpt2() -> Step:
     return training(model_of("GPT2LMHeadModel"), GPT2_TOKENS)
+
+
+def gpt2_sgd() -> Step:
+    return training(model_of("GPT2LMHeadModel"), GPT2_TOKENS, method=torch.optim.SGD)
 
 
 def gpt2_bf16() -> Step:
@@ -111,6 +117,7 @@ def new_shapes(dtype: Any) -> Step:
 
 PROGRAMS: dict[str, Callable[[], Step]] = {
     "gpt2": gpt2,
+    "gpt2-sgd": gpt2_sgd,
     "gpt2-bf16": gpt2_bf16,
     "bert": bert,
     "llama": llama,
