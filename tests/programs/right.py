@@ -414,6 +414,20 @@ RIGHT = {
         "m=24",
     ),
     "pitched": Variant("pitched", {}, "ok", "m=60 lda=128"),
+    "pitched_and_told_only_k": Variant(
+        "pitched",
+        {
+            "&pa, width, n": "&pa, width, 40",
+            "&pb, width": "&pb, 200",
+            "&pc, width, n": "&pc, 200, 40",
+            "a.data(), width, width, n": "a.data(), width, width, 40",
+            "b.data(), width, width": "b.data(), 200, 200",
+            "<<<n, n>>>": "<<<40, 50>>>",
+            "width, dc, pc, width, n": "200, dc, pc, 200, 40",
+        },
+        "ok",
+        "m=40 n=50 k=60",
+    ),
     "pitched_bytes_typed_by_copies": Variant(
         "pitched", AS_BYTES | {"sizeof(float)": "8", "float": "double"}, "ok", "dtype=f64 m=60"
     ),

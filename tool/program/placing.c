@@ -32,9 +32,11 @@ static void add_placing(const Proposer *proposer, Operand operand, Matrix matrix
          lines * items == clues->rows);
     const bool fills_rows =
         dense || length >= MAX(clues->width, clues->pitch ? 0 : clues->row_length);
+    // Only the kernel's own sizes can claim that lines run on into the pitch's padding.
+    const bool overruns = clues->width && length > clues->width && !proposer->reading.is_told;
     double score = TOO_LARGE;
     if (fits && exact)
-        score = is_declared && fills_rows ? EXACT : CONTRIVED;
+        score = is_declared && fills_rows && !overruns ? EXACT : CONTRIVED;
     else if (fits)
         score = dense && proposer->sweep && proposer->reading.is_told ? EXACT
                 : is_declared                                         ? ROOMY
