@@ -23,6 +23,7 @@ template <class Result> DEVICE float gelu(float x) {
            approximate_reciprocal(1 + approximate_exp2(gelu_argument(x, -2 * 1.4426950408889634)));
 }
 
-template <class Result> DEVICE double gelu(double x) {
+// A copy of this for each of a thread's elements would overflow the instruction cache.
+template <class Result> __device__ __noinline__ double gelu(double x) {
     return x / (1 + exp(gelu_argument(x, -2)));
 }

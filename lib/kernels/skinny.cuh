@@ -69,8 +69,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
         b_loader.prefetch(k_of(0), MIN(AHEAD, steps));
 
     Worker worker = new_worker();
-    // The first turns only load. With the wait inside the loop, all set-up comes before it.
-#pragma unroll 1
+    // The first turns only load. With the wait inside the loop, all set-up comes before it. But a
+    // loop would hold the loaders' registers through a lone step, and spill them.
+#pragma unroll(STEPS == 1 ? 2 : 1)
     for (int step = -AHEAD, stage = STAGES - AHEAD, free_stage = 0; step < steps; step++) {
         In *a_buffer = shared_at<In>(stage * STAGE_BYTES),
            *b_buffer = shared_at<In>(stage * STAGE_BYTES + B_AT);

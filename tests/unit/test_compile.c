@@ -14,6 +14,7 @@ typedef struct {
     const Unit *unit;
     Source source;
     int arch;
+    bool must_not_spill;
 } Job;
 
 static Unit kernels, own_kernels;
@@ -25,7 +26,7 @@ static void add_job(const Unit *unit, const Source *source, int arch) {
         if (jobs[i].arch == arch && !strcmp(jobs[i].source.macros, source->macros))
             return;
     CHECK(job_count < COUNT_OF(jobs));
-    jobs[job_count++] = (Job){unit, *source, arch};
+    jobs[job_count++] = (Job){unit, *source, arch, strstr(source->macros, "RUNG_WGMMA")};
 }
 
 static bool add_problem(const Kernel *kernel, const Device *device, Problem problem) {
@@ -57,6 +58,22 @@ static void add_groups_and_scales(const Kernel *kernel, const Device *device) {
     problem.groups = 0;
     problem.scaling = SCALING_ROW;
     CHECK(add_problem(kernel, device, problem));
+}
+
+// Each thread loads about 30 misaligned chunks, all in one k-step.
+static void add_lone_step(const Device *device) {
+    CHECK(add_problem(kernel_named("skinny"), device,
+                      (Problem){.type = TYPE_F16,
+                                .out = TYPE_F16,
+                                .a_transposed = true,
+                                .b_transposed = true,
+                                .m = 11,
+                                .n = 1461,
+                                .k = 199,
+                                .batch = 45,
+                                .alpha = 1}));
+    CHECK(strstr(jobs[job_count - 1].source.macros, "TILE_K=199"));
+    jobs[job_count - 1].must_not_spill = true;
 }
 
 // Plans the first of some unlike shapes that the kernel accepts. `turn` varies all else.
@@ -108,7 +125,7 @@ static void compile(const Job *job) {
     const char *frame = strstr(log, " bytes stack frame");
     while (frame && isdigit(frame[-1]))
         frame--;
-    if (strstr(job->source.macros, "RUNG_WGMMA"))
+    if (job->must_not_spill)
         CHECK_THAT(frame && strtol(frame, NULL, 10) <= 48, "%s spills:\n%s", job->source.macros,
                    log);
     free(cubin.bytes);
@@ -129,6 +146,8 @@ int main(void) {
         add_job(&own_kernels, &(Source){"RUNG_EVICT"}, device.arch);
         add_job(&own_kernels, &(Source){"RUNG_REST"}, device.arch);
         add_kernel(&scale_kernel, &device, i);
+        if (device.arch == 90)
+            add_lone_step(&device);
         for (int k = 0; k < kernel_count(); k++) {
             const Kernel *kernel = kernel_at(k);
             if (kernel->plan && kernel->runs_on == RUNS_ON_GPU &&

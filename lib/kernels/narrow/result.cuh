@@ -167,7 +167,10 @@ struct Storer {
     // Brings the old C to the L2 and the bias to shared memory, while A and B are on their way. The
     // window starts at `column`.
     DEVICE void prepare(const Shape &shape, int column) const {
-        if constexpr (ADDS_OLD) {
+        // A prefetch takes a whole cache line, of which a short row would waste much.
+        constexpr bool HAS_SHORT_ROWS =
+            SIZE_N * sizeof(Stored) <= 64 && C_LD * sizeof(Stored) >= 128;
+        if constexpr (ADDS_OLD && !HAS_SHORT_ROWS) {
 #pragma unroll
             for (int turn = 0; turn < TURNS; turn += BATCH)
                 for_whole_chunks(turn, [](int, Chunk chunk, const Stored *c) {
