@@ -85,6 +85,8 @@ typedef struct {
     double exposed;
     // The bytes in flight on an SM beyond which the memory slows, and by how much at twice that.
     double flood_bytes, flood_loss;
+    // How much the memory slows for each further block of a cluster.
+    double bunch_loss;
 } NarrowCosts;
 
 // For `warp` and for `mma`. A copy is a warp's 512 bytes on their way to shared memory, and a read

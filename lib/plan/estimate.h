@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/peak.h"
+#include "lib/base/problem.h"
 
 #define LAUNCH_SECONDS 2e-6
 
@@ -10,3 +11,5 @@ double memory_rate(const Device *device);
 // Operations a second. Where the tensor cores lack the type, this is the slow rate at which
 // mma.sync is emulated.
 double tensor_rate(const Device *device, Type type);
+// The instructions that the epilogue adds for each element of C. They are counted, not fitted.
+double epilogue_instructions(const Problem *problem);

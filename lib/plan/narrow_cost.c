@@ -2,6 +2,8 @@
 // moving of bytes, which overlap as far as the steps and the waves of blocks let them.
 #include "lib/plan/narrow_cost.h"
 
+#include "lib/plan/estimate.h"
+
 // A warp counts once for each item that it takes.
 static double warp_tasks(const Design *design) {
     return design->items * design->ways_m * design->ways_n * design->ways_k /
@@ -66,11 +68,9 @@ static Work store_work(const Product *product, const Layout *layout) {
     const double tasks = warp_tasks(design), chunk = c->layout.chunk;
     const double sums = layout->design.part_m * layout->design.part_n / (design->tensor ? 32.0 : 1);
     const double shuffles = sums * __builtin_ctz(design->ways_k / layout->copies);
-    // Counted, not fitted. With several copies of a sum, it is done for only one.
-    static const double epilogues[] = {
-        [EPILOGUE_BIAS] = 2, [EPILOGUE_BIAS_RELU] = 3, [EPILOGUE_BIAS_GELU] = 11};
-    const Epilogue epilogue = product->request->problem.epilogue;
-    const double finishing = epilogue ? epilogues[epilogue] / design->ways_k / design->splits : 0;
+    // With several copies of a sum, it is done for only one.
+    const double finishing =
+        epilogue_instructions(&product->request->problem) / design->ways_k / design->splits;
     const double stores = c->chunks / 32.0;
     const double added = layout->copies * design->cluster > 1 ? layout->copies * chunk : 0;
     const double ends =
@@ -133,6 +133,11 @@ static double flooding(const NarrowCosts *fit, const Layout *layout) {
     return 1 + fit->flood_loss * MAX(in_flight / fit->flood_bytes - 1, 0) / (double)layout->waves;
 }
 
+// A cluster lies within one group of SMs, so large ones load those groups' paths unevenly.
+static double bunching(const NarrowCosts *fit, int cluster) {
+    return 1 + fit->bunch_loss * (cluster - 1);
+}
+
 // SMs share the memory evenly, so those with a block more finish it alone, at one SM's speed. That
 // takes blocks too long to have all their loads in flight at once.
 static double tail_clocks(const Product *product, const Layout *layout, double bytes) {
@@ -163,7 +168,8 @@ static double transfer_clocks(const Product *product, const Layout *layout) {
         (double)layout->steps * (moved_bytes(&layout->a, fit->l2_line, fit->odd_line) +
                                  moved_bytes(&layout->b, fit->l2_line, fit->odd_line)) +
         moved_bytes(&layout->c, fit->l2_line, fit->odd_stored_line) / layout->design.cluster;
-    return overlapped(in_memory * flooding(fit, layout) * product->byte_clocks,
+    return overlapped(in_memory * flooding(fit, layout) * bunching(fit, layout->design.cluster) *
+                          product->byte_clocks,
                       (double)layout->blocks * by_block * fit->l2_byte * product->byte_clocks,
                       (double)layout->in_turn * by_block * fit->sm_byte) +
            tail_clocks(product, layout, in_memory);

@@ -69,21 +69,24 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
         fmin(line_alignment(problem, OPERAND_C, 16) / out, 16.0 / sum_bytes(problem));
     // Each slab of a warp's sums waits for its old C.
     const int old_c_waits = problem_reads_c(problem) ? blocking->warp_m / SLAB_ROWS : 0;
-    return (Costs){.fit = fit,
-                   .warps = warps,
-                   .issue = fit->math * math + fit->copy * copied + fit->read * reads +
-                            fit->turn * warps,
-                   // The sixth power stands for the edge of the instruction cache.
-                   .lone = fit->lone + fit->fetch * loop_cubed * loop_cubed,
-                   .port = bottleneck(fit->copy_turn * copied, reads, 0),
-                   .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
-                                      fit->latency / blocking->stages, 0),
-                   .ends_issue = fit->warp_start * warps + fit->store * stores,
-                   .ends_wait = fit->store_wait * stores / warps + old_c_waits * fit->latency / 2,
-                   .store = fit->stored_byte * area * out,
-                   .sums_bytes = area * sum_bytes(problem),
-                   .memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device),
-                   .cache = cache_clocks(request, fit, tile)};
+    // Each of an SM's four schedulers issues an instruction a clock.
+    const double finishing = epilogue_instructions(problem) * area / WARP_THREADS;
+    return (Costs){
+        .fit = fit,
+        .warps = warps,
+        .issue = fit->math * math + fit->copy * copied + fit->read * reads + fit->turn * warps,
+        // The sixth power stands for the edge of the instruction cache.
+        .lone = fit->lone + fit->fetch * loop_cubed * loop_cubed,
+        .port = bottleneck(fit->copy_turn * copied, reads, 0),
+        .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
+                           fit->latency / blocking->stages, 0),
+        .ends_issue = fit->warp_start * warps + fit->store * stores + finishing / 4,
+        .ends_wait =
+            (fit->store_wait * stores + finishing) / warps + old_c_waits * fit->latency / 2,
+        .store = fit->stored_byte * area * out,
+        .sums_bytes = area * sum_bytes(problem),
+        .memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device),
+        .cache = cache_clocks(request, fit, tile)};
 }
 
 // The clocks that an SM takes over `blocks` blocks that run together.
