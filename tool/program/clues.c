@@ -64,7 +64,8 @@ ArrayClues array_clues(const Pipeline *pipeline, int index) {
                         .element_bytes = bytes};
     sizes_add(&clues.ends, clues.capacity);
     const Event *made = &recording->events[array_allocation(array)];
-    if (made->to_pitch)
+    clues.is_padded_by_cuda = made->to_pitch != 0;
+    if (clues.is_padded_by_cuda)
         note_rectangle(&clues, made, made->to_pitch);
     note_copies(pipeline, index, &clues);
 

@@ -21,6 +21,7 @@ typedef struct {
     int64_t capacity_in_bytes;  // the size that was meant, if a sizeof was forgotten
     int64_t width, rows, pitch; // of a two-dimensional copy or allocation; otherwise 0
     bool pitch_binds;           // the data was copied at that pitch
+    bool is_padded_by_cuda;     // cudaMallocPitch chose the pitch, and not the program
     int64_t row_length;         // of a table or a two-dimensional type
     int element_bytes;
 } ArrayClues;

@@ -32,8 +32,9 @@ static void add_placing(const Proposer *proposer, Operand operand, Matrix matrix
          lines * items == clues->rows);
     const bool fills_rows =
         dense || length >= MAX(clues->width, clues->pitch ? 0 : clues->row_length);
-    // Only the kernel's own sizes can claim that lines run on into the pitch's padding.
-    const bool overruns = clues->width && length > clues->width && !proposer->reading.is_told;
+    // A program may rely on padding that it made. Only the kernel's sizes can claim CUDA's.
+    const bool overruns =
+        clues->is_padded_by_cuda && length > clues->width && !proposer->reading.is_told;
     double score = TOO_LARGE;
     if (fits && exact)
         score = is_declared && fills_rows && !overruns ? EXACT : CONTRIVED;
