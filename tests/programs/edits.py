@@ -44,6 +44,7 @@ COPY_C = "cudaMemcpy(c, d_c, c_bytes, cudaMemcpyDeviceToHost);"
 SIZES = "M = 70, N = 50, K = 36"
 OWN = "m=70 n=50 k=36"
 SQUARE = {SIZES: "M = 48, N = 48, K = 48"}
+ELEMENTWISE = SQUARE | {"] = sum;": "] = a[row * n + col] * b[row * n + col];"}
 ACCUMULATES = {"] = sum;": "] += sum;"}
 CLEARS = before("dim3 block", "cudaMemset(d_c, 0, c_bytes);\n")
 B_BY_ROWS = {"b[i * n + col]": "b[col * k + i]"}

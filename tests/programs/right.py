@@ -12,6 +12,7 @@ from .edits import (
     COPY_B,
     COPY_C,
     FILLS_FROM_ONE,
+    ELEMENTWISE,
     FROM_ONE,
     GRID_Z,
     IN_PIECES,
@@ -337,6 +338,10 @@ RIGHT = {
             "cudaMemcpy(c, s, 4, cudaMemcpyDeviceToHost);"
         },
         says="checksum, which follows",
+    ),
+    "elementwise_by_name": plain(ELEMENTWISE, {"multiply": "mul_elementwise"}, verdict="skipped"),
+    "elementwise_by_comment": plain(
+        ELEMENTWISE, before("__global__", "// The element-wise product\n"), verdict="skipped"
     ),
     "padding_relied_on": plain(
         PADDED,

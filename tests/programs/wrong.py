@@ -47,6 +47,21 @@ WRONG = {
     "last_vector_lost": plain(
         IN_VECTORS, {"i < k;": "i < k - 4;"}, verdict="k-range", cells="m=70 n=40 k=36 batch=1"
     ),
+    "named_normal": plain({"multiply": "normal_kernel", "sum +=": "sum ="}, verdict="k-range"),
+    "named_for_its_reduction": plain(
+        {"multiply": "multiply_and_reduce", "sum +=": "sum ="}, verdict="k-range"
+    ),
+    "named_rowwise": plain(
+        SQUARE, {"multiply": "multiplyRowwise", "sum +=": "sum ="}, verdict="k-range"
+    ),
+    "named_elementwise_but_sums": plain(
+        SQUARE,
+        {"multiply": "multiply_elementwise", "i = 0; i < k": "i = k / 2; i < k"},
+        verdict="k-range",
+    ),
+    "named_elementwise_but_sizes_differ": plain(
+        {"multiply": "multiply_elementwise", "sum +=": "sum ="}, verdict="k-range"
+    ),
     "short_misses_a_term": plain(
         {"float real": "short real", "i = 0; i < k": "i = 1; i < k"}, verdict="k-range"
     ),

@@ -202,6 +202,19 @@ static void settle_scales(const Pipeline *pipeline, const Probe *probe, Conclusi
                         : conclusion->reading.addend != NONE || behaviour->kept >= 0.5;
 }
 
+// People also call a matrix product "element-wise" when each thread computes one element. So the
+// word counts only where the output has an input's size, and no result is a sum of terms.
+static bool is_elementwise_product(const Pipeline *pipeline, const Conclusion *conclusion,
+                                   const char *words) {
+    const int64_t results = array_elements(&pipeline->arrays[pipeline->output]);
+    bool is_alike = false;
+    for (int i = 0; i < pipeline->input_count; i++)
+        is_alike |= array_elements(&pipeline->arrays[pipeline->inputs[i]]) == results;
+    return is_alike && conclusion->behaviour.ran &&
+           (pipeline->input_count != 2 || conclusion->behaviour.stays_small) &&
+           mentions(words, TOPIC_ELEMENTWISE);
+}
+
 // Why a kernel that does not agree with its reading is still not to be blamed, or NULL.
 static const char *doubt_about(const Pipeline *pipeline, const Probe *probe,
                                const Conclusion *conclusion) {
@@ -243,6 +256,7 @@ static const char *doubt_about(const Pipeline *pipeline, const Probe *probe,
         return "its launches together are no product that fits its arrays, yet its own check "
                "passes";
     if (behaviour->ran && (mentions(source, TOPIC_OTHER_PRODUCT) ||
+                           is_elementwise_product(pipeline, conclusion, source) ||
                            (!behaviour->is_odd && mentions(source, TOPIC_NONLINEAR))))
         return "it is no plain product, and the source speaks of more than one";
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
@@ -252,9 +266,11 @@ static const char *doubt_about(const Pipeline *pipeline, const Probe *probe,
 }
 
 // Such as comparing two results, whose sizes can fit some product by chance.
-static bool may_do_other_work(const Pipeline *pipeline, const Reading *reading) {
-    return pipeline->input_count < 2 ||
-           mentions(pipeline_kernel(pipeline)->name, TOPIC_OTHER_WORK) ||
+static bool may_do_other_work(const Pipeline *pipeline, const Conclusion *conclusion) {
+    const Reading *reading = &conclusion->reading;
+    const char *name = pipeline_kernel(pipeline)->name;
+    return pipeline->input_count < 2 || mentions(name, TOPIC_OTHER_WORK) ||
+           is_elementwise_product(pipeline, conclusion, name) ||
            (pipeline_takes_a_result(pipeline) &&
             (reading->unexplained || problem_elements(&reading->problem, OPERAND_C) == 1));
 }
@@ -287,7 +303,7 @@ Conclusion conclude(const Pipeline *pipeline, const Probe *probe, const Case *re
         choose(pipeline, probe, request, &readings, &conclusion);
     free(readings.items);
     if (conclusion.fit == FIT_MEANT && conclusion.reading.agreement < 0.25 &&
-        may_do_other_work(pipeline, &conclusion.reading))
+        may_do_other_work(pipeline, &conclusion))
         conclusion.fit = FIT_NONE;
     if (conclusion.fit == FIT_MEANT && is_other_elementwise_work(pipeline, &conclusion.reading))
         conclusion.fit = FIT_NONE;

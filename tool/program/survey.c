@@ -178,7 +178,8 @@ static void consider(Search *search, Part part, bool sweep) {
     const Signature *kernel = pipeline_step(&pipeline, 0)->kernel;
     const bool may_be_product =
         pipeline.array_count + pipeline_has_stray(&pipeline) >= OPERAND_COUNT &&
-        !mentions(kernel->name, TOPIC_OTHER_WORK) && !pipeline_takes_a_result(&pipeline);
+        !mentions(kernel->name, TOPIC_OTHER_WORK) && !mentions(kernel->name, TOPIC_ELEMENTWISE) &&
+        !pipeline_takes_a_result(&pipeline);
     if (is_candidate && (part.conclusion.fit != FIT_NONE || may_be_product || was_refused ||
                          pipeline_has_stray(&pipeline)))
         LIST_ADD(&search->candidates, Part) = part;

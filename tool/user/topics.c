@@ -64,15 +64,15 @@ static const char *const patterns[TOPIC_COUNT][2] = {
     [TOPIC_ADDITION] = {"add|plus|sum|som+[ae]|topla|tambah|jia_?fa|dodaw|slozh", "mul|gemm|prod"},
     [TOPIC_OTHER_WORK] =
         {"diff|compar|check|verif|error|init|fill|rand|sub($|[^m_]|_?mat)|hadamard|"
-         "(element|e|c|point)_?wise_?(mul|prod)|(mul|prod)[a-z_]*(elem|wise)|resid|scale|axpy|conv|"
-         "stencil|dist|norm|cov|bias|atten|"
+         "resid|scale|axpy|conv($|[^e]|ert)|stencil|dist|norm($|[^a]|ali[sz])|cov|bias|atten|"
          "reduc|transpose|copy|update|pow",
-         "gemm|mat_?mul|matrix_?mul"},
+         "gemm|mat(rix)?_?(mul|prod)|multipl[iy]|" WORD("mm")},
+    [TOPIC_ELEMENTWISE] = {"(element|e|c|point).?wise[ _]?(mul|prod)|"
+                           "(mul|prod)[a-z_]*(elem|(e|c|point)_?wise)"},
     [TOPIC_NONLINEAR] =
         {"[rg]elu|silu|sigmoid|tanh|softmax|bias|min.?plus|floyd|tropical|modul[ou]|"
          "quanti[sz]|satur|clamp|distance|boolean|" WORD("mod")},
     [TOPIC_OTHER_PRODUCT] = {"morton|z.?order|(tile|block).major|dp4a|triangular|trmm|syrk|banded|"
-                             "element.?wise[ _]?(prod|mul)|mul[a-z_]*element.?wise|"
                              "complex($|[^i])|hadamard|kronecker|" WORD("csr")},
     [TOPIC_REARRANGEMENT] = {"tran?sp|pad|pack|crop|copy"},
     [TOPIC_LEADING_DIMENSION] = {"^ld|_ld|lead|pitch|stride|step|pad"},

@@ -32,6 +32,7 @@ typedef enum {
     TOPIC_REVERSED_PRODUCT, // B A
     TOPIC_ADDITION,
     TOPIC_OTHER_WORK,        // in a kernel's name: it does something else than multiply or add
+    TOPIC_ELEMENTWISE,       // a product of like elements, or one with a thread for each element
     TOPIC_NONLINEAR,         // something may be applied to the product
     TOPIC_OTHER_PRODUCT,     // it may be packed, triangular, sparse or complex
     TOPIC_REARRANGEMENT,     // in a kernel's name: it serves a product, and changes no value

@@ -1,6 +1,7 @@
 // Goes before a CUDA program, so that the host's compiler can build it for the fake library.
 #pragma once
 
+#define __DEVICE_LAUNCH_PARAMETERS_H__ // its threadIdx is constant
 #define __shared__ static
 #define __launch_bounds__(...)
 #include <cuda_runtime.h>
