@@ -69,7 +69,6 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
         fmin(line_alignment(problem, OPERAND_C, 16) / out, 16.0 / sum_bytes(problem));
     // Each slab of a warp's sums waits for its old C.
     const int old_c_waits = problem_reads_c(problem) ? blocking->warp_m / SLAB_ROWS : 0;
-    // Each of an SM's four schedulers issues an instruction a clock.
     const double finishing = epilogue_instructions(problem) * area / WARP_THREADS;
     return (Costs){
         .fit = fit,
@@ -80,6 +79,7 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
         .port = bottleneck(fit->copy_turn * copied, reads, 0),
         .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
                            fit->latency / blocking->stages, 0),
+        // Each of an SM's four schedulers issues an instruction a clock.
         .ends_issue = fit->warp_start * warps + fit->store * stores + finishing / 4,
         .ends_wait =
             (fit->store_wait * stores + finishing) / warps + old_c_waits * fit->latency / 2,
