@@ -10,6 +10,11 @@ FIND_PYTHON := sh make/python.sh $(BUILD)/venv
 
 .PHONY: test sanitized test-programs
 
+# The tests use every core, and so may the two builds before them. A -j that is given wins.
+ifeq ($(MAKELEVEL) $(MAKECMDGOALS),0 test)
+MAKEFLAGS += --jobs=$(shell nproc)
+endif
+
 # Offline, pytest alone will do: the tests then run one at a time, and those of plots and properties
 # skip and say why.
 test: $(PROGRAM) sanitized

@@ -54,12 +54,16 @@ static bool run(Gpu *gpu, CUmodule module, double measured[UNIT_COUNT], Reason *
     return true;
 }
 
+bool probe_cubin(const Device *device, Blob *cubin, Reason *why) {
+    const Unit unit = unit_of_kernels();
+    return unit_cubin(&unit, &(Source){"RUNG_PROBE"}, target_of(device), cubin, why);
+}
+
 bool probe_measure(Gpu *gpu, double measured[UNIT_COUNT], Reason *why) {
     const Driver *driver = &gpu->driver;
-    const Unit unit = unit_of_kernels();
     Blob cubin;
     CUmodule module;
-    if (!unit_cubin(&unit, &(Source){"RUNG_PROBE"}, target_of(&gpu->device), &cubin, why))
+    if (!probe_cubin(&gpu->device, &cubin, why))
         return false;
     const bool loaded = driver_check(driver, driver->cuModuleLoadData(&module, cubin.bytes), why);
     free(cubin.bytes);

@@ -2,7 +2,11 @@
 // large clusters it holds. The answer is kept in the cache on disk.
 #pragma once
 
+#include "lib/base/cache.h"
 #include "lib/runtime/gpu.h"
+
+// The probe's kernel, by way of the cache on disk. It needs no context.
+bool probe_cubin(const Device *device, Blob *cubin, Reason *why);
 
 // The GPU's context must be current.
 bool probe_device(Gpu *gpu, Reason *why);

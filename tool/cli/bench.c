@@ -12,6 +12,7 @@
 #include "tool/machine/cpu/cpu.h"
 #include "tool/machine/gpu/embedded.h"
 #include "tool/machine/gpu/gpu.h"
+#include "tool/measure/baseline.h"
 #include "tool/measure/builtin.h"
 #include "tool/measure/measure.h"
 #include "tool/program/program.h"
@@ -97,6 +98,9 @@ static bool open_subject(Setup *setup) {
     }
     if (setup->compiled)
         return user_subject_open(bench, setup->compiled, &setup->subject, &setup->why);
+    // Meanwhile other threads compile the kernel, as bench_prepare() has asked.
+    if (baseline_is_wanted(bench))
+        baseline_seek(bench);
     setup->subject =
         (Subject){.runner = builtin_open(bench, setup->result, &setup->why), .uses_shared = true};
     return setup->subject.runner;

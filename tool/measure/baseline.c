@@ -74,7 +74,13 @@ void baseline_adopt(Workbench *bench, Runner *const *runners, int count) {
     bench->baseline = &field->baseline.runner;
 }
 
-static void seek(Workbench *bench) {
+bool baseline_is_wanted(const Workbench *bench) {
+    return !bench->machine->device.is_imitation && !bench->request.is_experiment;
+}
+
+void baseline_seek(Workbench *bench) {
+    if (bench->baseline_sought || !bench->machine->device.is_gpu)
+        return;
     const Problem *problem = &bench->request.problem;
     refuse(&bench->no_baseline, "cuBLAS has no %scall for %s %s at this size and alignment",
            problem->epilogue == EPILOGUE_NONE ? "" : "fused ", type_name(problem->type),
@@ -187,8 +193,7 @@ static bool choose_first_right(Workbench *bench, Field *field) {
 }
 
 Baseline *baseline_choose(Workbench *bench, Disturbance *disturbance) {
-    if (!bench->baseline_sought && bench->machine->device.is_gpu)
-        seek(bench);
+    baseline_seek(bench);
     Field *field = (Field *)bench->baseline;
     if (!field || !field->count)
         return NULL;

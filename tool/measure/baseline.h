@@ -10,6 +10,11 @@ typedef struct {
     Reason remark;       // empty, unless a faster candidate was wrong
 } Baseline;
 
+// Whether the case is timed beside one.
+bool baseline_is_wanted(const Workbench *bench);
+// Starts cuBLAS and loads its candidates, unless that has been done. It times nothing.
+void baseline_seek(Workbench *bench);
+
 // Chooses in the case's power state, unless that has been done undisturbed. NULL, with
 // bench->no_baseline, if there is none.
 Baseline *baseline_choose(Workbench *bench, Disturbance *disturbance);

@@ -122,8 +122,8 @@ static Trial run_sustained(Contest *contest, Timing *timing) {
 static Trial attempt(Workbench *bench, Runner *runner, double call_seconds, Timing *timing) {
     *timing = (Timing){.baseline_seconds = NAN, .speed_up = NAN};
     Contest contest = {bench, clock_seconds(), 1, {runner}, {call_seconds}, {{0}}};
-    const bool is_alone = bench->machine->device.is_imitation || bench->request.is_experiment;
-    Baseline *baseline = is_alone ? NULL : baseline_choose(bench, &timing->disturbance);
+    Baseline *baseline =
+        baseline_is_wanted(bench) ? baseline_choose(bench, &timing->disturbance) : NULL;
     if (baseline) {
         contest.sides = SIDES;
         contest.runners[BASELINE] = &baseline->runner;

@@ -1,5 +1,6 @@
 #include "tool/machine/gpu/compiler.h"
 
+#include "lib/runtime/probe.h"
 #include "lib/runtime/unit.h"
 #include "tool/base/tasks.h"
 #include "tool/base/watch.h"
@@ -25,7 +26,23 @@ static void release(void *data) {
 
 static const TaskKind compiling = {sizeof(Job), 1, run, release};
 
+static void cache_probe(void *device) {
+    Blob cubin;
+    if (probe_cubin(device, &cubin, &(Reason){0}))
+        free(cubin.bytes);
+}
+
+static const TaskKind caching_probe = {sizeof(Device), 1, cache_probe, NULL};
+
+// An imitation takes its rates from a table, and the runtime probes the real GPU by itself.
+void compiler_await_probe(void) {
+    if (!gpu.device.is_imitation)
+        task_await(&caching_probe, 0, &gpu.device);
+}
+
 void compiler_prepare(void) {
+    if (!gpu.device.is_imitation)
+        task_request(&caching_probe, 0, &gpu.device);
     for (OwnKernel kernel = 0; kernel < OWN_KERNEL_COUNT; kernel++)
         task_request(&compiling, kernel, &(Job){.source = own_kernel_source(kernel)});
 }

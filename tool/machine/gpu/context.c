@@ -53,9 +53,11 @@ bool context_describe(int index, Reason *why) {
 }
 
 bool context_start(Reason *why) {
-    if (!runtime_succeeded(cudaSetDevice(gpu.index), why) ||
-        !runtime_succeeded(cudaStreamCreate(&gpu.stream), why))
-        return false;
+    return runtime_succeeded(cudaSetDevice(gpu.index), why) &&
+           runtime_succeeded(cudaStreamCreate(&gpu.stream), why);
+}
+
+bool context_start_runtime(Reason *why) {
     gpu.runtime = runtime_create(gpu.index, USUAL_CACHE_LIMITS, why);
     if (!gpu.runtime)
         return false;

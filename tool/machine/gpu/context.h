@@ -17,9 +17,10 @@ typedef struct {
 
 extern Context gpu;
 
-// Describes the GPU, which is quick; context_start() then makes it ready for work, which is not.
+// Describes the GPU, which is quick. The other two then make it ready for work, which is not.
 bool context_describe(int index, Reason *why);
 bool context_start(Reason *why);
+bool context_start_runtime(Reason *why);
 
 // For calls that only a failing machine can fail.
 #define REQUIRE(call) require_success((call), #call)

@@ -54,7 +54,10 @@ static bool open_gpu(int index, Reason *why) {
         return false;
     compiler_prepare();
     sensors_open();
-    return context_start(why);
+    if (!context_start(why))
+        return false;
+    compiler_await_probe();
+    return context_start_runtime(why);
 }
 
 const Machine *gpu_machine(int index, Reason *why) {
