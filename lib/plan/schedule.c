@@ -20,8 +20,9 @@ typedef struct {
     double warps;
     double issue, lone, port, wait;      // for each tile along K
     double ends_issue, ends_wait, store; // once a block
+    double old_c_wait;                   // likewise
     double sums_bytes;
-    double memory, cache; // for the whole problem
+    double start, memory, cache; // for the whole problem
 } Costs;
 
 static double copies(const Problem *problem, const Core *core, const PipelineCosts *fit,
@@ -69,24 +70,28 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
         fmin(line_alignment(problem, OPERAND_C, 16) / out, 16.0 / sum_bytes(problem));
     // Each slab of a warp's sums waits for its old C.
     const int old_c_waits = problem_reads_c(problem) ? blocking->warp_m / SLAB_ROWS : 0;
+    const double old_c_wait = old_c_waits * fit->latency / 2;
+    // Lines that must be shifted pass through shared memory twice before the first product.
+    const bool shifts = needs_shifting(core, core->a) || needs_shifting(core, core->b);
     const double finishing = epilogue_instructions(problem) * area / WARP_THREADS;
-    return (Costs){
-        .fit = fit,
-        .warps = warps,
-        .issue = fit->math * math + fit->copy * copied + fit->read * reads + fit->turn * warps,
-        // The sixth power stands for the edge of the instruction cache.
-        .lone = fit->lone + fit->fetch * loop_cubed * loop_cubed,
-        .port = bottleneck(fit->copy_turn * copied, reads, 0),
-        .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
-                           fit->latency / blocking->stages, 0),
-        // Each of an SM's four schedulers issues an instruction a clock.
-        .ends_issue = fit->warp_start * warps + fit->store * stores + finishing / 4,
-        .ends_wait =
-            (fit->store_wait * stores + finishing) / warps + old_c_waits * fit->latency / 2,
-        .store = fit->stored_byte * area * out,
-        .sums_bytes = area * sum_bytes(problem),
-        .memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device),
-        .cache = cache_clocks(request, fit, tile)};
+    return (Costs){.fit = fit,
+                   .warps = warps,
+                   .issue = fit->math * math + fit->copy * copied + fit->read * reads +
+                            fit->turn * warps,
+                   // The sixth power stands for the edge of the instruction cache.
+                   .lone = fit->lone + fit->fetch * loop_cubed * loop_cubed,
+                   .port = bottleneck(fit->copy_turn * copied, reads, 0),
+                   .wait = bottleneck(fit->copy_wait * copied / warps + fit->step_wait,
+                                      fit->latency / blocking->stages, 0),
+                   // Each of an SM's four schedulers issues an instruction a clock.
+                   .ends_issue = fit->warp_start * warps + fit->store * stores + finishing / 4,
+                   .ends_wait = (fit->store_wait * stores + finishing) / warps + old_c_wait,
+                   .old_c_wait = old_c_wait,
+                   .store = fit->stored_byte * area * out,
+                   .sums_bytes = area * sum_bytes(problem),
+                   .start = fit->launch + shifts * 2 * fit->latency,
+                   .memory = fit->memory * problem_traffic(problem) * hertz / memory_rate(device),
+                   .cache = cache_clocks(request, fit, tile)};
 }
 
 // The clocks that an SM takes over `blocks` blocks that run together.
@@ -97,7 +102,9 @@ static double round_clocks(const Costs *costs, double blocks, double steps, doub
     const double issue = costs->issue * 4 * deep / costs->warps * (1 + costs->lone / (deep * deep));
     const double busy =
         steps * bottleneck(issue, blocks * costs->port, 0) + blocks * (costs->ends_issue + store);
-    return bottleneck(busy, steps * costs->wait + costs->ends_wait + store, 0);
+    // A block has no products left to do while its old C arrives, so only other blocks hide that.
+    return bottleneck(busy, steps * costs->wait + costs->ends_wait + store, 0) +
+           costs->old_c_wait / blocks;
 }
 
 static double grid_clocks(const Device *device, const Costs *costs, int resident, double blocks,
@@ -149,7 +156,7 @@ static double schedule_seconds(const Request *request, const Costs *costs, const
             join_clocks(costs, schedule->slices);
     clocks = bottleneck(clocks, costs->memory, costs->cache) +
              fit->unhidden * fmin(clocks, costs->memory) / blocking->resident;
-    return (fit->launch + clocks + finding_clocks(request, fit, schedule)) /
+    return (costs->start + clocks + finding_clocks(request, fit, schedule)) /
            (device->clock_mhz * 1e6);
 }
 
@@ -192,7 +199,7 @@ static Schedule best_slicing(const Request *request, const Core *core, const Blo
         const int64_t depth = CEIL_DIV(steps, wanted);
         const int slices = (int)CEIL_DIV(steps, depth);
         // Even perfect slices take their share of the work, or their waits, and then the join.
-        const double budget = MIN(limit, best.seconds) * hertz - costs.fit->launch;
+        const double budget = MIN(limit, best.seconds) * hertz - costs.start;
         const double rest = whole + join_clocks(&costs, slices);
         if (!asked && bottleneck(rest + spread, costs.memory, costs.cache) >= budget)
             break;

@@ -198,10 +198,26 @@ static double least_memory_seconds(const Device *device, const Product *product,
     const double c_bytes = (double)product->c.line_bytes * (double)stored_c_rows(product) *
                            (double)product->problem.batch;
     const double used = used_share_of_groups(stored_c_rows(product), product->problem.groups);
-    return (product->packed.a.bytes * (product->transposed ? used : 1) +
-            product->packed.b.bytes * (product->transposed ? 1 : used) +
-            c_bytes * c_passes(product, design)) /
+    const double bytes = product->packed.a.bytes * (product->transposed ? used : 1) +
+                         product->packed.b.bytes * (product->transposed ? 1 : used) +
+                         c_bytes * c_passes(product, design);
+    // A transposed C of 16 bits leaves in single sectors, which the cache takes only so fast.
+    const bool is_in_sectors = product->transposed && type_bytes(product->problem.out) == 2;
+    return MAX(bytes, is_in_sectors * c_bytes * product->fit->store_transposed) /
            memory_rate(device);
+}
+
+// Of the sums that stream-K's clusters write for each other, and then read.
+static double partial_bytes(const Design *design) {
+    const TileOrder *order = &design->order;
+    if (!order->share)
+        return 0;
+    const double clusters = ceil((double)order->stream_k_steps / order->share),
+                 tiles = (double)order->stream_k_steps / order->k_steps;
+    // A cluster that starts where a tile starts has nothing to hand over.
+    const double senders = clusters - (order->k_steps % order->share ? 1 : tiles);
+    return 2 * senders * design->cluster_m * design->cluster_n * design->tile_m * design->tile_n *
+           sizeof(float);
 }
 
 static double memory_seconds(const Device *device, const Product *product, const Design *design) {
@@ -210,7 +226,8 @@ static double memory_seconds(const Device *device, const Product *product, const
     const double busy_pairs =
         busy_share(device, design) * (design->cluster_m * design->cluster_n > 1 ? 1 : 2);
     return (fit->memory + fit->idle_pairs * MAX(0, 1 - busy_pairs)) *
-           least_memory_seconds(device, product, design);
+           (least_memory_seconds(device, product, design) +
+            partial_bytes(design) / memory_rate(device));
 }
 
 // With `least`, by the next whole powers up, which are quick and never more.
@@ -240,6 +257,17 @@ int least_share(const Device *device, const Product *product, const Design *desi
         MAX(sqrt(design->order.k_steps * join / k_step), (fit->share + join) / k_step / 2));
 }
 
+// A grouped product launches on every SM, and must fetch its groups' sizes before anything else.
+static double launching_seconds(const Device *device, const Product *product,
+                                const Design *design) {
+    const WgmmaCosts *fit = product->fit;
+    const bool has_groups = product->problem.groups;
+    return fit->launch_seconds * (has_groups ? 2 : 1) +
+           (has_groups || busy_share(device, design) > 0.5 ? fit->late_seconds : 0) +
+           (product->packed.a.uncut ? fit->uncut_seconds : 0) +
+           fit->cluster_seconds * __builtin_ctz(design->cluster_m * design->cluster_n);
+}
+
 static double seconds_of(const Device *device, const Product *product, const Design *design,
                          bool least) {
     const WgmmaCosts *fit = product->fit;
@@ -266,9 +294,7 @@ static double seconds_of(const Device *device, const Product *product, const Des
     const double hertz = 1e6 * device->clock_mhz;
     const double compute = clocks / hertz, memory = memory_seconds(device, product, design);
     const double nearness = nearness_of(fit, compute, memory, least);
-    return fit->launch_seconds + (busy_share(device, design) > 0.5 ? fit->late_seconds : 0) +
-           (product->packed.a.uncut ? fit->uncut_seconds : 0) +
-           fit->cluster_seconds * __builtin_ctz(design->cluster_m * design->cluster_n) +
+    return launching_seconds(device, product, design) +
            MAX(compute, memory) * (1 + fit->overlap * nearness) + unhidden / hertz;
 }
 

@@ -30,15 +30,21 @@ static void add_job(const Unit *unit, const Source *source, int arch) {
     jobs[job_count++] = (Job){unit, *source, arch, strstr(source->macros, "RUNG_WGMMA")};
 }
 
-static bool add_problem(const Kernel *kernel, const Device *device, Problem problem) {
-    const Request request = {
-        .problem = problem, .device = device, .workspace_limit = device->memory_bytes};
+static bool add_with_tile(const Kernel *kernel, const Device *device, Problem problem, Tile tile) {
+    const Request request = {.problem = problem,
+                             .tile = tile,
+                             .device = device,
+                             .workspace_limit = device->memory_bytes};
     Plan plan;
     if (!kernel_plan(kernel, &request, &plan, &(Reason){0}))
         return false;
     for (int step = 0; step < plan.step_count; step++)
         add_job(&kernels, &plan.steps[step].source, device->arch);
     return true;
+}
+
+static bool add_problem(const Kernel *kernel, const Device *device, Problem problem) {
+    return add_with_tile(kernel, device, problem, (Tile){0});
 }
 
 static void add_groups_and_scales(const Kernel *kernel, const Device *device) {
@@ -63,17 +69,18 @@ static void add_groups_and_scales(const Kernel *kernel, const Device *device) {
 
 // Each thread loads about 30 misaligned chunks, all in one k-step.
 static void add_lone_step(const Device *device) {
-    CHECK(add_problem(kernel_named("skinny"), device,
-                      (Problem){.type = TYPE_F16,
-                                .out = TYPE_F16,
-                                .a_transposed = true,
-                                .b_transposed = true,
-                                .m = 11,
-                                .n = 1461,
-                                .k = 199,
-                                .batch = 45,
-                                .alpha = 1}));
-    CHECK(strstr(jobs[job_count - 1].source.macros, "TILE_K=199"));
+    CHECK(add_with_tile(kernel_named("skinny"), device,
+                        (Problem){.type = TYPE_F16,
+                                  .out = TYPE_F16,
+                                  .a_transposed = true,
+                                  .b_transposed = true,
+                                  .m = 11,
+                                  .n = 1461,
+                                  .k = 199,
+                                  .batch = 45,
+                                  .alpha = 1},
+                        (Tile){16, 64, 199}));
+    CHECK(strstr(jobs[job_count - 1].source.macros, " THREADS=64 "));
     jobs[job_count - 1].must_not_spill = true;
 }
 
