@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+GPU_TESTS_END = 0.85  # as a share of the other tests, of which the last are short
 SANITIZER_OPTIONS = {
     # A crash must reach the supervisor as a signal and a huge allocation must return NULL, as they
     # do in the ordinary program. The CUDA driver maps memory in the shadow gap.
@@ -78,12 +79,13 @@ def pytest_collection_modifyitems(items):
     """Spreads the tests that queue for the GPU evenly among those that keep the cores busy.
 
     The lengthy ones come first, or the run would end with one core at work. Those that need the GPU
-    to themselves come last, when they have least to wait for.
+    to themselves follow the others that use it, while the cores still have work.
     """
     on_gpu = [item for item in items if item.get_closest_marker("gpu")]
     others = [item for item in items if not item.get_closest_marker("gpu")]
-    places = {item: at / len(kind) for kind in (on_gpu, others) for at, item in enumerate(kind)}
-    for marker, place in (("lengthy", -1), ("alone", 1)):
+    spans = ((on_gpu, GPU_TESTS_END), (others, 1))
+    places = {item: end * at / len(kind) for kind, end in spans for at, item in enumerate(kind)}
+    for marker, place in (("lengthy", -1), ("alone", GPU_TESTS_END)):
         places |= {item: place for item in items if item.get_closest_marker(marker)}
     items.sort(key=places.__getitem__)
 

@@ -7,8 +7,11 @@ enum { ROUNDS = 200000, TRIES = 5 };
 // Eight of the widest vectors: enough independent sums to keep two units of four cycles busy.
 #define CHAIN_BYTES 512
 
+// A sanitizer would move the sums out of the registers, and the loop would time its checks.
+#define IN_REGISTERS __attribute__((no_sanitize("address", "undefined")))
+
 #define DEFINE_LOOP(name, Sum)                                                                     \
-    FOR_EACH_VECTOR_UNIT static void name(void) {                                                  \
+    FOR_EACH_VECTOR_UNIT IN_REGISTERS static void name(void) {                                     \
         static volatile Sum opaque = 1;                                                            \
         enum { LANES = CHAIN_BYTES / sizeof(Sum) };                                                \
         const Sum factor = opaque;                                                                 \
