@@ -41,10 +41,13 @@ uninstall:
 		lib/$(SONAME) lib/libgemmbench.so lib/libgemmbench.a lib/$(notdir $(PRELOAD)) lib/pkgconfig/gemmbench.pc
 	cd "$$DESTINATION" && rm -rf share/gemmbench
 
-# The files that git tracks, as they are now; in an unpacked tarball, all but what make wrote.
+# The files that git tracks, as they are now, so without the deleted ones. In an unpacked tarball,
+# all but what make wrote.
 dist:
 	@mkdir -p $(BUILD)
-	if [ -e .git ]; then git ls-files -z $(LS_FILES); else \
+	if [ -e .git ]; then \
+		{ git ls-files -z $(LS_FILES); git ls-files -z --deleted; } | sort -z | uniq -zu; \
+	else \
 		find . \( -path ./build -o -path ./$(BUILD) -o -path ./$(PROGRAM) -o -name '*.tar.gz' -o \
 			-name __pycache__ -o -name '.*_cache' \) -prune -o -type f -printf '%P\0'; \
 	fi >$(BUILD)/dist-files

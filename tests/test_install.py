@@ -110,3 +110,15 @@ def test_the_program_and_its_scripts(prefix, run, tmp_path, monkeypatch):
     assert "3 within noise" in installed("compare a.csv a.csv").stdout
     if importlib.util.find_spec("matplotlib"):
         assert installed("sweep-sizes -s 8,16 --seconds 0 -o b.csv").stdout == "b.csv\nb.png\n"
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+def test_a_tarball_leaves_out_a_file_that_was_deleted(run, tmp_path):
+    for name in ("kept", "deleted"):
+        (tmp_path / name).touch()
+    run("git", "init", cwd=tmp_path, code=0)
+    run("git", "add", ".", cwd=tmp_path, code=0)
+    (tmp_path / "deleted").unlink()
+    settings = ["BUILD=build", "VERSION=1", "TARBALL=a.tar.gz"]
+    run("make", "-f", ROOT / "make/install.mk", "dist", *settings, cwd=tmp_path, code=0)
+    assert run("tar", "-tf", tmp_path / "a.tar.gz", code=0).stdout.split() == ["gemmbench-1/kept"]
