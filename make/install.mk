@@ -46,7 +46,8 @@ uninstall:
 dist:
 	@mkdir -p $(BUILD)
 	if [ -e .git ]; then \
-		{ git ls-files -z $(LS_FILES); git ls-files -z --deleted; } | sort -z | uniq -zu; \
+		{ git ls-files -z $(LS_FILES) && git ls-files -z --deleted; } >$(BUILD)/git-files && \
+			sort -z $(BUILD)/git-files | uniq -zu; \
 	else \
 		find . \( -path ./build -o -path ./$(BUILD) -o -path ./$(PROGRAM) -o -name '*.tar.gz' -o \
 			-name __pycache__ -o -name '.*_cache' \) -prune -o -type f -printf '%P\0'; \

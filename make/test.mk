@@ -12,7 +12,7 @@ FIND_PYTHON := sh make/python.sh $(BUILD)/venv
 
 # The tests use every core, and so may the two builds before them. A -j that is given wins.
 ifeq ($(MAKELEVEL) $(MAKECMDGOALS),0 test)
-MAKEFLAGS += --jobs=$(shell nproc)
+MAKEFLAGS += --silent --jobs=$(shell nproc)
 endif
 
 # Offline, pytest alone will do: the tests then run one at a time, and those of plots and properties
