@@ -80,6 +80,7 @@ static void add_lone_step(const Device *device) {
                                   .batch = 45,
                                   .alpha = 1},
                         (Tile){16, 64, 199}));
+    CHECK(strstr(jobs[job_count - 1].source.macros, "TILE_K=199"));
     CHECK(strstr(jobs[job_count - 1].source.macros, " THREADS=64 "));
     jobs[job_count - 1].must_not_spill = true;
 }
