@@ -1,5 +1,6 @@
 // The checker must fail each of these faults and pass the honest kernel, on the CPU's machine.
 #include "tests/unit/check.h"
+#include "tests/unit/product.h"
 #include "tool/machine/cpu/cpu.h"
 #include "tool/measure/trial.h"
 
@@ -63,13 +64,7 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
 }
 
 static Problem problem_of(Type type, int64_t side, int64_t k) {
-    return (Problem){.type = type,
-                     .out = type_info(type)->out,
-                     .m = side,
-                     .n = side + 1,
-                     .k = k,
-                     .batch = 1,
-                     .alpha = 1};
+    return product(type, side, side + 1, k);
 }
 
 static Trial judge(Faulty faulty) {

@@ -2,11 +2,7 @@
 #include "lib/plan/kernel.h"
 #include "tests/unit/check.h"
 #include "tests/unit/devices.h"
-
-static Problem product(Type type, int64_t m, int64_t n, int64_t k) {
-    return (Problem){
-        .type = type, .out = type_info(type)->out, .m = m, .n = n, .k = k, .batch = 1, .alpha = 1};
-}
+#include "tests/unit/product.h"
 
 static double seconds(const char *kernel, Problem problem, Tile tile, const char *defines) {
     const Device device = test_device(90);

@@ -1,5 +1,6 @@
 // Faulty kernels in plain C go through the real investigation on the CPU machine.
 #include "tests/unit/check.h"
+#include "tests/unit/product.h"
 #include "tool/base/watch.h"
 #include "tool/diagnose/checkpoint.h"
 #include "tool/diagnose/diagnosis.h"
@@ -162,11 +163,6 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
     if (slip == CLEARS_A)
         element_store(type_info(problem->type)->format, operands.at[OPERAND_A], 3, 0);
     return true;
-}
-
-static Problem product(Type type, int64_t m, int64_t n, int64_t k) {
-    return (Problem){
-        .type = type, .out = type_info(type)->out, .m = m, .n = n, .k = k, .batch = 1, .alpha = 1};
 }
 
 static Problem scaled(double alpha, double beta) {
