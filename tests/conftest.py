@@ -196,8 +196,8 @@ def gemmbench(program):
 def all_ok(gemmbench):
     """Runs a sweep briefly, and gives its rows. Only the GPU's age excuses one that is not `ok`."""
 
-    def check(*options):
-        result = gemmbench(*options, "--seconds", 0)
+    def check(*options, **keywords):
+        result = gemmbench(*options, "--seconds", 0, **keywords)
         rows = [row for row in result.rows if "needs sm_" not in row["detail"]]
         assert result.rows, result
         if not rows:

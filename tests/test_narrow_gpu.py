@@ -33,9 +33,20 @@ def test_scales_and_outputs(all_ok, kernel):
 
 
 @pytest.mark.parametrize("kernel", ["skinny", "tiny"])
-def test_f32_on_tensor_cores_is_right_on_any_data(all_ok, kernel):
-    for init in ("positive", "wide", "heavy", "huge", "subnormal", "nonfinite"):
-        all_ok("-k", kernel, "-s", "32x32x64,33x31x130", "-b", 9, "-D", "TENSOR=1", "--init", init)
+@pytest.mark.parametrize(
+    "product",
+    [
+        "-d f32 -s 32x32x64,33x31x130",
+        "-d c64 -s 32x32x64 -l nc",
+        "-d c64 -s 33x31x101 -l cn",
+    ],
+)
+def test_halves_are_right_on_any_data(all_ok, kernel, product):
+    inits = ("positive", "wide", "heavy", "huge", "subnormal", "nonfinite")
+    cases = "".join(f"--init {init}\n" for init in inits)
+    sweep = ["-k", kernel, *product.split(), "-b", 9, "-D", "TENSOR=1", "--cases", "-"]
+    rows = all_ok(*sweep, input=cases)
+    assert {row["products"] for row in rows} == {"12xf16" if "c64" in product else "3xf16"}
 
 
 # Powers of two. Each pair spans too much for f16 halves, and reaches an end of tf32 halves.
@@ -44,12 +55,14 @@ def test_f32_on_tensor_cores_is_right_on_any_data(all_ok, kernel):
     [((-102, -60), (-60, -30)), ((-126, -80), (60, 100)), ((-100, 100), (-20, 10))],
     ids=["subnormal products", "subnormal rests", "sixty decades"],
 )
-def test_f32_halves_at_the_ends_of_the_range(all_ok, tmp_path, a_span, b_span):
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_halves_at_the_ends_of_the_range(all_ok, tmp_path, a_span, b_span, dtype):
     numpy = pytest.importorskip("numpy")
     random = numpy.random.default_rng(1)
     for name, span in (("a.npy", a_span), ("b.npy", b_span)):
-        values = random.uniform(1, 2, (64, 64)) * 2.0 ** random.integers(*span, (64, 64))
-        numpy.save(tmp_path / name, values.astype("float32"))
+        shape = (64, 128 if dtype == "complex64" else 64)
+        values = random.uniform(1, 2, shape) * 2.0 ** random.integers(*span, shape)
+        numpy.save(tmp_path / name, values.astype("float32").view(dtype))
     files = ["--input-a", tmp_path / "a.npy", "--input-b", tmp_path / "b.npy"]
     all_ok("-k", "skinny,tiny", "-D", "TENSOR=1", *files)
 

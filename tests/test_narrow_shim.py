@@ -49,15 +49,13 @@ def test_tiny(all_right, workers, types):
     all_right([case("tiny", "7x3x66", settings=workers, batch=9, alpha=-2, beta=3)])
 
 
-@pytest.mark.parametrize(
-    ("workers", "types"),
-    [(BY_THREADS, "c64:c64"), (BY_THREADS, "c128:c128"), (BY_WARPS, "c128:c128")],
-)
+@pytest.mark.parametrize("workers", [BY_THREADS, BY_WARPS])
+@pytest.mark.parametrize("types", ["c64:c64", "c128:c128"])
 def test_complex_products(all_right, workers, types):
     how = f"{workers} {COMPLEX_SCALARS}"
     all_right(
         [
-            case("tiny", "7x5x9", types, "cn", settings=f"{how} OFFSET_A=1 LDC=6", batch=41),
+            case("tiny", "7x5x69", types, "cn", settings=f"{how} OFFSET_A=1 LDC=6", batch=41),
             case("skinny", "19x21x203", types, "nc", "0x0x16", f"{how} SPLITS=3", beta=3),
         ]
     )
@@ -127,3 +125,11 @@ def test_refusals_give_their_reason(shim, line, reason):
     (answer,) = shim([line])
     assert answer.startswith("skipped")
     assert reason in answer
+
+
+@pytest.mark.parametrize("layout", ["nn", "nc", "cn", "cc"])
+@pytest.mark.parametrize("outliers", [0, 5], ids=["as f16", "as tf32"])
+def test_c64_halves_keep_every_sign(all_right, layout, outliers):
+    how = f"{BY_WARPS} OUTLIERS={outliers}"
+    (answer,) = all_right([case("skinny", "19x21x75", "c64:c64", layout, "16x16x32", how)])
+    assert "HALVES=1" in answer

@@ -48,15 +48,17 @@ struct ThreeProductCore : TensorCore {
         const int top = share.corner.row + warp_start<true>(),
                   left = share.corner.column + warp_start<false>();
         const auto overflows = [](c128 sum) { return isfinite(sum.re) && !isfinite(sum.im); };
-        bool any_overflows = false;
+        // In integers, since a test in f64 would wait behind other warps' products.
+        constexpr int EXPONENT_BITS = 0x7FF00000;
+        int top_exponent = 0;
 #pragma unroll
         for (int i = 0; i < 4 * DOWN * ACROSS; i++) {
             const double reals = products[0][i / 4][i % 4], imaginaries = products[1][i / 4][i % 4];
             sums[i / 4][i % 4] = {reals - imaginaries,
                                   products[2][i / 4][i % 4] - (reals + imaginaries)};
-            any_overflows |= overflows(sums[i / 4][i % 4]);
+            top_exponent = MAX(top_exponent, __double2hiint(sums[i / 4][i % 4].im) & EXPONENT_BITS);
         }
-        if (any_overflows)
+        if (top_exponent == EXPONENT_BITS)
 #pragma unroll
             for (int i = 0; i < 4 * DOWN * ACROSS; i++)
                 if (overflows(sums[i / 4][i % 4]))

@@ -12,6 +12,10 @@ static const Tile mma_tiles[] = {
     {64, 96, 0},   {64, 64, 0},   {48, 64, 0},   {64, 48, 0},  {128, 32, 0}, {32, 128, 0},
     {64, 32, 0},   {32, 64, 0},   {32, 32, 0},   {64, 16, 0},  {16, 64, 0},  {16, 16, 0}};
 
+// With a side of 48, c128 would spill its sums, or have one block of many small warps on an SM.
+static const Tile c128_tiles[] = {{64, 64, 0}, {128, 32, 0}, {32, 128, 0}, {64, 32, 0}, {32, 64, 0},
+                                  {32, 32, 0}, {64, 16, 0},  {16, 64, 0},  {16, 16, 0}};
+
 // Where mma.sync has no e4m3 unit it converts to f16, and from Hopper on it reaches only part of
 // the tensor cores' rate.
 static double mma_rate(const Device *device, Type type) {
@@ -30,12 +34,13 @@ static Core tensor_core(const Request *request) {
                   .extra_sum_bytes = three_m                             ? sizeof(double)
                                      : problem->scaling == SCALING_BLOCK ? sizeof(float)
                                                                          : 0,
+                  .combining_adds = three_m ? 3 : 0,
                   .name = "mma",
                   .unit = {16, 16, 2 * step_bytes / type_bytes(type)},
                   .stage_limit = request->device->arch >= 80 ? 4 : 2,
                   .step_bytes = step_bytes,
-                  .tiles = mma_tiles,
-                  .tile_count = COUNT_OF(mma_tiles),
+                  .tiles = type == TYPE_C128 ? c128_tiles : mma_tiles,
+                  .tile_count = type == TYPE_C128 ? COUNT_OF(c128_tiles) : COUNT_OF(mma_tiles),
                   .usual_k = MAX(128, 2 * step_bytes) / type_bytes(type), // a line of the cache
                   .is_tensor = true,
                   .a = stored_in_place(problem, OPERAND_A, true),

@@ -1,6 +1,8 @@
 // The step that runs a layout of `skinny` or `tiny`.
 #include "lib/plan/narrow.h"
 
+#include "lib/plan/estimate.h"
+
 static void define_window(Step *step, char name, const Window *window) {
     const Stream *stream = window->stream;
     TEXT_APPEND(step->source.macros,
@@ -10,8 +12,10 @@ static void define_window(Step *step, char name, const Window *window) {
 }
 
 // As many slices as keep the loop's body to a few hundred instructions. Two of f32 in halves
-// are often a whole k-step, whose addresses are then constants.
-static int slices_to_unroll(const Layout *layout) {
+// are often a whole k-step, whose addresses are then constants. Two of c64 would spill.
+static int slices_to_unroll(const Problem *problem, const Layout *layout) {
+    if (layout->halves && type_is_complex(problem->type))
+        return 1;
     const int products = layout->design.part_m * layout->design.part_n;
     const int body = layout->a.accesses + layout->b.accesses +
                      (layout->design.tensor ? products / (layout->halves ? 10 : 32)
@@ -40,7 +44,7 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {
         {"WAYS_N", design->ways_n},
         {"WAYS_K", design->ways_k},
         {"SLICE", layout->design.slice},
-        {"UNROLL", slices_to_unroll(layout)},
+        {"UNROLL", slices_to_unroll(problem, layout)},
         {"SPLITS", design->splits},
         {"CLUSTER", design->cluster},
         {"HALVES", layout->halves},
@@ -65,7 +69,7 @@ Step *narrow_step(Plan *plan, const Request *request, const Layout *layout) {
     plan->tile = design->tile;
     plan->seconds = layout->seconds;
     if (layout->halves) {
-        plan->products = 3;
+        plan->products = 3 * real_products(problem);
         plan->product_type = TYPE_F16;
     }
     return step;

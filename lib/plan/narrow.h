@@ -62,7 +62,7 @@ typedef struct {
     Window a, b, c;
     int64_t steps, blocks;  // k-steps of one block
     int64_t in_turn, waves; // blocks on the busiest SM, and how many rounds they take
-    bool halves;            // f32 on the tensor cores (lib/kernels/narrow/halves.cuh)
+    bool halves;            // f32 or c64 on the tensor cores (lib/kernels/narrow/halves.cuh)
     int shared_bytes, registers, resident;
     double seconds;
 } Layout;
@@ -103,6 +103,8 @@ bool narrow_search(const Product *product, const Family *family, Layout *best, R
 Step *narrow_step(Plan *plan, const Request *request, const Layout *layout);
 
 Product narrow_product(const Request *request);
+// Whether the tensor cores take a type's elements as halves.
+bool narrow_is_halved(Type type);
 // The type in which the tensor cores multiply a type's elements.
 Type narrow_product_type(Type type);
 // How much of K a warp takes at once.

@@ -10,13 +10,16 @@ static double warp_tasks(const Design *design) {
            (design->tensor ? 1 : 32.0);
 }
 
+// The instructions that make a fragment's word, over a slice, fit for mma.sync.
+static int word_conversions(Type type) {
+    return type == TYPE_C64 ? 6 : type == TYPE_E4M3 ? 4 : type_bytes(type) == 4;
+}
+
 Work reading_work(const Product *product, bool tensor, const Window *window, int part, int slice) {
-    const bool is_e4m3 = product->request->problem.type == TYPE_E4M3;
+    const Type type = product->request->problem.type;
     const int bytes = window->stream->bytes;
-    // For each word of a fragment, or for each element.
-    const double converting = tensor
-                                  ? part / 4.0 * (is_e4m3 ? 4 : bytes == 4) * product->fit->convert
-                                  : part * slice * (is_e4m3 ? 2.5 : bytes < 4);
+    const double converting = tensor ? part / 4.0 * word_conversions(type) * product->fit->convert
+                                     : part * slice * (type == TYPE_E4M3 ? 2.5 : bytes < 4);
     return (Work){window->accesses * (tensor && bytes < 4 ? 1.5 : 1) + converting,
                   window->accesses * window->turns, 0};
 }
@@ -24,14 +27,16 @@ Work reading_work(const Product *product, bool tensor, const Window *window, int
 Work multiplying_work(const Product *product, bool tensor) {
     const NarrowCosts *fit = product->fit;
     const Type type = product->request->problem.type;
-    const int reals = type_is_complex(type) ? 4 : 1; // real multiply-adds
+    const int reals = real_products(&product->request->problem);
     const double clocks = reals * product->multiply_clocks[tensor];
     if (!tensor)
         return (Work){reals, 0, WARP_THREADS * clocks};
     // For each 16x8 product over a slice.
-    const int instructions = type == TYPE_F32 ? 11 : type == TYPE_E4M3 ? 2 : reals;
+    const int instructions = narrow_is_halved(type) ? 3 * reals + 8 * type_parts(type)
+                             : type == TYPE_E4M3    ? 2
+                                                    : reals;
     const double loss = type_part(type) == TYPE_F64 ? 1
-                        : type == TYPE_F32          ? 3 * fit->tensor_loss
+                        : narrow_is_halved(type)    ? 3 * fit->tensor_loss
                                                     : fit->tensor_loss;
     return (Work){instructions / (128.0 * narrow_warp_slice(product)), 0, loss * clocks};
 }

@@ -166,12 +166,16 @@ static int lay_out_c(const Product *product, Layout *layout, Paddings *paddings)
     return layout->copies * c->layout.space * bytes;
 }
 
+bool narrow_is_halved(Type type) {
+    return type_part(type) == TYPE_F32;
+}
+
 Type narrow_product_type(Type type) {
-    return type == TYPE_F32 || type == TYPE_E4M3 ? TYPE_F16 : type;
+    return narrow_is_halved(type) || type == TYPE_E4M3 ? TYPE_F16 : type;
 }
 
 int narrow_warp_slice(const Product *product) {
-    return product->request->problem.type == TYPE_F32
+    return narrow_is_halved(product->request->problem.type)
                ? 16
                : MAX(32 / product->streams[OPERAND_A].bytes, 8);
 }
@@ -210,7 +214,7 @@ static int registers_of(const Problem *problem, const Layout *layout) {
     const int sums = layout->design.part_m * layout->design.part_n,
               sides = layout->design.part_m + layout->design.part_n;
     const int loads = (layout->a.chunks + layout->b.chunks) / layout->design.threads;
-    const int fragments = layout->halves ? MAX(sides / 2 + 24, 4 * loads)
+    const int fragments = layout->halves ? MAX(sides / 2 + 24, 4 * loads / words)
                                          : sides / 4 * (problem->type == TYPE_E4M3 ? 3 : 2);
     const int working =
         layout->design.tensor ? sums / 32 + fragments : sums + sides * MAX(layout->design.slice, 2);
@@ -229,7 +233,7 @@ bool narrow_lay_out(const Product *product, const Design *design, Paddings *padd
     const Problem *problem = &product->request->problem;
     const Device *device = product->request->device;
     layout->design = *design;
-    layout->halves = design->tensor && problem->type == TYPE_F32;
+    layout->halves = design->tensor && narrow_is_halved(problem->type);
     layout->depth = (int)MIN(problem->k, design->tile.k);
     layout->copies =
         design->ways_k /
@@ -276,7 +280,7 @@ Layout narrow_typical_layout(const Product *product, Operand operand, bool tenso
     const int ways_m = operand == OPERAND_A ? ways : 2, ways_n = operand == OPERAND_B ? ways : 2;
     Layout layout = {.design = narrow_design(product, tensor, ways_m, part, ways_n, part),
                      .depth = (int)MIN(problem->k, 64),
-                     .halves = tensor && problem->type == TYPE_F32};
+                     .halves = tensor && narrow_is_halved(problem->type)};
     layout.design.ways_k = WARP_THREADS;
     lay_out_input(product, &layout, operand, NULL);
     return layout;

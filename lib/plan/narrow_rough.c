@@ -154,7 +154,8 @@ static Guess guess_of(const Product *product, bool is_tiny, const Cover *row, co
         .busy = k * busy_clocks(fit, by_k),
         .store = fit->issue * (warps * staging + stores.bytes / 512 * fit->store +
                                (stores.align < 16) * stores.starts * fit->store_ends / 4),
-        .step_wait = fit->step_wait + (tensor && problem->type == TYPE_F32) * fit->halves_wait};
+        .step_wait =
+            fit->step_wait + (tensor && narrow_is_halved(problem->type)) * fit->halves_wait};
     outline.transfer = transfer_of(product, row, column, stores, outline.steps);
     if (!is_tiny)
         return best_split(product, &outline, input_bytes);

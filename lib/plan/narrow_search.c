@@ -276,8 +276,8 @@ static void search_all(Search *search) {
 static bool suits_tensor_cores(const Product *product) {
     const Request *request = product->request;
     const Type type = request->problem.type;
-    if (type == TYPE_I32 || type == TYPE_C64 ||
-        (type == TYPE_F32 && (request->problem.k < HALVES_LEAST_K || request->device->arch < 80)))
+    if (type == TYPE_I32 || (narrow_is_halved(type) &&
+                             (request->problem.k < HALVES_LEAST_K || request->device->arch < 80)))
         return false;
     return product->multiply_clocks[true] <= product->multiply_clocks[false];
 }
@@ -286,9 +286,10 @@ bool narrow_search(const Product *product, const Family *family, Layout *best, R
     const Request *request = product->request;
     const int tensor = request_setting(request, "TENSOR", -1);
     if (tensor == 1 && !suits_tensor_cores(product))
-        return refuse(
-            why, "TENSOR=1: this GPU's tensor cores cannot take this type, or f32 with K under %d",
-            HALVES_LEAST_K);
+        return refuse(why,
+                      "TENSOR=1: this GPU's tensor cores cannot take this type, or f32 or c64 with "
+                      "K under %d",
+                      HALVES_LEAST_K);
     best->seconds = INFINITY;
     // Where no cover on a shortlist fits, the next are listed.
     for (double floor = 0; isinf(best->seconds);) {

@@ -29,6 +29,7 @@ typedef struct {
     int stage_limit;     // more would gain nothing
     int step_bytes;      // of the registers for a step's fragments, per row and column of a warp
     int extra_sum_bytes; // that the main loop keeps for each element, beside its sum
+    int combining_adds;  // in f64, that then make the sum of an element
     const Tile *tiles;   // the sensible ones, with k left open
     int tile_count;
 } Core;
@@ -49,11 +50,6 @@ typedef struct {
     int slices;
     double seconds;
 } Schedule;
-
-// That one product of elements takes.
-static inline int real_products(const Problem *problem) {
-    return type_is_complex(problem->type) ? 4 : 1;
-}
 
 // The tiles that are expected to have work, and those that get blocks. They differ for groups.
 double busy_tiles(const Problem *problem, Tile tile);

@@ -20,7 +20,7 @@ typedef struct {
     double warps;
     double issue, lone, port, wait;      // for each tile along K
     double ends_issue, ends_wait, store; // once a block
-    double old_c_wait;                   // likewise
+    double exposed_wait;                 // likewise
     double sums_bytes;
     double start, memory, cache; // for the whole problem
 } Costs;
@@ -50,6 +50,17 @@ static double cache_clocks(const Request *request, const PipelineCosts *fit, Til
            type_bytes(problem->type) / request->device->processors;
 }
 
+// Each addition in f64 waits for a product of 16x8x8 in its scheduler's quarter of the tensor
+// cores.
+static double combining_clocks(const Device *device, const Core *core, const Blocking *blocking) {
+    if (!core->combining_adds)
+        return 0;
+    const double rate =
+        tensor_rate(device, TYPE_F64) / (device->clock_mhz * 1e6) / device->processors / 4;
+    const int adds = core->combining_adds * blocking->warp_m * blocking->warp_n / WARP_THREADS;
+    return adds * (2.0 * 16 * 8 * 8) / rate;
+}
+
 static Costs costs_of(const Request *request, const Core *core, const Blocking *blocking) {
     const Problem *problem = &request->problem;
     const Device *device = request->device;
@@ -70,7 +81,8 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
         fmin(line_alignment(problem, OPERAND_C, 16) / out, 16.0 / sum_bytes(problem));
     // Each slab of a warp's sums waits for its old C.
     const int old_c_waits = problem_reads_c(problem) ? blocking->warp_m / SLAB_ROWS : 0;
-    const double old_c_wait = old_c_waits * fit->latency / 2;
+    const double exposed_wait =
+        old_c_waits * fit->latency / 2 + combining_clocks(device, core, blocking);
     // Lines that must be shifted pass through shared memory twice before the first product.
     const bool shifts = needs_shifting(core, core->a) || needs_shifting(core, core->b);
     const double finishing = epilogue_instructions(problem) * area / WARP_THREADS;
@@ -85,8 +97,8 @@ static Costs costs_of(const Request *request, const Core *core, const Blocking *
                                       fit->latency / blocking->stages, 0),
                    // Each of an SM's four schedulers issues an instruction a clock.
                    .ends_issue = fit->warp_start * warps + fit->store * stores + finishing / 4,
-                   .ends_wait = (fit->store_wait * stores + finishing) / warps + old_c_wait,
-                   .old_c_wait = old_c_wait,
+                   .ends_wait = (fit->store_wait * stores + finishing) / warps + exposed_wait,
+                   .exposed_wait = exposed_wait,
                    .store = fit->stored_byte * area * out,
                    .sums_bytes = area * sum_bytes(problem),
                    .start = fit->launch + shifts * 2 * fit->latency,
@@ -102,9 +114,9 @@ static double round_clocks(const Costs *costs, double blocks, double steps, doub
     const double issue = costs->issue * 4 * deep / costs->warps * (1 + costs->lone / (deep * deep));
     const double busy =
         steps * bottleneck(issue, blocks * costs->port, 0) + blocks * (costs->ends_issue + store);
-    // A block has no products left to do while its old C arrives, so only other blocks hide that.
+    // A block has no products left to do during its exposed wait, so only other blocks hide that.
     return bottleneck(busy, steps * costs->wait + costs->ends_wait + store, 0) +
-           costs->old_c_wait / blocks;
+           costs->exposed_wait / blocks;
 }
 
 static double grid_clocks(const Device *device, const Costs *costs, int resident, double blocks,

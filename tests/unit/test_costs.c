@@ -41,6 +41,21 @@ static void test_a_second_block_hides_the_old_c(void) {
           seconds("mma", problem, (Tile){64, 128, 16}, NULL));
 }
 
+// 192 us against 180.
+static void test_a_second_block_hides_the_combining_of_three_products(void) {
+    const Problem problem = product(TYPE_C128, 3000, 3000, 128);
+    CHECK(seconds("mma", problem, (Tile){64, 64, 16}, NULL) >
+          seconds("mma", problem, (Tile){32, 64, 16}, NULL));
+}
+
+// 181 us against 130.
+static void test_narrow_c64_gains_by_halves(void) {
+    Problem problem = product(TYPE_C64, 58, 8436, 1053);
+    problem.batch = 2;
+    CHECK(seconds("warp", problem, (Tile){0}, NULL) >
+          1.2 * seconds("auto", problem, (Tile){0}, NULL));
+}
+
 // No grouped call of wgmma has taken under 2.9 us.
 static void test_groups_take_time_to_find(void) {
     Problem problem = product(TYPE_BF16, 576, 16, 16);
@@ -61,6 +76,8 @@ int main(void) {
     test_a_large_c_of_16_bits_is_slow_to_transpose();
     test_stream_k_pays_for_its_partial_sums();
     test_a_second_block_hides_the_old_c();
+    test_a_second_block_hides_the_combining_of_three_products();
+    test_narrow_c64_gains_by_halves();
     test_groups_take_time_to_find();
     test_shifted_lines_start_late();
 }

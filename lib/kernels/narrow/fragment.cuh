@@ -31,7 +31,9 @@ template <class Side, int PART, int WAYS> struct Fragments {
         if (RAGGED && left <= 0)
             return {};
         if constexpr (PER_WORD == 1) {
-            return conjugate_if<Side::CONJUGATED>(*(const Word *)place.in(from.buffer));
+            // Halves are conjugated as they are multiplied, since a word may hold two numbers.
+            return conjugate_if<(Side::CONJUGATED && !HALVES)>(
+                *(const Word *)place.in(from.buffer));
         } else if constexpr (Side::K_MAJOR) {
             // Neither eight lines nor a word of K change where in a word an element lies.
             const int lead_bytes = ALIGN < PER_WORD ? place.own & 3 : 0;

@@ -3,12 +3,14 @@
 // windows, and takes the quickest way that keeps all those bits:
 //
 // - As f16, where each window's nonzero elements are finite and within 2^27 of each other. The
-// block
-//   scales a window by a power of two, and replaces each element by its halves.
+//   block scales a window by a power of two, and replaces each element by its halves.
 // - As tf32, which has f32's exponents at half the rate. Each warp halves what it reads.
 // - On the ordinary cores, where a rest would be subnormal, or a half or a product might overflow.
+//
+// Each part of a c64 counts as an element, and each part of its sum is a real sum of 2 K terms.
 #pragma once
 
+#include "lib/kernels/complex_mma.cuh"
 #include "lib/kernels/narrow/operand.cuh"
 
 struct Method {
@@ -16,6 +18,7 @@ struct Method {
     float scale; // of products of f16 halves
 };
 
+constexpr int ELEMENT_PARTS = is_complex<In> ? 2 : 1;
 constexpr float REST_SCALE = 2048; // of an f16 rest
 
 // Exponent fields: the largest, and the complement of the least that a nonzero element has.
@@ -61,7 +64,7 @@ template <class Part> struct OwnChunks {
             at[chunk.turn] = *(const Words *)chunk.in_buffer.in(buffer);
 #pragma unroll
             for (int e = 0; !Part::IS_IN_CHUNKS && e < 4; e++)
-                if (e < chunk.first || e >= chunk.end)
+                if (e / ELEMENT_PARTS < chunk.first || e / ELEMENT_PARTS >= chunk.end)
                     at[chunk.turn].at[e] = 0;
         });
     }
@@ -148,27 +151,31 @@ DEVICE Method halve_windows(In *a, const WindowA &a_part, In *b, const WindowB &
                                                                   : Method::TF32_HALVES};
 }
 
-// Adds 16 of K, which are two fragments of each operand.
-DEVICE void add_f16_halves(float (&sums)[4], const uint32_t (&a)[2][4], const uint32_t (&b)[2][2],
-                           float scale) {
-    const auto a_leading = [&](int i) { return __byte_perm(a[0][i], a[1][i], 0x5410); };
-    const auto b_leading = [&](int i) { return __byte_perm(b[0][i], b[1][i], 0x7632); };
+// Adds COUNT fragments of each operand, of 8 terms each.
+template <int COUNT>
+DEVICE void add_f16_halves(float (&sums)[4], const uint32_t (&a)[COUNT][4],
+                           const uint32_t (&b)[COUNT][2], float scale) {
     // Tensor cores truncate as they add, so the long sum is left to ordinary adds.
     float leading[4] = {}, crossed[4] = {};
-    mma_16x8<f16>(crossed, a[0], b[0]);
-    mma_16x8<f16>(leading, {a_leading(0), a_leading(1), a_leading(2), a_leading(3)},
-                  {b_leading(0), b_leading(1)});
-    mma_16x8<f16>(crossed, a[1], b[1]);
+#pragma unroll
+    for (int f = 0; f < COUNT; f += 2) {
+        const auto a_leading = [&](int i) { return __byte_perm(a[f][i], a[f + 1][i], 0x5410); };
+        const auto b_leading = [&](int i) { return __byte_perm(b[f][i], b[f + 1][i], 0x7632); };
+        mma_16x8<f16>(crossed, a[f], b[f]);
+        mma_16x8<f16>(leading, {a_leading(0), a_leading(1), a_leading(2), a_leading(3)},
+                      {b_leading(0), b_leading(1)});
+        mma_16x8<f16>(crossed, a[f + 1], b[f + 1]);
+    }
 #pragma unroll
     for (int e = 0; e < 4; e++)
         sums[e] += (leading[e] + crossed[e] * (1 / REST_SCALE)) * scale;
 }
 
-// Two fragments, which are 16 of K. A rest has up to 12 bits, of which the tensor cores keep 11.
+// Two fragments, which are 16 terms. A rest has up to 12 bits, of which the tensor cores keep 11.
 template <int WORDS> struct Tf32Halves {
     uint32_t leading[2][WORDS], rest[2][WORDS];
 
-    DEVICE Tf32Halves(const uint32_t (&words)[2][WORDS]) {
+    DEVICE explicit Tf32Halves(const uint32_t (*words)[WORDS]) {
 #pragma unroll
         for (int f = 0; f < 2; f++)
 #pragma unroll
@@ -181,7 +188,7 @@ template <int WORDS> struct Tf32Halves {
 };
 
 // The small products come first, so that less is truncated.
-DEVICE void add_tf32_halves(float (&sums)[4], const Tf32Halves<4> &a, const Tf32Halves<2> &b) {
+DEVICE void add_tf32_terms(float (&sums)[4], const Tf32Halves<4> &a, const Tf32Halves<2> &b) {
     float product[4] = {};
 #pragma unroll
     for (int f = 0; f < 2; f++) {
@@ -198,4 +205,51 @@ DEVICE void add_tf32_halves(float (&sums)[4], const Tf32Halves<4> &a, const Tf32
 #pragma unroll
     for (int e = 0; e < 4; e++)
         sums[e] += product[e];
+}
+
+template <int COUNT>
+DEVICE void add_tf32_halves(float (&sums)[4], const uint32_t (&a)[COUNT][4],
+                            const uint32_t (&b)[COUNT][2]) {
+#pragma unroll
+    for (int f = 0; f < COUNT; f += 2)
+        add_tf32_terms(sums, Tf32Halves<4>(a + f), Tf32Halves<2>(b + f));
+}
+
+// The bits that negate a word which holds one number, or both halves of one.
+constexpr uint32_t F32_SIGN = 0x80000000, F16_PAIR_SIGNS = 0x80008000;
+
+// Calls add(sums, a, b) for each real sum of real terms that these fragments make.
+template <uint32_t SIGNS, int COUNT, class Add>
+DEVICE void add_real_terms(float (&sums)[4], const uint32_t (&a)[COUNT][4],
+                           const uint32_t (&b)[COUNT][2], Add add) {
+    add(sums, a, b);
+}
+
+template <uint32_t SIGNS, int COUNT, class Add>
+DEVICE void add_real_terms(c64 (&sums)[4], const c64 (&a)[COUNT][4], const c64 (&b)[COUNT][2],
+                           Add add) {
+#pragma unroll
+    for (int part = 0; part < 2; part++) {
+        uint32_t left[2 * COUNT][4], right[2 * COUNT][2];
+        float four[4];
+#pragma unroll
+        for (int f = 0; f < 2 * COUNT; f++) {
+            const int of_a = f % 2, of_b = of_a ^ part;
+            const bool negates = (of_a & of_b) ^ (of_a & A_CONJUGATED) ^ (of_b & B_CONJUGATED);
+#pragma unroll
+            for (int i = 0; i < 4; i++)
+                left[f][i] = gathered(__float_as_uint(part_of(a[f / 2][i], of_a)));
+#pragma unroll
+            for (int i = 0; i < 2; i++)
+                right[f][i] =
+                    gathered(__float_as_uint(part_of(b[f / 2][i], of_b)) ^ negates * SIGNS);
+        }
+#pragma unroll
+        for (int e = 0; e < 4; e++)
+            four[e] = part_of(sums[e], part);
+        add(four, left, right);
+#pragma unroll
+        for (int e = 0; e < 4; e++)
+            (part ? sums[e].im : sums[e].re) = four[e];
+    }
 }

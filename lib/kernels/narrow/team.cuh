@@ -6,7 +6,7 @@
 //   THREADS, ITEMS, RESIDENT   a block's threads and matrices of the batch; blocks on an SM
 //   STAGES                     how many pairs of windows shared memory holds
 //   TENSOR                     whether a worker is a warp on the tensor cores, or one thread
-//   HALVES                     whether that is for f32 (halves.cuh)
+//   HALVES                     whether that is for f32 or c64 (halves.cuh)
 //   WAYS_M, WAYS_N, WAYS_K     powers of two
 //   SLICE, UNROLL              how much of K a worker takes at once; how many slices to unroll
 //   SPLITS, CLUSTER            split-K: how many blocks share a tile; that again if they form a
@@ -52,19 +52,27 @@ DEVICE void add_slices(Worker &worker, OperandA a, OperandB b, Add... add) {
 }
 
 // share_windows() is the barrier after which all may read what each thread has loaded. It says how
-// to multiply them, which only f32 in halves has more than one way for.
+// to multiply them, for which only halves have more than one way.
 #if HALVES
 DEVICE Method share_windows(In *a, const WindowA &a_window, In *b, const WindowB &b_window) {
     return halve_windows(a, a_window, b, b_window, shared_at<Vector<Range, 2>>(SCRATCH_AT));
 }
 
+template <int UNROLLED, uint32_t SIGNS, class Add>
+DEVICE void add_real_slices(Worker &worker, OperandA a, OperandB b, Add add) {
+    add_slices<UNROLLED>(worker, a, b, [&](auto &sums, auto &rows, auto &columns) {
+        add_real_terms<SIGNS>(sums, rows, columns, add);
+    });
+}
+
 DEVICE void multiply_windows(Worker &worker, OperandA a, OperandB b, Method method) {
     if (method.kind == Method::F16_HALVES) {
-        add_slices<UNROLL>(worker, a, b, [&](auto &sums, auto &rows, auto &columns) {
-            add_f16_halves(sums, rows, columns, method.scale);
-        });
+        add_real_slices<UNROLL, F16_PAIR_SIGNS>(
+            worker, a, b, [&](auto &sums, auto &rows, auto &columns) {
+                add_f16_halves(sums, rows, columns, method.scale);
+            });
     } else if (method.kind == Method::TF32_HALVES) {
-        add_slices<1>(worker, a, b, [](auto &sums, auto &rows, auto &columns) {
+        add_real_slices<1, F32_SIGN>(worker, a, b, [](auto &sums, auto &rows, auto &columns) {
             add_tf32_halves(sums, rows, columns);
         });
     } else {

@@ -59,7 +59,7 @@ struct Worker {
                 add(sums[i][j], rows[i], columns[j]);
     }
 
-    // TERMS of K on the ordinary cores, for f32 that cannot be halved.
+    // TERMS of K on the ordinary cores, for elements that cannot be halved.
     static constexpr int TERMS = shared_power(DEPTH, 4);
 
     template <int LAST_SIDE, class Side>
@@ -92,8 +92,9 @@ struct Worker {
                 for (int j = 0; j < PART_N / 8; j++)
 #pragma unroll
                     for (int e = 0; e < 4; e++)
-                        add_product(sums[i][j][e], widen(rows[i][e / 2].at[t]),
-                                    widen(columns[j][e % 2].at[t]));
+                        add_product(sums[i][j][e],
+                                    conjugate_if<A_CONJUGATED>(widen(rows[i][e / 2].at[t])),
+                                    conjugate_if<B_CONJUGATED>(widen(columns[j][e % 2].at[t])));
     }
 
     // Calls put(rows and columns from the first, GROUP neighbouring sums).

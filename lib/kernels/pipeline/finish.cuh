@@ -14,6 +14,17 @@ template <int FOURS> DEVICE void scale_sums(Sum (&sums)[FOURS][4], PartOf<Sum> f
         sums[i / 4][i % 4] *= factor;
 }
 
+// Leaves `shape` with an alpha of 1. That is the usual one, and is skipped, since arithmetic in f64
+// waits behind other warps' products.
+template <class T, int FOURS> DEVICE void apply_c128_alpha(T (&sums)[FOURS][4], Shape &shape) {
+    if (shape.alpha.as_f64 != 1 || shape.alpha_imag.as_f64 != 0)
+#pragma unroll
+        for (int i = 0; i < 4 * FOURS; i++)
+            sums[i / 4][i % 4] = times_scalar(sums[i / 4][i % 4], shape.alpha, shape.alpha_imag);
+    shape.alpha.as_f64 = 1;
+    shape.alpha_imag.as_f64 = 0;
+}
+
 // A block's place among those that split one tile along K.
 struct Slice {
     Sum *partials;      // a tile of sums for each of them

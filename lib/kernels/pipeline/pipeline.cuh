@@ -186,10 +186,10 @@ DEVICE void run_block(Core core, unsigned block, const PipelineParameters &all) 
         prefetch_old_c(gemm, corner);
     multiply_share(core, gemm, share);
     core.settle(gemm, share);
-    // By 1, which the compiler cannot know. Alpha must wait for the join: a slice could overflow
-    // where the whole sum does not.
+    // By 1, which the compiler cannot know; c128 measures quicker without. Alpha must wait for the
+    // join: a slice could overflow where the whole sum does not.
     constexpr bool ALPHA_IS_COMPLEX = is_complex<Sum> || SUMS_ARE_PAIRS;
-    if (SLICED || ALPHA_IS_COMPLEX)
+    if ((SLICED || ALPHA_IS_COMPLEX) && !same_type<Sum, c128>)
         scale_sums(core.sums, (PartOf<Sum>)(split.slices > 0));
     if (is_slice && !join_slices(core.sums, {all.partials + (int64_t)split_tile * split.slices *
                                                                 TILE_M * TILE_N,
@@ -204,6 +204,8 @@ DEVICE void run_block(Core core, unsigned block, const PipelineParameters &all) 
         scale_sums(core.sums, scalar_as<PartOf<Sum>>(shape.alpha));
         *(PartOf<Sum> *)&rest.alpha = 1;
     }
+    if constexpr (same_type<Sum, c128>)
+        apply_c128_alpha(core.sums, rest);
     store_tile(core, all, rest, corner, first_row);
 }
 
