@@ -103,8 +103,9 @@ def _environment(tmp_path_factory):
         # The scripts' `env python3` is to find the Python that has the tests' packages.
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
         if "PYTEST_XDIST_WORKER" in os.environ:
-            # OpenMP's idle threads spin, on cores that the other workers need.
+            # OpenMP's idle threads would spin, on cores that the other workers need.
             patch.setenv("OMP_NUM_THREADS", "2")
+            patch.setenv("OMP_WAIT_POLICY", "passive")
         for name, value in SANITIZER_OPTIONS.items():
             patch.setenv(name, value)
         yield
