@@ -59,8 +59,9 @@ def test_halves_are_right_on_any_data(all_ok, kernel, product):
 def test_halves_at_the_ends_of_the_range(all_ok, tmp_path, a_span, b_span, dtype):
     numpy = pytest.importorskip("numpy")
     random = numpy.random.default_rng(1)
-    for name, span in (("a.npy", a_span), ("b.npy", b_span)):
-        shape = (64, 128 if dtype == "complex64" else 64)
+    # In f32 numbers. `tiny` has room for c64 with half the M and N.
+    a_shape = (32, 128) if dtype == "complex64" else (64, 64)
+    for name, span, shape in (("a.npy", a_span, a_shape), ("b.npy", b_span, (64, 64))):
         values = random.uniform(1, 2, shape) * 2.0 ** random.integers(*span, shape)
         numpy.save(tmp_path / name, values.astype("float32").view(dtype))
     files = ["--input-a", tmp_path / "a.npy", "--input-b", tmp_path / "b.npy"]
