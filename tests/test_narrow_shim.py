@@ -53,9 +53,11 @@ def test_tiny(all_right, workers, types):
 @pytest.mark.parametrize("types", ["c64:c64", "c128:c128"])
 def test_complex_products(all_right, workers, types):
     how = f"{workers} {COMPLEX_SCALARS}"
+    # c64 reaches the tensor cores only from K = 64.
+    size = "7x5x69" if (workers, types) == (BY_WARPS, "c64:c64") else "7x5x9"
     all_right(
         [
-            case("tiny", "7x5x69", types, "cn", settings=f"{how} OFFSET_A=1 LDC=6", batch=41),
+            case("tiny", size, types, "cn", settings=f"{how} OFFSET_A=1 LDC=6", batch=41),
             case("skinny", "19x21x203", types, "nc", "0x0x16", f"{how} SPLITS=3", beta=3),
         ]
     )
