@@ -46,11 +46,14 @@ double problem_traffic(const Problem *problem) {
            moved_bytes(problem, OPERAND_C) * (problem_reads_c(problem) ? 2 : 1);
 }
 
+int real_products(const Problem *problem) {
+    return type_is_complex(problem->type) ? 4 : 1;
+}
+
 double problem_flops(const Problem *problem) {
     const double elements = (double)problem->m * (double)problem->n * (double)problem->batch;
-    return problem->op == OP_ADD
-               ? elements
-               : (type_is_complex(problem->type) ? 8 : 2) * elements * (double)problem->k;
+    return problem->op == OP_ADD ? elements
+                                 : 2 * real_products(problem) * elements * (double)problem->k;
 }
 
 static bool storage_equal(Storage left, Storage right) {

@@ -157,6 +157,8 @@ bool problem_is_dense(const Problem *problem, Operand operand);
 double problem_footprint(const Problem *problem); // the bytes that A, B and C span
 double problem_traffic(const Problem *problem);   // the fewest bytes that must move
 double problem_flops(const Problem *problem);
+// That one product of elements takes.
+int real_products(const Problem *problem);
 bool problem_equal(const Problem *left, const Problem *right);
 const char *problem_layout(const Problem *problem); // two of the letters n, t and c
 

@@ -6,11 +6,6 @@
 
 #define LAUNCH_SECONDS 2e-6
 
-// That one product of elements takes.
-static inline int real_products(const Problem *problem) {
-    return type_is_complex(problem->type) ? 4 : 1;
-}
-
 // Bytes a second that a long copy reads and writes.
 double memory_rate(const Device *device);
 // Operations a second. Where the tensor cores lack the type, this is the slow rate at which

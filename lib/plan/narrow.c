@@ -1,8 +1,6 @@
 // The step that runs a layout of `skinny` or `tiny`.
 #include "lib/plan/narrow.h"
 
-#include "lib/plan/estimate.h"
-
 static void define_window(Step *step, char name, const Window *window) {
     const Stream *stream = window->stream;
     TEXT_APPEND(step->source.macros,

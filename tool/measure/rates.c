@@ -44,9 +44,7 @@ void rates_record(const Workbench *bench, const Runner *runner, const Timing *ti
     double pct_arithmetic = result->pct_peak;
     if (runner && runner->products) {
         TEXT_SET(result->products, "%dx%s", runner->products, type_name(runner->product_type));
-        // A complex product counts as four real ones.
-        pct_arithmetic = 100 * result->gflops * runner->products /
-                         (type_is_complex(problem->type) ? 4 : 1) /
+        pct_arithmetic = 100 * result->gflops * runner->products / real_products(problem) /
                          known(peak_tensor(device, runner->product_type) * boost / 1e9);
     }
     result->pct_roofline =
