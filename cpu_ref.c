@@ -28,9 +28,10 @@ static uint32_t wrap(double whole) {
     return (uint32_t)(int64_t)whole;
 }
 
-FOR_EACH_VECTOR_UNIT
-static void add_terms(Format format, const double *a, const RowOfB *restrict b, int depth,
-                      int columns, RowSums *restrict c) {
+// Its caller, which a sanitizer does check, reaches the same elements.
+FOR_EACH_VECTOR_UNIT UNSANITIZED static void add_terms(Format format, const double *a,
+                                                       const RowOfB *restrict b, int depth,
+                                                       int columns, RowSums *restrict c) {
     for (int k = 0; k < depth; k++) {
         if (format_is_integer(format)) {
             const uint32_t factor = wrap(a[k]);

@@ -17,7 +17,7 @@ endif
 
 # Offline, pytest alone will do: the tests then run one at a time, and those of plots and properties
 # skip and say why.
-test: $(PROGRAM) sanitized
+test: $(PROGRAM) $(BUILD)/tests/unit/test_compile sanitized
 	@if python=$$($(FIND_PYTHON) pytest pytest-xdist:xdist hypothesis matplotlib); then \
 		set -- --numprocesses=auto --maxprocesses=16 --dist=loadgroup; \
 	else python=$$($(FIND_PYTHON) pytest); fi && \
@@ -25,7 +25,7 @@ test: $(PROGRAM) sanitized
 
 sanitized:
 	@$(MAKE) --silent --no-print-directory BUILD=$(SANITIZED) PROGRAM=$(SANITIZED)/gemmbench \
-		CFLAGS='$(SANITIZER_FLAGS)' test-programs
+		CFLAGS='$(SANITIZER_FLAGS)' CUBLAS_SOURCES=tests/without_cublas.c CUBLAS_LIBS= test-programs
 
 test-programs: $(PROGRAM) $(UNIT_PROGRAMS) $(BUILD)/tests/scripted
 

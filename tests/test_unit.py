@@ -1,12 +1,15 @@
 """Runs each C program of tests/unit, as `make test` built it."""
 
+import re
 from pathlib import Path
 
 import pytest
 
+from conftest import path_option, run_command
+
 TESTS = Path(__file__).parent
 SKIPPED = 77  # skip_test() of check.h
-LENGTHY = ("test_compile", "test_calibration", "test_user_files", "test_launches")
+LENGTHY = ("test_calibration", "test_user_files", "test_launches")
 
 
 def marks_of(name):
@@ -21,12 +24,29 @@ PROGRAMS = [
 ]
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_unit(name, run, pytestconfig):
-    sanitized = pytestconfig.getoption("sanitized")
-    if not sanitized:
+@pytest.fixture
+def sanitized(pytestconfig):
+    folder = path_option(pytestconfig, "sanitized")
+    if not folder:
         pytest.skip("the unit programs are built by `make test`")
-    result = run(Path(sanitized, "tests/unit", name).resolve(), cwd=TESTS.parent, timeout=1200)
+    return folder
+
+
+def passed(build, name):
+    result = run_command(build / "tests/unit" / name, cwd=TESTS.parent, timeout=1200)
     if result.returncode == SKIPPED:
         pytest.skip(result.stderr)
     assert result.returncode == 0, result
+    return result
+
+
+@pytest.mark.lengthy
+def test_the_ordinary_build_compiles_every_kernel(sanitized):
+    assert re.fullmatch(
+        r"compiled (\d+) of \1 kernels\n", passed(sanitized.parent, "test_compile").stdout
+    )
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_unit(name, sanitized):
+    passed(sanitized, name)

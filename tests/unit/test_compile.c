@@ -11,6 +11,13 @@
 
 #include <ctype.h>
 
+// AddressSanitizer more than doubles NVRTC's time, so only the ordinary build compiles every plan.
+#ifdef __SANITIZE_ADDRESS__
+enum { JOB_STRIDE = 25 };
+#else
+enum { JOB_STRIDE = 1 };
+#endif
+
 typedef struct {
     const Unit *unit;
     Source source;
@@ -164,9 +171,9 @@ int main(void) {
         }
     }
 #pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < job_count; i++)
+    for (int i = 0; i < job_count; i += JOB_STRIDE)
         compile(&jobs[i]);
-    printf("compiled %d kernels\n", job_count);
+    printf("compiled %d of %d kernels\n", CEIL_DIV(job_count, JOB_STRIDE), job_count);
     return 0;
 }
 

@@ -7,5 +7,8 @@
 #define FOR_EACH_VECTOR_UNIT
 #endif
 
+// For an inner loop that a sanitizer's checks would keep from being vectorised.
+#define UNSANITIZED __attribute__((no_sanitize("address", "undefined")))
+
 // Below this many simple operations, waking the other threads costs more than they save.
 #define PARALLEL_THRESHOLD 200000

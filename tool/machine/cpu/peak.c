@@ -8,10 +8,8 @@ enum { ROUNDS = 200000, TRIES = 5 };
 #define CHAIN_BYTES 512
 
 // A sanitizer would move the sums out of the registers, and the loop would time its checks.
-#define IN_REGISTERS __attribute__((no_sanitize("address", "undefined")))
-
 #define DEFINE_LOOP(name, Sum)                                                                     \
-    FOR_EACH_VECTOR_UNIT IN_REGISTERS static void name(void) {                                     \
+    FOR_EACH_VECTOR_UNIT UNSANITIZED static void name(void) {                                      \
         static volatile Sum opaque = 1;                                                            \
         enum { LANES = CHAIN_BYTES / sizeof(Sum) };                                                \
         const Sum factor = opaque;                                                                 \
