@@ -26,6 +26,7 @@ $(PRELOAD_TESTS): %: %.o $(LIBRARY_OBJECTS)
 
 $(BUILD)/tests/preload/translation: \
 	$(addprefix $(BUILD)/lib/preload/,choice.o cublas.o loaded.o translate.o translate_lt.o)
+$(BUILD)/tests/preload/translation: private override LDLIBS += -lcublasLt
 $(BUILD)/tests/preload/hosting: $(filter-out %/cublas.o,$(PRELOAD_OBJECTS)) $(BUILD)/tests/library/fake_driver.o
 $(BUILD)/tests/preload/hosting: private override LDFLAGS += $(FAKE_GPU_FLAGS)
 
