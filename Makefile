@@ -14,10 +14,7 @@ override LDLIBS += -fopenmp -lm -ldl
 STAND_INS := $(wildcard tool/*/gpu/absent.c)
 LIBRARY_SOURCES := $(wildcard lib/base/*.c lib/plan/*.c lib/runtime/*.c lib/api/*.c)
 PORTABLE_LIBRARY_SOURCES := $(wildcard lib/base/*.c lib/plan/*.c) lib/api/call.c
-CUBLAS_SOURCES := $(wildcard tool/machine/gpu/cublas*.c)
-CUBLAS_LIBS := -lcublas -lcublasLt
-CUDA_SOURCES := $(filter-out $(STAND_INS) $(PORTABLE_LIBRARY_SOURCES) tool/machine/gpu/cublas%, \
-	$(LIBRARY_SOURCES) $(wildcard tool/*/gpu/*.c)) $(CUBLAS_SOURCES)
+CUDA_SOURCES := $(filter-out $(STAND_INS) $(PORTABLE_LIBRARY_SOURCES),$(LIBRARY_SOURCES) $(wildcard tool/*/gpu/*.c))
 SOURCES := cpu_ref.c report.c $(PORTABLE_LIBRARY_SOURCES) $(wildcard tool/*/*.c tool/*/cpu/*.c)
 
 # What NVRTC is given at run time. Each list starts with its translation unit.
@@ -30,8 +27,8 @@ CUDA_LIB := $(firstword $(wildcard $(CUDA_HOME)/lib64 $(CUDA_HOME)/targets/*/lib
 CUDA_INCLUDE := $(firstword $(wildcard $(CUDA_HOME)/targets/*/include) $(CUDA_HOME)/include)
 SOURCES += $(CUDA_SOURCES)
 NVRTC_LIBS := -L$(CUDA_LIB) -Wl,-rpath,$(CUDA_LIB) -lnvrtc
-override CPPFLAGS += -isystem $(CUDA_INCLUDE) -DCUDA_HOME='"$(CUDA_HOME)"'
-override LDLIBS += $(NVRTC_LIBS) -lcudart $(CUBLAS_LIBS)
+override CPPFLAGS += -isystem $(CUDA_INCLUDE) -DCUDA_HOME='"$(CUDA_HOME)"' -DCUDA_LIB='"$(CUDA_LIB)"'
+override LDLIBS += $(NVRTC_LIBS) -lcudart
 else
 $(info No CUDA Toolkit found (set CUDA_HOME to name one): building the CPU path alone.)
 SOURCES += $(STAND_INS)

@@ -41,6 +41,7 @@ FAKE_GPU_FLAGS := -Wl,--wrap=driver_open,--wrap=driver_describe,--wrap=unit_cubi
 $(FAKE_GPU_TEST): private override LDFLAGS += $(FAKE_GPU_FLAGS)
 
 .PHONY: host-cost
+$(BUILD)/scripts/host_cost: private override LDLIBS += -lcublas
 host-cost: $(BUILD)/scripts/host_cost
 	@$<
 

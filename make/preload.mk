@@ -32,6 +32,7 @@ $(BUILD)/tests/preload/hosting: private override LDFLAGS += $(FAKE_GPU_FLAGS)
 
 # The library has to be the first that a program loads, so this one is never sanitized.
 test: $(BUILD)/tests/preload/client
+$(BUILD)/tests/preload/client: private override LDLIBS += -lcublas -lcublasLt
 $(BUILD)/tests/preload/client: %: %.o $(BUILD)/lib/base/type.o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 

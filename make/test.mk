@@ -25,7 +25,7 @@ test: $(PROGRAM) $(BUILD)/tests/unit/test_compile sanitized
 
 sanitized:
 	@$(MAKE) --silent --no-print-directory BUILD=$(SANITIZED) PROGRAM=$(SANITIZED)/gemmbench \
-		CFLAGS='$(SANITIZER_FLAGS)' CUBLAS_SOURCES=tests/without_cublas.c CUBLAS_LIBS= test-programs
+		CFLAGS='$(SANITIZER_FLAGS)' test-programs
 
 test-programs: $(PROGRAM) $(UNIT_PROGRAMS) $(BUILD)/tests/scripted
 

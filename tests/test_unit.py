@@ -9,7 +9,7 @@ from conftest import path_option, run_command
 
 TESTS = Path(__file__).parent
 SKIPPED = 77  # skip_test() of check.h
-LENGTHY = ("test_calibration", "test_user_files", "test_launches")
+LENGTHY = ("test_compile", "test_calibration", "test_user_files", "test_launches", "test_diagnosis")
 
 
 def marks_of(name):

@@ -2,6 +2,7 @@
 
 #include "lib/base/peak.h"
 #include "tool/base/notice.h"
+#include "tool/cli/bench.h"
 #include "tool/cli/resolve.h"
 #include "tool/cli/supervisor.h"
 #include "tool/measure/builtin.h"
@@ -71,7 +72,7 @@ bool about_device(int index) {
     printf("architecture   sm_%d\n", device->arch);
     printf("UUID           %s\n", device->uuid);
     printf("driver         %s\n", device->driver_version);
-    printf("cuBLAS         %s\n", device->cublas_version);
+    printf("cuBLAS         %s\n", bench_load_cublas());
     printf("cost profile   %s\n",
            profile_load(device, &(CostProfile){0}) ? "from --calibrate" : "shipped, for an H100");
     print_peaks(device);

@@ -60,9 +60,14 @@ typedef struct {
 static bool find_machine(Setup *setup) {
     setup->machine = machine_at(setup->request.device, &setup->why);
     setup->result->machine_failed = !setup->machine;
-    if (setup->machine)
-        setup->result->device = setup->machine->device;
-    return setup->machine;
+    if (!setup->machine)
+        return false;
+    Device *device = &setup->result->device;
+    *device = setup->machine->device;
+    // Before any of the user's code, which might bring another copy of cuBLAS.
+    if (device->is_gpu)
+        TEXT_SET(device->cublas_version, "%s", gpu_load_cublas());
+    return true;
 }
 
 // A plain function runs on the CPU, even if the rest of its file is CUDA.
@@ -256,6 +261,10 @@ int bench_launch_once(const char *replay_path) {
 void bench_suit_libraries(const char *path, char *const *argv) {
     if (python_is_file(path))
         python_adopt_newer_cuda(argv);
+}
+
+const char *bench_load_cublas(void) {
+    return gpu_load_cublas();
 }
 
 bool bench_runs_on_cpu(const char *path) {

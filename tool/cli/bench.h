@@ -32,6 +32,9 @@ int bench_launch_once(const char *replay_path);
 // it starts the program again with `argv`.
 void bench_suit_libraries(const char *path, char *const *argv);
 
+// Gives cuBLAS's version. Workers that start afterwards need not load it again.
+const char *bench_load_cublas(void);
+
 // Whether a user's file is plain C, C++ or NumPy. It only reads the file.
 bool bench_runs_on_cpu(const char *path);
 

@@ -18,6 +18,8 @@ static const Job *prepared_end;
 static void forget_dead_worker(void) {
     if (worker_is_alive())
         return;
+    if (worker_gpu != DEVICE_CPU)
+        bench_load_cublas(); // once, for all of its successors
     worker_gpu = DEVICE_CPU;
     prepared_end = NULL;
 }

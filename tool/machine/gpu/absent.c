@@ -23,6 +23,10 @@ Runner *gpu_plan_runner(const Case *request, const Kernel *kernel, size_t spare_
     abort();
 }
 
+const char *gpu_load_cublas(void) {
+    return "";
+}
+
 int gpu_cublas_runners(const Problem *problem, Runner *runners[CANDIDATE_LIMIT], Reason *why) {
     (void)problem, (void)runners, (void)why;
     abort();

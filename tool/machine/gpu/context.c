@@ -3,7 +3,6 @@
 #include "tool/base/watch.h"
 #include "tool/machine/gpu/gpu.h"
 
-#include <cublasLt.h>
 #include <stdlib.h>
 
 Context gpu;
@@ -70,8 +69,5 @@ bool context_start_runtime(Reason *why) {
     }
     if (chosen_profile)
         runtime_set_profile(gpu.runtime, chosen_profile);
-    const size_t cublas = cublasLtGetVersion();
-    TEXT_SET(gpu.device.cublas_version, "%zu.%zu.%zu", cublas / 10000, cublas / 100 % 100,
-             cublas % 100);
     return true;
 }

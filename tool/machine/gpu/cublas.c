@@ -15,13 +15,13 @@ static bool launch_gemm_ex(Runner *runner, Operands operands, Reason *why) {
     const int m = (int)c.rows, n = (int)c.columns, k = (int)problem->k;
     void *const *at = operands.at;
     if (problem->batch == 1)
-        return cublas_succeeded(cublasGemmEx(cublas_handle(), a.operation, b.operation, m, n, k,
-                                             scalars.alpha, at[a.operand], a.type, (int)a.ld,
-                                             at[b.operand], b.type, (int)b.ld, scalars.beta,
-                                             at[c.operand], c.type, (int)c.ld, self->compute,
-                                             CUBLAS_GEMM_DEFAULT),
+        return cublas_succeeded(cublas.cublasGemmEx(cublas_handle(), a.operation, b.operation, m, n,
+                                                    k, scalars.alpha, at[a.operand], a.type,
+                                                    (int)a.ld, at[b.operand], b.type, (int)b.ld,
+                                                    scalars.beta, at[c.operand], c.type, (int)c.ld,
+                                                    self->compute, CUBLAS_GEMM_DEFAULT),
                                 why);
-    return cublas_succeeded(cublasGemmStridedBatchedEx(
+    return cublas_succeeded(cublas.cublasGemmStridedBatchedEx(
                                 cublas_handle(), a.operation, b.operation, m, n, k, scalars.alpha,
                                 at[a.operand], a.type, (int)a.ld, a.stride, at[b.operand], b.type,
                                 (int)b.ld, b.stride, scalars.beta, at[c.operand], c.type, (int)c.ld,
@@ -39,16 +39,17 @@ static bool launch_3m(Runner *runner, Operands operands, Reason *why) {
     void *const *at = operands.at;
     if (problem->batch > 1)
         return cublas_succeeded(
-            cublasCgemm3mStridedBatched_64(cublas_handle(), a.operation, b.operation, c.rows,
-                                           c.columns, problem->k, alpha, at[a.operand], a.ld,
-                                           a.stride, at[b.operand], b.ld, b.stride, beta,
-                                           at[c.operand], c.ld, c.stride, problem->batch),
+            cublas.cublasCgemm3mStridedBatched_64(cublas_handle(), a.operation, b.operation, c.rows,
+                                                  c.columns, problem->k, alpha, at[a.operand], a.ld,
+                                                  a.stride, at[b.operand], b.ld, b.stride, beta,
+                                                  at[c.operand], c.ld, c.stride, problem->batch),
             why);
 #define GEMM(call)                                                                                 \
     call(cublas_handle(), a.operation, b.operation, c.rows, c.columns, problem->k, alpha,          \
          at[a.operand], a.ld, at[b.operand], b.ld, beta, at[c.operand], c.ld)
-    return cublas_succeeded(
-        problem->type == TYPE_C64 ? GEMM(cublasCgemm3m_64) : GEMM(cublasZgemm3m_64), why);
+    return cublas_succeeded(problem->type == TYPE_C64 ? GEMM(cublas.cublasCgemm3m_64)
+                                                      : GEMM(cublas.cublasZgemm3m_64),
+                            why);
 }
 
 static bool launch_geam(Runner *runner, Operands operands, Reason *why) {
@@ -58,8 +59,9 @@ static bool launch_geam(Runner *runner, Operands operands, Reason *why) {
 #define GEAM(call, one)                                                                            \
     call(cublas_handle(), a.operation, b.operation, c.rows, c.columns, one, at[a.operand], a.ld,   \
          one, at[b.operand], b.ld, at[c.operand], c.ld)
-    return cublas_succeeded(self->problem.type == TYPE_F64 ? GEAM(cublasDgeam_64, &(double){1})
-                                                           : GEAM(cublasSgeam_64, &(float){1}),
+    return cublas_succeeded(self->problem.type == TYPE_F64
+                                ? GEAM(cublas.cublasDgeam_64, &(double){1})
+                                : GEAM(cublas.cublasSgeam_64, &(float){1}),
                             why);
 }
 

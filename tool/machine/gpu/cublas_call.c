@@ -2,6 +2,7 @@
 
 #include "tool/base/watch.h"
 #include "tool/machine/gpu/context.h"
+#include "tool/machine/gpu/gpu.h"
 
 static const struct {
     bool exists;
@@ -30,12 +31,12 @@ cudaDataType cublas_type(Type type) {
 
 void require_cublas(cublasStatus_t status) {
     if (status != CUBLAS_STATUS_SUCCESS)
-        machine_failed("cuBLAS failed: %s", cublasGetStatusString(status));
+        machine_failed("cuBLAS failed: %s", cublas.cublasGetStatusString(status));
 }
 
 bool cublas_succeeded(cublasStatus_t status, Reason *why) {
     return status == CUBLAS_STATUS_SUCCESS ||
-           refuse(why, "cuBLAS: %s", cublasGetStatusString(status));
+           refuse(why, "cuBLAS: %s", cublas.cublasGetStatusString(status));
 }
 
 void *cublas_workspace(void) {
@@ -49,11 +50,12 @@ cublasHandle_t cublas_handle(void) {
     static cublasHandle_t handle;
     if (handle)
         return handle;
-    require_cublas(cublasCreate(&handle));
-    require_cublas(cublasSetStream(handle, gpu.stream));
-    require_cublas(cublasSetWorkspace(handle, cublas_workspace(), CUBLAS_WORKSPACE_BYTES));
-    require_cublas(cublasSetMathMode(handle, CUBLAS_DEFAULT_MATH |
-                                                 CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+    gpu_load_cublas();
+    require_cublas(cublas.cublasCreate(&handle));
+    require_cublas(cublas.cublasSetStream(handle, gpu.stream));
+    require_cublas(cublas.cublasSetWorkspace(handle, cublas_workspace(), CUBLAS_WORKSPACE_BYTES));
+    require_cublas(cublas.cublasSetMathMode(
+        handle, CUBLAS_DEFAULT_MATH | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
     return handle;
 }
 

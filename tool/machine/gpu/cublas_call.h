@@ -3,8 +3,7 @@
 #pragma once
 
 #include "tool/machine/gpu/cublas.h"
-
-#include <cublas_v2.h>
+#include "tool/machine/gpu/cublas_library.h"
 
 #define CUBLAS_WORKSPACE_BYTES ((size_t)256 << 20)
 

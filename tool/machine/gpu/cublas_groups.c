@@ -161,13 +161,13 @@ static bool launch_together(Runner *runner, Operands operands, Reason *why) {
         memcpy(each.beta + i * scalar_bytes, scalars.beta, scalar_bytes);
     }
     void *(*at)[GROUP_LIMIT] = (void *(*)[GROUP_LIMIT])addresses_for(self, operands);
-    return cublas_succeeded(
-        cublasGemmGroupedBatchedEx(cublas_handle(), each.a_operation, each.b_operation, each.m,
-                                   each.n, each.k, each.alpha, (const void **)at[a.operand], a.type,
-                                   each.lda, (const void **)at[b.operand], b.type, each.ldb,
-                                   each.beta, at[c.operand], c.type, each.ldc, self->count,
-                                   each.items, call->compute),
-        why);
+    return cublas_succeeded(cublas.cublasGemmGroupedBatchedEx(
+                                cublas_handle(), each.a_operation, each.b_operation, each.m, each.n,
+                                each.k, each.alpha, (const void **)at[a.operand], a.type, each.lda,
+                                (const void **)at[b.operand], b.type, each.ldb, each.beta,
+                                at[c.operand], c.type, each.ldc, self->count, each.items,
+                                call->compute),
+                            why);
 }
 
 // It cannot see the addresses, and takes for granted that they are aligned as the lines are.

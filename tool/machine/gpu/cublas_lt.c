@@ -3,7 +3,6 @@
 #include "tool/machine/gpu/context.h"
 #include "tool/machine/gpu/cublas_call.h"
 
-#include <cublasLt.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -19,7 +18,7 @@ static cublasLtHandle_t lt_handle(void) {
 }
 
 #define SET(kind, object, attribute, value)                                                        \
-    require_cublas(cublasLt##kind##SetAttribute(object, attribute, &(value), sizeof(value)))
+    require_cublas(cublas.cublasLt##kind##SetAttribute(object, attribute, &(value), sizeof(value)))
 
 static void set_addresses(const LtRunner *self, Operands operands) {
     const CublasCall *call = &self->call;
@@ -40,17 +39,18 @@ static bool launch(Runner *runner, Operands operands, Reason *why) {
     void *const *at = operands.at;
     set_addresses(self, operands);
     return cublas_succeeded(
-        cublasLtMatmul(lt_handle(), self->description, scalars.alpha, at[call->first.operand],
-                       self->first, at[call->second.operand], self->second, scalars.beta,
-                       at[OPERAND_C], self->result, at[OPERAND_C], self->result, &self->algorithm,
-                       cublas_workspace(), CUBLAS_WORKSPACE_BYTES, gpu.stream),
+        cublas.cublasLtMatmul(lt_handle(), self->description, scalars.alpha,
+                              at[call->first.operand], self->first, at[call->second.operand],
+                              self->second, scalars.beta, at[OPERAND_C], self->result,
+                              at[OPERAND_C], self->result, &self->algorithm, cublas_workspace(),
+                              CUBLAS_WORKSPACE_BYTES, gpu.stream),
         why);
 }
 
 static cublasLtMatrixLayout_t new_layout(CublasMatrix matrix, int32_t batch) {
     cublasLtMatrixLayout_t layout;
-    require_cublas(
-        cublasLtMatrixLayoutCreate(&layout, matrix.type, matrix.rows, matrix.columns, matrix.ld));
+    require_cublas(cublas.cublasLtMatrixLayoutCreate(&layout, matrix.type, matrix.rows,
+                                                     matrix.columns, matrix.ld));
     SET(MatrixLayout, layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, batch);
     if (batch > 1)
         SET(MatrixLayout, layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, matrix.stride);
@@ -86,10 +86,10 @@ static bool describe_scales(const LtRunner *self) {
 
 static void destroy(Runner *runner) {
     LtRunner *self = (LtRunner *)runner;
-    cublasLtMatmulDescDestroy(self->description);
-    cublasLtMatrixLayoutDestroy(self->first);
-    cublasLtMatrixLayoutDestroy(self->second);
-    cublasLtMatrixLayoutDestroy(self->result);
+    cublas.cublasLtMatmulDescDestroy(self->description);
+    cublas.cublasLtMatrixLayoutDestroy(self->first);
+    cublas.cublasLtMatrixLayoutDestroy(self->second);
+    cublas.cublasLtMatrixLayoutDestroy(self->result);
     free(self);
 }
 
@@ -99,8 +99,8 @@ static LtRunner *new_runner(const Problem *problem) {
     CublasCall *call = &self->call;
     *call = cublas_call(problem);
     call->runner = (Runner){.launch = launch, .destroy = destroy};
-    require_cublas(cublasLtMatmulDescCreate(&self->description, call->compute,
-                                            cublas_type(call->scalar_type)));
+    require_cublas(cublas.cublasLtMatmulDescCreate(&self->description, call->compute,
+                                                   cublas_type(call->scalar_type)));
     SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_TRANSA, call->first.operation);
     SET(MatmulDesc, self->description, CUBLASLT_MATMUL_DESC_TRANSB, call->second.operation);
     self->first = new_layout(call->first, (int32_t)problem->batch);
@@ -126,15 +126,15 @@ static bool has_narrow_result(const LtRunner *self) {
 static bool keep_sums_wide(const LtRunner *self, cublasLtMatmulAlgo_t *algorithm) {
     const uint32_t wide = CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
     uint32_t scheme;
-    require_cublas(cublasLtMatmulAlgoConfigGetAttribute(
+    require_cublas(cublas.cublasLtMatmulAlgoConfigGetAttribute(
         algorithm, CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME, &scheme, sizeof scheme, NULL));
     if (!has_narrow_result(self) || scheme == CUBLASLT_REDUCTION_SCHEME_NONE || scheme == wide)
         return true;
     SET(MatmulAlgoConfig, algorithm, CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME, wide);
     cublasLtMatmulHeuristicResult_t checked;
-    return cublasLtMatmulAlgoCheck(lt_handle(), self->description, self->first, self->second,
-                                   self->result, self->result, algorithm,
-                                   &checked) == CUBLAS_STATUS_SUCCESS &&
+    return cublas.cublasLtMatmulAlgoCheck(lt_handle(), self->description, self->first, self->second,
+                                          self->result, self->result, algorithm,
+                                          &checked) == CUBLAS_STATUS_SUCCESS &&
            checked.workspaceSize <= CUBLAS_WORKSPACE_BYTES;
 }
 
@@ -142,7 +142,7 @@ static int guess(const LtRunner *self, uint32_t reductions,
                  cublasLtMatmulHeuristicResult_t *guesses) {
     cublasLtMatmulPreference_t preference;
     const size_t workspace_bytes = CUBLAS_WORKSPACE_BYTES;
-    require_cublas(cublasLtMatmulPreferenceCreate(&preference));
+    require_cublas(cublas.cublasLtMatmulPreferenceCreate(&preference));
     SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace_bytes);
     SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, reductions);
     SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
@@ -154,10 +154,10 @@ static int guess(const LtRunner *self, uint32_t reductions,
     SET(MatmulPreference, preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES,
         self->call.result.alignment);
     int count = 0;
-    const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
+    const cublasStatus_t status = cublas.cublasLtMatmulAlgoGetHeuristic(
         lt_handle(), self->description, self->first, self->second, self->result, self->result,
         preference, LT_GUESSES, guesses, &count);
-    cublasLtMatmulPreferenceDestroy(preference);
+    cublas.cublasLtMatmulPreferenceDestroy(preference);
     return status == CUBLAS_STATUS_SUCCESS ? count : 0;
 }
 

@@ -15,6 +15,9 @@ void gpu_plan_by(const CostProfile *profile);
 // Opens the GPU on the first call; a process has one. NULL, with the reason, if there is none.
 const Machine *gpu_machine(int index, Reason *why);
 
+// Loads cuBLAS unless it is loaded, and gives its version. It does not start CUDA.
+const char *gpu_load_cublas(void);
+
 // Starts compiling the case's kernels in the background.
 void gpu_precompile(const Case *request, const Kernel *kernel);
 
