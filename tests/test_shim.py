@@ -53,6 +53,7 @@ def all_right(shim):
     return check
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("kernel", ["naive", "coalesced", "tiled", "outer", "warp"])
 def test_portable_rungs(all_right, kernel):
     pairs = [("f32:f32", layout) for layout in LAYOUTS] + list(
@@ -179,6 +180,7 @@ def test_epilogues(all_right, kernel, types, settings):
     all_right([case(kernel, "35x42x52", types, tile="32x32x0", settings=settings, beta=2)])
 
 
+@pytest.mark.lengthy
 def test_split_without_wgmma(all_right):
     variants = [("0x0x0", "ARCH=80"), ("64x64x64", "ARCH=89 SLICES=2"), ("0x0x0", "ARCH=75")]
     answers = all_right(

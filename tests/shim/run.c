@@ -22,15 +22,15 @@
 
 #include <assert.h>
 #include <dlfcn.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+// This program has loaded the libraries that a kernel calls, and linking them again is slow.
 #define COMPILER                                                                                   \
-    "${CXX:-c++} -std=c++17 -g1 -shared -fPIC -fno-strict-aliasing -fno-extern-tls-init "          \
-    "-Itests/shim -I. "                                                                            \
-    "-fsanitize=address,alignment,bounds,signed-integer-overflow -fno-sanitize-recover=all "       \
-    "tests/shim/kernel.cpp"
+    SHIM_CXX                                                                                       \
+    " -include \"$SHIM_FOLDER/standard.h\" -shared -nodefaultlibs tests/shim/kernel.cpp -lgcc"
 
 static const char *folder;
 static const char *guard_outcome;
@@ -171,6 +171,7 @@ static void run_case(char *line) {
 int main(int count, char **words) {
     assert(count == 2);
     folder = words[1];
+    setenv("SHIM_FOLDER", dirname(words[0]), true);
     char line[1024];
     while (fgets(line, sizeof line, stdin)) {
         run_case(line);
