@@ -154,11 +154,17 @@ def program(request, monkeypatch):
 
 
 @pytest.fixture
-def scripted_program(pytestconfig):
+def sanitized(pytestconfig):
+    """The folder of the sanitized build, for a test whose program only that build has."""
+    folder = path_option(pytestconfig, "sanitized")
+    if not folder:
+        pytest.skip("its program is built by `make test`")
+    return folder
+
+
+@pytest.fixture
+def scripted_program(sanitized):
     """The program with scripted_bench.c, which needs no GPU."""
-    sanitized = path_option(pytestconfig, "sanitized")
-    if not sanitized:
-        pytest.skip("the scripted program is built by `make test`")
     return sanitized / "tests/scripted"
 
 

@@ -21,13 +21,10 @@ def case(kernel, size, types="f32:f32", layout="nn", tile="0x0x0", settings="", 
 
 
 @pytest.fixture
-def shim_command(pytestconfig, tmp_path):
-    sanitized = pytestconfig.getoption("sanitized")
-    if not sanitized:
-        pytest.skip("the shim is built by `make test`")
+def shim_command(sanitized, tmp_path):
     if not shutil.which("c++"):
         pytest.skip("the shim needs a C++ compiler")
-    return [Path(sanitized, "tests/shim/run").resolve(), tmp_path]
+    return [sanitized / "tests/shim/run", tmp_path]
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import path_option, run_command
+from conftest import run_command
 
 TESTS = Path(__file__).parent
 SKIPPED = 77  # skip_test() of check.h
@@ -22,14 +22,6 @@ PROGRAMS = [
     pytest.param(path.stem, marks=marks_of(path.stem))
     for path in sorted(TESTS.glob("unit/test_*.c"))
 ]
-
-
-@pytest.fixture
-def sanitized(pytestconfig):
-    folder = path_option(pytestconfig, "sanitized")
-    if not folder:
-        pytest.skip("the unit programs are built by `make test`")
-    return folder
 
 
 def passed(build, name):
